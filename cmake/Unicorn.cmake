@@ -1,0 +1,20 @@
+# Defines the target unicorn, and UNICORN_OBJECTS to link. UNICORN_ROOT is searched first.
+find_path(UNICORN_INCLUDE_DIR unicorn/unicorn.h HINTS "${UNICORN_ROOT}/include" REQUIRED)
+find_library(UNICORN_LIBRARY NAMES libunicorn.a unicorn HINTS "${UNICORN_ROOT}/lib" REQUIRED)
+
+add_library(unicorn INTERFACE)
+target_include_directories(unicorn SYSTEM INTERFACE "${UNICORN_INCLUDE_DIR}")
+if(UNICORN_LIBRARY MATCHES "\\.a$")
+  # Unicorn carries its own g_* functions, which would clash with GLib's: keep only its API global.
+  set(object "${CMAKE_BINARY_DIR}/unicorn.o")
+  add_custom_command(
+    OUTPUT "${object}"
+    COMMAND ld -r -d -S -u uc_open "${UNICORN_LIBRARY}" -o "${object}"
+    COMMAND objcopy --wildcard "--keep-global-symbol=uc_*" "${object}"
+    DEPENDS "${UNICORN_LIBRARY}"
+    VERBATIM)
+  set(UNICORN_OBJECTS "${object}")
+  target_link_libraries(unicorn INTERFACE m pthread)
+else()
+  target_link_libraries(unicorn INTERFACE "${UNICORN_LIBRARY}")
+endif()
