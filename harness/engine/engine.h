@@ -1,0 +1,44 @@
+// Where things are in an engine image. Targets ask here, and hold no address or offset themselves.
+#pragma once
+
+#include "emu/image.h"
+#include "harness/engine/layout.h"
+
+// A function or global, under its name in the engine. Order: as `inspect` lists them.
+// clang-format off
+#define ENGINE_SITES(X)                                                                            \
+    X(Com_Error) X(Com_Printf) X(Com_DPrintf) X(Q_strncpyz)                                        \
+    X(SV_LinkEntity) X(SV_UnlinkEntity) X(SV_SvEntityForGentity) X(SV_GentityNum)                  \
+    X(SV_ClipMoveToEntities) X(SV_AreaEntities) X(SV_AreaEntities_r) X(SV_ClearWorld)              \
+    X(CM_LeafArea) X(CM_LeafCluster) X(CM_StoreLeafs) X(CM_BoxLeafnums) X(BoxOnPlaneSide)          \
+    X(CM_InlineModel) X(CM_TempBoxModel) X(CM_TransformedBoxTrace) X(CM_ModelBounds)               \
+    X(Cvar_Update) X(Cvar_Get) X(Cvar_Register) X(Cvar_Set) X(Cvar_Set2)                           \
+    X(sv) X(cm) X(sv_worldSectors) X(sv_numworldSectors) X(cvar_indexes) X(cvar_numIndexes)
+
+// clang-format on
+
+#define X(name) SITE_##name,
+typedef enum { ENGINE_SITES(X) SITE_COUNT } Site;
+#undef X
+
+typedef struct Engine {
+    Image *image;
+    Layout layout;
+    uint64_t sites[SITE_COUNT]; // 0 where not found
+    char *missing[SITE_COUNT];  // why not
+    bool found_by_symbol[SITE_COUNT];
+} Engine;
+
+// Fails for a file that is no executable or holds no engine. Functions found without symbols get
+// their names in the image, for disassembly.
+Engine *engine_open(const char *path, GError **error);
+void engine_close(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_close)
+
+const char *engine_site_name(Site site);
+
+// Whether every listed site was found, and the code of each listed function fits `layout`. The
+// error says why not, without the image's path.
+bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error);
+#define ENGINE_REQUIRE(engine, error, ...)                                                         \
+    engine_require(engine, (Site[]){__VA_ARGS__}, G_N_ELEMENTS(((Site[]){__VA_ARGS__})), error)

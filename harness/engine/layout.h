@@ -1,0 +1,40 @@
+// Sizes of the engine's records, and the offsets of their fields.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    const char *family; // "Urban Terror" or "ioquake3"
+    struct {
+        uint32_t size, number, model, solid, linked, link_count, flags, brush_model, mins, maxs,
+            contents, absmin, absmax, origin, angles, owner;
+    } entity;
+    struct {
+        uint32_t size, sector, next, cluster_count, clusters, last_cluster, area, area2;
+    } server_entity;
+    struct {
+        uint32_t size, axis, distance, children, entities;
+    } sector;
+    struct {
+        uint32_t size, box_mins, box_maxs, mins, maxs, start, end, trace, pass, mask, capsule;
+    } clip; // mins, maxs and start are pointers
+    struct {
+        uint32_t size, count, capacity, overflowed, list, bounds, last_leaf, callback;
+    } leaf_list;
+    struct {
+        uint32_t size, cluster, area;
+    } leaf;
+    struct {
+        uint32_t size, plane, children;
+    } node;
+    struct {
+        uint32_t nodes, leaf_count, leafs, model_count, models, check_count;
+    } cm;
+    struct {
+        uint32_t state, server_entities, game_entities, game_entity_size;
+    } sv;
+    struct {
+        uint32_t size, name, string, reset_string, latched_string, flags, modified,
+            modification_count, value, integer;
+    } cvar;
+} Layout;
