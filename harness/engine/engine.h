@@ -36,6 +36,7 @@ void engine_close(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_close)
 
 const char *engine_site_name(Site site);
+bool engine_site_is_function(Site site); // or else a global
 
 // Whether every listed site was found, and the code of each listed function fits `layout`. The
 // error says why not, without the image's path.

@@ -1,7 +1,7 @@
 // Sizes of the engine's records, and the offsets of their fields.
 #pragma once
 
-#include <stdint.h>
+#include "emu/image.h"
 
 typedef struct {
     const char *family; // "Urban Terror" or "ioquake3"
@@ -38,3 +38,6 @@ typedef struct {
             modification_count, value, integer;
     } cvar;
 } Layout;
+
+// The layout of the family that `image` belongs to. Only engine_require says whether it fits.
+Layout layout_for(const Image *image);
