@@ -11,6 +11,10 @@ static const struct {
     bool (*load)(Loader *loader);
 } formats[] = {
     {"\177ELF", IMAGE_ELF, elf_load},
+    {"MZ", IMAGE_PE, pe_load},
+    {"\xce\xfa\xed\xfe", IMAGE_MACHO, macho_load},
+    {"\xcf\xfa\xed\xfe", IMAGE_MACHO, macho_load},
+    {"\xca\xfe\xba\xbe", IMAGE_MACHO, macho_load_universal},
 };
 
 static bool load_any_format(Loader *loader) {

@@ -66,9 +66,7 @@ static bool load_segments(ElfFile *file) {
             return fail_in_libelf(file);
         Segment segment = {header.p_vaddr + file->loader->image->bias, header.p_memsz,
                            header.p_offset, header.p_filesz,
-                           .access = (header.p_flags & PF_R ? ACCESS_READ : 0) |
-                                     (header.p_flags & PF_W ? ACCESS_WRITE : 0) |
-                                     (header.p_flags & PF_X ? ACCESS_EXECUTE : 0)};
+                           .access = loader_access(header.p_flags, PF_R, PF_W, PF_X)};
         if (header.p_type == PT_LOAD && !loader_add_segment(file->loader, segment))
             return false;
     }

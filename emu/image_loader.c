@@ -15,6 +15,15 @@ bool loader_unsupported(Loader *loader, const char *what) {
     return error_set(loader->error, "%s: unsupported: %s", loader->image->path, what);
 }
 
+int loader_access(uint64_t flags, uint64_t read, uint64_t write, uint64_t execute) {
+    return (flags & read ? ACCESS_READ : 0) | (flags & write ? ACCESS_WRITE : 0) |
+           (flags & execute ? ACCESS_EXECUTE : 0);
+}
+
+const char *loader_c_name(const char *name) {
+    return name && name[0] == '_' ? name + 1 : name;
+}
+
 bool loader_require(Loader *loader, uint64_t offset, uint64_t size, const char *part) {
     return !size || !reader_part(&loader->file, offset, size).failed ||
            loader_truncated(loader, part);
@@ -107,8 +116,12 @@ bool loader_define(Loader *loader, Definition definition) {
     const Segment *segment = image_segment_at(loader->image, symbol->address);
     if (!segment)
         return true;
-    symbol->size = MIN(symbol->size, segment->address + segment->size - symbol->address);
     definition.is_function = definition.is_function && segment->access & ACCESS_EXECUTE;
+    if (definition.is_function && !symbol->size) {
+        definition.ends_at_next = true;
+        symbol->size = segment->size;
+    }
+    symbol->size = MIN(symbol->size, segment->address + segment->size - symbol->address);
     g_array_append_val(loader->definitions, definition);
     return true;
 }
@@ -123,29 +136,22 @@ static int compare_definitions(const void *left, const void *right) {
 // One function per address, with the preferred name and the first size that is known.
 static void collect_functions(GArray *functions, const GArray *definitions) {
     Symbol *last = NULL;
+    bool last_is_open = false;
     for (unsigned i = 0; i < definitions->len; i++) {
         const Definition *definition = &g_array_index(definitions, Definition, i);
+        const Symbol *symbol = &definition->symbol;
         if (!definition->is_function)
             continue;
-        if (!last || last->address != definition->symbol.address) {
-            g_array_append_val(functions, definition->symbol);
+        if (!last || last->address != symbol->address) {
+            if (last_is_open)
+                last->size = MIN(last->size, symbol->address - last->address);
+            g_array_append_val(functions, *symbol);
             last = &g_array_index(functions, Symbol, functions->len - 1);
-        } else if (!last->size) {
-            last->size = definition->symbol.size;
+            last_is_open = definition->ends_at_next;
+        } else if (last_is_open && !definition->ends_at_next) {
+            last->size = symbol->size;
+            last_is_open = false;
         }
-    }
-}
-
-static void extend_unsized_functions(Image *image) {
-    for (unsigned i = 0; i < image->functions->len; i++) {
-        Symbol *function = &g_array_index(image->functions, Symbol, i);
-        if (function->size)
-            continue;
-        const Segment *segment = image_segment_at(image, function->address);
-        uint64_t end = segment->address + segment->size;
-        if (i + 1 < image->functions->len)
-            end = MIN(end, function[1].address);
-        function->size = end - function->address;
     }
 }
 
@@ -164,7 +170,6 @@ static void index_names(Image *image, const GArray *definitions, Scope scope) {
 void loader_index_definitions(Loader *loader) {
     g_array_sort(loader->definitions, compare_definitions);
     collect_functions(loader->image->functions, loader->definitions);
-    extend_unsized_functions(loader->image);
     index_names(loader->image, loader->definitions, SCOPE_GLOBAL);
     index_names(loader->image, loader->definitions, SCOPE_LOCAL);
 }

@@ -19,9 +19,13 @@ typedef struct {
     Symbol symbol; // a size of 0 means unknown
     Scope scope;
     bool is_function;
+    bool ends_at_next; // the size is only an upper bound
 } Definition;
 
 bool elf_load(Loader *loader);
+bool pe_load(Loader *loader);
+bool macho_load(Loader *loader);
+bool macho_load_universal(Loader *loader);
 
 // Adds the function bounds of an .eh_frame section.
 bool unwind_load(Loader *loader, uint64_t address, uint64_t size);
@@ -30,6 +34,12 @@ bool unwind_load(Loader *loader, uint64_t address, uint64_t size);
 bool loader_truncated(Loader *loader, const char *part);
 bool loader_damaged(Loader *loader, const char *cause);
 bool loader_unsupported(Loader *loader, const char *what);
+
+// The ACCESS_* bits for a format's flags, given the flag that stands for each.
+int loader_access(uint64_t flags, uint64_t read, uint64_t write, uint64_t execute);
+
+// Without the underscore that PE and Mach-O put before a C name. Passes NULL on.
+const char *loader_c_name(const char *name);
 
 // Checks that the file holds a part. An empty part may lie anywhere.
 bool loader_require(Loader *loader, uint64_t offset, uint64_t size, const char *part);
