@@ -1,0 +1,48 @@
+// libFuzzer target: any bytes give an error that names the file, or an image that keeps its
+// promises.
+#include "emu/image.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static void check_segments(const Image *image) {
+    uint64_t end = 0;
+    for (unsigned i = 0; i < image->segments->len; i++) {
+        const Segment *segment = &g_array_index(image->segments, Segment, i);
+        g_assert(segment->address >= end && segment->file_size <= segment->size);
+        end = segment->address + segment->size;
+        g_assert(end > segment->address);
+    }
+    g_assert(end - g_array_index(image->segments, Segment, 0).address <= IMAGE_MAX_SPAN);
+}
+
+static void check_functions(const Image *image) {
+    for (unsigned i = 0; i < image->functions->len; i++) {
+        const Symbol *function = &g_array_index(image->functions, Symbol, i);
+        const Segment *segment = image_segment_at(image, function->address);
+        g_assert(segment && segment->access & ACCESS_EXECUTE);
+        g_assert(image_segment_at(image, function->address + function->size - 1) == segment);
+        g_assert(image_function_at(image, function->address) == function);
+        g_assert(!function->name || image_symbol(image, function->name));
+    }
+}
+
+static void check_imports(const Image *image) {
+    for (unsigned i = 0; i < image->imports->len; i++) {
+        const Import *import = &g_array_index(image->imports, Import, i);
+        size_t available;
+        g_assert(image_bytes(image, import->slot, &available) && available >= image->pointer_size);
+        g_assert(!strpbrk(import->name, "@$"));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Image) image = image_parse("input", bytes, size, &error);
+    g_assert(image ? !error : error && g_str_has_prefix(error->message, "input: "));
+    if (image) {
+        check_segments(image);
+        check_functions(image);
+        check_imports(image);
+    }
+    return 0;
+}
