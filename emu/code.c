@@ -51,8 +51,11 @@ static uint64_t number_as_address(const Image *image, uint64_t value) {
     if (!segment)
         return 0;
     const Symbol *function = image_function_at(image, value);
-    if (function)
-        return function->address == value && value % 0x1000 != 0 ? value : 0;
+    if (function && function->address == value)
+        return value;
+    // A last function of unknown size also covers the data after it.
+    if (function && function != &g_array_index(image->functions, Symbol, image->functions->len - 1))
+        return 0;
     bool is_mask = ((value + (value & -value)) & value) == 0 || __builtin_popcountll(value) <= 2;
     return is_mask || value < LOWEST_ADDRESS ? 0 : value;
 }
@@ -202,17 +205,25 @@ int code_compare_addresses(const void *left, const void *right) {
     return (first > second) - (first < second);
 }
 
-unsigned code_lower_bound(const GArray *records, uint64_t address) {
+static unsigned lower_bound(const GArray *records, size_t offset, uint64_t address) {
     size_t size = g_array_get_element_size((GArray *)records);
     unsigned low = 0, high = records->len;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
-        if (code_compare_addresses(records->data + middle * size, &address) < 0)
+        if (code_compare_addresses(records->data + middle * size + offset, &address) < 0)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+unsigned code_lower_bound(const GArray *records, uint64_t address) {
+    return lower_bound(records, 0, address);
+}
+
+unsigned code_function_index(const Image *image, uint64_t address) {
+    return lower_bound(image->functions, offsetof(Symbol, address), address);
 }
 
 bool code_list_has(const GArray *list, uint64_t value) {

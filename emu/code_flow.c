@@ -88,28 +88,25 @@ static bool follow(Walk *walk, const Symbol *function, const Step *step) {
     return step->flow != FLOW_JUMP && step->flow != FLOW_STOP;
 }
 
-// Code outside every known function runs at most to the next one.
-static Symbol bounds_at(const Image *image, uint64_t address) {
+Symbol code_bounds(const Image *image, uint64_t address) {
     const Symbol *function = image_function_at(image, address);
     if (function)
         return *function;
-    const Segment *segment = image_segment_at(image, address);
-    if (!segment || !(segment->access & ACCESS_EXECUTE))
+    size_t available = 0;
+    if (!image_bytes(image, address, &available) ||
+        !(image_segment_at(image, address)->access & ACCESS_EXECUTE))
         return (Symbol){.address = address};
-    uint64_t end = segment->address + segment->file_size;
-    for (unsigned i = 0; i < image->functions->len; i++) {
-        uint64_t start = g_array_index(image->functions, Symbol, i).address;
-        if (start > address)
-            end = MIN(end, start);
-    }
-    return (Symbol){.address = address, .size = end > address ? end - address : 0};
+    unsigned next = code_function_index(image, address);
+    if (next < image->functions->len)
+        available = MIN(available, g_array_index(image->functions, Symbol, next).address - address);
+    return (Symbol){.address = address, .size = available};
 }
 
 static void walk_from(Walk *walk, uint64_t address) {
     if (g_hash_table_contains(walk->seen, GSIZE_TO_POINTER(address)) ||
         code_import_at(walk->image, address))
         return;
-    Symbol function = bounds_at(walk->image, address);
+    Symbol function = code_bounds(walk->image, address);
     Step step;
     while (is_within(&function, address) && !code_list_has(walk->roots.barriers, address) &&
            g_hash_table_add(walk->seen, GSIZE_TO_POINTER(address)) &&

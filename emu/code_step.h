@@ -32,6 +32,9 @@ const char *code_import_at(const Image *image, uint64_t address);
 
 bool code_is_function(const Image *image, uint64_t address);
 
+// The function that holds `address`, or else the code from there to the next function.
+Symbol code_bounds(const Image *image, uint64_t address);
+
 // Reads a little-endian word of `size` bytes that the file holds.
 bool code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value);
 
@@ -44,6 +47,9 @@ int code_compare_addresses(const void *left, const void *right);
 
 // The index of the first such record at or after `address`, in an ascending array.
 unsigned code_lower_bound(const GArray *records, uint64_t address);
+
+// The index of the first function that starts at or after `address`.
+unsigned code_function_index(const Image *image, uint64_t address);
 
 // Whether an array of uint64_t, in any order or NULL, holds `value`.
 bool code_list_has(const GArray *list, uint64_t value);

@@ -1,6 +1,7 @@
 #include "harness/engine/engine.h"
 
-#include "emu/code_step.h"
+#include "harness/engine/fit.h"
+#include "harness/engine/search.h"
 
 const char *engine_site_name(Site site) {
 #define X(name) #name,
@@ -13,16 +14,20 @@ bool engine_site_is_function(Site site) {
     return site < SITE_sv;
 }
 
-static void find_symbol(Engine *engine, Site site) {
+static bool find_symbol(Engine *engine, Site site) {
     const Symbol *symbol = image_symbol(engine->image, engine_site_name(site));
-    const Segment *segment = symbol ? image_segment_at(engine->image, symbol->address) : NULL;
-    if (!segment)
-        return;
-    if (engine_site_is_function(site) ? code_is_function(engine->image, symbol->address)
-                                      : segment->access & ACCESS_WRITE) {
-        engine->sites[site] = symbol->address;
-        engine->found_by_symbol[site] = true;
+    if (!symbol)
+        return false;
+    uint64_t address = symbol->address;
+    if (engine_site_is_function(site)) {
+        if (code_bounds(engine->image, address).size == 0)
+            return false;
+        code_name(engine->image, engine_site_name(site), address, 0);
+    } else if (!search_is_variable(engine->image, address)) {
+        return false;
     }
+    engine->sites[site] = address;
+    return true;
 }
 
 static bool holds_engine(const Engine *engine) {
@@ -39,23 +44,28 @@ Engine *engine_open(const char *path, GError **error) {
     g_autoptr(Engine) engine = g_new0(Engine, 1);
     engine->image = image;
     engine->layout = layout_for(image);
+    bool complete = true;
     for (Site site = 0; site < SITE_COUNT; site++) {
-        find_symbol(engine, site);
-        if (!engine->sites[site])
-            engine->missing[site] = g_strdup("it has no symbol");
+        engine->found_by_symbol[site] = find_symbol(engine, site);
+        complete &= engine->found_by_symbol[site];
     }
+    if (!complete)
+        search_sites(engine);
     if (!holds_engine(engine)) {
         error_set(error, "%s: not a Quake III engine: none of its functions is in this file", path);
         return NULL;
     }
+    fit_check(engine);
     return g_steal_pointer(&engine);
 }
 
 void engine_close(Engine *engine) {
     if (!engine)
         return;
-    for (Site site = 0; site < SITE_COUNT; site++)
+    for (Site site = 0; site < SITE_COUNT; site++) {
         g_free(engine->missing[site]);
+        g_free(engine->misfits[site]);
+    }
     image_close(engine->image);
     g_free(engine);
 }
@@ -65,5 +75,9 @@ bool engine_require(const Engine *engine, const Site *sites, size_t count, GErro
         if (!engine->sites[sites[i]])
             return error_set(error, "%s was not found: %s", engine_site_name(sites[i]),
                              engine->missing[sites[i]]);
+    for (size_t i = 0; i < count; i++)
+        if (engine->misfits[sites[i]])
+            return error_set(error, "%s does not fit the %s layout: %s", engine_site_name(sites[i]),
+                             engine->layout.family, engine->misfits[sites[i]]);
     return true;
 }

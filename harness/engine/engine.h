@@ -26,6 +26,7 @@ typedef struct Engine {
     Layout layout;
     uint64_t sites[SITE_COUNT]; // 0 where not found
     char *missing[SITE_COUNT];  // why not
+    char *misfits[SITE_COUNT];  // why a function's code does not fit `layout`, or NULL
     bool found_by_symbol[SITE_COUNT];
 } Engine;
 

@@ -1,0 +1,29 @@
+// Finds the sites that have no symbol, by the texts that they use and by who calls whom.
+#pragma once
+
+#include "harness/engine/engine.h"
+#include "harness/engine/graph.h"
+
+// Functions that no target needs, but that lead to sites.
+enum {
+    STONE_SV_CreateworldSector = SITE_COUNT,
+    STONE_CM_BoxLeafnums_r,
+    SEARCH_COUNT,
+};
+
+typedef struct {
+    Graph graph;
+    const Layout *layout;
+    uint64_t found[SEARCH_COUNT];
+    char *missing[SEARCH_COUNT];
+} Search;
+
+// Fills in `engine->sites`, or `engine->missing`, wherever both are empty.
+void search_sites(Engine *engine);
+
+const char *search_name(unsigned site);
+bool search_is_variable(const Image *image, uint64_t address);
+
+// Its two passes: functions first, since globals are read from them.
+void search_functions(Search *search);
+void search_globals(Search *search);
