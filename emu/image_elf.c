@@ -106,6 +106,12 @@ static bool load_symbols(ElfFile *file, const Section *table) {
             {reader_string_at(&names, symbol.st_name), address_of(file, &symbol), symbol.st_size},
             GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? SCOPE_LOCAL : SCOPE_GLOBAL,
             type == STT_FUNC};
+        GElf_Shdr section; // _init and _fini have no size, and must not cover the next section
+        if (type == STT_FUNC && !symbol.st_size &&
+            gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &section)) {
+            definition.symbol.size = section.sh_addr + section.sh_size - symbol.st_value;
+            definition.ends_at_next = true;
+        }
         if (!loader_define(file->loader, definition))
             return false;
     }
