@@ -23,7 +23,8 @@ static GArray *list_variables(const Search *search, unsigned function, Use use) 
     GArray *variables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     Steps steps = graph_references(&search->graph, search->found[function]);
     for (const Step *step = steps.begin; step != steps.end; step++) {
-        const uint64_t named[] = {use & (step->direct ? USE_DIRECT : USE_AS_BASE) ? step->memory : 0,
+        const uint64_t named[] = {use & (step->direct ? USE_DIRECT : USE_AS_BASE) ? step->memory
+                                                                                  : 0,
                                   use & USE_AS_BASE ? step->immediate : 0};
         for (size_t i = 0; i < G_N_ELEMENTS(named); i++)
             if (search_is_variable(search->graph.image, named[i]) &&
@@ -45,7 +46,8 @@ static void hear(const Search *search, const Witness *witness, Filter allows, Vo
     g_autoptr(GArray) variables = list_variables(search, witness->function, witness->use);
     for (unsigned i = 0; i < variables->len; i++) {
         uint64_t address = g_array_index(variables, uint64_t, i) - witness->offset;
-        if (search_is_variable(search->graph.image, address) && (!allows || allows(search, address)))
+        if (search_is_variable(search->graph.image, address) &&
+            (!allows || allows(search, address)))
             votes_add(votes, address);
     }
 }
