@@ -143,7 +143,7 @@ static void collect_functions(GArray *functions, const GArray *definitions) {
         if (!definition->is_function)
             continue;
         if (!last || last->address != symbol->address) {
-            if (last_is_open)
+            if (last && last_is_open)
                 last->size = MIN(last->size, symbol->address - last->address);
             g_array_append_val(functions, *symbol);
             last = &g_array_index(functions, Symbol, functions->len - 1);
