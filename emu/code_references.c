@@ -13,6 +13,18 @@ typedef struct {
     GArray *starts; // places outside the known functions that nothing falls into
 } Sweep;
 
+// Assemblers begin long padding with a jump over it.
+static bool skips_padding(const Image *image, const Step *jump) {
+    enum { MAX_PADDING = 32 };
+    uint64_t address = jump->address + jump->length;
+    if (jump->flow != FLOW_JUMP || jump->target - address - 1 >= MAX_PADDING)
+        return false;
+    Step step;
+    while (address < jump->target && code_step(image, address, &step) && step.flow == FLOW_PADDING)
+        address += step.length;
+    return address == jump->target;
+}
+
 static void sweep_range(Sweep *sweep, uint64_t address, uint64_t end, bool is_known) {
     bool after_break = true;
     while (address < end) {
@@ -22,7 +34,7 @@ static void sweep_range(Sweep *sweep, uint64_t address, uint64_t end, bool is_kn
             continue;
         }
         address += step.length;
-        if (step.flow == FLOW_PADDING)
+        if (step.flow == FLOW_PADDING || (after_break && skips_padding(sweep->image, &step)))
             continue;
         if (after_break && !is_known)
             g_array_append_vals(sweep->starts, &(Start){step.address}, 1);

@@ -3,11 +3,7 @@
 
 #include "emu/code_step.h"
 
-typedef struct {
-    uint64_t start, match; // of the NUL-terminated string, and of the text within it
-} TextMatch;
-
-// The first few places (TextMatch) where read-only data holds `text`.
+// The first few addresses (uint64_t) at which read-only data holds `text`.
 GArray *code_find_text(const Image *image, const char *text);
 
 // The steps (Step, ascending) of all the image's code that name an address or leave their function.

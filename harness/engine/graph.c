@@ -43,12 +43,9 @@ GPtrArray *graph_text_uses(const Graph *graph, const char *text) {
     g_autoptr(GArray) matches = code_find_text(graph->image, text);
     Steps steps = between(graph, 0, UINT64_MAX);
     for (unsigned i = 0; i < matches->len; i++) {
-        TextMatch found = g_array_index(matches, TextMatch, i);
-        for (const Step *step = steps.begin; step != steps.end; step++) {
-            uint64_t taken = step->immediate ? step->immediate : step->direct ? 0 : step->memory;
-            if (taken - found.start <= found.match - found.start)
+        for (const Step *step = steps.begin; step != steps.end; step++)
+            if (refers_to(step, g_array_index(matches, uint64_t, i)))
                 g_ptr_array_add(uses, (gpointer)step);
-        }
     }
     return uses;
 }

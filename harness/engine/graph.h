@@ -23,7 +23,7 @@ void graph_users(const Graph *graph, uint64_t address, GArray *functions);
 void graph_text_users(const Graph *graph, const char *text, GArray *functions);
 void graph_callees(const Graph *graph, uint64_t entry, GArray *functions); // without imports
 
-// The references (const Step *) to the strings that hold `text`.
+// The references (const Step *) to the strings that begin with `text`.
 GPtrArray *graph_text_uses(const Graph *graph, const char *text);
 
 // What the first call or tail call after `use` goes to, or 0.

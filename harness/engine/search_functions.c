@@ -9,7 +9,7 @@ enum { MAX_CLUES = 6, MAX_TEXTS = 4, CAPSULE_HANDLE = 254 };
 
 typedef enum {
     CLUE_NONE,
-    CLUE_USES,      // the text
+    CLUE_USES,      // a string that begins with the text
     CLUE_RECEIVES,  // most uses of the texts are its arguments
     CLUE_CALLS,     // the site, directly or as a tail call
     CLUE_CALLED_BY, // the site
@@ -114,15 +114,16 @@ static bool makes_callback(const Search *search, uint64_t entry) {
 static const Rule RULES[] = {
     {SITE_Com_Error, {RECEIVES("CM_LeafArea: bad number", "CM_LeafCluster: bad number",
                                "CM_LoadMap: NULL name", "Cvar_Get: NULL parameter")}},
-    {SITE_Com_Printf, {RECEIVES("SV_AreaEntities: MAXCOUNT", "not found in worldSector",
-                                "invalid cvar name string", "is write protected")}},
-    {SITE_Com_DPrintf, {RECEIVES("given initial values", "from out of date packet",
-                                 "from out of date entities", "touching 3 areas")}},
+    {SITE_Com_Printf, {RECEIVES("SV_AreaEntities: MAXCOUNT", "WARNING: SV_UnlinkEntity",
+                                "invalid cvar name string", "%s is write protected")}},
+    {SITE_Com_DPrintf, {RECEIVES("Warning: cvar \"%s\" given initial values",
+                                 "%s: Delta request from out of date",
+                                 "Object %i touching 3 areas")}},
     {SITE_CM_LeafArea, {USES("CM_LeafArea: bad number")}},
     {SITE_CM_LeafCluster, {USES("CM_LeafCluster: bad number")}},
     {SITE_CM_InlineModel, {USES("CM_InlineModel: bad number")}},
-    {SITE_SV_LinkEntity, {USES("touching 3 areas")}},
-    {SITE_SV_UnlinkEntity, {USES("not found in worldSector"), NOT(IS, SITE_SV_LinkEntity)}},
+    {SITE_SV_LinkEntity, {USES("Object %i touching 3 areas")}},
+    {SITE_SV_UnlinkEntity, {USES("WARNING: SV_UnlinkEntity"), NOT(IS, SITE_SV_LinkEntity)}},
     {SITE_SV_SvEntityForGentity, {USES("SV_SvEntityForGentity: bad gEnt"),
                                   HAS(CALLED_BY, SITE_SV_LinkEntity)}},
     {SITE_CM_BoxLeafnums, {HAS(CALLED_BY, SITE_SV_LinkEntity), TEST(makes_callback)}},
@@ -147,7 +148,7 @@ static const Rule RULES[] = {
                                   NOT(IS, SITE_CM_ModelBounds)}},
     {SITE_Cvar_Get, {USES("Cvar_Get: NULL parameter")}},
     {SITE_Cvar_Update, {USES("Cvar_Update: handle out of range"), NOT(CALLS, SITE_Cvar_Get)}},
-    {SITE_Cvar_Set2, {USES("is write protected"), HAS(CALLS, SITE_Cvar_Get)}},
+    {SITE_Cvar_Set2, {USES("%s is write protected"), HAS(CALLS, SITE_Cvar_Get)}},
     {SITE_Cvar_Set, {RECEIVES("sv_referencedPaks", "sv_pakNames", "sv_serverid", "sv_running"),
                      LEADS_TO("invalid cvar name string", 1), NOT(IS, SITE_Cvar_Set2)}},
     {SITE_Cvar_Register, {HAS(CALLS, SITE_Cvar_Get), NOT(CALLS, SITE_Cvar_Set),

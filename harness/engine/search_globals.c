@@ -77,7 +77,7 @@ static bool is_not_hash_table(const Search *search, uint64_t address) {
 
 // What the engine prints as the number of cvars: the variables read since the call before.
 static void vote_printed_count(const Search *search, Votes *votes) {
-    g_autoptr(GPtrArray) uses = graph_text_uses(&search->graph, " cvar indexes");
+    g_autoptr(GPtrArray) uses = graph_text_uses(&search->graph, "%i cvar indexes");
     const Step *first = (const Step *)search->graph.references->data;
     const Step *end = first + search->graph.references->len;
     for (unsigned i = 0; i < uses->len; i++) {
