@@ -1,0 +1,110 @@
+#include "harness/qvm/cvars.h"
+
+#include "harness/qvm/loops.h"
+
+static bool choose_registration(const Qvm *qvm, const GArray *loops, QvmLoop *chosen,
+                                GError **error) {
+    if (loops->len == 0)
+        return error_set(error,
+                         "%s: no cvar table: no counted loop passes a row's fields to trap %d",
+                         qvm->name, QVM_TRAP_CVAR_REGISTER);
+    const QvmLoop *rival = NULL;
+    for (unsigned i = 0; i < loops->len; i++) {
+        const QvmLoop *loop = &g_array_index(loops, QvmLoop, i);
+        if (i == 0 || loop->count > chosen->count) {
+            *chosen = *loop;
+            rival = NULL;
+        } else if (loop->count == chosen->count) {
+            rival = loop;
+        }
+    }
+    if (rival)
+        return error_set(error,
+                         "%s: the cvar table is ambiguous: functions %d and %d each register %u "
+                         "rows",
+                         qvm->name, chosen->function, rival->function, chosen->count);
+    if (chosen->count > QVM_MAX_CVARS)
+        return error_set(error, "%s: the cvar table has %u rows, more than the limit of %d",
+                         qvm->name, chosen->count, QVM_MAX_CVARS);
+    return true;
+}
+
+static bool find_update(const Qvm *qvm, QvmCvars *cvars, GError **error) {
+    g_autoptr(GArray) loops = qvm_loops_find(qvm, QVM_TRAP_CVAR_UPDATE, 1);
+    cvars->update = QVM_NONE;
+    for (unsigned i = 0; i < loops->len; i++) {
+        const QvmLoop *loop = &g_array_index(loops, QvmLoop, i);
+        if (loop->table + loop->offsets[0] != cvars->address + cvars->offsets[QVM_CVAR_MIRROR] ||
+            loop->stride != cvars->stride || loop->count != cvars->row_count)
+            continue;
+        if (cvars->update != QVM_NONE && cvars->update != loop->function)
+            return error_set(error,
+                             "%s: the update function is ambiguous: %d and %d both update the "
+                             "cvar table",
+                             qvm->name, cvars->update, loop->function);
+        cvars->update = loop->function;
+    }
+    return true;
+}
+
+// Returns what is wrong with the row, or NULL.
+static const char *read_row(const Qvm *qvm, QvmCvars *cvars, uint32_t index) {
+    uint64_t address = cvars->address + (uint64_t)index * cvars->stride;
+    uint32_t words[QVM_CVAR_FIELD_COUNT];
+    for (int field = 0; field < QVM_CVAR_FIELD_COUNT; field++)
+        if (!qvm_read_word(qvm, address + cvars->offsets[field], &words[field]))
+            return "lies outside the data";
+    QvmCvar *row = &cvars->rows[index];
+    *row = (QvmCvar){address, words[QVM_CVAR_MIRROR], qvm_read_string(qvm, words[QVM_CVAR_NAME]),
+                     qvm_read_string(qvm, words[QVM_CVAR_DEFAULT]), words[QVM_CVAR_FLAGS]};
+    if (!row->name)
+        return "has no readable name";
+    if (!row->default_value)
+        return "has no readable default";
+    if (row->mirror && (uint64_t)row->mirror + QVM_MIRROR_SIZE > qvm->memory_size)
+        return "has its mirror outside the memory";
+    return NULL;
+}
+
+static bool read_rows(const Qvm *qvm, QvmCvars *cvars, GError **error) {
+    for (uint32_t i = 0; i < cvars->row_count; i++) {
+        const char *fault = read_row(qvm, cvars, i);
+        if (fault)
+            return error_set(error, "%s: row %u of the cvar table at %u %s", qvm->name, i,
+                             cvars->address, fault);
+    }
+    return true;
+}
+
+QvmCvars *qvm_cvars_find(const Qvm *qvm, GError **error) {
+    g_autoptr(GArray) loops = qvm_loops_find(qvm, QVM_TRAP_CVAR_REGISTER, QVM_CVAR_FIELD_COUNT);
+    QvmLoop loop = {0};
+    if (!choose_registration(qvm, loops, &loop, error))
+        return NULL;
+    g_autofree QvmCvars *cvars = g_malloc0(sizeof(QvmCvars) + loop.count * sizeof(QvmCvar));
+    cvars->address = loop.table;
+    cvars->stride = loop.stride;
+    memcpy(cvars->offsets, loop.offsets, sizeof cvars->offsets);
+    cvars->count_address = loop.count_address;
+    cvars->registration = loop.function;
+    cvars->smaller_tables = loops->len - 1;
+    cvars->row_count = loop.count;
+    if (!read_rows(qvm, cvars, error) || !find_update(qvm, cvars, error))
+        return NULL;
+    return g_steal_pointer(&cvars);
+}
+
+const QvmCvar *qvm_cvars_owner(const QvmCvars *cvars, uint32_t address) {
+    for (uint32_t i = 0; cvars && i < cvars->row_count; i++)
+        if (cvars->rows[i].mirror && address - cvars->rows[i].mirror < QVM_MIRROR_SIZE)
+            return &cvars->rows[i];
+    return NULL;
+}
+
+char *qvm_cvar_field_name(const QvmCvar *row, uint32_t address) {
+    static const char *const names[] = {"handle", "modification count", "value", "integer",
+                                        "string"};
+    uint32_t offset = address - row->mirror;
+    uint32_t field = MIN(offset / 4, G_N_ELEMENTS(names) - 1), rest = offset - field * 4;
+    return rest ? g_strdup_printf("%s+%u", names[field], rest) : g_strdup(names[field]);
+}
