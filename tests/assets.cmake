@@ -1,0 +1,21 @@
+# The readers are compiled again here, so that the fuzzer and the sanitizers see inside them.
+set(asset_sources emu/error.c emu/file.c harness/asset/bsp.c harness/asset/pk3.c
+                  harness/qvm/cvars.c harness/qvm/loops.c harness/qvm/opcode.c harness/qvm/qvm.c
+                  harness/qvm/report.c harness/qvm/uses.c)
+list(TRANSFORM asset_sources PREPEND "${PROJECT_SOURCE_DIR}/")
+add_executable(fuzz_assets fuzz_assets.c support/bsp_builder.c support/qvm_assembler.c
+                           support/qvm_sample.c ${asset_sources})
+target_include_directories(fuzz_assets PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(fuzz_assets PRIVATE _GNU_SOURCE)
+target_compile_options(fuzz_assets PRIVATE -fsanitize=fuzzer,address,undefined
+                                           -fno-sanitize-recover=all)
+target_link_options(fuzz_assets PRIVATE -fsanitize=fuzzer,address,undefined)
+target_link_libraries(fuzz_assets PRIVATE PkgConfig::libraries)
+add_test(NAME fuzz_assets COMMAND fuzz_assets -runs=30000 -seed=1)
+set_tests_properties(fuzz_assets PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
+
+# Each game on its own too, so that CTest shows a missing file as a skipped test.
+foreach(game invasion urban_terror)
+  add_test(NAME qvm_${game} COMMAND test_qvm_games ${game})
+  set_tests_properties(qvm_${game} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endforeach()
