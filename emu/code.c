@@ -51,11 +51,8 @@ static uint64_t number_as_address(const Image *image, uint64_t value) {
     if (!segment)
         return 0;
     const Symbol *function = image_function_at(image, value);
-    if (function && function->address == value)
-        return value;
-    // A last function of unknown size also covers the data after it.
-    if (function && function != &g_array_index(image->functions, Symbol, image->functions->len - 1))
-        return 0;
+    if (function)
+        return function->address == value ? value : 0;
     bool is_mask = ((value + (value & -value)) & value) == 0 || __builtin_popcountll(value) <= 2;
     return is_mask || value < LOWEST_ADDRESS ? 0 : value;
 }

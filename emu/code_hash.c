@@ -16,12 +16,10 @@ typedef struct {
 } Place;
 
 typedef struct {
-    uint64_t address, size;
-} Variable;
-
-typedef struct {
     const Image *image;
-    GArray *places, *variables;
+    GArray *places;
+    GPtrArray *landmarks;  // of Symbol
+    GArray *variables;     // of uint64_t: the others that the current function has named so far
     const GArray *earlier; // of Digest, by function; NULL in the first round
     GChecksum *sum;
 } Hasher;
@@ -50,14 +48,22 @@ static void add_code_address(Hasher *hasher, uint64_t address) {
     add_bytes(hasher, name, strlen(name));
 }
 
-// Which field of its variable an address is, so that a changed field shows.
-static uint64_t field_offset(const Hasher *hasher, uint64_t address) {
-    unsigned after = code_lower_bound(hasher->variables, address + 1);
-    if (after == 0)
-        return 0;
-    const Variable *variable = &g_array_index(hasher->variables, Variable, after - 1);
-    uint64_t offset = address - variable->address;
-    return variable->size && offset >= variable->size ? 0 : offset;
+// A landmark's field is told by name and offset. Of other variables, only which uses go together.
+static void add_variable(Hasher *hasher, uint64_t address) {
+    for (unsigned i = 0; i < hasher->landmarks->len; i++) {
+        const Symbol *landmark = hasher->landmarks->pdata[i];
+        if (address - landmark->address < landmark->size) {
+            add_bytes(hasher, landmark->name, strlen(landmark->name));
+            add_number(hasher, address - landmark->address);
+            return;
+        }
+    }
+    if (!code_list_has(hasher->variables, address))
+        g_array_append_val(hasher->variables, address);
+    unsigned index = 0;
+    while (g_array_index(hasher->variables, uint64_t, index) != address)
+        index++;
+    add_number(hasher, index);
 }
 
 static bool add_table(Hasher *hasher, uint64_t table, uint64_t user) {
@@ -86,7 +92,7 @@ static void add_address(Hasher *hasher, uint64_t address, size_t size, uint64_t 
     size_t available = 0;
     const uint8_t *bytes = image_bytes(hasher->image, address, &available);
     if (!bytes || image_segment_at(hasher->image, address)->access & ACCESS_WRITE)
-        add_number(hasher, field_offset(hasher, address));
+        add_variable(hasher, address);
     else if (size)
         add_bytes(hasher, bytes, MIN(size, available));
     else
@@ -98,6 +104,14 @@ static size_t memory_size(const Instruction *instruction) {
         if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
             return instruction->operands[i].size / 8;
     return 0;
+}
+
+// In `lea reg, [index*8+array-0x180]` the folded address may lie before the array's segment.
+static bool takes_array_element(const Image *image, const Instruction *instruction) {
+    const ZydisDecodedOperandMem *place = &instruction->operands[1].mem;
+    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEA && !image->bias &&
+           place->base == ZYDIS_REGISTER_NONE && place->index != ZYDIS_REGISTER_NONE &&
+           place->disp.value >= (int64_t)g_array_index(image->segments, Segment, 0).address;
 }
 
 static void add_instruction(Hasher *hasher, uint64_t address) {
@@ -116,10 +130,13 @@ static void add_instruction(Hasher *hasher, uint64_t address) {
     size_t available = 0;
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
     memcpy(bytes, image_bytes(hasher->image, address, &available), step.length);
-    if (step.memory) {
+    bool is_element = takes_array_element(hasher->image, &instruction);
+    if (is_element || step.memory)
         memset(bytes + decoded->raw.disp.offset, 0, decoded->raw.disp.size / 8);
+    if (is_element)
+        add_variable(hasher, (uint64_t)decoded->raw.disp.value);
+    else if (step.memory)
         add_address(hasher, step.memory, step.direct ? memory_size(&instruction) : 0, address);
-    }
     if (step.immediate) {
         memset(bytes + decoded->raw.imm[0].offset, 0, decoded->raw.imm[0].size / 8);
         add_address(hasher, step.immediate, 0, address);
@@ -138,6 +155,7 @@ static GArray *hash_functions(Hasher *hasher) {
         gsize size = DIGEST_SIZE;
         g_checksum_get_digest(hasher->sum, digest.bytes, &size);
         g_checksum_reset(hasher->sum);
+        g_array_set_size(hasher->variables, 0);
         g_array_append_val(digests, digest);
     }
     return digests;
@@ -158,24 +176,15 @@ static GArray *list_places(const Image *image, const GArray *instructions) {
     return places;
 }
 
-static int compare_variables(const void *left, const void *right) {
-    int order = code_compare_addresses(left, right);
-    const Variable *first = left, *second = right;
-    return order ? order : code_compare_addresses(&first->size, &second->size);
-}
-
-static GArray *list_variables(const Image *image) {
-    GArray *variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+static GPtrArray *list_landmarks(const Image *image) {
+    GPtrArray *landmarks = g_ptr_array_new();
     GHashTableIter symbols;
-    gpointer value = NULL;
-    for (g_hash_table_iter_init(&symbols, image->symbols);
-         g_hash_table_iter_next(&symbols, NULL, &value);) {
-        const Symbol *symbol = value;
-        Variable variable = {symbol->address, symbol->size};
-        g_array_append_val(variables, variable);
-    }
-    g_array_sort(variables, compare_variables);
-    return variables;
+    gpointer symbol = NULL;
+    g_hash_table_iter_init(&symbols, image->symbols);
+    while (g_hash_table_iter_next(&symbols, NULL, &symbol))
+        if (((const Symbol *)symbol)->is_landmark)
+            g_ptr_array_add(landmarks, symbol);
+    return landmarks;
 }
 
 static int compare_digests(const void *left, const void *right) {
@@ -184,9 +193,10 @@ static int compare_digests(const void *left, const void *right) {
 
 char *code_hash(const Image *image, const GArray *instructions) {
     g_autoptr(GArray) places = list_places(image, instructions);
-    g_autoptr(GArray) variables = list_variables(image);
+    g_autoptr(GPtrArray) landmarks = list_landmarks(image);
+    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    Hasher hasher = {.image = image, .places = places, .variables = variables, .sum = sum};
+    Hasher hasher = {image, places, landmarks, variables, .sum = sum};
     g_autoptr(GArray) alone = hash_functions(&hasher);
     hasher.earlier = alone;
     g_autoptr(GArray) linked = hash_functions(&hasher);

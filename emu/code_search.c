@@ -33,7 +33,7 @@ static Symbol *start_function(Image *image, uint64_t address) {
 }
 
 void code_name(Image *image, const char *name, uint64_t address, uint64_t size) {
-    Symbol symbol = {g_string_chunk_insert(image->names, name), address, size};
+    Symbol symbol = {g_string_chunk_insert(image->names, name), address, size, true};
     if (size == 0) {
         Symbol *function = start_function(image, address);
         function->name = symbol.name;

@@ -11,4 +11,5 @@ GArray *code_find_text(const Image *image, const char *text);
 GArray *code_references(Image *image);
 
 // Gives a name to a variable, or with `size` 0 to the function that starts at `address`.
+// Only variables named here count in code_hash, so that stripping an image keeps its hashes.
 void code_name(Image *image, const char *name, uint64_t address, uint64_t size);

@@ -19,15 +19,35 @@ static bool find_symbol(Engine *engine, Site site) {
     if (!symbol)
         return false;
     uint64_t address = symbol->address;
-    if (engine_site_is_function(site)) {
-        if (code_bounds(engine->image, address).size == 0)
-            return false;
-        code_name(engine->image, engine_site_name(site), address, 0);
-    } else if (!search_is_variable(engine->image, address)) {
+    if (engine_site_is_function(site) ? code_bounds(engine->image, address).size == 0
+                                      : !search_is_variable(engine->image, address))
         return false;
-    }
     engine->sites[site] = address;
     return true;
+}
+
+// Enough of each global to cover the fields that the layout names.
+static uint64_t size_of_global(const Layout *layout, Site site) {
+    enum { SECTOR_COUNT = 64, CVAR_COUNT = 1024 };
+    switch (site) {
+    case SITE_sv:
+        return layout->sv.game_entity_size + sizeof(int32_t);
+    case SITE_cm:
+        return layout->cm.check_count + sizeof(int32_t);
+    case SITE_sv_worldSectors:
+        return layout->sector.size * SECTOR_COUNT;
+    case SITE_cvar_indexes:
+        return layout->cvar.size * CVAR_COUNT;
+    default:
+        return sizeof(int32_t);
+    }
+}
+
+static void name_sites(Engine *engine) {
+    for (Site site = 0; site < SITE_COUNT; site++)
+        if (engine->sites[site])
+            code_name(engine->image, engine_site_name(site), engine->sites[site],
+                      engine_site_is_function(site) ? 0 : size_of_global(&engine->layout, site));
 }
 
 static bool holds_engine(const Engine *engine) {
@@ -49,8 +69,11 @@ Engine *engine_open(const char *path, GError **error) {
         engine->found_by_symbol[site] = find_symbol(engine, site);
         complete &= engine->found_by_symbol[site];
     }
-    if (!complete)
+    name_sites(engine);
+    if (!complete) {
         search_sites(engine);
+        name_sites(engine);
+    }
     if (!holds_engine(engine)) {
         error_set(error, "%s: not a Quake III engine: none of its functions is in this file", path);
         return NULL;

@@ -1,0 +1,288 @@
+#include "emu/code.h"
+#include "emu/code_search.h"
+#include "harness/engine/engine.h"
+#include "harness/engine/lanes.h"
+#include "tests/support/support.h"
+
+#define SERVER "Quake3-UrT-Ded.x86_64"
+#define CLIENT "Quake3-UrT.x86_64"
+#define BOOKWORM_SHA256 "97f6698630d85eaefbbac45979be9a0adb6009a9d9de981036b07d3f131cc10a"
+
+static Engine *open_engine(const char *path) {
+    g_autoptr(GError) error = NULL;
+    Engine *engine = engine_open(path, &error);
+    if (!engine)
+        fail_msg("%s", error->message);
+    return engine;
+}
+
+static Engine *open_official(const char *name) {
+    g_autofree char *path = official_image(name);
+    return open_engine(path);
+}
+
+// Opens a copy of the engine's file with the changes that were made to its code in memory.
+static Engine *reopen(const Engine *engine) {
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents(engine->image->path, &bytes, &size, NULL));
+    const Segment *code = image_segment_at(engine->image, engine->sites[SITE_SV_LinkEntity]);
+    memcpy(bytes + code->file_offset, code->bytes, code->file_size);
+    g_autofree char *path = g_build_filename(scratch_directory(), "changed", NULL);
+    assert_true(g_file_set_contents(path, bytes, (gssize)size, NULL));
+    return open_engine(path);
+}
+
+static void add_to_displacement(const Engine *engine, uint64_t address, int32_t amount) {
+    Instruction instruction;
+    assert_true(code_decode(engine->image, address, &instruction));
+    int32_t value = (int32_t)instruction.decoded.raw.disp.value + amount;
+    memcpy(image_bytes(engine->image, address + instruction.decoded.raw.disp.offset, NULL), &value,
+           instruction.decoded.raw.disp.size / 8);
+}
+
+// Moves the function's uses of offsets, or addresses, from `low` to `high`.
+static void shift(const Engine *engine, Site site, uint64_t low, uint64_t high, int32_t amount) {
+    g_autoptr(GArray) code = code_function(engine->image, engine->sites[site]);
+    unsigned count = 0;
+    for (unsigned i = 0; i < code->len; i++) {
+        Step step;
+        Instruction instruction;
+        assert_true(code_step(engine->image, g_array_index(code, uint64_t, i), &step));
+        assert_true(code_decode(engine->image, step.address, &instruction));
+        uint64_t place = step.memory ? step.memory : (uint64_t)instruction.decoded.raw.disp.value;
+        if (place >= low && place <= high) {
+            add_to_displacement(engine, step.address, amount);
+            count++;
+        }
+    }
+    assert_true(count > 0);
+}
+
+static void assert_complete(const Engine *engine) {
+    for (Site site = 0; site < SITE_COUNT; site++) {
+        GError *error = NULL;
+        if (!engine_require(engine, &site, 1, &error))
+            fail_msg("%s: %s", engine->image->path, error->message);
+    }
+}
+
+static void assert_refused(const Engine *engine, Site site, const char *reason) {
+    g_autoptr(GError) error = NULL;
+    assert_false(engine_require(engine, &site, 1, &error));
+    assert_contains(error->message, reason);
+}
+
+static void finds_every_site_in_debians_build(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+    assert_complete(engine);
+    assert_string_equal(engine->layout.family, "ioquake3");
+    assert_false(engine->found_by_symbol[SITE_SV_LinkEntity]);
+    g_autofree char *name = code_symbolize(engine->image, engine->sites[SITE_CM_LeafArea] + 2);
+    assert_string_equal(name, "CM_LeafArea+0x2");
+    g_autoptr(GError) error = NULL;
+    Lanes lanes;
+    assert_false(lanes_find(engine, &lanes, &error));
+    assert_contains(error->message, "it has 2 calls to SV_GentityNum, not 4");
+}
+
+static void finds_bookworms_addresses(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+    if (strcmp(engine->image->sha256, BOOKWORM_SHA256) != 0) {
+        g_clear_pointer(&engine, engine_close);
+        skip();
+    }
+    const uint64_t expected[SITE_COUNT] = {
+        [SITE_SV_LinkEntity] = 0x15a90,
+        [SITE_CM_LeafArea] = 0x18c70,
+        [SITE_CM_LeafCluster] = 0x18c30,
+        [SITE_SV_AreaEntities_r] = 0x15140,
+        [SITE_CM_BoxLeafnums] = 0x21ae0,
+        [SITE_CM_StoreLeafs] = 0x213a0,
+        [SITE_BoxOnPlaneSide] = 0x45890,
+        [SITE_SV_ClipMoveToEntities] = 0x15290,
+        [SITE_SV_GentityNum] = 0xd7b0,
+        [SITE_Cvar_Update] = 0x2f300,
+        [SITE_Cvar_Get] = 0x2df30,
+        [SITE_Cvar_Register] = 0x2f3b0,
+        [SITE_sv] = 0xcca00,
+        [SITE_cm] = 0x2239a0,
+        [SITE_cvar_indexes] = 0x2b2240,
+        [SITE_cvar_numIndexes] = 0x2b2220,
+    };
+    for (Site site = 0; site < SITE_COUNT; site++)
+        if (expected[site])
+            assert_int_equal(engine->sites[site] - engine->image->bias, expected[site]);
+}
+
+static void refuses_a_program_that_is_no_engine(void **state) {
+    (void)state;
+    g_autoptr(GError) error = NULL;
+    assert_null(engine_open("/bin/ls", &error));
+    assert_contains(error->message, "/bin/ls: not a Quake III engine");
+}
+
+static void refuses_a_shifted_layout(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+    const Layout *layout = &engine->layout;
+    shift(engine, SITE_SV_LinkEntity, layout->server_entity.cluster_count,
+          layout->server_entity.area2, 0x40);
+    g_autoptr(Engine) fork = reopen(engine);
+    assert_refused(fork, SITE_SV_LinkEntity, "SV_LinkEntity does not fit the ioquake3 layout");
+    assert_refused(fork, SITE_SV_LinkEntity, "0x128 for server_entity.area");
+    assert_true(ENGINE_REQUIRE(fork, NULL, SITE_Cvar_Update));
+}
+
+static void one_missing_field_is_a_fault_until_two_functions_lack_it(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+    uint32_t integer = engine->layout.cvar.integer;
+    shift(engine, SITE_Cvar_Update, integer, integer, 4);
+    g_autoptr(Engine) faulty = reopen(engine);
+    assert_complete(faulty);
+    shift(engine, SITE_Cvar_Get, integer, integer, 4);
+    g_autoptr(Engine) fork = reopen(engine);
+    assert_refused(fork, SITE_Cvar_Update, "0x30 for cvar.integer, nor does that of Cvar_Get");
+}
+
+static void a_faulty_operand_does_not_move_a_global(void **state) {
+    (void)state;
+    const Site faults[][2] = {
+        {SITE_SV_LinkEntity, SITE_sv},
+        {SITE_SV_LinkEntity, SITE_sv_worldSectors},
+        {SITE_CM_LeafArea, SITE_cm},
+        {SITE_Cvar_Update, SITE_cvar_indexes},
+        {SITE_Cvar_Update, SITE_cvar_numIndexes},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+        uint64_t field = engine->sites[faults[i][1]];
+        if (faults[i][1] == SITE_cm)
+            field += engine->layout.cm.leaf_count;
+        shift(engine, faults[i][0], field, field, 4);
+        g_autoptr(Engine) faulty = reopen(engine);
+        assert_memory_equal(faulty->sites, engine->sites, sizeof engine->sites);
+        assert_complete(faulty);
+    }
+}
+
+static uint64_t text_address(const Engine *engine, const char *text) {
+    g_autoptr(GArray) matches = code_find_text(engine->image, text);
+    assert_int_equal(matches->len, 1);
+    return g_array_index(matches, uint64_t, 0);
+}
+
+static void refuses_an_ambiguous_match_and_keeps_the_rest(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+    uint64_t area = text_address(engine, "CM_LeafArea: bad");
+    uint64_t cluster = text_address(engine, "CM_LeafCluster: bad");
+    shift(engine, SITE_CM_LeafCluster, cluster, cluster, (int32_t)(area - cluster));
+    g_autoptr(Engine) changed = reopen(engine);
+    assert_refused(changed, SITE_CM_LeafArea, "ambiguous: 2 functions fit");
+    assert_refused(changed, SITE_CM_LeafCluster, "leads to no function");
+    assert_true(ENGINE_REQUIRE(changed, NULL, SITE_SV_ClipMoveToEntities, SITE_cm));
+}
+
+static void assert_servers_lanes(const Engine *engine) {
+    const Lanes expected = {
+        .after_query = 0x4155bb,
+        .lookup_call = 0x4155d2,
+        .after_lookup = 0x4155d7,
+        .count_gate = 0x4155ed,
+        .cleanup = 0x415945,
+        .entries = {0x41561e, 0x4157a9, 0x415957},
+        .continuations = {0x41578c, 0x415930, 0x415acc},
+        .registers =
+            {.clip = 3, .count = 15, .counter = 13, .base = 5, .pointer = 12, .second_pointer = 14},
+        .frame = {.size = 0x1098,
+                  .candidates = 0x30,
+                  .count = 0x1088,
+                  .related = 0x2c,
+                  .end_pointer = 0x20},
+    };
+    Lanes lanes;
+    assert_true(lanes_find(engine, &lanes, NULL));
+    assert_memory_equal(&lanes, &expected, offsetof(Lanes, frame) + sizeof lanes.frame);
+}
+
+static void finds_the_lanes_even_with_a_fault_in_one(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_official(SERVER);
+    assert_servers_lanes(engine);
+    // The count's slot, the related word's slot, a counter step, a condition, a pointer step, a
+    // counter register, another condition and a branch target.
+    const uint64_t faults[] = {0x4155c2, 0x4155e6, 0x41578f, 0x415794,
+                               0x415933, 0x415ad1, 0x415ada, 0x41563a};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        uint8_t *byte = image_bytes(engine->image, faults[i], NULL);
+        *byte ^= 1;
+        assert_servers_lanes(engine);
+        *byte ^= 1;
+    }
+}
+
+static char *hash_of(const Engine *engine, Site site) {
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) services = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_array_append_val(entries, engine->sites[site]);
+    const Site served[] = {SITE_Com_Error, SITE_Com_Printf, SITE_Com_DPrintf,
+                           SITE_CM_TransformedBoxTrace};
+    for (size_t i = 0; i < G_N_ELEMENTS(served); i++)
+        g_array_append_val(services, engine->sites[served[i]]);
+    g_autoptr(GArray) code = code_reachable(engine->image, (CodeRoots){entries, services});
+    return code_hash(engine->image, code);
+}
+
+static void assert_same_code(const Engine *first, const Engine *second) {
+    const Site slices[] = {SITE_SV_LinkEntity, SITE_SV_ClipMoveToEntities, SITE_Cvar_Register};
+    for (size_t i = 0; i < G_N_ELEMENTS(slices); i++) {
+        g_autofree char *left = hash_of(first, slices[i]), *right = hash_of(second, slices[i]);
+        assert_string_equal(left, right);
+    }
+}
+
+static void server_and_client_hash_alike(void **state) {
+    (void)state;
+    g_autoptr(Engine) server = open_official(SERVER);
+    g_autoptr(Engine) client = open_official(CLIENT);
+    assert_same_code(server, client);
+}
+
+static void stripping_changes_nothing(void **state) {
+    (void)state;
+    const char *const names[] = {SERVER, CLIENT, "Quake3-UrT-Ded.i386", "Quake3-UrT.i386"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(Engine) named = open_official(names[i]);
+        g_autofree char *path = g_build_filename(scratch_directory(), "stripped", NULL);
+        char *command[] = {"strip", "-o", path, named->image->path, NULL};
+        assert_true(g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
+                                 NULL, NULL));
+        g_autoptr(Engine) stripped = open_engine(path);
+        for (Site site = 0; site < SITE_COUNT; site++) {
+            assert_true(named->found_by_symbol[site] && !stripped->found_by_symbol[site]);
+            assert_int_equal(stripped->sites[site], named->sites[site]);
+        }
+        assert_complete(stripped);
+        assert_same_code(named, stripped);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_every_site_in_debians_build),
+        cmocka_unit_test(finds_bookworms_addresses),
+        cmocka_unit_test(refuses_a_program_that_is_no_engine),
+        cmocka_unit_test(refuses_a_shifted_layout),
+        cmocka_unit_test(one_missing_field_is_a_fault_until_two_functions_lack_it),
+        cmocka_unit_test(a_faulty_operand_does_not_move_a_global),
+        cmocka_unit_test(refuses_an_ambiguous_match_and_keeps_the_rest),
+        cmocka_unit_test(finds_the_lanes_even_with_a_fault_in_one),
+        cmocka_unit_test(server_and_client_hash_alike),
+        cmocka_unit_test(stripping_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
