@@ -58,7 +58,7 @@ static Value place_of(Tracker *tracker, const Instruction *instruction, unsigned
     Value place = constant(address ? address : (uint64_t)operand->mem.disp.value);
     const Value *base = register_value(tracker, operand->mem.base);
     const Value *scaled = register_value(tracker, operand->mem.index);
-    if (base == register_value(tracker, ZYDIS_REGISTER_RSP))
+    if (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_ESP)
         return fresh(tracker); // the frame's offsets say nothing of records
     note(tracker, place);
     if (scaled) {
@@ -120,7 +120,7 @@ static void track(Tracker *tracker, const Instruction *instruction) {
     for (unsigned i = 0; i < instruction->decoded.operand_count_visible; i++)
         values[i] = value_of(tracker, instruction, i);
     if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
-        *register_value(tracker, ZYDIS_REGISTER_RAX) = fresh(tracker);
+        tracker->registers[ZydisRegisterGetId(ZYDIS_REGISTER_RAX)] = fresh(tracker);
     const ZydisDecodedOperand *first = &instruction->operands[0];
     if (instruction->decoded.operand_count_visible == 0 ||
         first->type != ZYDIS_OPERAND_TYPE_REGISTER ||

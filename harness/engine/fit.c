@@ -18,10 +18,12 @@ typedef struct {
 } Mention;
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): a member designator takes none
 #define FIELD(field) {#field, offsetof(Layout, field), MENTION_OFFSET}
 #define STRIDE(record) {#record ".size", offsetof(Layout, record.size), MENTION_STRIDE}
 #define CVAR(field) {"cvar." #field, offsetof(Layout, cvar.field), MENTION_CVAR, SITE_cvar_indexes}
 #define GLOBAL(site, field) {#site "." #field, offsetof(Layout, site.field), MENTION_GLOBAL, SITE_##site}
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const Mention MENTIONS[SITE_COUNT][MAX_MENTIONS + 1] = {
     [SITE_SV_LinkEntity] = {
