@@ -20,6 +20,7 @@ typedef struct {
 } Tracker;
 
 static Value fresh(Tracker *tracker) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): infers it from a null register_value
     return (Value){.unknown = ++tracker->unknown_count, .scale = 1};
 }
 
