@@ -1,0 +1,37 @@
+#include "emu/edges.h"
+
+#include "emu/code.h"
+
+#include <stdlib.h>
+
+void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
+    edges->branches = g_array_new(false, false, sizeof(Branch));
+    for (unsigned i = 0; i < instructions->len; i++) {
+        Instruction instruction;
+        if (!code_decode(image, g_array_index(instructions, uint64_t, i), &instruction) ||
+            instruction.decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
+            continue;
+        Branch branch = {instruction.address, instruction.address + instruction.decoded.length,
+                         instruction.decoded.meta.category == ZYDIS_CATEGORY_COND_BR};
+        g_array_append_val(edges->branches, branch);
+    }
+    edges->size = (EDGES_UNCOUNTED + 2UL * edges->branches->len + 63) / 64 * 64;
+    edges->counters = g_aligned_alloc0(1, edges->size, 64);
+}
+
+void edges_free(Edges *edges) {
+    g_clear_pointer(&edges->branches, g_array_unref);
+    g_clear_pointer(&edges->counters, g_aligned_free);
+}
+
+static int compare_end(const void *key, const void *branch) {
+    uint64_t wanted = *(const uint64_t *)key, end = ((const Branch *)branch)->end;
+    return (wanted > end) - (wanted < end);
+}
+
+uint32_t edges_of_block(const Edges *edges, uint64_t end) {
+    const Branch *first = (const Branch *)edges->branches->data;
+    const Branch *branch =
+        first ? bsearch(&end, first, edges->branches->len, sizeof *first, compare_end) : NULL;
+    return branch ? EDGES_UNCOUNTED + 2 * (branch - first) : 0;
+}

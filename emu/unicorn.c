@@ -1,0 +1,251 @@
+// The Unicorn back end. docs/emulation.md says why it is set up as it is.
+#include "emu/backend.h"
+#include "emu/trust.h"
+
+#include <unicorn/unicorn.h>
+
+#define HAS_FAST_STORES (UC_API_MAJOR * 10000 + UC_API_MINOR * 100 + UC_API_PATCH >= 20102)
+
+typedef struct {
+    uint8_t *edge;     // the counters of the block that is running
+    uint64_t edge_end; // where that block ends
+    int64_t budget;
+    uint8_t *counters;
+    uint64_t code, code_size;
+    uint32_t *blocks; // by start address: 1 + its first counter, or 0 before it has been vetted
+    uc_engine *engine;
+    uc_context *start_state;
+    Machine *machine;
+} Unicorn;
+
+// A failure here is a fault of the harness or of Unicorn, and must not become a verdict.
+static void check(uc_err status) {
+    if (status != UC_ERR_OK)
+        g_error("Unicorn: %s", uc_strerror(status));
+}
+
+static void halt(Unicorn *unicorn, Stop stop) {
+    if (unicorn->machine->stop.kind == STOP_RETURNED)
+        unicorn->machine->stop = stop;
+    check(uc_emu_stop(unicorn->engine));
+}
+
+static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *context);
+
+__attribute__((noinline)) static void on_rare_block(Unicorn *unicorn, uint64_t address,
+                                                    uint32_t size) {
+    Machine *machine = unicorn->machine;
+    if (unicorn->budget <= 0) {
+        halt(unicorn, (Stop){STOP_BUDGET, address, NULL});
+        return;
+    }
+    size_t offset;
+    const char *untrusted =
+        trust_check(machine->image->pointer_size, memory_at(&machine->memory, address, 0), size,
+                    unicorn->code + unicorn->code_size - address, &offset);
+    if (untrusted) {
+        halt(unicorn, (Stop){STOP_UNTRUSTED, address + offset, untrusted});
+        return;
+    }
+    unicorn->blocks[address - unicorn->code] = 1 + edges_of_block(&machine->edges, address + size);
+    on_block(unicorn->engine, address, size, unicorn);
+}
+
+static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
+    (void)engine;
+    Unicorn *unicorn = context;
+    uint32_t block = unicorn->blocks[address - unicorn->code];
+    if (G_UNLIKELY(!block || unicorn->budget <= 0)) {
+        on_rare_block(unicorn, address, size);
+        return;
+    }
+    unicorn->budget--;
+    uint8_t *counter = unicorn->edge + (address != unicorn->edge_end);
+    *counter += *counter != UINT8_MAX;
+    unicorn->edge = unicorn->counters + block - 1;
+    unicorn->edge_end = address + size;
+}
+
+static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t value, void *context) {
+    (void)engine, (void)port, (void)size, (void)value;
+    Machine *machine = context;
+    machine->host_call(machine->host_context, machine->mailbox);
+}
+
+static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
+    (void)engine, (void)size;
+    const Tracer *tracer = context;
+    tracer->instruction(tracer->context, address);
+}
+
+static void on_write(uc_engine *engine, uc_mem_type type, uint64_t address, int size, int64_t value,
+                     void *context) {
+    (void)engine, (void)type, (void)value;
+    const Tracer *tracer = context;
+    tracer->write(tracer->context, address, size);
+}
+
+static const char *fault_reason(int access) {
+    return access == ACCESS_WRITE ? "bad write" : access == ACCESS_READ ? "bad read" : "bad jump";
+}
+
+_Static_assert((int)ACCESS_READ == UC_PROT_READ && (int)ACCESS_WRITE == UC_PROT_WRITE &&
+                   (int)ACCESS_EXECUTE == UC_PROT_EXEC,
+               "access bits go to Unicorn as they are");
+
+#if HAS_FAST_STORES
+// Stores take Unicorn's fast path only on pages whose TLB entry is not executable.
+static bool on_tlb_fill(uc_engine *engine, uint64_t page, uc_mem_type type, uc_tlb_entry *entry,
+                        void *context) {
+    (void)engine;
+    Machine *machine = context;
+    entry->paddr = page;
+    entry->perms = memory_access(&machine->memory, page);
+    int wanted = type == UC_MEM_WRITE   ? ACCESS_WRITE
+                 : type == UC_MEM_FETCH ? ACCESS_EXECUTE
+                                        : ACCESS_READ;
+    if (!(entry->perms & wanted))
+        machine_fault(machine, fault_reason(wanted), page);
+    return entry->perms & wanted;
+}
+#else
+static bool on_bad_access(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
+                          int64_t value, void *context) {
+    (void)engine, (void)size, (void)value;
+    int wanted = type == UC_MEM_WRITE_UNMAPPED || type == UC_MEM_WRITE_PROT   ? ACCESS_WRITE
+                 : type == UC_MEM_FETCH_UNMAPPED || type == UC_MEM_FETCH_PROT ? ACCESS_EXECUTE
+                                                                              : ACCESS_READ;
+    machine_fault(context, fault_reason(wanted), page_floor(address));
+    return false;
+}
+#endif
+
+static void add_hooks(Unicorn *unicorn) {
+    Machine *machine = unicorn->machine;
+    uc_engine *engine = unicorn->engine;
+    uint64_t first = unicorn->code, last = first + unicorn->code_size - 1;
+    uc_hook hook;
+    // Unicorn calls a hook straight from translated code only while it is alone of its kind.
+    check(uc_hook_add(engine, &hook, UC_HOOK_BLOCK, (void *)on_block, unicorn, first, last));
+    check(uc_hook_add(engine, &hook, UC_HOOK_INSN, (void *)on_host_call, machine, 1, 0,
+                      UC_X86_INS_OUT));
+#if HAS_FAST_STORES
+    check(uc_ctl_tlb_mode(engine, UC_TLB_VIRTUAL));
+    check(uc_hook_add(engine, &hook, UC_HOOK_TLB_FILL, (void *)on_tlb_fill, machine, 1, 0));
+#else
+    check(uc_hook_add(engine, &hook, UC_HOOK_MEM_INVALID, (void *)on_bad_access, machine, 1, 0));
+#endif
+    Tracer *tracer = &machine->tracer;
+    if (tracer->instruction)
+        check(uc_hook_add(engine, &hook, UC_HOOK_CODE, (void *)on_instruction, tracer, first, last));
+    if (tracer->write)
+        check(uc_hook_add(engine, &hook, UC_HOOK_MEM_WRITE, (void *)on_write, tracer, 1, 0));
+}
+
+static bool map_pages(void *context, uint64_t address, size_t size, uint8_t *host, int access) {
+    Unicorn *unicorn = context;
+    check(uc_mem_map_ptr(unicorn->engine, address, size, access, host));
+    const Region *image = &unicorn->machine->memory.regions[0];
+    if ((access & ACCESS_EXECUTE) && address - image->address < image->size) {
+        unicorn->code = unicorn->code ? unicorn->code : address;
+        unicorn->code_size = address + size - unicorn->code;
+    }
+    return true;
+}
+
+// In 32-bit mode a segment base can only come from a descriptor table.
+static void set_thread_storage(Unicorn *unicorn) {
+    uint64_t base = MACHINE_THREAD;
+    if (unicorn->machine->image->pointer_size == 8) {
+        check(uc_reg_write(unicorn->engine, UC_X86_REG_FS_BASE, &base));
+        return;
+    }
+    const uint64_t flat_data = 0x00cf93000000ffff;
+    uint64_t descriptors[] = {0, flat_data,
+                              flat_data | (base & 0xffffff) << 16 | (base >> 24) << 56};
+    uc_x86_mmr table = {.base = base + PAGE_BYTES / 2, .limit = sizeof descriptors - 1};
+    memcpy(memory_at(&unicorn->machine->memory, table.base, 0), descriptors, sizeof descriptors);
+    check(uc_reg_write(unicorn->engine, UC_X86_REG_GDTR, &table));
+    uint32_t flat = 1 << 3, thread = 2 << 3;
+    check(uc_reg_write(unicorn->engine, UC_X86_REG_SS, &flat));
+    check(uc_reg_write(unicorn->engine, UC_X86_REG_GS, &thread));
+}
+
+static bool start(Machine *machine, GError **error) {
+    Unicorn *unicorn = machine->backend_state = g_new0(Unicorn, 1);
+    unicorn->machine = machine;
+    unicorn->counters = machine->edges.counters;
+    check(uc_open(UC_ARCH_X86, machine->image->pointer_size == 8 ? UC_MODE_64 : UC_MODE_32,
+                  &unicorn->engine));
+    memory_visit(&machine->memory, map_pages, unicorn);
+    if (!unicorn->code_size)
+        return error_set(error, "it has no executable segment");
+    unicorn->blocks = g_new0(uint32_t, unicorn->code_size);
+    add_hooks(unicorn);
+    set_thread_storage(unicorn);
+    // Without this, each run would retranslate the block at `until`.
+    check(uc_ctl_exits_enable(unicorn->engine));
+    check(uc_context_alloc(unicorn->engine, &unicorn->start_state));
+    check(uc_context_save(unicorn->engine, unicorn->start_state));
+    return true;
+}
+
+static void run(Machine *machine, uint64_t entry) {
+    Unicorn *unicorn = machine->backend_state;
+    unicorn->edge = unicorn->counters;
+    unicorn->edge_end = 0;
+    unicorn->budget = machine->budget;
+    uc_err status = uc_emu_start(unicorn->engine, entry, 0, 0, 0);
+    machine->budget = unicorn->budget;
+    if (G_LIKELY(status == UC_ERR_OK && machine->stop.kind == STOP_RETURNED)) {
+        unicorn->edge[1] += unicorn->edge[1] != UINT8_MAX;
+        return;
+    }
+    if (machine->stop.kind == STOP_RETURNED)
+        machine_fault(machine, status == UC_ERR_INSN_INVALID ? "bad instruction" : "exception", 0);
+    // A fault that is left pending would turn the next one into a double fault.
+    check(uc_context_restore(unicorn->engine, unicorn->start_state));
+}
+
+static void forget_code(Machine *machine, uint64_t address, size_t size) {
+    enum { LONGEST_BLOCK = 2 * PAGE_BYTES };
+    Unicorn *unicorn = machine->backend_state;
+    if (address - unicorn->code >= unicorn->code_size)
+        return;
+    uint64_t end = MIN(address + size, unicorn->code + unicorn->code_size);
+    check(uc_ctl_remove_cache(unicorn->engine, address, end));
+    uint64_t first = address - MIN(address - unicorn->code, LONGEST_BLOCK);
+    memset(unicorn->blocks + (first - unicorn->code), 0, (end - first) * sizeof *unicorn->blocks);
+}
+
+static void close_engine(Machine *machine) {
+    Unicorn *unicorn = machine->backend_state;
+    if (unicorn->start_state)
+        check(uc_context_free(unicorn->start_state));
+    check(uc_close(unicorn->engine));
+    g_free(unicorn->blocks);
+    g_free(unicorn);
+}
+
+const Backend unicorn_backend = {start, run, forget_code, close_engine};
+
+uint64_t machine_register(const Machine *machine, unsigned number) {
+    static const int wide[] = {UC_X86_REG_RAX, UC_X86_REG_RCX, UC_X86_REG_RDX, UC_X86_REG_RBX,
+                               UC_X86_REG_RSP, UC_X86_REG_RBP, UC_X86_REG_RSI, UC_X86_REG_RDI};
+    static const int narrow[] = {UC_X86_REG_EAX, UC_X86_REG_ECX, UC_X86_REG_EDX, UC_X86_REG_EBX,
+                                 UC_X86_REG_ESP, UC_X86_REG_EBP, UC_X86_REG_ESI, UC_X86_REG_EDI};
+    int name = number >= 8                         ? UC_X86_REG_R8 + (int)number - 8
+               : machine->image->pointer_size == 8 ? wide[number]
+                                                   : narrow[number];
+    uint64_t value = 0;
+    check(uc_reg_read(((Unicorn *)machine->backend_state)->engine, name, &value));
+    return value;
+}
+
+const char *machine_unicorn_version(void) {
+    return G_STRINGIFY(UC_API_MAJOR) "." G_STRINGIFY(UC_API_MINOR) "." G_STRINGIFY(UC_API_PATCH);
+}
+
+bool machine_unicorn_is_fast(void) {
+    return HAS_FAST_STORES;
+}

@@ -1,0 +1,58 @@
+// The command line, parsed and checked. Each command is one file with one function.
+#pragma once
+
+#include "harness/verdict/pair.h"
+
+#include <jansson.h>
+
+typedef enum { EXIT_AGREE, EXIT_DIVERGE, EXIT_BAD_INPUT, EXIT_INCONCLUSIVE } ExitStatus;
+
+typedef enum { FUZZER_LIBFUZZER = 1, FUZZER_AFL = 2, FUZZER_BOTH = 3 } Fuzzers;
+
+typedef struct {
+    char **arguments; // after the command's name; never NULL
+    char *image, *versus, *port;
+    Cpu cpu;
+    FloatMode floats;
+    gboolean json;
+    Fuzzers fuzzers; // 0 if not given
+    double seconds;  // likewise
+    int jobs;        // all cores if not given
+    gint64 seed;     // 0 if not given
+    gboolean first, no_corpus;
+    char *out, *junit, *html, *name, *corpus;
+} Options;
+
+// Prints "slicefuzz: MESSAGE" to standard error.
+ExitStatus cli_fail(const GError *error);
+ExitStatus cli_fail_with(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+void cli_print_json(const json_t *value);
+
+// The targets that the arguments name, or all of them.
+GPtrArray *cli_targets(const Options *options, GError **error);
+
+// Opens what the options name. Without --image it takes the user's 4.3.2 server, or else Debian's,
+// and `sides->engine` stays NULL if `need_image` is false. A user's port is isolated if `isolate`.
+bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides *sides,
+                    GError **error);
+void cli_close_sides(Sides *sides);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, cli_close_sides)
+
+// Says which image and port run: as lines of text, or as members of a JSON object.
+void cli_print_sides(FILE *out, const Sides *sides);
+void cli_describe_sides(json_t *object, const Sides *sides);
+
+ExitStatus command_targets(const Options *options);
+ExitStatus command_inspect(const Options *options);
+ExitStatus command_fuzz(const Options *options);
+ExitStatus command_run(const Options *options);
+ExitStatus command_replay(const Options *options);
+ExitStatus command_triage(const Options *options);
+ExitStatus command_corpus(const Options *options);
+ExitStatus command_coverage(const Options *options);
+ExitStatus command_mutate(const Options *options);
+ExitStatus command_sweep(const Options *options);
+ExitStatus command_matrix(const Options *options);
+ExitStatus command_qvm(const Options *options);
+ExitStatus command_bench(const Options *options);

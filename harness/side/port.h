@@ -1,0 +1,52 @@
+// The port's side: a library behind slicefuzz_port.h, the reference included.
+#pragma once
+
+#include "emu/image.h"
+#include "harness/targets/target.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    char *path;
+    void *library;
+    Image *image;      // NULL on a host whose libraries are not x86
+    uint8_t *counters; // its sanitizer coverage, if it was built with that; 8 bits an edge
+    size_t counter_count;
+    bool isolated; // runs in a child process, so that nothing it does can harm this one
+} Port;
+
+// A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.
+Port *port_open(const char *path, bool isolated, GError **error);
+void port_close(Port *port);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
+
+bool port_covers(const Port *port, const Target *target);
+
+// If the port needs a sanitizer's runtime that is not loaded, starts the program again with it.
+void port_preload_sanitizers(const char *path, char **argv);
+
+typedef struct Isolation Isolation;
+
+enum { PORT_HANG_MILLISECONDS = 500 };
+
+struct PortSide {
+    const Target *target;
+    Port *port;
+    void (*function)(void); // cast it to the target's type
+    const void *input;      // a read-only view of the case
+    Observation *seen;
+    sf_console console;         // for the port; its context is this side, as for other services
+    unsigned hang_milliseconds; // of CPU time
+    uint8_t *outputs, *next_output;
+    GArray *guard_zones;
+    Isolation *isolation;
+};
+
+// `input` is from pages_allocate(target->case_size).
+PortSide *port_side_open(const Target *target, Port *port, void *input, GError **error);
+void port_side_close(PortSide *side);
+void port_side_run(PortSide *side);
+
+// For a target's run_port(): memory for the port to write, filled with the pattern. It lasts for
+// the case. A write just outside it is a stray write.
+void *port_output(PortSide *side, const char *name, size_t size);

@@ -1,0 +1,85 @@
+// Guest memory that a target fills and reads. Each writable page has a shadow with what it should
+// hold, so a write anywhere else on it shows.
+#pragma once
+
+#include "emu/memory.h"
+#include "harness/case/observation.h"
+
+typedef struct {
+    uint64_t address;
+    uint8_t *bytes;
+    uint8_t *shadow; // the same as `bytes` for a read-only record
+    unsigned pointer_size;
+} Record;
+
+typedef struct {
+    Memory *memory;
+    unsigned pointer_size;
+    uint64_t next[2];      // free addresses: read-only, writable
+    GArray *spans;         // runs of watched pages, as Record with a size
+    GArray *names;         // of writable records
+    uint8_t *shadows[2];   // of the image and of the writable room
+    GError *error;         // the first record that the image had no room for
+} Records;
+
+typedef enum { READ_ONLY, WRITABLE } Writability;
+
+bool records_init(Records *records, Memory *memory, unsigned pointer_size);
+void records_free(Records *records);
+
+// New memory, filled with the pattern.
+Record records_add(Records *records, const char *name, size_t size, Writability writability);
+// A global of the image, as the file has it.
+Record records_global(Records *records, const char *name, uint64_t address, size_t size,
+                      Writability writability);
+// New zeroed memory that is not compared, for a heap.
+Record records_add_heap(Records *records, size_t size);
+
+// Takes the writable pages' present contents as expected.
+void records_accept_all(Records *records);
+
+// Adds an event for the first stray write, if any, and undoes them all. Returns its address or 0.
+uint64_t records_check(Records *records, Observation *seen);
+
+static inline Record record_at(Record record, size_t offset) {
+    return (Record){record.address + offset, record.bytes + offset, record.shadow + offset,
+                    record.pointer_size};
+}
+
+static inline void record_put(Record record, size_t offset, const void *bytes, size_t size) {
+    memcpy(record.bytes + offset, bytes, size);
+    memcpy(record.shadow + offset, bytes, size);
+}
+
+static inline void record_fill(Record record, size_t offset, int byte, size_t size) {
+    memset(record.bytes + offset, byte, size);
+    memset(record.shadow + offset, byte, size);
+}
+
+static inline void record_put_word(Record record, size_t offset, uint32_t word) {
+    record_put(record, offset, &word, sizeof word);
+}
+
+static inline void record_put_pointer(Record record, size_t offset, uint64_t address) {
+    if (record.pointer_size == sizeof address)
+        record_put(record, offset, &address, sizeof address);
+    else
+        record_put_word(record, offset, address);
+}
+
+// Takes a change as expected. The caller puts it in an event.
+static inline void record_accept(Record record, size_t offset, size_t size) {
+    memmove(record.shadow + offset, record.bytes + offset, size);
+}
+
+static inline uint64_t record_take_pointer(Record record, size_t offset) {
+    uint64_t address = 0;
+    if (record.pointer_size == sizeof address) {
+        record_accept(record, offset, sizeof address);
+        memcpy(&address, record.bytes + offset, sizeof address);
+    } else {
+        record_accept(record, offset, sizeof(uint32_t));
+        memcpy(&address, record.bytes + offset, sizeof(uint32_t));
+    }
+    return address;
+}

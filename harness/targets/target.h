@@ -1,0 +1,46 @@
+// A target's file is compiled three times: for the host, and with GUEST defined for each guest.
+#pragma once
+
+#include "harness/case/observation.h"
+#include "harness/guest/guest.h"
+#include "slicefuzz_port.h"
+
+#ifndef GUEST
+#include "emu/error.h"
+#include "harness/case/random.h"
+
+typedef struct Original Original;
+typedef struct PortSide PortSide;
+typedef struct Mutator Mutator;
+
+typedef struct Target {
+    const char *name, *summary;
+
+    const Field *fields;
+    size_t case_size;
+    const EventType *events; // its own, from EVENT_FIRST_OWN
+    const char *concern;     // of messages, errors and whatever else names none
+
+    // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
+    const char *(*constrain)(void *input);
+    // Optional. A mutation that knows more than the fields say.
+    void (*aim)(void *input, Mutator *mutator);
+
+    // Declares the slices, services and memory. Fails, with the reason, if the image does not fit.
+    bool (*prepare)(Original *original, GError **error);
+    // Optional. Runs once the machine has started, and may call guest code.
+    bool (*start)(Original *original, GError **error);
+    void (*run_original)(Original *original, const void *input);
+
+    const char *port_function;
+    void (*run_port)(PortSide *port, const void *input);
+} Target;
+
+extern const Target *const targets[]; // NULL ends them
+
+// Letter case is ignored.
+const Target *target_named(const char *name, GError **error);
+
+// NULL past the last.
+const EventType *target_event(const Target *target, uint32_t type);
+#endif
