@@ -33,14 +33,35 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson libelf libzip)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 include(cmake/Unicorn.cmake)
+include(cmake/Guest.cmake)
+add_subdirectory(reference)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS emu/*.c harness/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/guest/[^/]*$|_main\\.c$|_plugin\\.c$")
 add_library(core SHARED ${core_sources} ${UNICORN_OBJECTS})
 set_target_properties(core PROPERTIES OUTPUT_NAME slicefuzz)
 target_include_directories(core PUBLIC . reference)
-target_compile_definitions(core PUBLIC _GNU_SOURCE)
+target_compile_definitions(core PUBLIC _GNU_SOURCE SLICEFUZZ_VERSION="${PROJECT_VERSION}")
+target_compile_options(core PRIVATE -fno-semantic-interposition -fno-strict-aliasing)
 target_link_libraries(core PUBLIC PkgConfig::libraries ${ZYDIS_LIBRARY} unicorn m)
 target_link_options(core PRIVATE LINKER:-Bsymbolic-functions)
+
+foreach(sanitizer asan ubsan_standalone)
+  execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.${sanitizer}-x86_64.so
+                  OUTPUT_VARIABLE ${sanitizer}_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endforeach()
+set_source_files_properties(harness/side/port.c PROPERTIES COMPILE_DEFINITIONS
+  "CLANG_ASAN_RUNTIME=\"${asan_runtime}\";CLANG_UBSAN_RUNTIME=\"${ubsan_standalone_runtime}\"")
+
+add_executable(slicefuzz harness/cli/slicefuzz_main.c)
+target_link_libraries(slicefuzz PRIVATE core)
+add_dependencies(slicefuzz reference)
+include(cmake/Workers.cmake OPTIONAL)
+
+set(data "${CMAKE_BINARY_DIR}/share/slicefuzz")
+file(MAKE_DIRECTORY "${data}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/corpus" "${data}/corpus" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/crashes/known" "${data}/known" SYMBOLIC)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

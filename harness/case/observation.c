@@ -16,7 +16,7 @@ const EventType common_events[EVENT_FIRST_OWN] = {
     [EVENT_ERROR] = {"error", FIELDS({"code", FIELD_INTEGER}, FORMATTED_FIELDS)},
     [EVENT_STRAY_WRITE] = {"stray_write",
                            FIELDS({"near", FIELD_TEXT}, {"offset", FIELD_INTEGER},
-                                  {"value", FIELD_WORD}),
+                                  {"byte", FIELD_WORD}),
                            .concern = "stray writes", .is_output = true},
 };
 
@@ -56,6 +56,14 @@ void observe_append_text(Observation *seen, const char *text, size_t length) {
 
 void observe_end(Observation *seen, uint32_t *event) {
     *event |= (uint32_t)(seen->words + seen->used - event - 1) << EVENT_TYPE_BITS;
+}
+
+void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte) {
+    uint32_t *event = observe_begin(seen, EVENT_STRAY_WRITE);
+    observe_append_text(seen, near, strlen(near));
+    observe_append_word(seen, offset);
+    observe_append_word(seen, byte);
+    observe_end(seen, event);
 }
 
 typedef struct {

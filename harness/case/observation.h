@@ -85,10 +85,12 @@ void observe_append_word(Observation *seen, uint32_t word);
 void observe_append_text(Observation *seen, const char *text, size_t length);
 void observe_end(Observation *seen, uint32_t *event);
 
+void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte);
+
 // Gives the next argument of a printf-style call. `kind` is 'd', 'f' or 's'.
 typedef sf_argument ArgumentReader(void *context, char kind);
 
-// Records a message (`code` is its sf_channel) or an engine error. Returns false for a null text.
+// Records a message (`code` is its channel) or an engine error. Returns false for a null text.
 bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const char *format,
                        ArgumentReader *next, void *context);
 #endif

@@ -33,6 +33,7 @@ typedef enum {
     FIELD_FLOAT,  // copied: its bits must match
     FIELD_RESULT, // a float out of arithmetic: any two NaNs are equal. Events only.
     FIELD_DOUBLE, // likewise, in two words
+    FIELD_BYTES,  // a buffer of `size` bytes, NULs and all. Events only.
     FIELD_TEXT,
     FIELD_RECORD,
 } FieldType;
@@ -106,4 +107,11 @@ static inline uint8_t *field_values(const Field *field, void *record, uint32_t *
 
 static inline uint32_t text_words(uint32_t length) {
     return (length + 3) / 4;
+}
+
+static inline void list_remove(const Field *field, AnyList *list, uint32_t first, uint32_t count) {
+    uint8_t *gap = (uint8_t *)list + sizeof list->count + (size_t)first * field->size;
+    list->count -= count;
+    __builtin_memmove(gap, gap + (size_t)count * field->size,
+                      (size_t)(list->count - first) * field->size);
 }

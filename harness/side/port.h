@@ -9,7 +9,7 @@
 typedef struct {
     char *path;
     void *library;
-    Image *image;      // NULL on a host whose libraries are not x86
+    Image *image;
     uint8_t *counters; // its sanitizer coverage, if it was built with that; 8 bits an edge
     size_t counter_count;
     bool isolated; // runs in a child process, so that nothing it does can harm this one
@@ -27,18 +27,24 @@ void port_preload_sanitizers(const char *path, char **argv);
 
 typedef struct Isolation Isolation;
 
-enum { PORT_HANG_MILLISECONDS = 500 };
+enum { PORT_HANG_MILLISECONDS = 500, PORT_MAX_OUTPUTS = 8 };
 
 struct PortSide {
     const Target *target;
     Port *port;
-    void (*function)(void); // cast it to the target's type
+    void (*function)(void); 
     const void *input;      // a read-only view of the case
     Observation *seen;
     sf_console console;         // for the port; its context is this side, as for other services
     unsigned hang_milliseconds; // of CPU time
     uint8_t *outputs, *next_output;
-    GArray *guard_zones;
+    struct {
+        const char *name;
+        uint8_t *bytes;
+        size_t size;
+    } given[PORT_MAX_OUTPUTS];
+    unsigned given_count;
+    void *table;
     Isolation *isolation;
 };
 
@@ -50,3 +56,9 @@ void port_side_run(PortSide *side);
 // For a target's run_port(): memory for the port to write, filled with the pattern. It lasts for
 // the case. A write just outside it is a stray write.
 void *port_output(PortSide *side, const char *name, size_t size);
+
+// Likewise: a large input table, filled with the pattern once. Put the pattern back after use.
+void *port_table(PortSide *side, size_t size);
+
+// The port's function for this target, with the type that slicefuzz_port.h gives `name`.
+#define PORT_FUNCTION(side, name) ((__typeof__(name) *)(side)->function)

@@ -1,0 +1,120 @@
+#include "harness/side/isolation.h"
+
+#include "emu/memory.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// The child watches for hangs itself. This is for a port that has blocked its signals.
+enum { LAST_RESORT_MILLISECONDS = 20000, OUTPUT_KEPT = 16384 };
+
+struct Isolation {
+    PortSide *side;
+    pid_t child;
+    int channel, output;
+    uint8_t *counters; // the child's copy of the port's
+};
+
+Isolation *isolation_open(PortSide *side) {
+    Isolation *isolation = g_new(Isolation, 1);
+    *isolation = (Isolation){side, .output = memfd_create("port output", MFD_CLOEXEC),
+                             .counters = pages_allocate(side->port->counter_count + 1)};
+    return isolation;
+}
+
+static _Noreturn void serve(Isolation *isolation, int channel) {
+    PortSide *side = isolation->side;
+    const Port *port = side->port;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    (void)signal(SIGINT, SIG_IGN);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    dup2(isolation->output, STDOUT_FILENO);
+    dup2(isolation->output, STDERR_FILENO);
+    while (recv(channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, 0) > 0) {
+        for (size_t i = 0; i < port->counter_count; i++)
+            port->counters[i] = 0;
+        (void)!ftruncate(isolation->output, lseek(isolation->output, 0, SEEK_SET));
+        port_side_run_here(side);
+        for (size_t i = 0; i < port->counter_count; i++)
+            isolation->counters[i] = port->counters[i];
+        send(channel, "", 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static void start_child(Isolation *isolation) {
+    int ends[2];
+    (void)fflush(NULL);
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
+        (isolation->child = fork()) < 0)
+        g_error("cannot start a process for the port: %s", g_strerror(errno));
+    close(ends[isolation->child != 0]);
+    if (isolation->child == 0)
+        serve(isolation, ends[1]);
+    isolation->channel = ends[0];
+}
+
+static int end_child(Isolation *isolation) {
+    int status = 0;
+    close(isolation->channel);
+    kill(isolation->child, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(isolation->child, &status, 0));
+    isolation->child = 0;
+    return status;
+}
+
+// Adds the line of a sanitizer's report, a panic or an assertion that says what happened.
+static void add_last_words(const Isolation *isolation, Observation *seen) {
+    char output[OUTPUT_KEPT];
+    ssize_t size = pread(isolation->output, output, sizeof output - 1, 0);
+    output[MAX(size, 0)] = 0;
+    const char *summary = strstr(output, "SUMMARY: ");
+    char *words = g_strstrip(summary ? (char *)summary + strlen("SUMMARY: ") : output);
+    char *end = summary ? strchr(words, '\n') : strstr(words, "\nnote: ");
+    if (end)
+        *end = 0;
+    if (*words) {
+        g_strlcat(seen->detail, ": ", sizeof seen->detail);
+        g_strlcat(seen->detail, g_strdelimit(words, "\n", ' '), sizeof seen->detail);
+    }
+}
+
+static void note_death(Observation *seen, bool answered, int status) {
+    seen->outcome = answered ? OUTCOME_FAULT : OUTCOME_BUDGET;
+    const char *how = !answered             ? "it did not end"
+                      : WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status))
+                                            : "it called exit";
+    g_strlcpy(seen->detail, how, sizeof seen->detail);
+}
+
+void isolation_run(Isolation *isolation) {
+    PortSide *side = isolation->side;
+    if (!isolation->child)
+        start_child(isolation);
+    send(isolation->channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, MSG_NOSIGNAL);
+    struct pollfd wait = {isolation->channel, POLLIN};
+    bool answered = TEMP_FAILURE_RETRY(poll(&wait, 1, LAST_RESORT_MILLISECONDS)) > 0;
+    char done;
+    if (!answered || TEMP_FAILURE_RETRY(recv(isolation->channel, &done, 1, 0)) != 1)
+        note_death(side->seen, answered, end_child(isolation));
+    else if (side->seen->outcome > OUTCOME_ERROR)
+        end_child(isolation);
+    if (side->seen->outcome == OUTCOME_FAULT)
+        add_last_words(isolation, side->seen);
+    for (size_t i = 0; i < side->port->counter_count; i++)
+        side->port->counters[i] += isolation->counters[i];
+}
+
+void isolation_close(Isolation *isolation) {
+    if (isolation->child)
+        end_child(isolation);
+    close(isolation->output);
+    pages_free(isolation->counters, isolation->side->port->counter_count + 1);
+    g_free(isolation);
+}

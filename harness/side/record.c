@@ -1,0 +1,156 @@
+#include "harness/side/record.h"
+
+#include "harness/guest/guest.h"
+
+enum { GAP = 64 }; // after each record, for a write past its end to land in
+
+typedef struct {
+    uint64_t address;
+    uint8_t *bytes, *shadow;
+    size_t size;
+} Span;
+
+typedef struct {
+    const char *name;
+    uint64_t address;
+} Name;
+
+static const uint64_t rooms[] = {[READ_ONLY] = GUEST_READ_ONLY, [WRITABLE] = GUEST_WRITABLE};
+
+static const Region *image_region(const Records *records) {
+    return &records->memory->regions[0];
+}
+
+bool records_init(Records *records, Memory *memory, unsigned pointer_size) {
+    *records = (Records){memory, pointer_size, {rooms[0] + GAP, rooms[1] + GAP},
+                         g_array_new(false, false, sizeof(Span)),
+                         g_array_new(false, false, sizeof(Name))};
+    records->shadows[0] = pages_allocate(image_region(records)->size);
+    records->shadows[1] = pages_allocate(GUEST_RECORD_ROOM);
+    return memory_map(memory, rooms[READ_ONLY], GUEST_RECORD_ROOM, 0, NULL) &&
+           memory_map(memory, rooms[WRITABLE], GUEST_RECORD_ROOM, 0, NULL);
+}
+
+void records_free(Records *records) {
+    if (!records->spans)
+        return;
+    pages_free(records->shadows[0], image_region(records)->size);
+    pages_free(records->shadows[1], GUEST_RECORD_ROOM);
+    g_array_unref(records->spans);
+    g_array_unref(records->names);
+    g_clear_error(&records->error);
+}
+
+static uint8_t *shadow_of(const Records *records, uint64_t address) {
+    const Region *image = image_region(records);
+    return address - image->address < image->size
+               ? records->shadows[0] + (address - image->address)
+               : records->shadows[1] + (address - rooms[WRITABLE]);
+}
+
+static void watch_page(Records *records, uint64_t page) {
+    Span span = {page, memory_at(records->memory, page, PAGE_BYTES), shadow_of(records, page),
+                 PAGE_BYTES};
+    memory_grant(records->memory, page, PAGE_BYTES, ACCESS_READ | ACCESS_WRITE);
+    memcpy(span.shadow, span.bytes, PAGE_BYTES);
+    GArray *spans = records->spans;
+    Span *last = spans->len ? &g_array_index(spans, Span, spans->len - 1) : NULL;
+    if (last && last->address + last->size == page)
+        last->size += PAGE_BYTES;
+    else
+        g_array_append_val(spans, span);
+}
+
+static Record make_record(Records *records, const char *name, uint64_t address, size_t size,
+                          Writability writability) {
+    if (writability == WRITABLE) {
+        for (uint64_t page = page_floor(address); page < address + size; page += PAGE_BYTES)
+            if (!(memory_access(records->memory, page) & ACCESS_WRITE))
+                watch_page(records, page);
+        g_array_append_vals(records->names, &(Name){name, address}, 1);
+    }
+    // A read-only global can share a page with a writable one, so it keeps the shadow true as well.
+    uint8_t *bytes = memory_at(records->memory, address, size);
+    bool in_read_only_room = address - rooms[READ_ONLY] < GUEST_RECORD_ROOM;
+    return (Record){address, bytes, in_read_only_room ? bytes : shadow_of(records, address),
+                    records->pointer_size};
+}
+
+static uint64_t take_room(Records *records, size_t size, Writability writability) {
+    uint64_t address = records->next[writability];
+    records->next[writability] += (size + 2UL * GAP - 1) / GAP * GAP;
+    g_assert(records->next[writability] - rooms[writability] <= GUEST_RECORD_ROOM);
+    return address;
+}
+
+Record records_add(Records *records, const char *name, size_t size, Writability writability) {
+    uint64_t address = take_room(records, size, writability);
+    for (uint64_t page = page_floor(address); page < address + size; page += PAGE_BYTES)
+        if (!memory_access(records->memory, page))
+            memset(memory_at(records->memory, page, PAGE_BYTES), PATTERN_BYTE, PAGE_BYTES);
+    memory_grant(records->memory, address, size, ACCESS_READ);
+    return make_record(records, name, address, size, writability);
+}
+
+Record records_global(Records *records, const char *name, uint64_t address, size_t size,
+                      Writability writability) {
+    const Region *image = image_region(records);
+    bool fits = address - image->address < image->size && memory_at(records->memory, address, size);
+    for (uint64_t page = page_floor(address); fits && page < address + size; page += PAGE_BYTES)
+        fits = (memory_access(records->memory, page) & ~ACCESS_WRITE) == ACCESS_READ;
+    if (fits)
+        return make_record(records, name, address, size, writability);
+    // The target goes on with a stand-in, and is refused when it has finished.
+    if (!records->error)
+        error_set(&records->error, "its %s is not in a data segment", name);
+    return records_add(records, name, size, writability);
+}
+
+Record records_add_heap(Records *records, size_t size) {
+    // An inaccessible page on each side keeps it apart from what is compared.
+    uint64_t address = page_ceiling(records->next[WRITABLE]) + PAGE_BYTES;
+    records->next[WRITABLE] = address;
+    take_room(records, page_ceiling(size) + PAGE_BYTES, WRITABLE);
+    memory_grant(records->memory, address, size, ACCESS_READ | ACCESS_WRITE);
+    uint8_t *bytes = memory_at(records->memory, address, size);
+    return (Record){address, bytes, bytes, records->pointer_size};
+}
+
+void records_accept_all(Records *records) {
+    for (unsigned i = 0; i < records->spans->len; i++) {
+        const Span *span = &g_array_index(records->spans, Span, i);
+        memcpy(span->shadow, span->bytes, span->size);
+    }
+}
+
+static Name nearest_name(const Records *records, uint64_t address) {
+    Name nearest = {"other memory", 0};
+    for (unsigned i = 0; i < records->names->len; i++) {
+        Name name = g_array_index(records->names, Name, i);
+        if (name.address <= address && name.address > nearest.address)
+            nearest = name;
+    }
+    return nearest;
+}
+
+static uint64_t report_stray_write(const Records *records, const Span *span, Observation *seen) {
+    size_t offset = 0;
+    while (span->bytes[offset] == span->shadow[offset])
+        offset++;
+    uint64_t address = span->address + offset;
+    Name near = nearest_name(records, address);
+    observe_stray_write(seen, near.name, (int32_t)(address - near.address), span->bytes[offset]);
+    return address;
+}
+
+uint64_t records_check(Records *records, Observation *seen) {
+    uint64_t first = 0;
+    for (unsigned i = 0; i < records->spans->len; i++) {
+        const Span *span = &g_array_index(records->spans, Span, i);
+        if (G_LIKELY(memcmp(span->bytes, span->shadow, span->size) == 0))
+            continue;
+        first = first ? first : report_stray_write(records, span, seen);
+        memcpy(span->bytes, span->shadow, span->size);
+    }
+    return first;
+}

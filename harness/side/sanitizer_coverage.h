@@ -1,0 +1,8 @@
+// The callbacks that a library built with sanitizer coverage expects of its host.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The 8-bit edge counters of the library that holds `address`; none if it was built without.
+void sanitizer_coverage_of(const void *address, uint8_t **counters, size_t *count);

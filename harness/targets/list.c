@@ -1,0 +1,35 @@
+#include "harness/targets/target.h"
+
+// clang-format off
+#define TARGETS(X) \
+    X(leaf_metadata) \
+    X(leaf_access) \
+    X(leaf_store) \
+    X(clip_loop) \
+    X(clip_lanes) \
+    X(cvar_update) \
+    // end
+// clang-format on
+
+#define DECLARE(name) extern const Target name##_target;
+TARGETS(DECLARE)
+
+#define ADDRESS(name) &name##_target,
+const Target *const targets[] = {TARGETS(ADDRESS) NULL};
+
+const Target *target_named(const char *name, GError **error) {
+    for (const Target *const *target = targets; *target; target++)
+        if (g_ascii_strcasecmp((*target)->name, name) == 0)
+            return *target;
+    error_set(error, "no target is named \"%s\"; `slicefuzz targets` lists them", name);
+    return NULL;
+}
+
+const EventType *target_event(const Target *target, uint32_t type) {
+    if (type < EVENT_FIRST_OWN)
+        return &common_events[type];
+    const EventType *event = target->events;
+    for (; event->name && type > EVENT_FIRST_OWN; type--)
+        event++;
+    return event->name ? event : NULL;
+}

@@ -1,0 +1,96 @@
+#include "harness/verdict/pair.h"
+
+#include "emu/code.h"
+
+static bool open_right_side(Pair *pair, GError **error) {
+    const Sides *sides = pair->sides;
+    if (sides->versus) {
+        pair->versus =
+            original_open(pair->target, sides->versus, CPU_UNICORN, pair->input, NULL, error);
+        if (!pair->versus)
+            g_prefix_error(error, "in the --versus image, ");
+        pair->right = pair->versus ? pair->versus->seen : NULL;
+    } else {
+        pair->port = port_side_open(pair->target, sides->port, pair->input, error);
+        pair->right = pair->port ? pair->port->seen : NULL;
+    }
+    if (pair->port && sides->port != sides->reference)
+        pair->reference = port_side_open(pair->target, sides->reference, pair->input, NULL);
+    return pair->right != NULL;
+}
+
+Pair *pair_open(const Target *target, const Sides *sides, GError **error) {
+    g_autoptr(Pair) pair = g_new(Pair, 1);
+    *pair = (Pair){target, sides, pages_allocate(target->case_size)};
+    comparator_init(&pair->comparator, target);
+    if (!open_right_side(pair, error))
+        return NULL;
+    if (sides->engine) {
+        pair->original = original_open(target, sides->engine, sides->cpu, pair->input, NULL, error);
+        if (!pair->original)
+            return NULL;
+    }
+    pair->left = pair->original ? pair->original->seen : pages_allocate(sizeof(Observation));
+    return g_steal_pointer(&pair);
+}
+
+void pair_close(Pair *pair) {
+    if (!pair->original)
+        pages_free(pair->left, sizeof(Observation));
+    g_clear_pointer(&pair->original, original_close);
+    g_clear_pointer(&pair->versus, original_close);
+    g_clear_pointer(&pair->port, port_side_close);
+    g_clear_pointer(&pair->reference, port_side_close);
+    pages_free(pair->input, pair->target->case_size);
+    g_free(pair);
+}
+
+Verdict pair_run(Pair *pair) {
+    if (pair->original)
+        original_run(pair->original);
+    if (pair->versus)
+        original_run(pair->versus);
+    else
+        port_side_run(pair->port);
+    return compare_verdict(&pair->comparator, pair->left, pair->right);
+}
+
+Symptoms pair_symptoms(const Pair *pair) {
+    return compare_symptoms(&pair->comparator, pair->left, pair->right);
+}
+
+bool pair_port_matches_reference(Pair *pair) {
+    if (!pair->reference)
+        return !pair->versus;
+    port_side_run(pair->reference);
+    return compare_verdict(&pair->comparator, pair->reference->seen, pair->right) == VERDICT_AGREE;
+}
+
+const char *pair_side_name(const Pair *pair, bool right) {
+    if (!right)
+        return "original";
+    return pair->versus ? "versus" : pair->reference ? "port" : "reference";
+}
+
+static void add_port_constants(const Pair *pair, GArray *constants) {
+    const Image *image = pair->port->port->image;
+    const Symbol *function = image_symbol(image, pair->target->port_function);
+    if (!function)
+        return;
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) none = g_array_new(false, false, sizeof(uint64_t));
+    g_array_append_val(entries, function->address);
+    g_autoptr(GArray) instructions = code_reachable(image, (CodeRoots){entries, none, none});
+    code_constants(image, instructions, constants);
+}
+
+GArray *pair_constants(const Pair *pair) {
+    GArray *constants = g_array_new(false, false, sizeof(uint32_t));
+    const Original *originals[] = {pair->original, pair->versus};
+    for (size_t i = 0; i < G_N_ELEMENTS(originals); i++)
+        if (originals[i])
+            code_constants(originals[i]->engine->image, originals[i]->instructions, constants);
+    if (pair->port)
+        add_port_constants(pair, constants);
+    return constants;
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+// The port interface: what a reimplementation exports so that slicefuzz can judge it.
+//
+// A port is a shared library. It defines slicefuzz_port_version(), and one function for each target
+// that it covers; leave out the rest. Keep no state between calls.
+//
+// Outputs arrive filled with a pattern or with the case's start values. Write only what the engine
+// writes, since an unwritten slot is compared too. Pointers last until the call returns. Call the
+// services in the engine's order, each with its `context`: the requests are compared.
+#ifndef SLICEFUZZ_PORT_H
+#define SLICEFUZZ_PORT_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Raised when a declaration changes. A new target does not raise it.
+#define SLICEFUZZ_PORT_VERSION 1
+
+// Returns SLICEFUZZ_PORT_VERSION.
+uint32_t slicefuzz_port_version(void);
+
+// ---- Messages and errors ----
+
+enum { SF_CONSOLE = 0, SF_DEVELOPER = 1 };    // channels: Com_Printf and Com_DPrintf
+enum { SF_ERROR_FATAL = 0, SF_ERROR_DROP = 1 }; // codes of Com_Error
+
+// One for each conversion of a format: %d and %i take `integer`, %f `real`, %s `text`.
+typedef union {
+    int32_t integer;
+    double real;
+    const char *text;
+} sf_argument;
+
+typedef struct {
+    void *context;
+    void (*print)(void *context, int32_t channel, const char *format, const sf_argument *arguments);
+    // The engine's error never returns. This one does: return from the case at once.
+    void (*error)(void *context, int32_t code, const char *format, const sf_argument *arguments);
+} sf_console;
+
+// ---- leaf-metadata: SV_LinkEntity, for an unlinked box that is not solid ----
+
+enum { SF_MAX_LINK_LEAFS = 128, SF_MAX_LINK_CLUSTERS = 16 };
+
+typedef struct {
+    int32_t number;
+    float origin[3], mins[3], maxs[3];
+} sf_box_entity;
+
+// What linking leaves behind. `link_count` and `sector` arrive with their earlier values.
+typedef struct {
+    int32_t solid;
+    float absmin[3], absmax[3];
+    int32_t area, area2;
+    int32_t cluster_count, clusters[SF_MAX_LINK_CLUSTERS], last_cluster;
+    int32_t linked, link_count;
+    int32_t sector; // whose list holds the entity, or -1. leaf-metadata's world has only sector 0.
+} sf_link;
+
+typedef struct {
+    void *context;
+    // Fills `leafs` and `last_leaf`, and returns the count, which may be negative.
+    int32_t (*box_leafs)(void *context, const float *mins, const float *maxs, int32_t *leafs,
+                         int32_t capacity, int32_t *last_leaf);
+    int32_t (*leaf_area)(void *context, int32_t leaf);
+    int32_t (*leaf_cluster)(void *context, int32_t leaf);
+} sf_leaf_services;
+
+void slicefuzz_leaf_metadata(const sf_console *console, const sf_leaf_services *services,
+                             int32_t server_state, const sf_box_entity *entity, sf_link *link);
+
+// ---- leaf-access: CM_LeafArea and CM_LeafCluster ----
+
+typedef struct {
+    int32_t cluster, area;
+} sf_leaf;
+
+enum { SF_LEAF_AREA = 0, SF_LEAF_CLUSTER = 1 };
+
+// `leaf_count` may be negative. The result of a call that raised an error is ignored.
+int32_t slicefuzz_leaf_access(const sf_console *console, const sf_leaf *leafs, int32_t leaf_count,
+                              int32_t accessor, int32_t leaf);
+
+// ---- leaf-store: CM_StoreLeafs, called once for each step of a case ----
+
+typedef struct {
+    int32_t count, capacity, overflowed, last_leaf;
+} sf_leaf_list;
+
+// `child` is a tree's negative code for a leaf. Counts can be huge or negative, so only a window of
+// the list exists: slot i is window[i - window_start], in wrapping 32-bit arithmetic.
+void slicefuzz_leaf_store(const sf_leaf *leafs, sf_leaf_list *list, int32_t *window,
+                          int32_t window_start, int32_t child);
+
+// ---- clip-loop: SV_ClipMoveToEntities ----
+
+enum { SF_MAX_ENTITIES = 1024, SF_NO_ENTITY = 1023, SF_FLAG_CAPSULE = 0x400 };
+
+typedef struct {
+    int32_t all_solid, start_solid;
+    float fraction, end[3];
+    float plane_normal[3], plane_distance;
+    uint32_t plane_kind; // its type, sign bits and padding
+    int32_t surface_flags, contents, entity;
+} sf_trace;
+
+typedef struct {
+    float box_mins[3], box_maxs[3]; // around the whole move
+    float mins[3], maxs[3], start[3], end[3];
+    int32_t pass, mask, capsule;
+} sf_move;
+
+typedef struct {
+    int32_t number, owner, contents, brush_model, model, flags;
+    float mins[3], maxs[3], origin[3], angles[3];
+} sf_entity;
+
+typedef struct {
+    float start[3], end[3], mins[3], maxs[3], origin[3], angles[3];
+    int32_t hull, mask, capsule;
+} sf_trace_request;
+
+typedef struct {
+    void *context;
+    // Fills `numbers`, and returns the count, which may be negative.
+    int32_t (*area_entities)(void *context, const float *mins, const float *maxs, int32_t *numbers,
+                             int32_t capacity);
+    const sf_entity *(*entity)(void *context, int32_t number);
+    int32_t (*inline_model)(void *context, int32_t model);
+    int32_t (*box_model)(void *context, const float *mins, const float *maxs, int32_t capsule);
+    void (*trace)(void *context, const sf_trace_request *request, sf_trace *result);
+} sf_clip_services;
+
+// `result` arrives with the trace so far.
+void slicefuzz_clip_loop(const sf_clip_services *services, const sf_move *move, sf_trace *result);
+
+// ---- clip-lanes: the steps between candidates, as 4.3.2 compiled them into three lanes ----
+
+// Where a step starts.
+enum {
+    SF_AFTER_QUERY,
+    SF_AFTER_LOOKUP,
+    SF_COUNT_GATE,
+    SF_AFTER_LANE_0,
+    SF_AFTER_LANE_1,
+    SF_AFTER_LANE_2
+};
+
+// Where it ends: at the start of lane 0, 1 or 2, or here.
+enum { SF_LANES_DONE = 3 };
+
+typedef struct {
+    int32_t start, count, status, pass;
+    int32_t owner; // of the pass entity
+} sf_lane_step;
+
+// Arrives with the start values. `pointer` and `second_pointer` are byte offsets into the list.
+// After lane 1 the second pointer is spent, and is not compared.
+typedef struct {
+    int32_t counter, pointer, second_pointer, related;
+} sf_lane_state;
+
+// Only services->entity is served.
+int32_t slicefuzz_clip_lanes(const sf_clip_services *services, const sf_lane_step *step,
+                             sf_lane_state *state);
+
+// ---- cvar-update: Cvar_Update ----
+
+enum { SF_MIRROR_STRING_SIZE = 256 };
+
+typedef struct {
+    int32_t handle, modification_count;
+    float value;
+    int32_t integer;
+    char string[SF_MIRROR_STRING_SIZE];
+} sf_mirror;
+
+typedef struct {
+    const char *string; // may be null
+    int32_t modification_count;
+    float value;
+    int32_t integer;
+} sf_cvar;
+
+// `cvar_count` may be negative; a handle that passes the engine's guard is always in `cvars`.
+void slicefuzz_cvar_update(const sf_console *console, const sf_cvar *cvars, int32_t cvar_count,
+                           sf_mirror *mirror);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
