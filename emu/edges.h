@@ -12,7 +12,7 @@ typedef struct {
 enum { EDGES_UNCOUNTED = 2 }; // the first counters take the blocks that end in no known branch
 
 typedef struct {
-    GArray *branches; // branch i has the counters from EDGES_UNCOUNTED + 2i
+    GArray *branches;  // branch i has the counters from EDGES_UNCOUNTED + 2i
     uint8_t *counters; // they saturate at 255; whoever reads them clears them
     size_t size;       // a multiple of 64
 } Edges;

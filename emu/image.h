@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const char *name; // as in C, without a format's leading underscore; NULL for a bare bound
     uint64_t address;
-    uint64_t size; // never 0 for a function: it runs to the next one if the format does not say
+    uint64_t size;    // never 0 for a function: it runs to the next one if the format does not say
     bool is_landmark; // a variable that is known with or without symbols: see code_name
 } Symbol;
 

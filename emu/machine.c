@@ -18,9 +18,9 @@ static void link_imports(Machine *machine) {
     for (unsigned i = 0; i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
         const Symbol *provided = image_symbol(machine->runtime, import->name);
-        uint64_t address = provided
-                               ? provided->address
-                               : MACHINE_IMPORT_TRAPS + MIN(i, MAX_IMPORTS - 1) * IMPORT_TRAP_STRIDE;
+        uint64_t address =
+            provided ? provided->address
+                     : MACHINE_IMPORT_TRAPS + MIN(i, MAX_IMPORTS - 1) * IMPORT_TRAP_STRIDE;
         uint8_t *slot = memory_at(&machine->memory, import->slot, image->pointer_size);
         if (slot)
             memcpy(slot, &address, image->pointer_size);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stdint.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // Finds the first instruction among `size` bytes whose result under Unicorn proves nothing about a
 // real CPU. Returns its name and sets `offset`, or returns NULL. `available` bytes can be read.

@@ -66,7 +66,8 @@ static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *c
     unicorn->edge_end = address + size;
 }
 
-static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t value, void *context) {
+static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t value,
+                         void *context) {
     (void)engine, (void)port, (void)size, (void)value;
     Machine *machine = context;
     machine->host_call(machine->host_context, machine->mailbox);
@@ -137,7 +138,8 @@ static void add_hooks(Unicorn *unicorn) {
 #endif
     Tracer *tracer = &machine->tracer;
     if (tracer->instruction)
-        check(uc_hook_add(engine, &hook, UC_HOOK_CODE, (void *)on_instruction, tracer, first, last));
+        check(
+            uc_hook_add(engine, &hook, UC_HOOK_CODE, (void *)on_instruction, tracer, first, last));
     if (tracer->write)
         check(uc_hook_add(engine, &hook, UC_HOOK_MEM_WRITE, (void *)on_write, tracer, 1, 0));
 }

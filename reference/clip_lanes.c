@@ -24,8 +24,8 @@ static int32_t advance(const sf_lane_step *step, sf_lane_state *state) {
         state->second_pointer = wrapping_add(state->pointer, slot);
         return step->status ? SF_LANES_DONE : PAIRED_LANE;
     }
-    state->pointer = wrapping_add(
-        step->start == SF_AFTER_LANE_1 ? state->second_pointer : state->pointer, slot);
+    state->pointer =
+        wrapping_add(step->start == SF_AFTER_LANE_1 ? state->second_pointer : state->pointer, slot);
     return step->status ? SF_LANES_DONE : ORDINARY_LANE;
 }
 

@@ -24,7 +24,7 @@ uint32_t slicefuzz_port_version(void);
 
 // ---- Messages and errors ----
 
-enum { SF_CONSOLE = 0, SF_DEVELOPER = 1 };    // channels: Com_Printf and Com_DPrintf
+enum { SF_CONSOLE = 0, SF_DEVELOPER = 1 };      // channels: Com_Printf and Com_DPrintf
 enum { SF_ERROR_FATAL = 0, SF_ERROR_DROP = 1 }; // codes of Com_Error
 
 // One for each conversion of a format: %d and %i take `integer`, %f `real`, %s `text`.

@@ -145,7 +145,8 @@ GBytes *case_pack(const Target *target, const void *input) {
 }
 
 void case_unpack(const Target *target, GBytes *packed, void *input) {
-    case_decode(target, FLOATS_ALL, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), input);
+    case_decode(target, FLOATS_ALL, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed),
+                input);
 }
 
 bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed) {

@@ -63,9 +63,9 @@ json_t *observation_to_json(const Target *target, const Observation *seen) {
 json_t *document_to_json(const Document *document, bool terse) {
     const Target *target = document->target;
     const uint32_t *at = g_bytes_get_data(document->input, NULL);
-    json_t *object = json_pack("{si ss ss* so}", "format", DOCUMENT_FORMAT, "target", target->name,
-                               "name", document->name, "case",
-                               json_from_record(target->fields, &at, terse));
+    json_t *object =
+        json_pack("{si ss ss* so}", "format", DOCUMENT_FORMAT, "target", target->name, "name",
+                  document->name, "case", json_from_record(target->fields, &at, terse));
     if (document->answer) {
         size_t size;
         const uint32_t *words = g_bytes_get_data(document->answer, &size);
@@ -123,4 +123,9 @@ char *json_to_text(const json_t *value, bool indented) {
 json_t *json_text(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
+}
+
+const char *json_text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }

@@ -41,3 +41,6 @@ char *json_to_text(const json_t *value, bool indented);
 
 // A JSON string from a path or other bytes that need not be UTF-8.
 json_t *json_text(const char *text);
+
+// A string member of an object, or "".
+const char *json_text_of(const json_t *object, const char *key);

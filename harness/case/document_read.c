@@ -25,11 +25,13 @@ static bool read_event(JsonReader *reader, const Target *target, json_t *event) 
         return json_reader_fail(reader, "%s has no event \"%s\"", target->name, name);
     unsigned start = reader->words->len;
     g_array_append_val(reader->words, type);
-    if (!json_read_record(reader, target_event(target, type)->fields, json_object_iter_value(member)))
+    if (!json_read_record(reader, target_event(target, type)->fields,
+                          json_object_iter_value(member)))
         return blame(reader, name);
     g_array_index(reader->words, uint32_t, start) |= (reader->words->len - start - 1)
                                                      << EVENT_TYPE_BITS;
-    return reader->words->len < OBSERVATION_BYTES / 8 || json_reader_fail(reader, "too many events");
+    return reader->words->len < OBSERVATION_BYTES / 8 ||
+           json_reader_fail(reader, "too many events");
 }
 
 static bool read_answer(JsonReader *reader, const Target *target, json_t *answer) {
@@ -83,7 +85,8 @@ static bool read_heading(JsonReader *reader, Document *document, json_t *object)
     g_autoptr(GError) error = NULL;
     document->target = target ? target_named(target, &error) : NULL;
     if (!document->target)
-        return json_reader_fail(reader, "%s", error ? error->message : "expected a target's name") ||
+        return json_reader_fail(reader, "%s",
+                                error ? error->message : "expected a target's name") ||
                blame(reader, "target");
     if (name && !json_is_string(name))
         return json_reader_fail(reader, "expected a string") || blame(reader, "name");

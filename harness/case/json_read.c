@@ -71,7 +71,8 @@ static bool read_real(JsonReader *reader, const Field *field, json_t *value) {
         return put_word(reader, bits);
     double real = text ? g_ascii_strtod(text, &end) : json_number_value(value);
     if (text ? end == text || *end : value && !json_is_number(value))
-        return json_reader_fail(reader, "expected a number, \"inf\", \"nan\" or \"nan:0x7fc00001\"");
+        return json_reader_fail(reader,
+                                "expected a number, \"inf\", \"nan\" or \"nan:0x7fc00001\"");
     float narrow = (float)real;
     if (field->type == FIELD_DOUBLE) {
         real = text ? real : narrow;
@@ -91,7 +92,8 @@ static GByteArray *parse_bytes(JsonReader *reader, json_t *value) {
     }
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     const char *start = value ? json_string_value(value) : "";
-    for (const char *at = start; at < start + json_string_length(value); at = g_utf8_next_char(at)) {
+    for (const char *at = start; at < start + json_string_length(value);
+         at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (character > UINT8_MAX) {
             json_reader_fail(reader, "each character is one byte, so none can be above \\u00ff");
@@ -117,7 +119,8 @@ static bool read_text(JsonReader *reader, const Field *field, json_t *value) {
         return json_reader_fail(reader, "longer than %u characters", field->longest);
     if (bytes->len && memchr(bytes->data, 0, bytes->len))
         return json_reader_fail(reader, "a text cannot hold \\u0000");
-    return put_word(reader, bytes->len) && put_bytes(reader, bytes, 0, 4UL * text_words(bytes->len));
+    return put_word(reader, bytes->len) &&
+           put_bytes(reader, bytes, 0, 4UL * text_words(bytes->len));
 }
 
 static bool read_buffer(JsonReader *reader, const Field *field, json_t *value) {
@@ -152,9 +155,9 @@ static bool read_field(JsonReader *reader, const Field *field, json_t *value) {
     size_t most = field->capacity ? field->capacity : field->repeat;
     size_t count = value ? json_array_size(value) : least;
     if ((value && !json_is_array(value)) || count < least || count > most)
-        return least == most
-                   ? json_reader_fail(reader, "expected an array of %zu values", most)
-                   : json_reader_fail(reader, "expected an array of %zu to %zu values", least, most);
+        return least == most ? json_reader_fail(reader, "expected an array of %zu values", most)
+                             : json_reader_fail(reader, "expected an array of %zu to %zu values",
+                                                least, most);
     if (field->capacity)
         put_word(reader, count);
     for (size_t i = 0; i < count; i++)

@@ -45,9 +45,11 @@ void case_generate(Mutator *mutator, void *input, uint32_t size) {
 
 // Lists hold most of what decides a slice's path, and vectors least.
 static uint32_t weight(const Field *field) {
-    return field->capacity ? 16 : field->type == FIELD_RECORD ? 6 : field->type == FIELD_TEXT ? 4
-                              : field->repeat                 ? 1
-                                                              : 2;
+    return field->capacity               ? 16
+           : field->type == FIELD_RECORD ? 6
+           : field->type == FIELD_TEXT   ? 4
+           : field->repeat               ? 1
+                                         : 2;
 }
 
 static const Field *pick_field(Random *random, const Field *fields) {
@@ -82,7 +84,8 @@ static bool copy_from_elsewhere(Mutator *mutator, void *input, Place to) {
             continue;
         if (to.field->type != FIELD_TEXT) {
             uint32_t step = random_one_in(random, 4) ? random_below(random, 3) - 1 : 0;
-            *(uint32_t *)to.value = field_fit(to.field, mutator->floats, *(uint32_t *)from.value + step);
+            *(uint32_t *)to.value =
+                field_fit(to.field, mutator->floats, *(uint32_t *)from.value + step);
             return true;
         }
         uint32_t length = ((AnyText *)from.value)->length;
@@ -131,7 +134,8 @@ static void resize_list(Mutator *mutator, const Field *field, AnyList *list, uin
 
 static void insert_item(Mutator *mutator, const Field *field, AnyList *list) {
     uint32_t at = random_below(&mutator->random, list->count + 1);
-    memmove(item(field, list, at + 1), item(field, list, at), (size_t)(list->count - at) * field->size);
+    memmove(item(field, list, at + 1), item(field, list, at),
+            (size_t)(list->count - at) * field->size);
     if (at == list->count++ || random_one_in(&mutator->random, 2)) // else the next one is doubled
         draw_value(mutator, field, item(field, list, at), 2);
 }

@@ -34,8 +34,8 @@ bool packed_is_event(const Target *target, const uint32_t *event, const uint32_t
 }
 
 void observation_trim(const Target *target, Observation *seen) {
-    size_t limit = seen->outcome == OUTCOME_BUDGET ? WORDS_KEPT_OF_ENDLESS_RUN
-                                                   : G_N_ELEMENTS(seen->words);
+    size_t limit =
+        seen->outcome == OUTCOME_BUDGET ? WORDS_KEPT_OF_ENDLESS_RUN : G_N_ELEMENTS(seen->words);
     const uint32_t *end = seen->words + MIN(seen->used, limit);
     uint32_t *kept = seen->words;
     for (const uint32_t *event = kept, *next; event < end && packed_is_event(target, event, end);

@@ -42,14 +42,14 @@ typedef struct Field Field;
 struct Field {
     const char *name; // NULL ends a table
     FieldType type;
-    uint32_t offset, size;   // in a case's struct; the size of one value
-    uint32_t repeat;         // a fixed array of this many values
-    uint32_t capacity;       // a LIST of up to this many
-    uint32_t least;          // and at least this many
-    uint32_t longest;        // bytes of a text
-    int32_t min, max;        // of an integer; any value if both are 0
+    uint32_t offset, size;    // in a case's struct; the size of one value
+    uint32_t repeat;          // a fixed array of this many values
+    uint32_t capacity;        // a LIST of up to this many
+    uint32_t least;           // and at least this many
+    uint32_t longest;         // bytes of a text
+    int32_t min, max;         // of an integer; any value if both are 0
     const char *const *names; // the integers from 0 to max go by these names
-    const int32_t *hints;    // values that matter to the slice; for a text, lengths
+    const int32_t *hints;     // values that matter to the slice; for a text, lengths
     uint32_t hint_count;
     const int32_t *counts; // lengths of a list that matter
     uint32_t count_count;
@@ -63,13 +63,13 @@ struct Field {
 
 // The start of a case field's initializer, which may go on: {SCALAR(Case, pass, INTEGER), .max = 9}
 #define SCALAR(record, member, kind)                                                               \
-    #member, FIELD_##kind, offsetof(record, member), sizeof MEMBER_(record, member)
+#member, FIELD_##kind, offsetof(record, member), sizeof MEMBER_(record, member)
 #define ARRAY(record, member, kind)                                                                \
-    #member, FIELD_##kind, offsetof(record, member), sizeof MEMBER_(record, member)[0],            \
-        .repeat = COUNT_(MEMBER_(record, member))
+#member, FIELD_##kind, offsetof(record, member),                                               \
+        sizeof MEMBER_(record, member)[0], .repeat = COUNT_(MEMBER_(record, member))
 #define LIST_OF(record, member, kind)                                                              \
-    #member, FIELD_##kind, offsetof(record, member), sizeof MEMBER_(record, member).items[0],      \
-        .capacity = COUNT_(MEMBER_(record, member).items)
+#member, FIELD_##kind, offsetof(record, member),                                               \
+        sizeof MEMBER_(record, member).items[0], .capacity = COUNT_(MEMBER_(record, member).items)
 
 #define INTEGERS_(...) ((const int32_t[]){__VA_ARGS__})
 #define HINTS(...) .hints = INTEGERS_(__VA_ARGS__), .hint_count = COUNT_(INTEGERS_(__VA_ARGS__))

@@ -4,9 +4,10 @@
 
 #define PICK(random, array) ((array)[random_below(random, G_N_ELEMENTS(array))])
 
-static const uint32_t edge_integers[] = {
-    0,      1,      -1,      -2,      0x7f,       0x80,       0xff,       0x100,      0x101,     0x7fff,
-    0x8000, 0xffff, 0x10000, 0x10001, 0xffffff00, 0xffff0000, 0x7fffffff, 0x80000000, 0x80000001};
+static const uint32_t edge_integers[] = {0,          1,          -1,         -2,        0x7f,
+                                         0x80,       0xff,       0x100,      0x101,     0x7fff,
+                                         0x8000,     0xffff,     0x10000,    0x10001,   0xffffff00,
+                                         0xffff0000, 0x7fffffff, 0x80000000, 0x80000001};
 
 static const uint32_t edge_floats[] = {
     0x80000000, 0x00000001, 0x007fffff, 0x00800000, 0x7f7fffff, 0xff7fffff, 0x7f800000, 0xff800000,
@@ -125,7 +126,8 @@ void mutator_draw_text(Mutator *mutator, const Field *field, AnyText *text) {
     Random *random = &mutator->random;
     text->length = 0;
     if (field->samples && !random_one_in(random, 8)) {
-        const char *sample = field->samples[random_below(random, g_strv_length((char **)field->samples))];
+        const char *sample =
+            field->samples[random_below(random, g_strv_length((char **)field->samples))];
         text->length = strnlen(sample, field->longest);
         memcpy(text->bytes, sample, text->length);
         resize_text(random, field, text, text->length);
@@ -152,7 +154,8 @@ void mutator_edit_text(Mutator *mutator, const Field *field, AnyText *text) {
         resize_text(random, field, text, text->length - 1);
         break;
     case 5:
-        *character = g_ascii_isalpha(*character) ? *character ^ ('a' - 'A') : draw_character(random);
+        *character =
+            g_ascii_isalpha(*character) ? *character ^ ('a' - 'A') : draw_character(random);
         break;
     default:
         *character = draw_character(random);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -97,7 +98,8 @@ void isolation_run(Isolation *isolation) {
     PortSide *side = isolation->side;
     if (!isolation->child)
         start_child(isolation);
-    send(isolation->channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, MSG_NOSIGNAL);
+    send(isolation->channel, &side->hang_milliseconds, sizeof side->hang_milliseconds,
+         MSG_NOSIGNAL);
     struct pollfd wait = {isolation->channel, POLLIN};
     bool answered = TEMP_FAILURE_RETRY(poll(&wait, 1, LAST_RESORT_MILLISECONDS)) > 0;
     char done;

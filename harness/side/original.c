@@ -174,9 +174,11 @@ static bool map_shared_memory(Original *original, GError **error) {
     Memory *memory = &original->machine->memory;
     original->parameters =
         (uint64_t *)memory_map(memory, GUEST_PARAMETERS, PAGE_BYTES, ACCESS_READ, NULL);
-    original->seen = (Observation *)memory_map(memory, GUEST_OBSERVATION, OBSERVATION_BYTES, 0, NULL);
+    original->seen =
+        (Observation *)memory_map(memory, GUEST_OBSERVATION, OBSERVATION_BYTES, 0, NULL);
     if (!original->parameters || !original->seen ||
-        !memory_map(memory, GUEST_CASE, original->target->case_size, ACCESS_READ, original->input) ||
+        !memory_map(memory, GUEST_CASE, original->target->case_size, ACCESS_READ,
+                    original->input) ||
         !records_init(&original->records, memory, original->engine->image->pointer_size))
         return error_set(error, "it loads at an address that the harness needs");
     memory_grant(memory, GUEST_OBSERVATION, OBSERVATION_BYTES - OBSERVATION_RESERVE,
@@ -217,8 +219,13 @@ Original *original_open(const Target *target, const Engine *engine, Cpu cpu, voi
     if (!machine)
         return NULL;
     g_autoptr(Original) original = g_new(Original, 1);
-    *original = (Original){target, engine, &engine->layout, machine, input,
-                           .budget = DEFAULT_BUDGET, .stack_used = DEFAULT_STACK_USED,
+    *original = (Original){target,
+                           engine,
+                           &engine->layout,
+                           machine,
+                           input,
+                           .budget = DEFAULT_BUDGET,
+                           .stack_used = DEFAULT_STACK_USED,
                            .entries = g_array_new(false, false, sizeof(uint64_t)),
                            .barriers = g_array_new(false, false, sizeof(uint64_t))};
     machine->host_call = serve_host_call;

@@ -36,7 +36,8 @@ static void prepend_to_variable(const char *name, const char *value) {
 
 void port_preload_sanitizers(const char *path, char **argv) {
     g_autoptr(Image) image = image_open(path, NULL);
-    if (!is_sanitized(image) || g_getenv("SLICEFUZZ_PRELOADED") || dlsym(RTLD_DEFAULT, "__asan_init"))
+    if (!is_sanitized(image) || g_getenv("SLICEFUZZ_PRELOADED") ||
+        dlsym(RTLD_DEFAULT, "__asan_init"))
         return;
     // This library precedes the runtime, whose coverage callbacks would otherwise hide ours.
     g_autofree char *preload = g_strconcat("libslicefuzz.so:", sanitizer_runtime(image), NULL);

@@ -32,8 +32,8 @@ enum { PORT_HANG_MILLISECONDS = 500, PORT_MAX_OUTPUTS = 8 };
 struct PortSide {
     const Target *target;
     Port *port;
-    void (*function)(void); 
-    const void *input;      // a read-only view of the case
+    void (*function)(void);
+    const void *input; // a read-only view of the case
     Observation *seen;
     sf_console console;         // for the port; its context is this side, as for other services
     unsigned hang_milliseconds; // of CPU time

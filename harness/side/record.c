@@ -22,7 +22,9 @@ static const Region *image_region(const Records *records) {
 }
 
 bool records_init(Records *records, Memory *memory, unsigned pointer_size) {
-    *records = (Records){memory, pointer_size, {rooms[0] + GAP, rooms[1] + GAP},
+    *records = (Records){memory,
+                         pointer_size,
+                         {rooms[0] + GAP, rooms[1] + GAP},
                          g_array_new(false, false, sizeof(Span)),
                          g_array_new(false, false, sizeof(Name))};
     records->shadows[0] = pages_allocate(image_region(records)->size);

@@ -15,11 +15,11 @@ typedef struct {
 typedef struct {
     Memory *memory;
     unsigned pointer_size;
-    uint64_t next[2];      // free addresses: read-only, writable
-    GArray *spans;         // runs of watched pages, as Record with a size
-    GArray *names;         // of writable records
-    uint8_t *shadows[2];   // of the image and of the writable room
-    GError *error;         // the first record that the image had no room for
+    uint64_t next[2];    // free addresses: read-only, writable
+    GArray *spans;       // runs of watched pages, as Record with a size
+    GArray *names;       // of writable records
+    uint8_t *shadows[2]; // of the image and of the writable room
+    GError *error;       // the first record that the image had no room for
 } Records;
 
 typedef enum { READ_ONLY, WRITABLE } Writability;

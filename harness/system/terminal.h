@@ -8,7 +8,13 @@ char *terminal_escape(const char *text);
 // As fprintf, but escaped in that way, newlines apart.
 void terminal_print(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-typedef enum { COLOUR_NONE = 0, COLOUR_BOLD = 1, COLOUR_RED = 31, COLOUR_GREEN, COLOUR_YELLOW } Colour;
+typedef enum {
+    COLOUR_NONE = 0,
+    COLOUR_BOLD = 1,
+    COLOUR_RED = 31,
+    COLOUR_GREEN,
+    COLOUR_YELLOW
+} Colour;
 
 // Does nothing unless `out` is a terminal and NO_COLOR is unset.
 void terminal_colour(FILE *out, Colour colour);

@@ -80,8 +80,9 @@ static bool prepare(Original *original, GError **error) {
     Records *records = &original->records;
     state->clip = records_add(records, "clip", original->layout->clip.size, READ_ONLY);
     state->entity = records_add(records, "entity", original->layout->entity.size, READ_ONLY);
-    state->frame = record_at(
-        records_add(records, "frame", ROOM_FOR_CALLS + lanes->frame.size, WRITABLE), ROOM_FOR_CALLS);
+    state->frame =
+        record_at(records_add(records, "frame", ROOM_FOR_CALLS + lanes->frame.size, WRITABLE),
+                  ROOM_FOR_CALLS);
     memcpy(state->starts,
            (uint64_t[]){lanes->after_query, lanes->after_lookup, lanes->count_gate,
                         lanes->continuations[0], lanes->continuations[1], lanes->continuations[2]},
@@ -134,7 +135,8 @@ static void run_original(Original *original, const void *input) {
     const Layout *layout = original->layout;
     const State *state = original->state;
     const Lanes *lanes = &state->lanes;
-    record_put_word(state->clip, layout->clip.trace + offsetof(sf_trace, all_solid), c->step.status);
+    record_put_word(state->clip, layout->clip.trace + offsetof(sf_trace, all_solid),
+                    c->step.status);
     record_put_word(state->clip, layout->clip.pass, c->step.pass);
     record_put_word(state->entity, layout->entity.owner, c->step.owner);
     record_put_word(state->frame, lanes->frame.count, c->step.count);

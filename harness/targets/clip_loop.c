@@ -31,7 +31,8 @@ static inline int32_t serve_area_entities(const Case *c, Observation *seen, cons
     uint32_t *rest = put_words(put_words(observe(seen, AREA_ENTITIES, 8), mins, 3), maxs, 3);
     rest[0] = capacity;
     rest[1] = misuse;
-    int32_t count = (int32_t)c->candidates.count < capacity ? (int32_t)c->candidates.count : capacity;
+    int32_t count =
+        (int32_t)c->candidates.count < capacity ? (int32_t)c->candidates.count : capacity;
     if (count > 0)
         put_words((uint32_t *)numbers, c->candidates.items, count);
     return c->negative_count ? c->negative_count : count;
@@ -124,12 +125,12 @@ static const Field trace_fields[] = {
 
 static const Field fields[] = {
     {SCALAR(Case, move, RECORD),
-     .members = FIELDS({ARRAY(sf_move, box_mins, FLOAT)}, {ARRAY(sf_move, box_maxs, FLOAT)},
-                       {ARRAY(sf_move, mins, FLOAT)}, {ARRAY(sf_move, maxs, FLOAT)},
-                       {ARRAY(sf_move, start, FLOAT)}, {ARRAY(sf_move, end, FLOAT)},
-                       {SCALAR(sf_move, pass, INTEGER), ENTITY_NUMBER},
-                       {SCALAR(sf_move, mask, WORD), CONTENTS},
-                       {SCALAR(sf_move, capsule, INTEGER)})},
+     .members =
+         FIELDS({ARRAY(sf_move, box_mins, FLOAT)}, {ARRAY(sf_move, box_maxs, FLOAT)},
+                {ARRAY(sf_move, mins, FLOAT)}, {ARRAY(sf_move, maxs, FLOAT)},
+                {ARRAY(sf_move, start, FLOAT)}, {ARRAY(sf_move, end, FLOAT)},
+                {SCALAR(sf_move, pass, INTEGER), ENTITY_NUMBER},
+                {SCALAR(sf_move, mask, WORD), CONTENTS}, {SCALAR(sf_move, capsule, INTEGER)})},
     {SCALAR(Case, result, RECORD), .members = trace_fields},
     {SCALAR(Case, negative_count, INTEGER), .min = INT32_MIN, .max = 0, HINTS(0, 0, 0, 0, -1)},
     {LIST_OF(Case, candidates, INTEGER), ENTITY_NUMBER},
@@ -141,21 +142,21 @@ static const Field fields[] = {
 };
 
 // An argument cannot change what is supplied, so a wrong one is a concern of its own.
-#define VECTOR(name, about) {name, FIELD_FLOAT, .repeat = 3, .concern = (about)}
+#define VECTOR(name, about)                                                                        \
+    { name, FIELD_FLOAT, .repeat = 3, .concern = (about) }
 
 static const EventType events[] = {
-    {"area_entities",
-     FIELDS(VECTOR("mins", "query box"), VECTOR("maxs", "query box"), {"capacity", FIELD_INTEGER},
-            {"misuse", FIELD_INTEGER})},
+    {"area_entities", FIELDS(VECTOR("mins", "query box"), VECTOR("maxs", "query box"),
+                             {"capacity", FIELD_INTEGER}, {"misuse", FIELD_INTEGER})},
     {"entity", FIELDS({"number", FIELD_INTEGER})},
     {"inline_model", FIELDS({"model", FIELD_INTEGER, .concern = "model"})},
     {"box_model", FIELDS(VECTOR("mins", "box"), VECTOR("maxs", "box"),
                          {"capsule", FIELD_INTEGER, .concern = "box shape"})},
-    {"trace", FIELDS(VECTOR("start", "path"), VECTOR("end", "path"), VECTOR("mins", "size"),
-                     VECTOR("maxs", "size"), VECTOR("origin", "origin"), VECTOR("angles", "angles"),
-                     {"hull", FIELD_INTEGER, .concern = "hull"},
-                     {"mask", FIELD_WORD, .concern = "mask"},
-                     {"capsule", FIELD_INTEGER, .concern = "shape"})},
+    {"trace",
+     FIELDS(VECTOR("start", "path"), VECTOR("end", "path"), VECTOR("mins", "size"),
+            VECTOR("maxs", "size"), VECTOR("origin", "origin"), VECTOR("angles", "angles"),
+            {"hull", FIELD_INTEGER, .concern = "hull"}, {"mask", FIELD_WORD, .concern = "mask"},
+            {"capsule", FIELD_INTEGER, .concern = "shape"})},
     // As one field, since a trace that is wrongly taken or left can show in any of its words.
     {"result", FIELDS({"trace", FIELD_RECORD, .members = trace_fields}), .is_output = true},
     {0},
@@ -232,7 +233,8 @@ static int32_t port_inline_model(void *context, int32_t model) {
     return serve_inline_model(side->input, side->seen, model);
 }
 
-static int32_t port_box_model(void *context, const float *mins, const float *maxs, int32_t capsule) {
+static int32_t port_box_model(void *context, const float *mins, const float *maxs,
+                              int32_t capsule) {
     const PortSide *side = context;
     return serve_box_model(side->input, side->seen, mins, maxs, capsule);
 }

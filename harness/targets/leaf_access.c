@@ -11,10 +11,11 @@ enum { RESULT = EVENT_FIRST_OWN };
 
 static const Field fields[] = {
     {SCALAR(Case, accessor, INTEGER), NAMES("area", "cluster")},
-    {SCALAR(Case, leaf_count, INTEGER), .min = INT32_MIN, .max = MAX_LEAFS, HINTS(0, 1, 3, 0x10001)},
+    {SCALAR(Case, leaf_count, INTEGER), .min = INT32_MIN, .max = MAX_LEAFS,
+     HINTS(0, 1, 3, 0x10001)},
     {SCALAR(Case, leaf, INTEGER), HINTS(0, 1, 2, 3, MAX_LEAFS - 1, MAX_LEAFS)},
-    {SCALAR(Case, record, RECORD), .members = FIELDS({SCALAR(sf_leaf, cluster, INTEGER)},
-                                                     {SCALAR(sf_leaf, area, INTEGER)})},
+    {SCALAR(Case, record, RECORD),
+     .members = FIELDS({SCALAR(sf_leaf, cluster, INTEGER)}, {SCALAR(sf_leaf, area, INTEGER)})},
     {0},
 };
 

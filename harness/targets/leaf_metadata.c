@@ -32,7 +32,8 @@ static inline int32_t serve_box_leafs(const Case *c, Observation *seen, const fl
 // The list's leafs are answered in order. Any other request is taken to be for the last leaf.
 static inline const Leaf *next_leaf(const Case *c, Observation *seen, int place, int32_t leaf) {
     uint32_t index = seen->progress[place]++;
-    return index < c->leafs.count && c->leafs.items[index].leaf == leaf ? &c->leafs.items[index] : 0;
+    return index < c->leafs.count && c->leafs.items[index].leaf == leaf ? &c->leafs.items[index]
+                                                                        : 0;
 }
 
 static inline int32_t serve_leaf_area(const Case *c, Observation *seen, int32_t leaf) {
@@ -82,9 +83,9 @@ static const Field fields[] = {
     {SCALAR(Case, last_leaf, INTEGER), HINTS(1000)},
     {SCALAR(Case, last_cluster, INTEGER), HINTS(777, -1)},
     {LIST_OF(Case, leafs, RECORD), COUNTS(15, 16, 17, 18, 19, 20),
-     .members = FIELDS({SCALAR(Leaf, leaf, INTEGER)},
-                       {SCALAR(Leaf, area, INTEGER), HINTS(-1, 0, 1, 2, 3)},
-                       {SCALAR(Leaf, cluster, INTEGER), HINTS(-1, 7)})},
+     .members =
+         FIELDS({SCALAR(Leaf, leaf, INTEGER)}, {SCALAR(Leaf, area, INTEGER), HINTS(-1, 0, 1, 2, 3)},
+                {SCALAR(Leaf, cluster, INTEGER), HINTS(-1, 7)})},
     {0},
 };
 

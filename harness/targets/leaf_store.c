@@ -2,7 +2,10 @@
 #ifndef GUEST
 #include "harness/targets/leaf_table.h"
 
-enum { MAX_CALLS = 256, MARGIN = 2 }; // slots are compared from MARGIN before the first to be filled
+enum {
+    MAX_CALLS = 256,
+    MARGIN = 2
+}; // slots are compared from MARGIN before the first to be filled
 
 typedef struct {
     int32_t leaf, cluster;
@@ -78,7 +81,8 @@ static void run_original(Original *original, const void *input) {
     record_put_pointer(state->list, layout->leaf_list.list,
                        state->window.address + 4 * (MARGIN - (int64_t)c->list.count));
     for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
-        leaf_table_set(&state->table, layout, call->leaf, (sf_leaf){call->cluster, unset_leaf.area});
+        leaf_table_set(&state->table, layout, call->leaf,
+                       (sf_leaf){call->cluster, unset_leaf.area});
         ORIGINAL_CALL(original, original_site(original, SITE_CM_StoreLeafs), state->list.address,
                       (uint32_t)~call->leaf);
         leaf_table_set(&state->table, layout, call->leaf, unset_leaf);

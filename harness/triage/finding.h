@@ -10,7 +10,7 @@ typedef struct {
     char *summary;      // the first difference, in words
     unsigned symptom;
     bool port_matches_reference;
-    char *known;  // the cause, if crashes/known/ explains it for this image and port
+    char *known;   // the cause, if crashes/known/ explains it for this image and port
     bool emulator; // Unicorn and the host CPU disagree on it, so it is not the port's
 } Finding;
 
@@ -33,3 +33,6 @@ char *finding_save(const Finding *finding, Pair *pair, const char *directory, GE
 
 // Prints a saved finding: in two or three lines, or in full.
 void finding_print(FILE *out, const json_t *saved, const char *path, bool in_full);
+
+// The pair's last run as a finding, with nothing shrunk.
+Finding *finding_of_last_run(Pair *pair, unsigned symptom);

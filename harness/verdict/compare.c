@@ -7,31 +7,49 @@
 static const char *concern_of(const Comparator *comparator, unsigned symptom) {
     const EventType *event = comparator->symptoms[symptom].event;
     const Field *field = comparator->symptoms[symptom].field;
+    if (symptom == SYMPTOM_OUTCOME)
+        return "outcome";
     return field && field->concern   ? field->concern
            : event && event->concern ? event->concern
                                      : comparator->target->concern;
 }
 
+// A finding is named after its lowest symptom. An error says most, and a request least.
+static int precedence(const Target *target, uint32_t type) {
+    return type == EVENT_ERROR ? 0 : target_event(target, type)->is_output ? 1 : 2;
+}
+
+static void number_symptoms(Comparator *comparator, uint32_t type) {
+    const EventType *event = target_event(comparator->target, type);
+    g_assert(type < MAX_EVENT_TYPES);
+    comparator->of_event[type] = comparator->count;
+    comparator->symptoms[comparator->count++].event = event;
+    for (const Field *field = event->fields; field->name; field++) {
+        g_assert(comparator->count + 2 < MAX_SYMPTOMS);
+        comparator->symptoms[comparator->count].event = event;
+        comparator->symptoms[comparator->count++].field = field;
+    }
+}
+
+// Requests of one concern share a stream. Each kind of output has its own.
+static uint32_t stream_of(const Comparator *comparator, uint32_t type) {
+    const Target *target = comparator->target;
+    const char *concern = concern_of(comparator, comparator->of_event[type]);
+    for (uint32_t other = 0; other < type && !target_event(target, type)->is_output; other++)
+        if (!target_event(target, other)->is_output &&
+            strcmp(concern_of(comparator, comparator->of_event[other]), concern) == 0)
+            return other;
+    return type;
+}
+
 void comparator_init(Comparator *comparator, const Target *target) {
     *comparator = (Comparator){target, SYMPTOM_FIRST_EVENT};
-    const EventType *event;
-    for (uint32_t type = 0; (event = target_event(target, type)); type++) {
-        g_assert(type < MAX_EVENT_TYPES);
-        comparator->of_event[type] = comparator->count;
-        comparator->symptoms[comparator->count++].event = event;
-        for (const Field *field = event->fields; field->name; field++) {
-            g_assert(comparator->count + 2 < MAX_SYMPTOMS);
-            comparator->symptoms[comparator->count].event = event;
-            comparator->symptoms[comparator->count++].field = field;
-        }
-        // Requests of one concern share a stream. Each kind of output has its own.
-        uint32_t first = 0;
-        while (first < type && (event->is_output || target_event(target, first)->is_output ||
-                                strcmp(concern_of(comparator, comparator->of_event[first]),
-                                       concern_of(comparator, comparator->of_event[type])) != 0))
-            first++;
-        comparator->stream[type] = first;
-    }
+    for (int rank = 0; rank <= 2; rank++)
+        for (uint32_t type = 0; target_event(target, type); type++)
+            if (precedence(target, type) == rank)
+                number_symptoms(comparator, type);
+    for (uint32_t type = 0; target_event(target, type); type++)
+        comparator->stream[type] = stream_of(comparator, type);
     comparator->order = comparator->count++;
     for (unsigned one = 0; one < comparator->count; one++)
         for (unsigned other = 0; other < comparator->count; other++)
@@ -68,7 +86,8 @@ static void prepend_step(Difference *difference, const char *name, const Field *
         g_snprintf(difference->path, sizeof rest, "%s%s%s", name, dot, rest);
 }
 
-static bool differ_here(Walk *walk, const Field *leaf, const uint32_t *left, const uint32_t *right) {
+static bool differ_here(Walk *walk, const Field *leaf, const uint32_t *left,
+                        const uint32_t *right) {
     if (walk->difference) {
         walk->difference->leaf = leaf;
         walk->difference->words[0] = left;
@@ -148,8 +167,8 @@ static void compare_fields(Search *search, const uint32_t *left, const uint32_t 
     const uint32_t *at[2] = {left + 1, right + 1};
     for (const Field *field = comparator->symptoms[symptom].event->fields; field->name; field++) {
         symptom++;
-        Walk walk = {{at[0], at[1]}, {end[0], end[1]},
-                     is_wanted(search, symptom) ? search->wanted : NULL};
+        Walk walk = {
+            {at[0], at[1]}, {end[0], end[1]}, is_wanted(search, symptom) ? search->wanted : NULL};
         if (!(search->found & symptom_bit(symptom)) && field_differs(&walk, field))
             note(search, symptom, left, right);
         for (int side = 0; side < 2; side++)
@@ -184,7 +203,8 @@ static void compare_stream(Search *search, unsigned stream) {
         compare_fields(search, left, right);
     }
     if (left || right) {
-        uint32_t type = MIN(left ? event_type(left) : UINT32_MAX, right ? event_type(right) : UINT32_MAX);
+        uint32_t type =
+            MIN(left ? event_type(left) : UINT32_MAX, right ? event_type(right) : UINT32_MAX);
         note(search, search->comparator->of_event[type], left, right);
     }
 }
@@ -236,7 +256,8 @@ Difference compare_locate(const Comparator *comparator, const Observation *left,
 
 Verdict compare_verdict(const Comparator *comparator, const Observation *left,
                         const Observation *right) {
-    if (G_LIKELY(left->outcome == right->outcome && !went_wrong(left) && left->used == right->used &&
+    if (G_LIKELY(left->outcome == right->outcome && !went_wrong(left) &&
+                 left->used == right->used &&
                  memcmp(left->words, right->words, left->used * sizeof *left->words) == 0))
         return VERDICT_AGREE;
     // Two failures do not prove the sides alike, nor unlike.

@@ -1,6 +1,23 @@
 #include "harness/verdict/pair.h"
 
 #include "emu/code.h"
+#include "harness/case/document.h"
+
+static json_t *describe_image(const Image *image) {
+    return json_pack("{so ss ss}", "path", json_text(image->path), "kind", image_kind(image),
+                     "sha256", image->sha256);
+}
+
+void sides_describe(json_t *object, const Sides *sides) {
+    json_object_set_new(object, "image",
+                        sides->engine ? describe_image(sides->engine->image) : json_null());
+    if (sides->versus)
+        json_object_set_new(object, "versus", describe_image(sides->versus->image));
+    else
+        json_object_set_new(object, "port",
+                            sides->port == sides->reference ? json_string("reference")
+                                                            : json_text(sides->port->path));
+}
 
 static bool open_right_side(Pair *pair, GError **error) {
     const Sides *sides = pair->sides;
@@ -30,14 +47,18 @@ Pair *pair_open(const Target *target, const Sides *sides, GError **error) {
         if (!pair->original)
             return NULL;
     }
-    pair->left = pair->original ? pair->original->seen : pages_allocate(sizeof(Observation));
+    pair->recorded = pair->original ? NULL : pages_allocate(sizeof(Observation));
+    pair->left = pair->original ? pair->original->seen : pair->recorded;
+    pair->names[0] = pair->original ? "original" : "recorded";
+    pair->names[1] = pair->versus ? "versus" : pair->reference ? "port" : "reference";
     return g_steal_pointer(&pair);
 }
 
 void pair_close(Pair *pair) {
-    if (!pair->original)
-        pages_free(pair->left, sizeof(Observation));
+    pages_free(pair->recorded, sizeof(Observation));
     g_clear_pointer(&pair->original, original_close);
+    g_clear_pointer(&pair->emulated, original_close);
+    g_free(pair->code_hash);
     g_clear_pointer(&pair->versus, original_close);
     g_clear_pointer(&pair->port, port_side_close);
     g_clear_pointer(&pair->reference, port_side_close);
@@ -59,17 +80,21 @@ Symptoms pair_symptoms(const Pair *pair) {
     return compare_symptoms(&pair->comparator, pair->left, pair->right);
 }
 
-bool pair_port_matches_reference(Pair *pair) {
+Symptoms pair_port_faults(Pair *pair) {
     if (!pair->reference)
-        return !pair->versus;
+        return 0;
     port_side_run(pair->reference);
-    return compare_verdict(&pair->comparator, pair->reference->seen, pair->right) == VERDICT_AGREE;
+    return compare_symptoms(&pair->comparator, pair->reference->seen, pair->right);
 }
 
-const char *pair_side_name(const Pair *pair, bool right) {
-    if (!right)
-        return "original";
-    return pair->versus ? "versus" : pair->reference ? "port" : "reference";
+bool pair_port_matches_reference(Pair *pair) {
+    return !pair->versus && !pair_port_faults(pair);
+}
+
+const char *pair_code_hash(Pair *pair) {
+    if (!pair->code_hash)
+        pair->code_hash = code_hash(pair->sides->engine->image, pair->original->instructions);
+    return pair->code_hash;
 }
 
 static void add_port_constants(const Pair *pair, GArray *constants) {

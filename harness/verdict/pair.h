@@ -5,6 +5,8 @@
 #include "harness/side/port.h"
 #include "harness/verdict/compare.h"
 
+#include <jansson.h>
+
 // What the user chose to compare. All of it outlives the pairs.
 typedef struct {
     Engine *engine; // NULL: the left side is a recorded answer, which the caller loads
@@ -15,13 +17,20 @@ typedef struct {
     FloatMode floats;
 } Sides;
 
+// Adds "image", and "versus" or "port", to a JSON object.
+void sides_describe(json_t *object, const Sides *sides);
+
 typedef struct {
     const Target *target;
     const Sides *sides;
     void *input; // write the case here
     Observation *left, *right;
+    const char *names[2];  // "original" or "recorded", and "reference", "port" or "versus"
+    Observation *recorded; // room for a recorded answer, once it is needed
     Comparator comparator;
     Original *original, *versus;
+    Original *emulated;         // beside an original on the host CPU, once a finding needs checking
+    char *code_hash;            // of the original's slices, once it is needed
     PortSide *port, *reference; // `reference` only beside a user's port
 } Pair;
 
@@ -36,9 +45,10 @@ Verdict pair_run(Pair *pair);
 // After pair_run(): what differed, and whether the right side did as the reference does.
 Symptoms pair_symptoms(const Pair *pair);
 bool pair_port_matches_reference(Pair *pair);
+Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
 
-// "original", and "reference", "port" or "versus".
-const char *pair_side_name(const Pair *pair, bool right);
+// Names the original's code for this target, wherever it lies in the image.
+const char *pair_code_hash(Pair *pair);
 
 // Values (uint32_t) that either side's code compares with, for the mutator.
 GArray *pair_constants(const Pair *pair);

@@ -1,0 +1,19 @@
+#include "harness/cli/commands.h"
+
+#define SIDES "image port versus cpu floats json"
+
+const Command commands[] = {
+    {"targets", "", "List the targets.", "port json", "slicefuzz targets --port libmyport.so",
+     command_targets},
+
+    {"inspect", "IMAGE...", "Show an image's identity, sites and supported targets.", "json",
+     "slicefuzz inspect Quake3-UrT-Ded.x86_64", command_inspect},
+
+    {"run", "CASE", "Show both observations of one case.", SIDES,
+     "slicefuzz run night/findings/leaf-metadata.link.area2.json", command_run},
+
+    {"replay", "[PATH...]", "Check cases, corpora or findings; the recorded corpus by default.",
+     SIDES " junit", "slicefuzz replay --port libmyport.so --junit report.xml", command_replay},
+
+    {0},
+};

@@ -1,0 +1,88 @@
+// What the commands share.
+#include "harness/case/document.h"
+#include "harness/cli/options.h"
+#include "harness/system/paths.h"
+#include "harness/system/terminal.h"
+
+ExitStatus cli_fail(const GError *error) {
+    return cli_fail_with("%s", error->message);
+}
+
+ExitStatus cli_fail_with(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    terminal_print(stderr, "slicefuzz: %s\n", message);
+    return EXIT_BAD_INPUT;
+}
+
+void cli_print_json(const json_t *value) {
+    g_autofree char *text = json_to_text(value, true);
+    (void)fputs(text, stdout);
+}
+
+GPtrArray *cli_targets(const Options *options, GError **error) {
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (char **name = options->arguments; *name; name++) {
+        const Target *target = target_named(*name, error);
+        if (!target)
+            return NULL;
+        if (!g_ptr_array_find(chosen, target, NULL))
+            g_ptr_array_add(chosen, (void *)target);
+    }
+    for (const Target *const *target = targets; *target && !options->arguments[0]; target++)
+        g_ptr_array_add(chosen, (void *)*target);
+    return g_steal_pointer(&chosen);
+}
+
+bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides *sides,
+                    GError **error) {
+    *sides = (Sides){.cpu = options->cpu, .floats = options->floats};
+    need_image = need_image || options->versus || options->cpu == CPU_NATIVE;
+    g_autofree char *image = options->image ? g_strdup(options->image)
+                             : need_image   ? paths_default_image()
+                                            : NULL;
+    if (need_image && !image)
+        return error_set(error, "no engine image: give --image FILE, run scripts/get-images, or "
+                                "install Debian's ioquake3-server");
+    if (image && !(sides->engine = engine_open(image, error)))
+        return false;
+    if (options->versus && !(sides->versus = engine_open(options->versus, error)))
+        return false;
+    g_autofree char *reference = paths_installed(PATH_REFERENCE);
+    sides->reference = port_open(reference, false, error);
+    if (sides->reference)
+        sides->port = options->port ? port_open(options->port, isolate, error) : sides->reference;
+    return sides->port != NULL;
+}
+
+void cli_close_sides(Sides *sides) {
+    if (sides->port != sides->reference)
+        g_clear_pointer(&sides->port, port_close);
+    g_clear_pointer(&sides->reference, port_close);
+    g_clear_pointer(&sides->engine, engine_close);
+    g_clear_pointer(&sides->versus, engine_close);
+}
+
+static void print_engine(FILE *out, const char *label, const Engine *engine) {
+    const Image *image = engine->image;
+    terminal_print(out, "%-7s %s (%s %s, sha256 %.12s)\n", label, image->path,
+                   engine->layout.family, image_kind(image), image->sha256);
+}
+
+void cli_print_sides(FILE *out, const Sides *sides) {
+    if (sides->engine)
+        print_engine(out, "image:", sides->engine);
+    else
+        terminal_print(out, "image:  none; the answers recorded from Urban Terror 4.3.2\n");
+    if (sides->versus)
+        print_engine(out, "versus:", sides->versus);
+    else
+        terminal_print(out, "port:   %s\n",
+                       sides->port == sides->reference ? "the reference" : sides->port->path);
+}
+
+void cli_describe_sides(json_t *object, const Sides *sides) {
+    sides_describe(object, sides);
+}

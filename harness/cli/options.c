@@ -1,0 +1,125 @@
+#include "harness/cli/commands.h"
+
+enum { MAX_JOBS = 1024 };
+
+static bool parse_choice(const char *option, const char *value, const char *choices, int *choice,
+                         GError **error) {
+    g_auto(GStrv) names = g_strsplit(choices, "|", 0);
+    for (*choice = 0; names[*choice]; ++*choice)
+        if (g_ascii_strcasecmp(names[*choice], value) == 0)
+            return true;
+    return error_set(error, "%s takes %s, not \"%s\"", option, choices, value);
+}
+
+#define CPUS "unicorn|native"
+#define FLOATS "all|finite|exact"
+#define ENGINES "libfuzzer|afl|both"
+
+static gboolean on_cpu(const char *option, const char *value, Options *options, GError **error) {
+    return parse_choice(option, value, CPUS, (int *)&options->cpu, error);
+}
+
+static gboolean on_floats(const char *option, const char *value, Options *options, GError **error) {
+    return parse_choice(option, value, FLOATS, (int *)&options->floats, error);
+}
+
+static gboolean on_engine(const char *option, const char *value, Options *options, GError **error) {
+    int choice;
+    bool parsed = parse_choice(option, value, ENGINES, &choice, error);
+    options->fuzzers = FUZZER_LIBFUZZER + choice;
+    return parsed;
+}
+
+// "90", "1.5m" or "1h30m".
+static gboolean on_time(const char *option, const char *value, Options *options, GError **error) {
+    static const char units[] = "smhd";
+    static const double lengths[] = {1, 60, 3600, 86400};
+    const double year = 366 * lengths[3];
+    options->seconds = 0;
+    const char *at = value;
+    while (g_ascii_isdigit(*at) || (*at == '.' && g_ascii_isdigit(at[1]))) {
+        char *end;
+        double amount = g_ascii_strtod(at, &end);
+        const char *unit = *end ? strchr(units, g_ascii_tolower(*end)) : at == value ? units : NULL;
+        if (!unit)
+            break;
+        options->seconds += amount * lengths[unit - units];
+        at = end + (*end != 0);
+    }
+    return (!*at && options->seconds > 0 && options->seconds <= year) ||
+           error_set(error,
+                     "%s takes a time of up to a year, such as 90s, 20m or 1h30m, not \"%s\"",
+                     option, value);
+}
+
+static bool takes(const Command *command, const char *option) {
+    g_auto(GStrv) names = g_strsplit(command->options, " ", 0);
+    return g_strv_contains((const char *const *)names, option);
+}
+
+static GOptionGroup *make_group(const Command *command, Options *options) {
+#define PATH(name, help, what)                                                                     \
+    { #name, 0, 0, G_OPTION_ARG_FILENAME, &options->name, help, what }
+#define PARSED(name, help, what)                                                                   \
+    { #name, 0, 0, G_OPTION_ARG_CALLBACK, (void *)on_##name, help, what }
+    const GOptionEntry entries[] = {
+        PATH(image, "The engine executable to run", "FILE"),
+        PATH(port, "Your port, in the reference's place", "LIBRARY"),
+        PATH(versus, "A second original, in the port's place", "IMAGE"),
+        PARSED(cpu, "What runs the image; native executes its code on this CPU", CPUS),
+        PARSED(floats, "Which floats cases may hold (default: all)", FLOATS),
+        PARSED(engine, "Which fuzzer to use", ENGINES),
+        PARSED(time, "How long to go on, such as 90s or 8h", "TIME"),
+        {"jobs", 0, 0, G_OPTION_ARG_INT, &options->jobs, "Processes to run (default: all cores)",
+         "N"},
+        PATH(out, "Where to write", "DIR"),
+        {"first", 0, 0, G_OPTION_ARG_NONE, &options->first, "Stop at the first divergence"},
+        {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed, "Seed of the random choices", "N"},
+        {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &options->no_corpus, "Start from an empty corpus"},
+        PATH(corpus, "A corpus or campaign, in the recorded corpus's place", "DIR"),
+        PATH(name, "The regression case's name", "NAME"),
+        PATH(junit, "Write a JUnit report", "FILE"),
+        PATH(html, "Write a self-contained page", "FILE"),
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON value"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments},
+    };
+    GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
+    for (const GOptionEntry *entry = entries; entry < entries + G_N_ELEMENTS(entries); entry++)
+        if (!*entry->long_name || takes(command, entry->long_name))
+            g_option_group_add_entries(group, (GOptionEntry[]){*entry, {0}});
+    return group;
+}
+
+bool options_parse(const Command *command, char **argv, Options *options, GError **error) {
+    *options = (Options){.jobs = (int)g_get_num_processors()};
+    g_autofree char *name = g_strconcat("slicefuzz ", command->name, NULL);
+    g_autofree char *example = g_strconcat("Example:\n  ", command->example, "\n", NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, example);
+    g_option_context_set_main_group(context, make_group(command, options));
+    g_auto(GStrv) copy = g_strdupv(argv);
+    if (!g_option_context_parse_strv(context, &copy, error))
+        return false;
+    if (!options->arguments)
+        options->arguments = g_new0(char *, 1);
+    if (options->jobs < 1 || options->jobs > MAX_JOBS)
+        return error_set(error, "--jobs takes 1 to %d", MAX_JOBS);
+    if (options->port && options->versus)
+        return error_set(error, "--port and --versus take the same place; give one");
+    // The usage text says how many arguments there may be.
+    unsigned count = g_strv_length(options->arguments);
+    const char *usage = command->arguments;
+    bool too_few = count == 0 && *usage && *usage != '[';
+    bool too_many = count > (*usage != 0) && !strstr(usage, "...");
+    return !(too_few || too_many) || error_set(error, "usage: %s [OPTION...] %s", name, usage);
+}
+
+void options_free(Options *options) {
+    char *texts[] = {options->image, options->versus, options->port, options->out,
+                     options->junit, options->html,   options->name, options->corpus};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(options->arguments);
+}

@@ -1,0 +1,131 @@
+#include "harness/cli/options.h"
+#include "harness/corpus/junit.h"
+#include "harness/system/paths.h"
+#include "harness/system/terminal.h"
+
+static bool read_documents(const Options *options, GPtrArray *documents, GError **error) {
+    g_autofree char *corpus = paths_installed(PATH_CORPUS);
+    char **paths = options->arguments[0] ? options->arguments : (char *[]){corpus, NULL};
+    for (char **path = paths; *path; path++)
+        if (!documents_read(documents, *path, error))
+            return false;
+    return documents->len || error_set(error, "%s: it holds no case", paths[0]);
+}
+
+static bool lacks_answers(GPtrArray *documents) {
+    for (unsigned i = 0; i < documents->len; i++)
+        if (!((const Document *)documents->pdata[i])->answer)
+            return true;
+    return false;
+}
+
+static void increment(json_t *object, const char *key) {
+    json_object_set_new(object, key,
+                        json_integer(json_integer_value(json_object_get(object, key)) + 1));
+}
+
+static json_t *new_tally(void) {
+    json_t *tally = json_pack("{si}", "cases", 0);
+    for (Result result = 0; result < RESULT_COUNT; result++)
+        json_object_set_new(tally, result_name(result), json_integer(0));
+    return tally;
+}
+
+// Cases with one signature, or one reason, are one entry, which names the first of them.
+static void add_to_group(json_t *groups, const Document *document, const Replayed *replayed) {
+    g_autofree char *key =
+        g_strjoin(" ", result_name(replayed->result), document->target->name,
+                  replayed->signature ? replayed->signature : replayed->message, NULL);
+    if (!json_object_get(groups, key))
+        json_object_set_new_nocheck(
+            groups, key,
+            json_pack("{ss ss ss* so so ss*}", "result", result_name(replayed->result), "target",
+                      document->target->name, "signature", replayed->signature, "message",
+                      json_text(replayed->message), "case", json_text(document->place), "name",
+                      document->name));
+    increment(json_object_get(groups, key), "cases");
+}
+
+static json_t *summarize(GPtrArray *documents, const GArray *results) {
+    json_t *report = new_tally(), *by_target = json_object(), *problems = json_array();
+    g_autoptr(json_t) groups = json_object();
+    for (unsigned i = 0; i < documents->len; i++) {
+        const Document *document = documents->pdata[i];
+        const Replayed *replayed = &g_array_index(results, Replayed, i);
+        if (!json_object_get(by_target, document->target->name))
+            json_object_set_new(by_target, document->target->name, new_tally());
+        json_t *tallies[] = {report, json_object_get(by_target, document->target->name)};
+        for (size_t t = 0; t < G_N_ELEMENTS(tallies); t++) {
+            increment(tallies[t], "cases");
+            increment(tallies[t], result_name(replayed->result));
+        }
+        if (replayed->result != RESULT_AGREE)
+            add_to_group(groups, document, replayed);
+    }
+    const char *key;
+    json_t *group;
+    json_object_foreach (groups, key, group)
+        json_array_append(problems, group);
+    json_object_update_new(report, json_pack("{soso}", "targets", by_target, "groups", problems));
+    return report;
+}
+
+static json_int_t count_of(const json_t *tally, const char *key) {
+    return json_integer_value(json_object_get(tally, key));
+}
+
+static void print_tally(const char *label, const json_t *tally) {
+    terminal_print(stdout, "%-14s %6lld cases:", label, count_of(tally, "cases"));
+    const char *separator = " ";
+    for (Result result = 0; result < RESULT_COUNT; result++)
+        if (count_of(tally, result_name(result))) {
+            terminal_print(stdout, "%s%lld %s", separator, count_of(tally, result_name(result)),
+                           result_name(result));
+            separator = ", ";
+        }
+    terminal_print(stdout, "\n");
+}
+
+static void print_report(json_t *report, const Sides *sides) {
+    cli_print_sides(stdout, sides);
+    size_t index;
+    json_t *value;
+    json_array_foreach (json_object_get(report, "groups"), index, value) {
+        const char *signature = json_text_of(value, "signature");
+        terminal_print(stdout, "%s %s, %lld cases: %s\n", json_text_of(value, "result"),
+                       *signature ? signature : json_text_of(value, "target"),
+                       count_of(value, "cases"), json_text_of(value, "message"));
+        if (strcmp(json_text_of(value, "result"), result_name(RESULT_SKIPPED)) != 0)
+            terminal_print(stdout, "  first: %s %s\n", json_text_of(value, "case"),
+                           json_text_of(value, "name"));
+    }
+    const char *name;
+    json_object_foreach (json_object_get(report, "targets"), name, value)
+        print_tally(name, value);
+    print_tally("total", report);
+}
+
+ExitStatus command_replay(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) documents = documents_new();
+    g_auto(Sides) sides = {0};
+    if (!read_documents(options, documents, &error) ||
+        !cli_open_sides(options, lacks_answers(documents), true, &sides, &error))
+        return cli_fail(error);
+    g_autoptr(GArray) results = replay_documents(&sides, documents);
+    g_autoptr(json_t) report = summarize(documents, results);
+    if (count_of(report, result_name(RESULT_SKIPPED)) == documents->len)
+        return cli_fail_with("%s: no case could be run: %s",
+                             ((Document *)documents->pdata[0])->place,
+                             g_array_index(results, Replayed, 0).message);
+    sides_describe(report, &sides);
+    if (options->json)
+        cli_print_json(report);
+    else
+        print_report(report, &sides);
+    if (options->junit && !junit_write(options->junit, documents, results, &error))
+        return cli_fail(error);
+    return count_of(report, result_name(RESULT_DIVERGE))        ? EXIT_DIVERGE
+           : count_of(report, result_name(RESULT_INCONCLUSIVE)) ? EXIT_INCONCLUSIVE
+                                                                : EXIT_AGREE;
+}

@@ -1,0 +1,247 @@
+// One fault shows in many ways. To give it one signature, a case is shrunk until nothing more can
+// go, nudged until it shows the lowest symptom that it can, and named after that.
+#include "harness/case/codec.h"
+#include "harness/case/mutate.h"
+#include "harness/case/shrink.h"
+#include "harness/triage/finding.h"
+#include "harness/triage/known.h"
+#include "harness/verdict/describe.h"
+
+enum {
+    TIME_LIMIT = 800 * 1000, // microseconds for each concern
+    QUICK_HANG_MILLISECONDS = 10,
+    MOST_SPOTS_NUDGED = 256,
+    NUDGES = 6,
+    NEIGHBOURS = 64,
+};
+
+typedef struct {
+    Pair *pair;
+    Shrinker shrinker;
+    Symptoms concern;
+    bool port_at_fault;         // it differs from the reference in this concern
+    Symptoms required, allowed; // a case must show one of the first, and none outside the second
+    char *outcome;              // the signature to keep, when the concern is the outcome
+} Diagnosis;
+
+static Symptoms run(Pair *pair) {
+    return pair_run(pair) == VERDICT_DIVERGE ? pair_symptoms(pair) : 0;
+}
+
+static bool is_same_kind(const Diagnosis *diagnosis) {
+    Pair *pair = diagnosis->pair;
+    g_autofree char *outcome =
+        diagnosis->outcome ? describe_signature(pair, SYMPTOM_OUTCOME) : NULL;
+    return g_strcmp0(outcome, diagnosis->outcome) == 0 &&
+           diagnosis->port_at_fault == ((pair_port_faults(pair) & diagnosis->concern) != 0);
+}
+
+static bool still_diverges(void *context) {
+    const Diagnosis *diagnosis = context;
+    Symptoms symptoms = run(diagnosis->pair);
+    return (symptoms & diagnosis->required) && !(symptoms & ~diagnosis->allowed) &&
+           is_same_kind(diagnosis);
+}
+
+static Symptoms concern_of(const Pair *pair, unsigned symptom) {
+    return pair->comparator.symptoms[symptom].concern;
+}
+
+typedef struct {
+    Pair *pair;
+    Symptoms concern;
+    bool found;
+} Probe;
+
+static bool note_and_refuse(void *context) {
+    Probe *probe = context;
+    probe->found = probe->found || (run(probe->pair) & probe->concern);
+    return false;
+}
+
+// If a smaller case shows the symptom's concern, that has a cause of its own.
+static bool needs_whole_case(const Diagnosis *diagnosis, unsigned symptom) {
+    Probe probe = {diagnosis->pair, concern_of(diagnosis->pair, symptom)};
+    Shrinker shrinker = diagnosis->shrinker;
+    shrinker.holds = note_and_refuse;
+    shrinker.context = &probe;
+    shrinker_init(&shrinker);
+    shrink_lengths(&shrinker);
+    shrinker_free(&shrinker);
+    return !probe.found;
+}
+
+static void mend(const Pair *pair) {
+    if (pair->target->constrain)
+        pair->target->constrain(pair->input);
+}
+
+// Whether cases near this one that show the symptom mostly show the concern as well.
+static bool goes_with_concern(const Diagnosis *diagnosis, unsigned symptom) {
+    Pair *pair = diagnosis->pair;
+    Shrinker here = diagnosis->shrinker;
+    shrinker_init(&here);
+    Mutator mutator = {pair->target, pair->sides->floats};
+    g_autoptr(GArray) spots = case_spots(pair->target, pair->input);
+    int balance = 0;
+    for (int i = 0; i < NEIGHBOURS; i++) {
+        for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
+            if (spot_is_number(spot) && random_one_in(&mutator.random, 2))
+                *(uint32_t *)spot->at = mutator_draw(&mutator, spot->field);
+        mend(pair);
+        Symptoms symptoms = run(pair);
+        if (symptoms & symptom_bit(symptom))
+            balance += symptoms & diagnosis->concern ? 1 : -1;
+        shrinker_undo(&here);
+    }
+    shrinker_free(&here);
+    return balance >= 0;
+}
+
+// The lowest symptom below `best` that the present case shows for the same cause, or `best`.
+static unsigned lower_symptom(const Diagnosis *diagnosis, unsigned best, Symptoms *refused) {
+    Symptoms symptoms = run(diagnosis->pair);
+    Symptoms lower = symptoms & (symptom_bit(best) - 1) & ~*refused;
+    if (!lower || !(symptoms & diagnosis->concern) || !is_same_kind(diagnosis))
+        return best;
+    for (; lower; lower &= lower - 1) {
+        unsigned symptom = symptoms_first(lower);
+        if (!needs_whole_case(diagnosis, symptom))
+            continue;
+        if ((symptom_bit(symptom) & diagnosis->concern) || goes_with_concern(diagnosis, symptom))
+            return symptom;
+        *refused |= symptom_bit(symptom);
+    }
+    return best;
+}
+
+static unsigned sharpen(Diagnosis *diagnosis) {
+    Pair *pair = diagnosis->pair;
+    Shrinker *shrinker = &diagnosis->shrinker;
+    Symptoms refused = 0, symptoms = run(pair) & diagnosis->concern;
+    unsigned best = symptoms_first(symptoms ? symptoms : diagnosis->concern);
+    if (best == SYMPTOM_OUTCOME)
+        return best;
+    best = lower_symptom(diagnosis, best, &refused);
+    Mutator mutator = {pair->target, pair->sides->floats};
+    g_autoptr(GArray) spots = case_spots(pair->target, pair->input);
+    for (unsigned i = 0; i < MIN(spots->len, MOST_SPOTS_NUDGED) * NUDGES; i++) {
+        const Spot *spot = &g_array_index(spots, Spot, i / NUDGES);
+        if (!spot_is_number(spot) || g_get_monotonic_time() > shrinker->deadline)
+            continue;
+        *(uint32_t *)spot->at = mutator_draw(&mutator, spot->field);
+        mend(pair);
+        unsigned lower = lower_symptom(diagnosis, best, &refused);
+        if (lower < best)
+            shrinker_keep(shrinker);
+        else
+            shrinker_undo(shrinker);
+        best = lower;
+    }
+    return best;
+}
+
+// Leaves the minimal case in the pair, and returns its symptom.
+static unsigned minimize(Pair *pair, Symptoms concern) {
+    Diagnosis diagnosis = {pair,
+                           {pair->target, pair->sides->floats, pair->input, still_diverges,
+                            &diagnosis, g_get_monotonic_time() + TIME_LIMIT},
+                           concern,
+                           (pair_port_faults(pair) & concern) != 0,
+                           concern,
+                           ~(Symptoms)0};
+    if (concern & symptom_bit(SYMPTOM_OUTCOME))
+        diagnosis.outcome = describe_signature(pair, SYMPTOM_OUTCOME);
+    shrinker_init(&diagnosis.shrinker);
+    shrink_lengths(&diagnosis.shrinker);
+    unsigned symptom = sharpen(&diagnosis);
+    // A plainer value must not wake another fault.
+    diagnosis.required = symptom_bit(symptom);
+    diagnosis.allowed = run(pair);
+    while (shrink_values(&diagnosis.shrinker) && shrink_lengths(&diagnosis.shrinker)) {
+    }
+    shrinker_free(&diagnosis.shrinker);
+    g_free(diagnosis.outcome);
+    return symptom;
+}
+
+static bool emulator_disagrees(Pair *pair) {
+    if (!pair->original || pair->sides->cpu != CPU_NATIVE)
+        return false;
+    if (!pair->emulated)
+        pair->emulated =
+            original_open(pair->target, pair->sides->engine, CPU_UNICORN, pair->input, NULL, NULL);
+    original_run(pair->emulated);
+    return compare_verdict(&pair->comparator, pair->left, pair->emulated->seen) == VERDICT_DIVERGE;
+}
+
+Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
+    Finding *finding = g_new(Finding, 1);
+    *finding =
+        (Finding){document_new(pair->target, pair->input), describe_signature(pair, symptom),
+                  describe_symptom(pair, symptom),         symptom,
+                  pair_port_matches_reference(pair),       .emulator = emulator_disagrees(pair)};
+    if (finding->emulator) {
+        g_autofree char *summary = finding->summary;
+        g_free(finding->signature);
+        finding->signature = g_strconcat(pair->target->name, "/emulator", NULL);
+        finding->summary = g_strconcat(
+            "Unicorn and the host CPU disagree, so this is not the port's: ", summary, NULL);
+    } else if (finding->port_matches_reference && pair->original) {
+        finding->known = g_strdup(known_cause(finding->signature, pair));
+    }
+    return finding;
+}
+
+static bool is_same_finding(const void *left, const void *right) {
+    const Finding *one = left, *other = right;
+    return strcmp(one->signature, other->signature) == 0 && !one->known == !other->known;
+}
+
+static void add_finding(GPtrArray *findings, Finding *finding) {
+    if (g_ptr_array_find_with_equal_func(findings, finding, (GEqualFunc)(void *)is_same_finding,
+                                         NULL))
+        finding_free(finding);
+    else
+        g_ptr_array_add(findings, finding);
+}
+
+// Returns the minimal case's finding, or NULL if the divergence does not come again.
+static Finding *diagnose_concern(Pair *pair, GBytes *start, Symptoms concern) {
+    unsigned patience = pair->port ? pair->port->hang_milliseconds : 0;
+    if (pair->port && pair->right->outcome == OUTCOME_BUDGET)
+        pair->port->hang_milliseconds = QUICK_HANG_MILLISECONDS;
+    case_unpack(pair->target, start, pair->input);
+    unsigned symptom = run(pair) & concern ? minimize(pair, concern) : SYMPTOM_OUTCOME;
+    if (pair->port)
+        pair->port->hang_milliseconds = patience;
+    return run(pair) & symptom_bit(symptom) ? finding_of_last_run(pair, symptom) : NULL;
+}
+
+GPtrArray *findings_diagnose(Pair *pair) {
+    GPtrArray *findings = findings_new();
+    Symptoms left = pair_symptoms(pair);
+    g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(left));
+    if (!pair->original || as_found->emulator) {
+        g_ptr_array_add(findings, g_steal_pointer(&as_found));
+        return findings;
+    }
+    // A known finding must not stand in for a case on which the port is at fault.
+    bool is_explained = as_found->port_matches_reference;
+    while (left) {
+        Symptoms concern = concern_of(pair, symptoms_first(left));
+        left &= ~concern;
+        Finding *finding = diagnose_concern(pair, as_found->document->input, concern);
+        is_explained = finding ? is_explained || !finding->known : is_explained;
+        if (finding)
+            add_finding(findings, finding);
+    }
+    if (!findings->len) {
+        g_autofree char *summary = as_found->summary;
+        as_found->summary =
+            g_strconcat(summary, " (it did not come again: does a side keep state?)", NULL);
+    }
+    if (!findings->len || !is_explained)
+        add_finding(findings, g_steal_pointer(&as_found));
+    return findings;
+}

@@ -1,0 +1,136 @@
+// A finding as a file.
+#include "harness/triage/finding.h"
+
+#include "emu/file.h"
+#include "harness/case/codec.h"
+#include "harness/triage/provenance.h"
+#include "harness/verdict/describe.h"
+
+enum { ROWS_BEFORE = 3, ROWS_AFTER = 2 };
+
+void finding_free(Finding *finding) {
+    document_free(finding->document);
+    g_free(finding->signature);
+    g_free(finding->summary);
+    g_free(finding->known);
+    g_free(finding);
+}
+
+GPtrArray *findings_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+}
+
+static json_t *take_text(char *text) {
+    json_t *value = json_text(text);
+    g_free(text);
+    return value;
+}
+
+// The events around `middle`, with null for a row that this side lacks.
+static json_t *rows_around(const Target *target, const Observation *seen, const uint32_t *middle,
+                           size_t fallback, size_t *position) {
+    g_autoptr(GPtrArray) events = g_ptr_array_new();
+    for (const uint32_t *event = seen->words; event < seen->words + seen->used;
+         event = event_next(event))
+        g_ptr_array_add(events, (void *)event);
+    unsigned index = MIN(fallback, events->len);
+    if (middle)
+        g_ptr_array_find(events, middle, &index);
+    *position = index;
+    json_t *rows = json_array();
+    for (int row = -ROWS_BEFORE; row <= ROWS_AFTER; row++) {
+        size_t at = index + row - (!middle && row > 0);
+        bool present = at < events->len && (middle || row);
+        json_array_append_new(rows, present ? take_text(describe_event(target, events->pdata[at]))
+                                            : json_null());
+    }
+    return rows;
+}
+
+// Rows of [left, right, whether it is the difference].
+static json_t *align(const Pair *pair, const Difference *difference) {
+    const Observation *sides[] = {pair->left, pair->right};
+    json_t *columns[2];
+    // A side with no event there is shown at the other's position.
+    int first = !difference->events[0];
+    size_t position = SIZE_MAX;
+    for (int i = 0; i < 2; i++)
+        columns[first ^ i] = rows_around(pair->target, sides[first ^ i],
+                                         difference->events[first ^ i], position, &position);
+    json_t *rows = json_array();
+    for (size_t row = 0; row < json_array_size(columns[0]); row++) {
+        json_t *left = json_array_get(columns[0], row), *right = json_array_get(columns[1], row);
+        if (!json_is_null(left) || !json_is_null(right))
+            json_array_append_new(rows, json_pack("[OOb]", left, right, row == ROWS_BEFORE));
+    }
+    json_decref(columns[0]);
+    json_decref(columns[1]);
+    return rows;
+}
+
+static void append_option(GString *command, const char *option, const char *path) {
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *quoted = g_shell_quote(absolute);
+    g_string_append_printf(command, "%s %s", option, quoted);
+}
+
+static json_t *reproducing_command(const Sides *sides, const char *path) {
+    GString *command = g_string_new(NULL);
+    append_option(command, "slicefuzz run", path);
+    if (sides->engine)
+        append_option(command, " --image", sides->engine->image->path);
+    if (sides->versus)
+        append_option(command, " --versus", sides->versus->image->path);
+    else if (sides->port != sides->reference)
+        append_option(command, " --port", sides->port->path);
+    if (sides->cpu == CPU_NATIVE)
+        g_string_append(command, " --cpu native");
+    return take_text(g_string_free(command, false));
+}
+
+static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
+    json_t *differences = json_array(), *instructions = json_array();
+    Symptoms symptoms = pair_symptoms(pair);
+    for (Symptoms left = symptoms; left; left &= left - 1)
+        json_array_append_new(differences, take_text(describe_symptom(pair, symptoms_first(left))));
+    Difference difference = compare_locate(&pair->comparator, pair->left, pair->right, symptom);
+    const Original *originals[] = {pair->original, pair->versus};
+    for (int side = 0; side < 2 && (symptoms & symptom_bit(symptom)); side++)
+        if (originals[side])
+            json_array_append_new(instructions, provenance_explain(pair, side, &difference));
+    json_object_update_new(details,
+                           json_pack("{so s[ss] so so s[oo]}", "differences", differences, "sides",
+                                     pair->names[0], pair->names[1], "aligned",
+                                     align(pair, &difference), "instructions", instructions,
+                                     "observations", observation_to_json(pair->target, pair->left),
+                                     observation_to_json(pair->target, pair->right)));
+}
+
+json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path) {
+    case_unpack(pair->target, finding->document->input, pair->input);
+    pair_run(pair);
+    json_t *details = json_pack("{ss so so so}", "signature", finding->signature, "summary",
+                                json_text(finding->summary), "known",
+                                finding->known ? json_text(finding->known) : json_false(),
+                                "command", reproducing_command(pair->sides, path));
+    sides_describe(details, pair->sides);
+    if (pair->original)
+        json_object_set_new(details, "code", json_string(pair_code_hash(pair)));
+    add_evidence(details, pair, finding->symptom);
+    json_t *saved = document_to_json(finding->document, false);
+    json_object_set_new(saved, "finding", details);
+    return saved;
+}
+
+char *finding_save(const Finding *finding, Pair *pair, const char *directory, GError **error) {
+    g_autofree char *name =
+        g_strconcat(finding->signature, finding->known ? ".known" : "", ".json", NULL);
+    g_autofree char *path = g_build_filename(directory, g_strdelimit(name, "/", '.'), NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&path);
+    g_autoptr(json_t) saved = finding_to_json(finding, pair, path);
+    g_autofree char *text = json_to_text(saved, true);
+    if (!file_make_directory(directory, error) || !file_replace(path, text, strlen(text), error))
+        return NULL;
+    return g_steal_pointer(&path);
+}

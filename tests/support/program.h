@@ -1,0 +1,38 @@
+// Running the built program as a user would, on images and ports with planted faults.
+#pragma once
+
+#include "emu/code.h"
+#include "harness/case/document.h"
+#include "tests/support/support.h"
+
+#define PROGRAM BUILD_DIR "/bin/slicefuzz"
+#define FAULTY_PORT(name) BUILD_DIR "/tests/libport_" name ".so" // see tests/ports.cmake
+
+// It lasts until the next run.
+typedef struct {
+    int status;
+    char *out, *err;
+    json_t *json; // standard output, if that is JSON
+} Run;
+
+const Run *run_command(const char *const *argv);
+
+// Runs slicefuzz in a scratch directory, and asserts its exit status.
+#define SLICEFUZZ(status, ...)                                                                     \
+    expect_status(status, run_command((const char *[]){PROGRAM, __VA_ARGS__, NULL}))
+const Run *expect_status(int status, const Run *run);
+
+// A new file in a scratch directory. The path lasts as long as the program.
+const char *scratch_file(const char *name, const char *text);
+
+// Picks the instruction to change: the `nth` (from 0) of a function whose text matches a pattern.
+typedef struct {
+    const char *function;
+    const char *pattern; // a regular expression over code_format()'s text
+    unsigned nth;
+    int byte;     // which of its bytes; negative counts from its end
+    uint8_t flip; // the bits to flip there
+} Fault;
+
+// Writes a copy of the image with one byte changed. `address` gets the instruction's, if not NULL.
+const char *plant_fault(const char *image, Fault fault, uint64_t *address);
