@@ -9,6 +9,9 @@ const Command commands[] = {
     {"inspect", "IMAGE...", "Show an image's identity, sites and supported targets.", "json",
      "slicefuzz inspect Quake3-UrT-Ded.x86_64", command_inspect},
 
+    {"fuzz", "[TARGET...]", "Search for divergences with libFuzzer and AFL++.",
+     SIDES " engine time jobs out first seed no-corpus",
+     "slicefuzz fuzz --port libmyport.so --time 8h --out night", command_fuzz},
     {"run", "CASE", "Show both observations of one case.", SIDES,
      "slicefuzz run night/findings/leaf-metadata.link.area2.json", command_run},
 

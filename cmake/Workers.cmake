@@ -1,0 +1,37 @@
+# The programs that `slicefuzz fuzz` starts, and AFL++'s custom mutator.
+execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.fuzzer-x86_64.a
+                OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_file(AFL_RUNTIME afl-compiler-rt.o PATHS /usr/local/lib /usr/lib /usr/lib64 PATH_SUFFIXES afl)
+
+function(add_worker name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+  target_link_libraries(${name} PRIVATE core)
+  target_link_options(${name} PRIVATE
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/harness/fuzz/worker.map")
+  add_dependencies(slicefuzz ${name})
+endfunction()
+
+# Further sources may define the functions of harness/fuzz/body.h, in place of the library's.
+function(add_libfuzzer_worker name)
+  add_worker(${name} "${PROJECT_SOURCE_DIR}/harness/fuzz/libfuzzer_main.c" ${ARGN})
+  target_link_libraries(${name} PRIVATE "${libfuzzer}" stdc++)
+endfunction()
+
+add_libfuzzer_worker(libfuzzer-worker)
+
+if(AFL_RUNTIME)
+  add_worker(afl-worker harness/fuzz/afl_main.c "${AFL_RUNTIME}")
+  add_library(afl-mutator MODULE harness/fuzz/afl_plugin.c)
+  target_link_libraries(afl-mutator PRIVATE core)
+  add_dependencies(afl-worker afl-mutator)
+else()
+  message(STATUS "AFL++ was not found: `slicefuzz fuzz` will use libFuzzer alone")
+endif()
+
+# afl-fuzz has no sanitizer of its own, and the mutator of a sanitized build needs one.
+if(SLICEFUZZ_SANITIZE)
+  set_source_files_properties(harness/campaign/launch.c PROPERTIES
+                              COMPILE_DEFINITIONS "MUTATOR_PRELOAD=\"${asan_runtime}\"")
+endif()

@@ -1,0 +1,160 @@
+// Reading and writing campaign.json.
+#include "harness/campaign/campaign.h"
+
+#include "emu/file.h"
+#include "harness/case/codec.h"
+
+#include <unistd.h>
+
+static const char *const float_names[] = {
+    [FLOATS_ALL] = "all", [FLOATS_FINITE] = "finite", [FLOATS_EXACT] = "exact"};
+
+static char *state_path(const char *directory) {
+    return g_build_filename(directory, CAMPAIGN_STATE, NULL);
+}
+
+bool campaign_exists(const char *directory) {
+    g_autofree char *path = state_path(directory);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static CampaignFile describe(const Image *image) {
+    return (CampaignFile){g_canonicalize_filename(image->path, NULL), g_strdup(image->sha256)};
+}
+
+Campaign *campaign_new(const char *directory, const Sides *sides) {
+    Campaign *campaign = g_new0(Campaign, 1);
+    campaign->directory = g_strdup(directory);
+    campaign->runs = g_array_new(false, true, sizeof(CampaignRun));
+    campaign->lock = -1;
+    if (!sides)
+        return campaign;
+    campaign->floats = sides->floats;
+    campaign->image = describe(sides->engine->image);
+    if (sides->versus)
+        campaign->versus = describe(sides->versus->image);
+    else if (sides->port != sides->reference)
+        campaign->port = describe(sides->port->image);
+    return campaign;
+}
+
+void campaign_free(Campaign *campaign) {
+    CampaignFile *files[] = {&campaign->image, &campaign->versus, &campaign->port};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_free(files[i]->path);
+        g_free(files[i]->sha256);
+    }
+    if (campaign->lock >= 0)
+        close(campaign->lock);
+    g_array_unref(campaign->runs);
+    g_free(campaign->directory);
+    g_free(campaign);
+}
+
+static json_t *file_to_json(const CampaignFile *file) {
+    return file->path ? json_pack("{so ss}", "path", json_text(file->path), "sha256", file->sha256)
+                      : json_null();
+}
+
+static bool file_from_json(CampaignFile *file, json_t *value) {
+    const char *path, *sha256;
+    if (json_unpack(value, "{ss ss}", "path", &path, "sha256", &sha256) != 0)
+        return json_is_null(value);
+    *file = (CampaignFile){g_strdup(path), g_strdup(sha256)};
+    return true;
+}
+
+bool campaign_write(const Campaign *campaign, GError **error) {
+    json_t *runs = json_array();
+    for (unsigned i = 0; i < campaign->runs->len; i++) {
+        const CampaignRun *run = &g_array_index(campaign->runs, CampaignRun, i);
+        json_array_append_new(runs, json_pack("{ss sf sf so}", "id", run->id, "start", run->start,
+                                              "seconds", run->seconds, "targets",
+                                              totals_to_json(run->totals)));
+    }
+    g_autoptr(json_t) state = json_pack(
+        "{si si so so so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec", CODEC_VERSION,
+        "image", file_to_json(&campaign->image), "versus", file_to_json(&campaign->versus), "port",
+        file_to_json(&campaign->port), "floats", float_names[campaign->floats], "seconds",
+        campaign_seconds(campaign), "seconds_asked", campaign->seconds_asked, "seconds_left",
+        campaign->seconds_left, "targets", campaign_targets_to_json(campaign), "runs", runs);
+    g_autofree char *path = state_path(campaign->directory);
+    g_autofree char *text = campaign_json_text(state, JSON_INDENT(2));
+    return file_replace(path, text, strlen(text), error);
+}
+
+char *campaign_json_text(const json_t *value, size_t flags) {
+    enum { DIGITS = 12 }; // milliseconds, for thirty years
+    char *dumped = json_dumps(value, flags | JSON_REAL_PRECISION(DIGITS));
+    char *text = g_strconcat(dumped, "\n", NULL);
+    free(dumped);
+    return text;
+}
+
+static bool runs_from_json(GArray *runs, json_t *array) {
+    size_t index;
+    json_t *value, *totals;
+    json_array_foreach (array, index, value) {
+        CampaignRun run = {0};
+        const char *id;
+        if (json_unpack(value, "{ss sF sF so}", "id", &id, "start", &run.start, "seconds",
+                        &run.seconds, "targets", &totals) != 0 ||
+            !g_uuid_string_is_valid(id) || !totals_from_json(run.totals, totals))
+            return false;
+        g_strlcpy(run.id, id, sizeof run.id);
+        g_array_append_val(runs, run);
+    }
+    return json_is_array(array);
+}
+
+static bool state_from_json(Campaign *campaign, json_t *state) {
+    json_t *image, *versus, *port, *runs;
+    const char *floats;
+    if (json_unpack(state, "{so so so ss sF sF so}", "image", &image, "versus", &versus, "port",
+                    &port, "floats", &floats, "seconds_asked", &campaign->seconds_asked,
+                    "seconds_left", &campaign->seconds_left, "runs", &runs) != 0)
+        return false;
+    while (!g_str_equal(floats, float_names[campaign->floats]))
+        if (++campaign->floats == G_N_ELEMENTS(float_names))
+            return false;
+    return file_from_json(&campaign->image, image) && campaign->image.path &&
+           file_from_json(&campaign->versus, versus) && file_from_json(&campaign->port, port) &&
+           runs_from_json(campaign->runs, runs);
+}
+
+json_t *campaign_load_json(const char *path, GError **error) {
+    enum { MAX_SIZE = 64 << 20 };
+    g_autoptr(GBytes) bytes = file_read(path, MAX_SIZE, error);
+    if (!bytes)
+        return NULL;
+    const char *text = g_bytes_get_data(bytes, NULL);
+    size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    json_error_t failure;
+    json_t *value =
+        json_loadb(text + mark, g_bytes_get_size(bytes) - mark, JSON_ALLOW_NUL, &failure);
+    if (!value)
+        error_set(error, "%s:%d: %s", path, failure.line, failure.text);
+    return value;
+}
+
+static bool read_state(Campaign *campaign, GError **error) {
+    if (!campaign_exists(campaign->directory))
+        return error_set(error, "%s: not a campaign: it has no " CAMPAIGN_STATE,
+                         campaign->directory);
+    g_autofree char *path = state_path(campaign->directory);
+    g_autoptr(json_t) state = campaign_load_json(path, error);
+    if (!state)
+        return false;
+    int format, codec;
+    bool has_version = json_unpack(state, "{si si}", "format", &format, "codec", &codec) == 0;
+    if (has_version && (format != CAMPAIGN_FORMAT || codec != CODEC_VERSION))
+        return error_set(error, "%s: has format %d and codec %d, but this slicefuzz has %d and %d",
+                         path, format, codec, CAMPAIGN_FORMAT, CODEC_VERSION);
+    return (has_version && state_from_json(campaign, state)) ||
+           error_set(error, "%s: damaged: a member is missing or has a wrong value", path);
+}
+
+Campaign *campaign_read(const char *directory, GError **error) {
+    g_autoptr(Campaign) campaign = campaign_new(directory, NULL);
+    return read_state(campaign, error) ? g_steal_pointer(&campaign) : NULL;
+}

@@ -1,0 +1,78 @@
+// A campaign's directory, which docs/campaigns.md describes. harness/fuzz/store.h reads its queues,
+// and timeline.h its progress.
+#pragma once
+
+#include "harness/case/document.h"
+#include "harness/verdict/pair.h"
+
+#define CAMPAIGN_STATE "campaign.json"
+#define CAMPAIGN_WORK "work" // the fuzzers' scratch space
+
+enum { CAMPAIGN_FORMAT = 1, MAX_TARGETS = 64 };
+
+typedef struct {
+    uint64_t executions, afl_executions; // the second is a part of the first
+    uint64_t divergences, inconclusive;  // cases, not findings
+    uint64_t edges, edge_total;          // of the original
+    uint64_t afl_unstable_edges;
+    uint64_t milliseconds; // of workers
+} Totals;
+
+// One invocation of `fuzz`. Only it changes its figures, so merging can never count them twice.
+typedef struct {
+    char id[40];
+    double start, seconds;      // on the campaign's clock
+    Totals totals[MAX_TARGETS]; // in the order of targets[]
+} CampaignRun;
+
+typedef struct {
+    char *path, *sha256; // NULL if there is none; the reference counts as none
+} CampaignFile;
+
+typedef struct {
+    char *directory;
+    CampaignFile image, versus, port;
+    FloatMode floats;
+    double seconds_asked, seconds_left;
+    GArray *runs; // of CampaignRun, by start
+    int lock;     // or -1
+} Campaign;
+
+bool campaign_exists(const char *directory);
+
+// Takes no lock, so it may be running.
+Campaign *campaign_read(const char *directory, GError **error);
+
+// A campaign with no runs, which is not on the disk. `sides` may be NULL.
+Campaign *campaign_new(const char *directory, const Sides *sides);
+
+bool campaign_write(const Campaign *campaign, GError **error);
+void campaign_free(Campaign *campaign);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Campaign, campaign_free)
+
+// Locks `directory` and reads its campaign, or starts one like `model` if it is new or empty.
+// Refuses one that is in use, holds other things, or compares other sides than `model`.
+Campaign *campaign_claim(const char *directory, const Campaign *model, GError **error);
+
+// Adds the runs, queues and findings of `from` to `into`, which may be new. Doing it again changes
+// nothing.
+bool campaign_merge(const char *into, const char *from, GError **error);
+
+double campaign_seconds(const Campaign *campaign);
+
+// Over all runs; and over all targets, if `target` is NULL.
+Totals campaign_totals(const Campaign *campaign, const Target *target);
+
+unsigned target_index(const Target *target);
+
+// Counts add up, and edges keep the greater.
+void totals_add(Totals *sum, const Totals *part);
+
+// An object with a member for each target that has any edges.
+json_t *totals_to_json(const Totals totals[MAX_TARGETS]);
+bool totals_from_json(Totals totals[MAX_TARGETS], json_t *object);
+json_t *campaign_targets_to_json(const Campaign *campaign); // likewise, over all runs
+
+// How the directory's JSON files are read and written. `flags` are Jansson's.
+json_t *campaign_load_json(const char *path, GError **error);
+char *campaign_json_text(const json_t *value, size_t flags);

@@ -1,0 +1,91 @@
+// Taking a directory for one campaign.
+#include "harness/campaign/campaign.h"
+
+#include "emu/file.h"
+#include "harness/fuzz/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+// The kernel drops the lock however its holder ends.
+static bool lock_directory(const char *directory, int *lock, GError **error) {
+    if (!file_make_directory(directory, error))
+        return false;
+    *lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    return error_set(error, "%s: %s", directory,
+                     errno == EWOULDBLOCK ? "in use by another campaign" : g_strerror(errno));
+}
+
+// What is left when file_replace() is killed: the file's name, a dot and six characters.
+static bool is_unfinished(const char *path) {
+    return g_regex_match_simple("\\.jsonl?\\.[A-Z0-9]{6}$", path, 0, 0);
+}
+
+static void remove_unfinished_files(const char *directory) {
+    g_autoptr(GPtrArray) paths = file_list(directory, NULL);
+    for (unsigned i = 0; paths && i < paths->len; i++)
+        if (is_unfinished(paths->pdata[i]))
+            unlink(paths->pdata[i]);
+}
+
+static bool check_empty(const char *directory, GError **error) {
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, error);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (!g_str_equal(name, "lost+found") &&
+            !(g_str_has_prefix(name, CAMPAIGN_STATE) && is_unfinished(name)))
+            return error_set(error, "%s: holds other things than a campaign, such as %s", directory,
+                             name);
+    return entries;
+}
+
+static bool check_file(const Campaign *campaign, const char *role, const CampaignFile *had,
+                       const CampaignFile *wanted, GError **error) {
+    if (g_strcmp0(had->sha256, wanted->sha256) == 0)
+        return true;
+    if (!had->path)
+        return error_set(error, "%s: its campaign ran without %s", campaign->directory, role);
+    return error_set(error, "%s: its campaign ran with another %s: %s (SHA-256 %.12s)",
+                     campaign->directory, role, had->path, had->sha256);
+}
+
+static bool check_sides(const Campaign *campaign, const Campaign *model, GError **error) {
+    return check_file(campaign, "image", &campaign->image, &model->image, error) &&
+           check_file(campaign, "--versus", &campaign->versus, &model->versus, error) &&
+           check_file(campaign, "--port", &campaign->port, &model->port, error) &&
+           (campaign->floats == model->floats ||
+            error_set(error, "%s: its campaign ran with other --floats", campaign->directory));
+}
+
+static Campaign *open_or_start(const char *directory, const Campaign *model, GError **error) {
+    Campaign fresh = *model;
+    g_autoptr(GArray) no_runs = g_array_new(false, true, sizeof(CampaignRun));
+    fresh.directory = (char *)directory;
+    fresh.runs = no_runs;
+    fresh.seconds_asked = fresh.seconds_left = 0;
+    if (!campaign_exists(directory) &&
+        !(check_empty(directory, error) && campaign_write(&fresh, error)))
+        return NULL;
+    g_autoptr(Campaign) campaign = campaign_read(directory, error);
+    return campaign && check_sides(campaign, model, error) ? g_steal_pointer(&campaign) : NULL;
+}
+
+Campaign *campaign_claim(const char *directory, const Campaign *model, GError **error) {
+    int lock = -1;
+    g_autoptr(Campaign) campaign =
+        lock_directory(directory, &lock, error) ? open_or_start(directory, model, error) : NULL;
+    if (!campaign) {
+        close(lock);
+        return NULL;
+    }
+    campaign->lock = lock;
+    g_autofree char *findings = g_build_filename(directory, STORE_FINDINGS, NULL);
+    g_autofree char *work = g_build_filename(directory, CAMPAIGN_WORK, NULL);
+    file_remove_tree(work);
+    remove_unfinished_files(directory);
+    remove_unfinished_files(findings);
+    return file_make_directory(findings, error) ? g_steal_pointer(&campaign) : NULL;
+}

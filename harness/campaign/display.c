@@ -1,0 +1,116 @@
+#include "harness/campaign/display.h"
+
+#include "harness/system/terminal.h"
+
+#include <unistd.h>
+
+#define WRAPPING_OFF "\033[?7l"
+#define WRAPPING_ON "\033[?7h"
+
+static const double redraw_seconds = 0.25, least_log_seconds = 5, most_log_seconds = 600;
+
+ShortText display_count(double count) {
+    const char *unit = " kMGT";
+    for (; count >= 999.5 && unit[1]; unit++)
+        count /= 1000;
+    ShortText out;
+    g_snprintf(out.text, sizeof out.text, "%.*f%c", *unit != ' ' && count < 99.95, count, *unit);
+    g_strchomp(out.text);
+    return out;
+}
+
+ShortText display_duration(double seconds) {
+    unsigned long whole = (unsigned long)(seconds + 0.5);
+    ShortText out;
+    if (whole < 60)
+        g_snprintf(out.text, sizeof out.text, "%.*fs", seconds < 9.95, seconds);
+    else if (whole < 3600)
+        g_snprintf(out.text, sizeof out.text, "%lum %02lus", whole / 60, whole % 60);
+    else
+        g_snprintf(out.text, sizeof out.text, "%luh %02lum", whole / 3600, whole / 60 % 60);
+    return out;
+}
+
+// A target's rate is that of one worker; the whole campaign's is that of all together.
+static double rate_of(const Campaign *campaign, const Target *target, const Totals *totals) {
+    double seconds = target ? totals->milliseconds / 1000.0 : campaign_seconds(campaign);
+    return seconds > 0 ? totals->executions / seconds : 0;
+}
+
+static void print_row(FILE *out, const Supervisor *supervisor, const Target *target) {
+    Totals totals = campaign_totals(supervisor->campaign, target);
+    unsigned unknown = saved_findings_count(supervisor->findings, target, FINDING_UNKNOWN);
+    unsigned known = saved_findings_count(supervisor->findings, target, FINDING_KNOWN);
+    terminal_colour(out, unknown ? COLOUR_RED : COLOUR_NONE);
+    terminal_print(out, "%-18s %8s %8s %6lu/%-5lu %8u", target ? target->name : "all",
+                   display_count(totals.executions).text,
+                   display_count(rate_of(supervisor->campaign, target, &totals)).text, totals.edges,
+                   totals.edge_total, unknown);
+    terminal_colour(out, COLOUR_NONE);
+    if (known)
+        terminal_print(out, " + %u known", known);
+    terminal_print(out, "\n");
+}
+
+unsigned display_table(FILE *out, const Supervisor *supervisor) {
+    unsigned lines = 2;
+    terminal_colour(out, COLOUR_BOLD);
+    terminal_print(out, "%-18s %8s %8s %9s    %8s\n", "target", "cases", "cases/s", "edges",
+                   "findings");
+    terminal_colour(out, COLOUR_NONE);
+    for (unsigned i = 0; targets[i]; i++)
+        if (campaign_totals(supervisor->campaign, targets[i]).edge_total) {
+            print_row(out, supervisor, targets[i]);
+            lines++;
+        }
+    print_row(out, supervisor, NULL);
+    return lines;
+}
+
+void display_erase(Display *display) {
+    if (display->lines)
+        (void)fprintf(stderr, "\033[%uF\033[J", display->lines);
+    display->lines = 0;
+}
+
+static void log_line(const Supervisor *supervisor) {
+    const Campaign *campaign = supervisor->campaign;
+    Totals totals = campaign_totals(campaign, NULL);
+    terminal_print(
+        stderr, "%s: %s cases, %s a second, %lu of %lu edges, findings: %u, %s left\n",
+        display_duration(campaign_seconds(campaign)).text, display_count(totals.executions).text,
+        display_count(rate_of(campaign, NULL, &totals)).text, totals.edges, totals.edge_total,
+        saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN),
+        display_duration(campaign->seconds_left).text);
+}
+
+static void redraw(Display *display) {
+    display_erase(display);
+    (void)fputs(WRAPPING_OFF, stderr);
+    display->lines = 1 + display_table(stderr, display->supervisor);
+    (void)fprintf(stderr, "%s left; Ctrl-C stops\n" WRAPPING_ON,
+                  display_duration(display->supervisor->campaign->seconds_left).text);
+}
+
+void display_update(Display *display, const CampaignRun *run) {
+    if (run->seconds < display->next)
+        return;
+    if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0) {
+        redraw(display);
+        display->next = run->seconds + redraw_seconds;
+        return;
+    }
+    if (display->next > 0)
+        log_line(display->supervisor);
+    display->next = run->seconds + CLAMP(run->seconds / 4, least_log_seconds, most_log_seconds);
+}
+
+void display_finding(Display *display, const SavedFinding *finding) {
+    static const char *const labels[] = {[FINDING_UNKNOWN] = "finding",
+                                         [FINDING_KNOWN] = "known finding",
+                                         [FINDING_EMULATOR] = "fault of the emulator"};
+    display_erase(display);
+    terminal_print(stderr, "%s: %s %s\n",
+                   display_duration(campaign_seconds(display->supervisor->campaign)).text,
+                   labels[finding->kind], finding->signature);
+}

@@ -1,0 +1,92 @@
+// Joining campaigns. Each step only adds what is missing, so one that was cut short can be
+// repeated.
+#include "emu/file.h"
+#include "harness/campaign/findings.h"
+#include "harness/campaign/timeline.h"
+#include "harness/fuzz/store.h"
+
+static bool merge_findings(const char *into, const char *from, GError **error) {
+    g_autoptr(GPtrArray) findings = saved_findings_new();
+    if (!saved_findings_update(findings, from, error))
+        return false;
+    for (unsigned i = 0; i < findings->len; i++) {
+        const SavedFinding *finding = findings->pdata[i];
+        g_autofree char *name = g_path_get_basename(finding->path);
+        g_autofree char *path = g_build_filename(into, STORE_FINDINGS, name, NULL);
+        g_autofree char *text = json_to_text(finding->saved, true);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
+            !file_replace(path, text, strlen(text), error))
+            return false;
+    }
+    return true;
+}
+
+static bool merge_queue(const char *into, const char *from, const Target *target, GError **error) {
+    g_autoptr(GPtrArray) cases = queue_read(from, target, error);
+    g_autofree char *queue = queue_path(into, target);
+    if (!cases || (cases->len && !file_make_directory(queue, error)))
+        return false;
+    for (unsigned i = 0; i < cases->len; i++) {
+        GBytes *packed = cases->pdata[i];
+        if (!queue_add(queue, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), error))
+            return false;
+    }
+    return true;
+}
+
+static char *sample_key(const Sample *sample) {
+    return g_strdup_printf("%s %.3f", sample->run, sample->seconds);
+}
+
+static bool merge_timeline(const char *into, const char *from, GError **error) {
+    g_autoptr(GArray) samples = timeline_read_runs(into, error);
+    g_autoptr(GArray) more = samples ? timeline_read_runs(from, error) : NULL;
+    if (!more)
+        return false;
+    g_autoptr(GHashTable) present = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < samples->len; i++)
+        g_hash_table_add(present, sample_key(&g_array_index(samples, Sample, i)));
+    for (unsigned i = 0; i < more->len; i++)
+        if (g_hash_table_add(present, sample_key(&g_array_index(more, Sample, i))))
+            g_array_append_val(samples, g_array_index(more, Sample, i));
+    return timeline_write_runs(into, samples, error);
+}
+
+// Of two copies of a run, the later is the longer.
+static void merge_run(GArray *runs, const CampaignRun *run) {
+    for (unsigned i = 0; i < runs->len; i++) {
+        CampaignRun *had = &g_array_index(runs, CampaignRun, i);
+        if (!g_str_equal(had->id, run->id))
+            continue;
+        if (run->seconds > had->seconds)
+            *had = *run;
+        return;
+    }
+    g_array_append_vals(runs, run, 1);
+}
+
+static int compare_runs(const void *left, const void *right) {
+    const CampaignRun *first = left, *second = right;
+    int by_start = (first->start > second->start) - (first->start < second->start);
+    return by_start ? by_start : strcmp(first->id, second->id);
+}
+
+bool campaign_merge(const char *into, const char *from, GError **error) {
+    g_autoptr(Campaign) source = campaign_read(from, error);
+    if (!source)
+        return false;
+    g_autoptr(Campaign) campaign = campaign_claim(into, source, error);
+    if (!campaign) {
+        g_prefix_error(error, "cannot merge %s into ", from);
+        return false;
+    }
+    if (!merge_findings(into, from, error) || !merge_timeline(into, from, error))
+        return false;
+    for (unsigned i = 0; targets[i]; i++)
+        if (!merge_queue(into, from, targets[i], error))
+            return false;
+    for (unsigned i = 0; i < source->runs->len; i++)
+        merge_run(campaign->runs, &g_array_index(source->runs, CampaignRun, i));
+    g_array_sort(campaign->runs, compare_runs);
+    return campaign_write(campaign, error);
+}

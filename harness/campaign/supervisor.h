@@ -1,0 +1,32 @@
+// Runs a campaign: gives turns to workers, and keeps the directory and the display up to date.
+#pragma once
+
+#include "harness/campaign/findings.h"
+#include "harness/campaign/turn.h"
+
+typedef struct {
+    // The caller's choices.
+    const Sides *sides;
+    Fuzzers fuzzers;
+    unsigned jobs;
+    double seconds;
+    uint64_t seed;
+    bool stop_at_first, use_corpus;
+
+    GArray *shares; // of Share
+    Campaign *campaign;
+    GPtrArray *findings; // of SavedFinding: all that the directory has
+    bool interrupted;
+} Supervisor;
+
+// The error says why the target does not apply.
+bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError **error);
+
+// Claims the directory, and sets the time that is left.
+bool supervisor_open(Supervisor *supervisor, const char *directory, GError **error);
+
+// Returns when the time is up, on a signal, or with an error. No worker is left.
+bool supervisor_run(Supervisor *supervisor, GError **error);
+
+void supervisor_clear(Supervisor *supervisor);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Supervisor, supervisor_clear)

@@ -1,0 +1,108 @@
+#include "harness/campaign/timeline.h"
+
+#include "emu/file.h"
+
+#define TIMELINE_FILE "progress.jsonl"
+
+enum { MAX_SIZE = 64 << 20 };
+
+double timeline_next_sample(double seconds) {
+    return seconds + MAX(0.5, seconds / 50);
+}
+
+static bool parse_sample(const char *line, Sample *sample) {
+    g_autoptr(json_t) object = json_loads(line, 0, NULL);
+    const char *run, *name;
+    json_t *members, *member;
+    if (json_unpack(object, "{sF ss so}", "seconds", &sample->seconds, "run", &run, "targets",
+                    &members) != 0)
+        return false;
+    g_strlcpy(sample->run, run, sizeof sample->run);
+    json_object_foreach (members, name, member) {
+        const Target *target = target_named(name, NULL);
+        json_int_t executions, edges, total;
+        if (!target || json_unpack(member, "{sI sI sI}", "executions", &executions, "edges", &edges,
+                                   "edge_total", &total) != 0)
+            return false;
+        sample->totals[target_index(target)] =
+            (Totals){.executions = executions, .edges = edges, .edge_total = total};
+    }
+    return g_uuid_string_is_valid(run);
+}
+
+static int compare_samples(const void *left, const void *right) {
+    const Sample *first = left, *second = right;
+    int by_time = (first->seconds > second->seconds) - (first->seconds < second->seconds);
+    return by_time ? by_time : strcmp(first->run, second->run);
+}
+
+GArray *timeline_read_runs(const char *directory, GError **error) {
+    g_autoptr(GArray) samples = g_array_new(false, true, sizeof(Sample));
+    g_autofree char *path = g_build_filename(directory, TIMELINE_FILE, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&samples);
+    g_autoptr(GBytes) bytes = file_read(path, MAX_SIZE, error);
+    if (!bytes)
+        return NULL;
+    g_autofree char *text = g_strdup(g_bytes_get_data(bytes, NULL));
+    char *rest = text;
+    for (unsigned number = 1; rest; number++) {
+        const char *line = g_strstrip(strsep(&rest, "\n"));
+        if (!*line)
+            continue;
+        Sample sample = {0};
+        if (!parse_sample(line, &sample)) {
+            error_set(error, "%s:%u: damaged: not a sample of progress", path, number);
+            return NULL;
+        }
+        g_array_append_val(samples, sample);
+    }
+    g_array_sort(samples, compare_samples);
+    return g_steal_pointer(&samples);
+}
+
+bool timeline_write_runs(const char *directory, GArray *samples, GError **error) {
+    g_array_sort(samples, compare_samples);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned i = 0; i < samples->len; i++) {
+        const Sample *sample = &g_array_index(samples, Sample, i);
+        json_t *members = json_object();
+        for (unsigned target = 0; targets[target]; target++) {
+            const Totals *totals = &sample->totals[target];
+            if (totals->edge_total)
+                json_object_set_new(members, targets[target]->name,
+                                    json_pack("{sI sI sI}", "executions", totals->executions,
+                                              "edges", totals->edges, "edge_total",
+                                              totals->edge_total));
+        }
+        g_autoptr(json_t) object = json_pack("{sf ss so}", "seconds", sample->seconds, "run",
+                                             sample->run, "targets", members);
+        g_autofree char *line = campaign_json_text(object, JSON_COMPACT);
+        g_string_append(text, line);
+    }
+    g_autofree char *path = g_build_filename(directory, TIMELINE_FILE, NULL);
+    return file_replace(path, text->str, text->len, error);
+}
+
+GArray *timeline_read(const char *directory, GError **error) {
+    g_autoptr(GArray) samples = timeline_read_runs(directory, error);
+    if (!samples)
+        return NULL;
+    GArray *sums = g_array_new(false, true, sizeof(Sample));
+    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    Sample sum = {0};
+    for (unsigned i = 0; i < samples->len; i++) {
+        Sample *sample = &g_array_index(samples, Sample, i);
+        const Sample *earlier = g_hash_table_lookup(latest, sample->run);
+        for (unsigned target = 0; targets[target]; target++) {
+            sum.totals[target].executions -= earlier ? earlier->totals[target].executions : 0;
+            totals_add(&sum.totals[target], &sample->totals[target]);
+        }
+        g_hash_table_insert(latest, sample->run, sample);
+        if (sums->len && sum.seconds == sample->seconds)
+            g_array_set_size(sums, sums->len - 1);
+        sum.seconds = sample->seconds;
+        g_array_append_val(sums, sum);
+    }
+    return sums;
+}

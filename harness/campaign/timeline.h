@@ -1,0 +1,20 @@
+// A campaign's progress over time, in progress.jsonl.
+#pragma once
+
+#include "harness/campaign/campaign.h"
+
+typedef struct {
+    char run[40];
+    double seconds;             // on the campaign's clock
+    Totals totals[MAX_TARGETS]; // executions, edges and edge_total; in the order of targets[]
+} Sample;
+
+// For plots: samples by time, each with the sum of all runs so far. Empty if there are none.
+GArray *timeline_read(const char *directory, GError **error);
+
+// The samples as they are stored: each has the figures of its own run alone.
+GArray *timeline_read_runs(const char *directory, GError **error);
+bool timeline_write_runs(const char *directory, GArray *samples, GError **error);
+
+// Samples thin out as a campaign goes on: eight hours take about 400, and a year under 800.
+double timeline_next_sample(double seconds);

@@ -1,0 +1,34 @@
+// One turn of a target: a worker from its start to its end, and what it adds to the totals.
+#pragma once
+
+#include "harness/campaign/campaign.h"
+#include "harness/campaign/launch.h"
+#include "harness/campaign/schedule.h"
+
+typedef struct {
+    Plan plan; // no share: there is no turn
+    Launch launch;
+    Totals counted; // of the worker's figures
+    uint64_t saves;
+    double fuzzed;   // seconds since its first mutation
+    double silent;   // since its last case
+    double patience; // left for it to stop, once it has been asked to
+    bool gained;     // an edge
+    bool cut_short;
+    bool ending, abandoned; // it has had a signal; in mid-case, as it was cut short
+} Turn;
+
+// Takes over `status`, which has the campaign's orders.
+bool turn_start(Turn *turn, Plan plan, Status *status, GError **error);
+
+// Ends it early. The case that runs has `seconds` to finish, and to be diagnosed.
+void turn_cut_short(Turn *turn, double seconds);
+
+// Call it often, with the seconds since the last call. Returns whether the worker has ended.
+bool turn_advance(Turn *turn, double seconds, Totals *totals);
+
+// After that. Fails if the campaign cannot go on.
+bool turn_finish(Turn *turn, Totals *totals, GError **error);
+
+// The directions that the original's branches can take, and how many of them `reached` has.
+void edges_count(const GArray *branches, const uint8_t *reached, Totals *totals);

@@ -1,0 +1,220 @@
+// slicefuzz fuzz
+#include "harness/campaign/display.h"
+#include "harness/system/terminal.h"
+#include "harness/triage/finding.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum { DEFAULT_SECONDS = 20 };
+
+typedef struct {
+    const Options *options;
+    Supervisor *supervisor;
+    json_t *skipped; // why each target does not apply
+} Session;
+
+static bool choose_fuzzers(const Options *options, Fuzzers *fuzzers, GError **error) {
+    *fuzzers = options->fuzzers ? options->fuzzers : FUZZER_BOTH;
+    g_autoptr(GError) missing = NULL;
+    if (*fuzzers == FUZZER_LIBFUZZER || launch_has_afl(&missing))
+        return true;
+    if (options->fuzzers)
+        return error_set(error, "%s; install AFL++, or use --engine libfuzzer", missing->message);
+    terminal_print(stderr, "%s, so libFuzzer runs alone\n", missing->message);
+    *fuzzers = FUZZER_LIBFUZZER;
+    return true;
+}
+
+static bool add_targets(const Session *session, GError **error) {
+    g_autoptr(GPtrArray) chosen = cli_targets(session->options, error);
+    if (!chosen)
+        return false;
+    const char *image = session->supervisor->sides->engine->image->path;
+    for (unsigned i = 0; i < chosen->len; i++) {
+        const Target *target = chosen->pdata[i];
+        g_autoptr(GError) reason = NULL;
+        if (supervisor_add_target(session->supervisor, target, &reason))
+            continue;
+        if (session->options->arguments[0])
+            return error_set(error, "%s: %s does not apply: %s", image, target->name,
+                             reason->message);
+        terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
+        json_object_set_new(session->skipped, target->name, json_text(reason->message));
+    }
+    return session->supervisor->shares->len || error_set(error, "%s: no target applies", image);
+}
+
+// Making it is what tells two runs of the same second apart.
+static char *new_run_directory(void) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *base = g_date_time_format(now, "crashes/run-%Y%m%d-%H%M%S");
+    mkdir("crashes", 0777);
+    char *path = g_strdup(base);
+    for (unsigned number = 2; mkdir(path, 0777) != 0 && errno == EEXIST; number++) {
+        g_free(path);
+        path = g_strdup_printf("%s-%u", base, number);
+    }
+    return path;
+}
+
+static void announce(const Supervisor *supervisor) {
+    static const char *const names[] = {[FUZZER_LIBFUZZER] = "libFuzzer",
+                                        [FUZZER_AFL] = "AFL++",
+                                        [FUZZER_BOTH] = "libFuzzer and AFL++"};
+    const Campaign *campaign = supervisor->campaign;
+    terminal_print(stderr, "%s %s for %s with %s, %u at a time, seed %lu\n",
+                   campaign->runs->len ? "Going on in" : "Fuzzing into", campaign->directory,
+                   display_duration(campaign->seconds_left).text, names[supervisor->fuzzers],
+                   supervisor->jobs, supervisor->seed);
+}
+
+// What keeps the run from counting as agreement, a line each.
+static GPtrArray *list_doubts(const Supervisor *supervisor) {
+    GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; targets[i]; i++) {
+        const Share *share = NULL;
+        for (unsigned j = 0; j < supervisor->shares->len; j++)
+            if (g_array_index(supervisor->shares, Share, j).target == targets[i])
+                share = &g_array_index(supervisor->shares, Share, j);
+        const char *name = targets[i]->name;
+        Totals totals = campaign_totals(supervisor->campaign, targets[i]);
+        if (totals.inconclusive)
+            g_ptr_array_add(
+                doubts,
+                g_strdup_printf("%s: %lu cases were inconclusive: %s", name, totals.inconclusive,
+                                share && share->doubt ? share->doubt : "in an earlier run"));
+        if (share && share->fatal)
+            g_ptr_array_add(doubts, g_strdup_printf("%s: a worker died in a case", name));
+        else if (share && !share->tried)
+            g_ptr_array_add(doubts,
+                            g_strdup_printf("%s: stopped before its first turn ended", name));
+        if (saved_findings_count(supervisor->findings, targets[i], FINDING_EMULATOR))
+            g_ptr_array_add(doubts, g_strdup_printf("%s: Unicorn and the host CPU disagree", name));
+    }
+    return doubts;
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const SavedFinding *first = *(SavedFinding *const *)left,
+                       *second = *(SavedFinding *const *)right;
+    return first->kind != second->kind ? (int)second->kind - (int)first->kind
+                                       : strcmp(first->path, second->path);
+}
+
+static json_t *findings_to_json(const GPtrArray *findings, FindingKind kind) {
+    json_t *array = json_array();
+    for (unsigned i = 0; i < findings->len; i++) {
+        const SavedFinding *finding = findings->pdata[i];
+        if (finding->kind == kind)
+            json_array_append_new(array,
+                                  json_pack("{ss ss ss so}", "target", finding->target->name,
+                                            "signature", finding->signature, "summary",
+                                            finding->summary, "case", json_text(finding->path)));
+    }
+    return array;
+}
+
+static const char *const verdict_names[] = {[EXIT_AGREE] = "agree",
+                                            [EXIT_DIVERGE] = "diverge",
+                                            [EXIT_BAD_INPUT] = "error",
+                                            [EXIT_INCONCLUSIVE] = "inconclusive"};
+
+static void print_json(const Session *session, const GPtrArray *doubts, ExitStatus verdict) {
+    const Supervisor *supervisor = session->supervisor;
+    const Campaign *campaign = supervisor->campaign;
+    Totals all = campaign_totals(campaign, NULL);
+    json_t *doubt_texts = json_array();
+    for (unsigned i = 0; i < doubts->len; i++)
+        json_array_append_new(doubt_texts, json_text(doubts->pdata[i]));
+    g_autoptr(json_t) report = json_pack(
+        "{ss sI sI sf sf sb sI so so so so so so sO}", "verdict", verdict_names[verdict],
+        "executions", all.executions, "inconclusive", all.inconclusive, "seconds",
+        campaign_seconds(campaign), "seconds_left", campaign->seconds_left, "interrupted",
+        supervisor->interrupted, "seed", supervisor->seed, "directory",
+        json_text(campaign->directory), "findings",
+        findings_to_json(supervisor->findings, FINDING_UNKNOWN), "known",
+        findings_to_json(supervisor->findings, FINDING_KNOWN), "emulator",
+        findings_to_json(supervisor->findings, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
+        campaign_targets_to_json(campaign), "not_applicable", session->skipped);
+    cli_describe_sides(report, supervisor->sides);
+    cli_print_json(report);
+}
+
+static void print_verdict(const Supervisor *supervisor, ExitStatus verdict) {
+    const Campaign *campaign = supervisor->campaign;
+    unsigned unknown = saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN);
+    terminal_colour(stdout, verdict == EXIT_AGREE ? COLOUR_GREEN
+                            : unknown             ? COLOUR_RED
+                                                  : COLOUR_YELLOW);
+    if (unknown)
+        terminal_print(stdout, "%u finding%s", unknown, unknown == 1 ? "" : "s");
+    else if (verdict != EXIT_AGREE)
+        terminal_print(stdout, "No verdict");
+    else
+        terminal_print(stdout, "No divergence%s",
+                       supervisor->findings->len ? " but the known" : "");
+    terminal_colour(stdout, COLOUR_NONE);
+    terminal_print(stdout, " after %s cases in %s. The campaign is in %s\n",
+                   display_count(campaign_totals(campaign, NULL).executions).text,
+                   display_duration(campaign_seconds(campaign)).text, campaign->directory);
+    if (supervisor->interrupted && campaign->seconds_left > 0)
+        terminal_print(stdout,
+                       "Interrupted with %s left. The same command with that --out goes on.\n",
+                       display_duration(campaign->seconds_left).text);
+}
+
+static void print_text(const Supervisor *supervisor, const GPtrArray *doubts, ExitStatus verdict) {
+    terminal_print(stdout, "\n");
+    display_table(stdout, supervisor);
+    terminal_print(stdout, "\n");
+    for (unsigned i = 0; i < supervisor->findings->len; i++) {
+        const SavedFinding *finding = supervisor->findings->pdata[i];
+        finding_print(stdout, finding->saved, finding->path, false);
+        terminal_print(stdout, "\n");
+    }
+    for (unsigned i = 0; verdict == EXIT_INCONCLUSIVE && i < doubts->len; i++)
+        terminal_print(stdout, "%s\n", (char *)doubts->pdata[i]);
+    print_verdict(supervisor, verdict);
+}
+
+static ExitStatus report(const Session *session, const GError *error) {
+    const Supervisor *supervisor = session->supervisor;
+    g_autoptr(GPtrArray) doubts = list_doubts(supervisor);
+    ExitStatus verdict = error ? cli_fail(error) : doubts->len ? EXIT_INCONCLUSIVE : EXIT_AGREE;
+    if (saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN))
+        verdict = EXIT_DIVERGE;
+    g_ptr_array_sort(supervisor->findings, compare_findings);
+    if (session->options->json)
+        print_json(session, doubts, verdict);
+    else
+        print_text(supervisor, doubts, verdict);
+    return verdict;
+}
+
+ExitStatus command_fuzz(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_auto(Sides) sides = {0};
+    g_auto(Supervisor) supervisor = {
+        .sides = &sides,
+        .jobs = options->jobs,
+        .seconds = options->seconds > 0 ? options->seconds : DEFAULT_SECONDS,
+        .seed = options->seed ? options->seed : g_random_int_range(1, INT32_MAX),
+        .stop_at_first = options->first,
+        .use_corpus = !options->no_corpus,
+    };
+    g_autoptr(json_t) skipped = json_object();
+    Session session = {options, &supervisor, skipped};
+    if (!cli_open_sides(options, true, true, &sides, &error))
+        return cli_fail(error);
+    cli_print_sides(options->json ? stderr : stdout, &sides);
+    (void)fflush(stdout);
+    if (!choose_fuzzers(options, &supervisor.fuzzers, &error) || !add_targets(&session, &error))
+        return cli_fail(error);
+    g_autofree char *directory = options->out ? g_strdup(options->out) : new_run_directory();
+    if (!supervisor_open(&supervisor, directory, &error))
+        return cli_fail(error);
+    announce(&supervisor);
+    supervisor_run(&supervisor, &error);
+    return report(&session, error);
+}

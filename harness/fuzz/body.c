@@ -1,0 +1,179 @@
+#include "harness/fuzz/body.h"
+
+#include "harness/case/document.h"
+#include "harness/cli/options.h"
+#include "harness/fuzz/divergences.h"
+#include "harness/fuzz/store.h"
+#include "harness/system/paths.h"
+
+// On the host CPU, Unicorn sees one case in so many, and more while it still finds new edges.
+enum { LONGEST_SAMPLING_GAP = 128, SAMPLES_PER_STEP = 128 };
+
+typedef struct {
+    Body body;
+    Status *status;
+    Sides sides;
+    Pair *pair;
+    Divergences *divergences;
+    const Edges *edges;
+    uint8_t *kept_counters;
+    Original *learner; // on Unicorn, beside an original on the host CPU
+    uint8_t *seen_counters;
+    unsigned dull_samples, until_sample;
+} Worker;
+
+static void share_constants(const Pair *pair, Status *status) {
+    g_autoptr(GArray) constants = pair_constants(pair);
+    status->constant_count = MIN(constants->len, STATUS_MAX_CONSTANTS);
+    for (unsigned i = 0; i < status->constant_count; i++)
+        status->constants[i] = g_array_index(constants, uint32_t, i);
+}
+
+static char *text_or_null(char *text) {
+    return *text ? text : NULL;
+}
+
+static bool open_sides(Worker *worker, GError **error) {
+    Orders *orders = &worker->status->orders;
+    const Target *target = status_target(worker->status);
+    Options options = {.image = orders->image,
+                       .versus = text_or_null(orders->versus),
+                       .port = text_or_null(orders->port),
+                       .cpu = orders->cpu,
+                       .floats = orders->floats};
+    if (!cli_open_sides(&options, true, orders->isolate_port, &worker->sides, error))
+        return false;
+    if (!status_fits_sides(worker->status, &worker->sides))
+        return error_set(error, "the image or the port has changed since the campaign started");
+    worker->pair = pair_open(target, &worker->sides, error);
+    if (!worker->pair || orders->cpu == CPU_UNICORN)
+        return worker->pair;
+    worker->learner =
+        original_open(target, worker->sides.engine, CPU_UNICORN, worker->pair->input, NULL, error);
+    return worker->learner;
+}
+
+Body *body_open(Status *status) {
+    Worker *worker = g_new0(Worker, 1);
+    worker->status = status;
+    g_autoptr(GError) error = NULL;
+    if (!open_sides(worker, &error))
+        status_fail(status, error);
+    Pair *pair = worker->pair;
+    share_constants(pair, status);
+    breeder_init(&worker->body.breeder, status, pair->input);
+    worker->divergences = divergences_new(pair, status);
+
+    Counters *counters = &worker->body.counters;
+    worker->edges = &(worker->learner ? worker->learner : pair->original)->machine->edges;
+    counters_add(counters, worker->edges->counters, worker->edges->size);
+    if (pair->versus)
+        counters_add(counters, pair->versus->machine->edges.counters,
+                     pair->versus->machine->edges.size);
+    else
+        counters_add(counters, worker->sides.port->counters, worker->sides.port->counter_count);
+    worker->kept_counters = g_malloc(counters->size);
+    worker->seen_counters = g_malloc0(counters->size);
+    return &worker->body;
+}
+
+// Whether the case has coverage to show. One that Unicorn has not seen shows none at all, so that a
+// fuzzer never keeps a case whose coverage differs when it runs again.
+static bool learn_edges(Worker *worker, bool mutated) {
+    const Counters *counters = &worker->body.counters;
+    Counters right_side = {.regions[0] = counters->regions[1], .count = counters->count - 1};
+    bool is_new = counters_are_new(&right_side, worker->seen_counters + worker->edges->size);
+    if (mutated && !is_new && worker->until_sample--)
+        return false;
+    original_run(worker->learner);
+    worker->dull_samples++;
+    if (counters_are_new(counters, worker->seen_counters))
+        worker->dull_samples = 0;
+    worker->until_sample = MIN(worker->dull_samples / SAMPLES_PER_STEP, LONGEST_SAMPLING_GAP);
+    return true;
+}
+
+static void note_edges(uint8_t *restrict reached, const uint8_t *restrict counters, size_t size) {
+    for (size_t i = 0; i < MIN(size, STATUS_MAX_COUNTERS); i++)
+        reached[i] |= counters[i];
+}
+
+static void note_doubt(Status *status, const Pair *pair) {
+    const Observation *seen =
+        pair->left->outcome == OUTCOME_INCONCLUSIVE ? pair->left : pair->right;
+    if (!status->inconclusive)
+        g_strlcpy(status->doubt, seen->detail, sizeof status->doubt);
+    status->inconclusive++;
+}
+
+static void diagnose(Worker *worker) {
+    counters_save(&worker->body.counters, worker->kept_counters);
+    divergences_diagnose(worker->divergences);
+    counters_restore(&worker->body.counters, worker->kept_counters);
+    worker->body.breeder.decoded = false;
+}
+
+void body_run(Body *body, const uint8_t *bytes, size_t size) {
+    Worker *worker = (Worker *)body;
+    Status *status = worker->status;
+    Pair *pair = worker->pair;
+    if (G_UNLIKELY(status->stop))
+        status_leave(status, WORKER_STOPPED);
+    breeder_load(&body->breeder, bytes, size);
+    status->in_case = true;
+    Verdict verdict = pair_run(pair);
+    bool has_coverage = !worker->learner || learn_edges(worker, status->mutated);
+    if (has_coverage)
+        note_edges(status->reached, worker->edges->counters, worker->edges->size);
+    // A queue of crashes and hangs would breed more of them, and they are slow.
+    if (!has_coverage || MAX(pair->left->outcome, pair->right->outcome) > OUTCOME_ERROR)
+        counters_clear(&body->counters);
+    if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
+        note_doubt(status, pair);
+    else if (G_UNLIKELY(verdict == VERDICT_DIVERGE) && divergences_count(worker->divergences))
+        diagnose(worker);
+    // The same for every case: libFuzzer gives up when none has any coverage.
+    worker->edges->counters[0] = 1;
+    status->in_case = status->mutated = false;
+    status->executions++;
+}
+
+static int compare_sizes(const void *left, const void *right) {
+    size_t first = g_bytes_get_size((*(Document *const *)left)->input);
+    size_t second = g_bytes_get_size((*(Document *const *)right)->input);
+    return (first > second) - (first < second);
+}
+
+// Every case of the corpus runs. The shortest for each piece of coverage joins the queue.
+static bool run_corpus(Worker *worker, GError **error) {
+    const Target *target = worker->pair->target;
+    const Counters *counters = &worker->body.counters;
+    g_autofree char *relative = g_strdup_printf(PATH_CORPUS "/%s.jsonl", target->name);
+    g_autofree char *path = paths_installed(relative);
+    g_autoptr(GPtrArray) seeds = documents_new();
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !documents_read(seeds, path, error))
+        return false;
+    g_ptr_array_sort(seeds, compare_sizes);
+    g_autofree char *queue = queue_path(worker->status->orders.directory, target);
+    g_autofree uint8_t *seen = g_malloc0(counters->size);
+    for (unsigned i = 0; i < seeds->len; i++) {
+        size_t size;
+        const uint8_t *bytes = g_bytes_get_data(((Document *)seeds->pdata[i])->input, &size);
+        counters_clear(counters);
+        body_run(&worker->body, bytes, size);
+        if (counters_are_new(counters, seen) && !queue_add(queue, bytes, size, error))
+            return false;
+    }
+    return true;
+}
+
+void body_start(Body *body) {
+    Worker *worker = (Worker *)body;
+    Status *status = worker->status;
+    g_autoptr(GError) error = NULL;
+    if (status->orders.rerun)
+        body_run(body, status->current, status->current_size);
+    if (status->orders.run_corpus && !run_corpus(worker, &error))
+        status_fail(status, error);
+    counters_clear(&body->counters);
+}

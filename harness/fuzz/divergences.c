@@ -1,0 +1,120 @@
+#include "harness/fuzz/divergences.h"
+
+#include "harness/fuzz/store.h"
+#include "harness/triage/finding.h"
+
+#include <unistd.h>
+
+enum {
+    KIND_BITS = 12,
+    MAX_KINDS = (1 << KIND_BITS) / 2,
+    DIAGNOSIS_PERCENT = 15,
+    SHORT_HANG_MILLISECONDS = 10,
+};
+
+// The cases that look alike before a diagnosis. They may still have several causes.
+typedef struct {
+    Symptoms symptoms;
+    bool port_matches_reference, used;
+    uint64_t count, due;
+} Kind;
+
+struct Divergences {
+    Pair *pair;
+    Status *status;
+    Kind kinds[1 << KIND_BITS], overflow[2];
+    unsigned kind_count;
+    Kind *last;
+    Symptoms diagnosed[2];
+    GHashTable *saved;
+    bool has_unknown;
+    int64_t start, spent; // microseconds
+};
+
+static void shorten_hangs(Divergences *divergences) {
+    if (divergences->status->hung && divergences->pair->port)
+        divergences->pair->port->hang_milliseconds = SHORT_HANG_MILLISECONDS;
+}
+
+Divergences *divergences_new(Pair *pair, Status *status) {
+    Divergences *divergences = g_new0(Divergences, 1);
+    divergences->pair = pair;
+    divergences->status = status;
+    divergences->saved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    divergences->start = g_get_monotonic_time();
+    shorten_hangs(divergences);
+    return divergences;
+}
+
+static Kind *find_kind(Divergences *divergences, Symptoms symptoms, bool matches) {
+    uint64_t hash = ((uint64_t)symptoms + 3 * (uint64_t)(symptoms >> 64)) * 0x9e3779b97f4a7c15;
+    for (size_t i = hash >> (64 - KIND_BITS);; i++) {
+        Kind *kind = &divergences->kinds[i % G_N_ELEMENTS(divergences->kinds)];
+        if (kind->used && (kind->symptoms != symptoms || kind->port_matches_reference != matches))
+            continue;
+        if (!kind->used && divergences->kind_count == MAX_KINDS)
+            kind = &divergences->overflow[matches];
+        else
+            divergences->kind_count += !kind->used;
+        kind->symptoms = symptoms;
+        kind->port_matches_reference = matches;
+        kind->used = true;
+        return kind;
+    }
+}
+
+static bool has_time(const Divergences *divergences) {
+    int64_t elapsed = g_get_monotonic_time() - divergences->start;
+    return divergences->spent * 100 <= elapsed * DIAGNOSIS_PERCENT;
+}
+
+bool divergences_count(Divergences *divergences) {
+    Symptoms symptoms = pair_symptoms(divergences->pair);
+    bool matches = pair_port_matches_reference(divergences->pair);
+    Kind *kind = divergences->last = find_kind(divergences, symptoms, matches);
+    divergences->status->divergences++;
+    kind->count++;
+    if (symptoms & ~divergences->diagnosed[matches])
+        return true;
+    // While the verdict is still open, no new kind may wait for a time that might never come.
+    if (!kind->due && !divergences->has_unknown)
+        return true;
+    return kind->count >= kind->due && has_time(divergences);
+}
+
+static void save(Divergences *divergences, const Finding *finding) {
+    Status *status = divergences->status;
+    g_autofree char *directory = g_build_filename(status->orders.directory, STORE_FINDINGS, NULL);
+    g_autofree char *path = finding_save(finding, divergences->pair, directory, NULL);
+    if (!path) {
+        g_autofree char *reserve = g_build_filename(status->orders.directory, STORE_RESERVE, NULL);
+        g_autoptr(GError) error = NULL;
+        unlink(reserve);
+        path = finding_save(finding, divergences->pair, directory, &error);
+        g_prefix_error(&error, "cannot save the finding %s: ", finding->signature);
+        if (!path)
+            status_fail(status, error);
+    }
+    status->saves++;
+}
+
+void divergences_diagnose(Divergences *divergences) {
+    int64_t start = g_get_monotonic_time();
+    Pair *pair = divergences->pair;
+    bool hung = pair->port && pair->right->outcome == OUTCOME_BUDGET;
+    Kind *kind = divergences->last;
+    kind->due = kind->count + 1 + kind->count / 2;
+    divergences->diagnosed[kind->port_matches_reference] |= kind->symptoms;
+    g_autoptr(GPtrArray) findings = findings_diagnose(pair);
+    for (unsigned i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        divergences->has_unknown |= !finding->known && !finding->emulator;
+        char *key = g_strdup_printf("%s %d %d", finding->signature, finding->known != NULL,
+                                    finding->emulator);
+        if (g_hash_table_add(divergences->saved, key))
+            save(divergences, finding);
+    }
+    divergences->status->hung |= hung;
+    shorten_hangs(divergences);
+    divergences->spent += g_get_monotonic_time() - start;
+}
