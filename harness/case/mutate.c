@@ -32,6 +32,8 @@ static void draw_record(Mutator *mutator, const Field *fields, void *record, uin
 static void constrain(const Mutator *mutator, void *input) {
     if (mutator->target->constrain)
         mutator->target->constrain(input);
+    if (mutator->target->bind)
+        mutator->target->bind(input, &mutator->assets);
 }
 
 void case_generate(Mutator *mutator, void *input, uint32_t size) {

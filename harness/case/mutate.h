@@ -9,6 +9,7 @@ struct Mutator {
     Random random;
     const uint32_t *constants; // values that either side compares with; may be empty
     uint32_t constant_count;
+    Assets assets;
 };
 
 // A fresh case whose lists have about `size` items.

@@ -1,6 +1,6 @@
 #include "harness/cli/commands.h"
 
-#define SIDES "image port versus cpu floats json"
+#define SIDES "image port versus map qvm cpu floats json"
 
 const Command commands[] = {
     {"targets", "", "List the targets.", "port json", "slicefuzz targets --port libmyport.so",

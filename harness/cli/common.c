@@ -36,6 +36,18 @@ GPtrArray *cli_targets(const Options *options, GError **error) {
     return g_steal_pointer(&chosen);
 }
 
+static bool open_assets(const Options *options, Sides *sides, GError **error) {
+    if (options->map && !(sides->assets.map = bsp_open(options->map, error)))
+        return false;
+    if (options->qvm && !(sides->assets.game = qvm_open(options->qvm, error)))
+        return false;
+    if (sides->engine)
+        sides->engine->assets = sides->assets;
+    if (sides->versus)
+        sides->versus->assets = sides->assets;
+    return true;
+}
+
 bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides *sides,
                     GError **error) {
     *sides = (Sides){.cpu = options->cpu, .floats = options->floats};
@@ -50,6 +62,8 @@ bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides
         return false;
     if (options->versus && !(sides->versus = engine_open(options->versus, error)))
         return false;
+    if (!open_assets(options, sides, error))
+        return false;
     g_autofree char *reference = paths_installed(PATH_REFERENCE);
     sides->reference = port_open(reference, false, error);
     if (sides->reference)
@@ -63,6 +77,8 @@ void cli_close_sides(Sides *sides) {
     g_clear_pointer(&sides->reference, port_close);
     g_clear_pointer(&sides->engine, engine_close);
     g_clear_pointer(&sides->versus, engine_close);
+    g_clear_pointer(&sides->assets.map, bsp_close);
+    g_clear_pointer(&sides->assets.game, qvm_close);
 }
 
 static void print_engine(FILE *out, const char *label, const Engine *engine) {
@@ -81,6 +97,12 @@ void cli_print_sides(FILE *out, const Sides *sides) {
     else
         terminal_print(out, "port:   %s\n",
                        sides->port == sides->reference ? "the reference" : sides->port->path);
+    const Assets *assets = &sides->assets;
+    if (assets->map)
+        terminal_print(out, "map:    %s (sha256 %.12s)\n", assets->map->name, assets->map->sha256);
+    if (assets->game)
+        terminal_print(out, "game:   %s (sha256 %.12s)\n", assets->game->name,
+                       assets->game->sha256);
 }
 
 void cli_describe_sides(json_t *object, const Sides *sides) {

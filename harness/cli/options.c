@@ -66,6 +66,8 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
         PATH(image, "The engine executable to run", "FILE"),
         PATH(port, "Your port, in the reference's place", "LIBRARY"),
         PATH(versus, "A second original, in the port's place", "IMAGE"),
+        PATH(map, "A real map for the collision targets", "FILE.bsp|PAK.pk3:NAME"),
+        PATH(qvm, "The game's bytecode", "FILE.qvm|PAK.pk3"),
         PARSED(cpu, "What runs the image; native executes its code on this CPU", CPUS),
         PARSED(floats, "Which floats cases may hold (default: all)", FLOATS),
         PARSED(engine, "Which fuzzer to use", ENGINES),
@@ -117,8 +119,8 @@ bool options_parse(const Command *command, char **argv, Options *options, GError
 }
 
 void options_free(Options *options) {
-    char *texts[] = {options->image, options->versus, options->port, options->out,
-                     options->junit, options->html,   options->name, options->corpus};
+    char *texts[] = {options->image, options->versus, options->port,   options->out, options->junit,
+                     options->html,  options->name,   options->corpus, options->map, options->qvm};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->arguments);

@@ -11,7 +11,7 @@ typedef enum { FUZZER_LIBFUZZER = 1, FUZZER_AFL = 2, FUZZER_BOTH = 3 } Fuzzers;
 
 typedef struct {
     char **arguments; // after the command's name; never NULL
-    char *image, *versus, *port;
+    char *image, *versus, *port, *map, *qvm;
     Cpu cpu;
     FloatMode floats;
     gboolean json;

@@ -53,6 +53,10 @@ Replayed replay_case(Pair *pair, const Document *document) {
     if (!case_fits_floats(pair->target, pair->sides->floats, document->input))
         return (Replayed){RESULT_SKIPPED, NULL, g_strdup("it has floats that --floats leaves out")};
     case_unpack(pair->target, document->input, pair->input);
+    char *lack =
+        pair->target->lacks ? pair->target->lacks(pair->input, &pair->sides->assets) : NULL;
+    if (lack)
+        return (Replayed){RESULT_SKIPPED, NULL, lack};
     if (!pair->original)
         document_load_answer(document, pair->left);
     Verdict verdict = pair_run(pair);

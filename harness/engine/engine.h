@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emu/image.h"
+#include "harness/asset/assets.h"
 #include "harness/engine/layout.h"
 
 // A function or global, under its name in the engine. Order: as `inspect` lists them.
@@ -28,6 +29,7 @@ typedef struct Engine {
     char *missing[SITE_COUNT];  // why not
     char *misfits[SITE_COUNT];  // why a function's code does not fit `layout`, or NULL
     bool found_by_symbol[SITE_COUNT];
+    Assets assets; // what it runs with; the caller sets and owns them
 } Engine;
 
 // Fails for a file that is no executable or holds no engine. Functions found without symbols get

@@ -46,6 +46,7 @@ struct PortSide {
     unsigned given_count;
     void *table;
     Isolation *isolation;
+    Assets assets;
 };
 
 // `input` is from pages_allocate(target->case_size).

@@ -7,6 +7,7 @@
 
 #ifndef GUEST
 #include "emu/error.h"
+#include "harness/asset/assets.h"
 #include "harness/case/random.h"
 
 typedef struct Original Original;
@@ -25,6 +26,10 @@ typedef struct Target {
     const char *(*constrain)(void *input);
     // Optional. A mutation that knows more than the fields say.
     void (*aim)(void *input, Mutator *mutator);
+    // Optional. Makes a new or changed case name the user's map or game, and no other.
+    void (*bind)(void *input, const Assets *assets);
+    // Optional. Says what a case names that is not among the assets, or returns NULL. Free it.
+    char *(*lacks)(const void *input, const Assets *assets);
 
     // Declares the slices, services and memory. Fails, with the reason, if the image does not fit.
     bool (*prepare)(Original *original, GError **error);

@@ -81,7 +81,7 @@ static bool goes_with_concern(const Diagnosis *diagnosis, unsigned symptom) {
     Pair *pair = diagnosis->pair;
     Shrinker here = diagnosis->shrinker;
     shrinker_init(&here);
-    Mutator mutator = {pair->target, pair->sides->floats};
+    Mutator mutator = {pair->target, pair->sides->floats, .assets = pair->sides->assets};
     g_autoptr(GArray) spots = case_spots(pair->target, pair->input);
     int balance = 0;
     for (int i = 0; i < NEIGHBOURS; i++) {
@@ -123,7 +123,7 @@ static unsigned sharpen(Diagnosis *diagnosis) {
     if (best == SYMPTOM_OUTCOME)
         return best;
     best = lower_symptom(diagnosis, best, &refused);
-    Mutator mutator = {pair->target, pair->sides->floats};
+    Mutator mutator = {pair->target, pair->sides->floats, .assets = pair->sides->assets};
     g_autoptr(GArray) spots = case_spots(pair->target, pair->input);
     for (unsigned i = 0; i < MIN(spots->len, MOST_SPOTS_NUDGED) * NUDGES; i++) {
         const Spot *spot = &g_array_index(spots, Spot, i / NUDGES);

@@ -83,6 +83,10 @@ static json_t *reproducing_command(const Sides *sides, const char *path) {
         append_option(command, " --versus", sides->versus->image->path);
     else if (sides->port != sides->reference)
         append_option(command, " --port", sides->port->path);
+    if (sides->assets.map)
+        append_option(command, " --map", sides->assets.map->name);
+    if (sides->assets.game)
+        append_option(command, " --qvm", sides->assets.game->name);
     if (sides->cpu == CPU_NATIVE)
         g_string_append(command, " --cpu native");
     return take_text(g_string_free(command, false));

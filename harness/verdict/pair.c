@@ -8,7 +8,17 @@ static json_t *describe_image(const Image *image) {
                      "sha256", image->sha256);
 }
 
+static void describe_asset(json_t *object, const char *key, const char *name, const char *sha256) {
+    json_object_set_new(object, key,
+                        json_pack("{so ss}", "path", json_text(name), "sha256", sha256));
+}
+
 void sides_describe(json_t *object, const Sides *sides) {
+    const Assets *assets = &sides->assets;
+    if (assets->map)
+        describe_asset(object, "map", assets->map->name, assets->map->sha256);
+    if (assets->game)
+        describe_asset(object, "qvm", assets->game->name, assets->game->sha256);
     json_object_set_new(object, "image",
                         sides->engine ? describe_image(sides->engine->image) : json_null());
     if (sides->versus)
@@ -33,6 +43,10 @@ static bool open_right_side(Pair *pair, GError **error) {
     }
     if (pair->port && sides->port != sides->reference)
         pair->reference = port_side_open(pair->target, sides->reference, pair->input, NULL);
+    if (pair->port)
+        pair->port->assets = sides->assets;
+    if (pair->reference)
+        pair->reference->assets = sides->assets;
     return pair->right != NULL;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     Port *reference;
     Cpu cpu;
     FloatMode floats;
+    Assets assets;
 } Sides;
 
 // Adds "image", and "versus" or "port", to a JSON object.
