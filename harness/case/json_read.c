@@ -127,7 +127,7 @@ static bool read_buffer(JsonReader *reader, const Field *field, json_t *value) {
     g_autoptr(GByteArray) bytes = parse_bytes(reader, json_array_get(value, 0));
     if (!bytes)
         return false;
-    if (json_array_size(value) != 2 || bytes->len > field->size)
+    if ((value && json_array_size(value) != 2) || bytes->len > field->size)
         return json_reader_fail(reader, "expected [up to %u characters, fill byte]", field->size);
     return put_bytes(reader, bytes, json_integer_value(json_array_get(value, 1)), field->size);
 }

@@ -48,6 +48,7 @@ struct Field {
     uint32_t least;           // and at least this many
     uint32_t longest;         // bytes of a text
     int32_t min, max;         // of an integer; any value if both are 0
+    bool rarely_set;          // any value but its default cuts a case short
     const char *const *names; // the integers from 0 to max go by these names
     const int32_t *hints;     // values that matter to the slice; for a text, lengths
     uint32_t hint_count;

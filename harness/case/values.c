@@ -57,6 +57,8 @@ static uint32_t draw_float(Mutator *mutator) {
 
 static uint32_t draw_integer(Mutator *mutator, const Field *field) {
     Random *random = &mutator->random;
+    if (field->rarely_set && !random_one_in(random, 8))
+        return field_default(field);
     uint32_t choice = random_below(random, field->hint_count ? 20 : 8);
     if (choice >= 8)
         return field->hints[random_below(random, field->hint_count)];

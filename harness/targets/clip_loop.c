@@ -107,11 +107,9 @@ void clip_trace(sf_trace *result, const float *start, const float *end, const fl
 #include "harness/side/port.h"
 #include "harness/targets/entity.h"
 
-#define STATUS HINTS(0, 0, 0, 0, 0, 1, 1, 0x100)
-
 static const Field trace_fields[] = {
-    {SCALAR(sf_trace, all_solid, INTEGER), STATUS},
-    {SCALAR(sf_trace, start_solid, INTEGER), STATUS},
+    {SCALAR(sf_trace, all_solid, INTEGER), .rarely_set = true, HINTS(1, 1, 0x100)},
+    {SCALAR(sf_trace, start_solid, INTEGER), HINTS(0, 0, 0, 1, 0x100)},
     {SCALAR(sf_trace, fraction, FLOAT)},
     {ARRAY(sf_trace, end, FLOAT)},
     {ARRAY(sf_trace, plane_normal, FLOAT)},
@@ -132,7 +130,8 @@ static const Field fields[] = {
                 {SCALAR(sf_move, pass, INTEGER), ENTITY_NUMBER},
                 {SCALAR(sf_move, mask, WORD), CONTENTS}, {SCALAR(sf_move, capsule, INTEGER)})},
     {SCALAR(Case, result, RECORD), .members = trace_fields},
-    {SCALAR(Case, negative_count, INTEGER), .min = INT32_MIN, .max = 0, HINTS(0, 0, 0, 0, -1)},
+    {SCALAR(Case, negative_count, INTEGER), .min = INT32_MIN, .max = 0, .rarely_set = true,
+     HINTS(-1)},
     {LIST_OF(Case, candidates, INTEGER), ENTITY_NUMBER},
     {LIST_OF(Case, obstacles, RECORD), .least = 1,
      .members = FIELDS({SCALAR(Obstacle, entity, RECORD), .members = entity_fields},

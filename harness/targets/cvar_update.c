@@ -21,7 +21,7 @@ static const Field fields[] = {
     {SCALAR(Case, handle, INTEGER), HINTS(0, 0, 1, 7, 8, TABLE_SIZE - 1)},
     {SCALAR(Case, mirror_modification_count, INTEGER)},
     {SCALAR(Case, modification_count, INTEGER)},
-    {SCALAR(Case, string_is_null, INTEGER), .max = 1, HINTS(0, 0, 0)},
+    {SCALAR(Case, string_is_null, INTEGER), .max = 1, .rarely_set = true},
     {SCALAR(Case, value, FLOAT)},
     {SCALAR(Case, integer, INTEGER)},
     {SCALAR(Case, string, TEXT), .longest = LONGEST_STRING, HINTS(254, 255, 256, 257, 511, 512)},
