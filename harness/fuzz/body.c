@@ -6,8 +6,8 @@
 #include "harness/fuzz/store.h"
 #include "harness/system/paths.h"
 
-// On the host CPU, Unicorn sees one case in so many, and more while it still finds new edges.
-enum { LONGEST_SAMPLING_GAP = 128, SAMPLES_PER_STEP = 128 };
+// The gap between sampled cases grows while the samples show nothing new.
+enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
 
 typedef struct {
     Body body;
@@ -19,7 +19,7 @@ typedef struct {
     uint8_t *kept_counters;
     Original *learner; // on Unicorn, beside an original on the host CPU
     uint8_t *seen_counters;
-    unsigned dull_samples, until_sample;
+    uint64_t dull_samples, until_sample;
 } Worker;
 
 static void share_constants(const Pair *pair, Status *status) {
@@ -77,25 +77,38 @@ Body *body_open(Status *status) {
     return &worker->body;
 }
 
-// Whether the case has coverage to show. One that Unicorn has not seen shows none at all, so that a
-// fuzzer never keeps a case whose coverage differs when it runs again.
-static bool learn_edges(Worker *worker, bool mutated) {
-    const Counters *counters = &worker->body.counters;
-    Counters right_side = {.regions[0] = counters->regions[1], .count = counters->count - 1};
-    bool is_new = counters_are_new(&right_side, worker->seen_counters + worker->edges->size);
-    if (mutated && !is_new && worker->until_sample--)
-        return false;
-    original_run(worker->learner);
-    worker->dull_samples++;
-    if (counters_are_new(counters, worker->seen_counters))
-        worker->dull_samples = 0;
-    worker->until_sample = MIN(worker->dull_samples / SAMPLES_PER_STEP, LONGEST_SAMPLING_GAP);
-    return true;
-}
-
 static void note_edges(uint8_t *restrict reached, const uint8_t *restrict counters, size_t size) {
     for (size_t i = 0; i < MIN(size, STATUS_MAX_COUNTERS); i++)
         reached[i] |= counters[i];
+}
+
+static bool is_dull(Worker *worker) {
+    const Counters *all = &worker->body.counters;
+    if (!worker->learner)
+        return !counters_are_new(all, worker->seen_counters);
+    Counters right_side = {.regions[0] = all->regions[1], .count = all->count - 1};
+    return !counters_are_new(&right_side, worker->seen_counters + worker->edges->size);
+}
+
+// Whether the fuzzer gets this case's coverage. Weighing it costs libFuzzer more than the case did,
+// and on the host CPU it takes a run on Unicorn, so of dull mutations only a sample shows any. The
+// rest show none at all: a fuzzer never keeps a case whose coverage differs when it runs again.
+static bool settle_coverage(Worker *worker) {
+    const Pair *pair = worker->pair;
+    // A queue of crashes and hangs would breed more of them, and they are slow.
+    bool crashed = MAX(pair->left->outcome, pair->right->outcome) > OUTCOME_ERROR;
+    bool dull = !crashed && is_dull(worker);
+    if (dull && worker->status->mutated && worker->until_sample--)
+        return false;
+    if (worker->learner) {
+        original_run(worker->learner);
+        dull &= crashed || !counters_are_new(&worker->body.counters, worker->seen_counters);
+    }
+    note_edges(worker->status->reached, worker->edges->counters, worker->edges->size);
+    worker->dull_samples = dull || crashed ? worker->dull_samples + 1 : 0;
+    worker->until_sample = MIN(worker->dull_samples / SAMPLES_PER_STEP,
+                               worker->learner ? LONGEST_NATIVE_GAP : LONGEST_GAP);
+    return !crashed;
 }
 
 static void note_doubt(Status *status, const Pair *pair) {
@@ -122,11 +135,7 @@ void body_run(Body *body, const uint8_t *bytes, size_t size) {
     breeder_load(&body->breeder, bytes, size);
     status->in_case = true;
     Verdict verdict = pair_run(pair);
-    bool has_coverage = !worker->learner || learn_edges(worker, status->mutated);
-    if (has_coverage)
-        note_edges(status->reached, worker->edges->counters, worker->edges->size);
-    // A queue of crashes and hangs would breed more of them, and they are slow.
-    if (!has_coverage || MAX(pair->left->outcome, pair->right->outcome) > OUTCOME_ERROR)
+    if (!settle_coverage(worker))
         counters_clear(&body->counters);
     if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
         note_doubt(status, pair);
