@@ -4,8 +4,8 @@
 
 static const double first_seconds = 0.2, least_seconds = 0.1, most_seconds = 120;
 
-// AFL++ pays for three process switches a case, so beside libFuzzer it gets shorter turns.
-enum { AFL_DISCOUNT = 6, GAINING_DISCOUNT = 4 };
+// AFL++ is slower to start and to run, so beside libFuzzer it gets shorter turns.
+enum { AFL_DISCOUNT = 2, GAINING_DISCOUNT = 4 };
 
 static bool is_urgent(const Share *share) {
     return share->fatal || (!share->tried && !share->trying);

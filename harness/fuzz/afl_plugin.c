@@ -19,7 +19,11 @@ static void stay_on_this_core(void) {
 Breeder *afl_custom_init(void *afl, unsigned seed) {
     (void)afl, (void)seed;
     static Breeder breeder;
-    breeder_init(&breeder, status_inherit(), NULL);
+    Status *status = status_inherit();
+    // The worker reports a file that cannot be read.
+    Assets assets = {*status->orders.map ? bsp_open(status->orders.map, NULL) : NULL,
+                     *status->orders.qvm ? qvm_open(status->orders.qvm, NULL) : NULL};
+    breeder_init(&breeder, status, assets, NULL);
     stay_on_this_core();
     // What afl-fuzz needed to load this library is not for the worker.
     if (!g_getenv("AFL_PRELOAD"))
@@ -29,10 +33,16 @@ Breeder *afl_custom_init(void *afl, unsigned seed) {
 
 size_t afl_custom_fuzz(Breeder *breeder, const uint8_t *bytes, size_t size, uint8_t **out,
                        const uint8_t *other, size_t other_size, size_t room) {
-    breeder_load(breeder, bytes, size);
-    size_t new_size = breeder_mutate(breeder, other, other_size);
+    Status *status = breeder->status;
+    if (status->promising) {
+        status->promising = false;
+        breeder_load(breeder, status->current, status->current_size);
+    } else {
+        breeder_load(breeder, bytes, size);
+        breeder_mutate(breeder, other, other_size);
+    }
     *out = breeder->packed;
-    return MIN(new_size, room);
+    return MIN(*breeder->size, room);
 }
 
 // Returns whether it changed the file. AFL++ names no parent for the case that it starts from.

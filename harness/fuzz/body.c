@@ -39,12 +39,15 @@ static bool open_sides(Worker *worker, GError **error) {
     Options options = {.image = orders->image,
                        .versus = text_or_null(orders->versus),
                        .port = text_or_null(orders->port),
+                       .map = text_or_null(orders->map),
+                       .qvm = text_or_null(orders->qvm),
                        .cpu = orders->cpu,
                        .floats = orders->floats};
     if (!cli_open_sides(&options, true, orders->isolate_port, &worker->sides, error))
         return false;
     if (!status_fits_sides(worker->status, &worker->sides))
-        return error_set(error, "the image or the port has changed since the campaign started");
+        return error_set(error,
+                         "the image, port, map or QVM has changed since the campaign started");
     worker->pair = pair_open(target, &worker->sides, error);
     if (!worker->pair || orders->cpu == CPU_UNICORN)
         return worker->pair;
@@ -61,7 +64,7 @@ Body *body_open(Status *status) {
         status_fail(status, error);
     Pair *pair = worker->pair;
     share_constants(pair, status);
-    breeder_init(&worker->body.breeder, status, pair->input);
+    breeder_init(&worker->body.breeder, status, worker->sides.assets, pair->input);
     worker->divergences = divergences_new(pair, status);
 
     Counters *counters = &worker->body.counters;
@@ -126,7 +129,7 @@ static void diagnose(Worker *worker) {
     worker->body.breeder.decoded = false;
 }
 
-void body_run(Body *body, const uint8_t *bytes, size_t size) {
+bool body_run(Body *body, const uint8_t *bytes, size_t size) {
     Worker *worker = (Worker *)body;
     Status *status = worker->status;
     Pair *pair = worker->pair;
@@ -135,7 +138,8 @@ void body_run(Body *body, const uint8_t *bytes, size_t size) {
     breeder_load(&body->breeder, bytes, size);
     status->in_case = true;
     Verdict verdict = pair_run(pair);
-    if (!settle_coverage(worker))
+    bool has_coverage = settle_coverage(worker);
+    if (!has_coverage)
         counters_clear(&body->counters);
     if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
         note_doubt(status, pair);
@@ -145,6 +149,7 @@ void body_run(Body *body, const uint8_t *bytes, size_t size) {
     worker->edges->counters[0] = 1;
     status->in_case = status->mutated = false;
     status->executions++;
+    return has_coverage && !worker->dull_samples;
 }
 
 static int compare_sizes(const void *left, const void *right) {
@@ -164,13 +169,11 @@ static bool run_corpus(Worker *worker, GError **error) {
         return false;
     g_ptr_array_sort(seeds, compare_sizes);
     g_autofree char *queue = queue_path(worker->status->orders.directory, target);
-    g_autofree uint8_t *seen = g_malloc0(counters->size);
     for (unsigned i = 0; i < seeds->len; i++) {
         size_t size;
         const uint8_t *bytes = g_bytes_get_data(((Document *)seeds->pdata[i])->input, &size);
         counters_clear(counters);
-        body_run(&worker->body, bytes, size);
-        if (counters_are_new(counters, seen) && !queue_add(queue, bytes, size, error))
+        if (body_run(&worker->body, bytes, size) && !queue_add(queue, bytes, size, error))
             return false;
     }
     return true;

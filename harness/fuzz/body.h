@@ -17,4 +17,5 @@ Body *body_open(Status *status);
 void body_start(Body *body);
 
 // Adds to the counters, which the driver clears. Ends the worker when its turn is over.
-void body_run(Body *body, const uint8_t *bytes, size_t size);
+// Returns whether the case has coverage that this worker had not seen.
+bool body_run(Body *body, const uint8_t *bytes, size_t size);

@@ -4,10 +4,14 @@
 
 enum { FRESH_ODDS = 128, SPLICE_ODDS = 8, LARGE_ODDS = 16, SMALL_BITS = 5, LARGE_BITS = 11 };
 
-void breeder_init(Breeder *breeder, Status *status, void *input) {
+void breeder_init(Breeder *breeder, Status *status, Assets assets, void *input) {
     const Target *target = status_target(status);
     *breeder = (Breeder){
-        .mutator = {target, status->orders.floats, {status->orders.seed}, status->constants},
+        .mutator = {target,
+                    status->orders.floats,
+                    {2 * (uint64_t)status->orders.seed + !input},
+                    status->constants,
+                    .assets = assets},
         .status = status,
         .input = input ? input : g_malloc0(target->case_size),
         .other = g_malloc0(target->case_size),
@@ -24,6 +28,8 @@ void breeder_load(Breeder *breeder, const uint8_t *bytes, size_t size) {
     memmove(breeder->packed, bytes, size);
     *breeder->size = size;
     case_decode(mutator->target, mutator->floats, breeder->packed, size, breeder->input);
+    if (mutator->target->bind)
+        mutator->target->bind(breeder->input, &mutator->assets);
     breeder->decoded = true;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 } Breeder;
 
 // It works in `input` and in the status's current case, or in memory of its own if that is NULL.
-void breeder_init(Breeder *breeder, Status *status, void *input);
+void breeder_init(Breeder *breeder, Status *status, Assets assets, void *input);
 
 // Makes these bytes the case.
 void breeder_load(Breeder *breeder, const uint8_t *bytes, size_t size);

@@ -16,7 +16,9 @@ static Status *map(int descriptor) {
 }
 
 static char *hashes_of(const Sides *sides) {
-    return g_strconcat(sides->engine->image->sha256,
+    const Assets *assets = &sides->assets;
+    return g_strconcat(assets->map ? assets->map->sha256 : "",
+                       assets->game ? assets->game->sha256 : "", sides->engine->image->sha256,
                        sides->versus ? sides->versus->image->sha256 : sides->port->image->sha256,
                        NULL);
 }
@@ -45,6 +47,8 @@ Status *status_new(const Target *target, const Sides *sides, const char *directo
         copy_path(orders->versus, sides->versus->image->path);
     else if (sides->port != sides->reference)
         copy_path(orders->port, sides->port->path);
+    g_strlcpy(orders->map, sides->assets.map ? sides->assets.map->name : "", PATH_MAX);
+    g_strlcpy(orders->qvm, sides->assets.game ? sides->assets.game->name : "", PATH_MAX);
     g_autofree char *hashes = hashes_of(sides);
     g_strlcpy(orders->hashes, hashes, sizeof orders->hashes);
     orders->cpu = sides->cpu;

@@ -13,7 +13,8 @@ enum { STATUS_MAX_CONSTANTS = 4096, STATUS_MAX_COUNTERS = 1 << 16, STATUS_TEXT_B
 typedef struct {
     char target[64];
     char image[PATH_MAX], versus[PATH_MAX], port[PATH_MAX]; // empty if not used
-    char hashes[2 * 65];                                    // of the two sides
+    char map[PATH_MAX], qvm[PATH_MAX];                      // likewise
+    char hashes[4 * 65];                                    // of the two sides and of those
     char directory[PATH_MAX];                               // the campaign's
     Cpu cpu;
     FloatMode floats;
@@ -32,9 +33,10 @@ typedef struct {
 
     volatile WorkerState state;
     volatile bool in_case;
-    volatile bool mutating; // the seeds and the queue have been run
-    volatile bool mutated;  // the next case comes from the mutator, not from a file
-    volatile bool hung;     // a hang of the port is on record
+    volatile bool mutating;  // the seeds and the queue have been run
+    volatile bool mutated;   // the next case comes from the mutator, not from a file
+    volatile bool promising; // AFL++ should be given `current`, which has new coverage
+    volatile bool hung;      // a hang of the port is on record
     volatile uint64_t executions, divergences, inconclusive, saves;
     char error[STATUS_TEXT_BYTES]; // why it failed
     char doubt[STATUS_TEXT_BYTES]; // why a case was inconclusive
