@@ -38,7 +38,7 @@ add_subdirectory(reference)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS emu/*.c harness/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/guest/[^/]*$|_main\\.c$|_plugin\\.c$")
-add_library(core SHARED ${core_sources} ${UNICORN_OBJECTS})
+add_library(core SHARED ${core_sources} ${UNICORN_OBJECTS} $<TARGET_OBJECTS:host_services>)
 set_target_properties(core PROPERTIES OUTPUT_NAME slicefuzz)
 target_include_directories(core PUBLIC . reference)
 target_compile_definitions(core PUBLIC _GNU_SOURCE SLICEFUZZ_VERSION="${PROJECT_VERSION}")

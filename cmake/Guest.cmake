@@ -22,3 +22,10 @@ foreach(architecture x86_64 i386)
 endforeach()
 set_source_files_properties(harness/side/guest_program.c PROPERTIES
   OBJECT_DEPENDS "${guest_programs}" COMPILE_DEFINITIONS "GUEST_PROGRAMS=\"${CMAKE_BINARY_DIR}\"")
+
+# The benchmark's baseline serves these targets from host hooks, with the same C.
+add_library(host_services OBJECT harness/targets/leaf_metadata.c harness/targets/clip_loop.c
+                                 harness/targets/clip_lanes.c)
+target_include_directories(host_services PRIVATE . reference)
+target_compile_definitions(host_services PRIVATE GUEST GUEST_ON_HOST)
+target_compile_options(host_services PRIVATE -fno-strict-aliasing -Wno-missing-prototypes)

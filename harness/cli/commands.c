@@ -18,5 +18,16 @@ const Command commands[] = {
     {"replay", "[PATH...]", "Check cases, corpora or findings; the recorded corpus by default.",
      SIDES " junit", "slicefuzz replay --port libmyport.so --junit report.xml", command_replay},
 
+    {"triage", "PATH", "Minimize, group and explain a campaign, a case or a fuzzer's raw input.",
+     SIDES " target out html", "slicefuzz triage night --html night.html", command_triage},
+
+    {"matrix", "DIR", "Run every target on every image in a directory, and group the images.",
+     "port map qvm floats json jobs seed html",
+     "slicefuzz matrix ~/.cache/slicefuzz/images/all --html builds.html", command_matrix},
+
+    {"bench", "[TARGET...]", "Measure cases a second, beside the usual Unicorn harness.",
+     "image port map qvm cpu floats json engine time seed corpus",
+     "slicefuzz bench leaf-metadata --engine both", command_bench},
+
     {0},
 };

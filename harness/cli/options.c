@@ -80,6 +80,7 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
         {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &options->no_corpus, "Start from an empty corpus"},
         PATH(corpus, "A corpus or campaign, in the recorded corpus's place", "DIR"),
         PATH(name, "The regression case's name", "NAME"),
+        PATH(target, "The target of a fuzzer's raw input", "NAME"),
         PATH(junit, "Write a JUnit report", "FILE"),
         PATH(html, "Write a self-contained page", "FILE"),
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON value"},
@@ -119,8 +120,9 @@ bool options_parse(const Command *command, char **argv, Options *options, GError
 }
 
 void options_free(Options *options) {
-    char *texts[] = {options->image, options->versus, options->port,   options->out, options->junit,
-                     options->html,  options->name,   options->corpus, options->map, options->qvm};
+    char *texts[] = {options->image,  options->versus, options->port, options->out,
+                     options->junit,  options->html,   options->name, options->corpus,
+                     options->target, options->map,    options->qvm};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->arguments);

@@ -20,7 +20,7 @@ typedef struct {
     int jobs;        // all cores if not given
     gint64 seed;     // 0 if not given
     gboolean first, no_corpus;
-    char *out, *junit, *html, *name, *corpus;
+    char *out, *junit, *html, *name, *corpus, *target;
 } Options;
 
 // Prints "slicefuzz: MESSAGE" to standard error.

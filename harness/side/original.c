@@ -167,6 +167,7 @@ void original_serve(Original *original, Site callee, const char *guest_function)
     if (!address)
         return;
     g_array_append_val(original->barriers, address);
+    g_array_append_vals(original->served, &(Symbol){guest_function, address}, 1);
     machine_replace(original->machine, address, guest_symbol(original, guest_function));
 }
 
@@ -226,6 +227,7 @@ Original *original_open(const Target *target, const Engine *engine, Cpu cpu, voi
                            input,
                            .budget = DEFAULT_BUDGET,
                            .stack_used = DEFAULT_STACK_USED,
+                           .served = g_array_new(false, false, sizeof(Symbol)),
                            .entries = g_array_new(false, false, sizeof(uint64_t)),
                            .barriers = g_array_new(false, false, sizeof(uint64_t))};
     machine->host_call = serve_host_call;
@@ -242,6 +244,7 @@ void original_close(Original *original) {
     records_free(&original->records);
     machine_close(original->machine);
     g_clear_pointer(&original->instructions, g_array_unref);
+    g_array_unref(original->served);
     g_array_unref(original->entries);
     g_array_unref(original->barriers);
     g_free(original->state);

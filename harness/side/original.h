@@ -22,6 +22,7 @@ struct Original {
     uint32_t stack_used;  // bytes that are refilled before each case; likewise
     void (*host_call)(Original *original, Mailbox *mailbox); // serves HOST_TARGET
     GArray *entries, *barriers;
+    GArray *served;         // of Symbol: each callee, with the name of its guest function
     uint64_t stray_address; // of the last case's first stray write, or 0
     Records records;
     Provenance *provenance; // set while it is traced for triage

@@ -193,19 +193,6 @@ Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
     return finding;
 }
 
-static bool is_same_finding(const void *left, const void *right) {
-    const Finding *one = left, *other = right;
-    return strcmp(one->signature, other->signature) == 0 && !one->known == !other->known;
-}
-
-static void add_finding(GPtrArray *findings, Finding *finding) {
-    if (g_ptr_array_find_with_equal_func(findings, finding, (GEqualFunc)(void *)is_same_finding,
-                                         NULL))
-        finding_free(finding);
-    else
-        g_ptr_array_add(findings, finding);
-}
-
 // Returns the minimal case's finding, or NULL if the divergence does not come again.
 static Finding *diagnose_concern(Pair *pair, GBytes *start, Symptoms concern) {
     unsigned patience = pair->port ? pair->port->hang_milliseconds : 0;
@@ -234,7 +221,7 @@ GPtrArray *findings_diagnose(Pair *pair) {
         Finding *finding = diagnose_concern(pair, as_found->document->input, concern);
         is_explained = finding ? is_explained || !finding->known : is_explained;
         if (finding)
-            add_finding(findings, finding);
+            findings_add(findings, finding);
     }
     if (!findings->len) {
         g_autofree char *summary = as_found->summary;
@@ -242,6 +229,6 @@ GPtrArray *findings_diagnose(Pair *pair) {
             g_strconcat(summary, " (it did not come again: does a side keep state?)", NULL);
     }
     if (!findings->len || !is_explained)
-        add_finding(findings, g_steal_pointer(&as_found));
+        findings_add(findings, g_steal_pointer(&as_found));
     return findings;
 }

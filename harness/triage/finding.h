@@ -18,6 +18,10 @@ void finding_free(Finding *finding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
 GPtrArray *findings_new(void);
 
+// Each takes what it is given. Of two findings with one signature, the smaller stays.
+void findings_add(GPtrArray *findings, Finding *finding);
+void findings_merge(GPtrArray *findings, GPtrArray *more);
+
 // The pair's last run diverged. Shrinks its case once for each concern that differs, and returns at
 // least one finding. It takes about a millisecond, and overwrites the pair's case and observations.
 GPtrArray *findings_diagnose(Pair *pair);

@@ -1,6 +1,7 @@
 #include "harness/verdict/pair.h"
 
 #include "emu/code.h"
+#include "harness/bench/baseline.h"
 #include "harness/case/document.h"
 
 static json_t *describe_image(const Image *image) {
@@ -61,6 +62,8 @@ Pair *pair_open(const Target *target, const Sides *sides, GError **error) {
         if (!pair->original)
             return NULL;
     }
+    if (pair->original && g_getenv(BASELINE_VARIABLE))
+        baseline_attach(pair->original);
     pair->recorded = pair->original ? NULL : pages_allocate(sizeof(Observation));
     pair->left = pair->original ? pair->original->seen : pair->recorded;
     pair->names[0] = pair->original ? "original" : "recorded";

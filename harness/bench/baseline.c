@@ -1,0 +1,181 @@
+#include "harness/bench/baseline.h"
+
+#include "emu/backend.h"
+#include "harness/bench/baseline_services.h"
+
+#include <unicorn/unicorn.h>
+
+enum { MAP_SIZE = 1 << 16, RETURN_ADDRESS = MACHINE_THREAD, REGISTER_ARGUMENTS = 6 };
+
+typedef struct {
+    uc_engine *engine;
+    uc_context *start_state;
+    Original *original;
+    GPtrArray *services;
+    uint32_t previous_block;
+    unsigned word; // bytes
+    int stack_pointer, instruction_pointer, result;
+} Baseline;
+
+typedef struct {
+    Baseline *baseline;
+    const HostService *service;
+} Hooked;
+
+static const int argument_registers[] = {UC_X86_REG_RDI, UC_X86_REG_RSI, UC_X86_REG_RDX,
+                                         UC_X86_REG_RCX, UC_X86_REG_R8,  UC_X86_REG_R9};
+
+static uint64_t read_register(const Baseline *baseline, int name) {
+    uint64_t value[2] = {0};
+    uc_reg_read(baseline->engine, name, value);
+    return value[0];
+}
+
+static uint64_t read_word(const Baseline *baseline, uint64_t address) {
+    uint64_t value = 0;
+    uc_mem_read(baseline->engine, address, &value, baseline->word);
+    return value;
+}
+
+static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
+    (void)size;
+    Baseline *baseline = context;
+    Machine *machine = baseline->original->machine;
+    uint32_t block = (uint32_t)(address >> 4 ^ address << 8) % MAP_SIZE;
+    machine->edges.counters[block ^ baseline->previous_block]++;
+    baseline->previous_block = block >> 1;
+    if (--machine->budget < 0) {
+        machine->stop = (Stop){STOP_BUDGET};
+        uc_emu_stop(engine);
+    }
+}
+
+static void on_service(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
+    (void)address, (void)size;
+    const Hooked *hooked = context;
+    const Baseline *baseline = hooked->baseline;
+    uint64_t stack = read_register(baseline, baseline->stack_pointer);
+    uint64_t caller = read_word(baseline, stack);
+    stack += baseline->word;
+    ServiceCall call = {baseline->original, .stack = stack};
+    unsigned integers = 0, reals = 0, stacked = 0;
+    for (const char *kind = hooked->service->arguments; *kind; kind++)
+        call.arguments[kind - hooked->service->arguments] =
+            baseline->word == 8 && *kind == 'f' ? read_register(baseline, UC_X86_REG_XMM0 + reals++)
+            : baseline->word == 8 && integers < REGISTER_ARGUMENTS
+                ? read_register(baseline, argument_registers[integers++])
+                : read_word(baseline, stack + (uint64_t)baseline->word * stacked++);
+    uint64_t result = host_service_call(hooked->service, &call);
+    if (baseline->original->seen->outcome != OUTCOME_RETURNED) {
+        baseline->original->machine->stop = (Stop){STOP_REQUESTED};
+        uc_emu_stop(engine);
+        return;
+    }
+    uc_reg_write(engine, baseline->result, &result);
+    uc_reg_write(engine, baseline->stack_pointer, &stack);
+    uc_reg_write(engine, baseline->instruction_pointer, &caller);
+}
+
+static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t value,
+                         void *context) {
+    (void)engine, (void)port, (void)size, (void)value;
+    Machine *machine = context;
+    machine->host_call(machine->host_context, machine->mailbox);
+}
+
+static void call_function(Baseline *baseline, Mailbox *mailbox) {
+    uc_engine *engine = baseline->engine;
+    bool wide = baseline->word == 8;
+    uint32_t frame[1 + REGISTER_ARGUMENTS] = {RETURN_ADDRESS};
+    for (int i = 0; i < REGISTER_ARGUMENTS; i++)
+        if (!wide)
+            frame[1 + i] = mailbox->arguments[i];
+        else if (mailbox->arguments[i]) // the rest are 0 in the saved context
+            uc_reg_write(engine, argument_registers[i], &mailbox->arguments[i]);
+    uint64_t stack = MACHINE_STACK_TOP - (wide ? 8 : 36);
+    uc_mem_write(engine, stack, frame, wide ? 8 : sizeof frame);
+    uc_reg_write(engine, baseline->stack_pointer, &stack);
+    if (uc_emu_start(engine, mailbox->function, RETURN_ADDRESS, 0, 0) == UC_ERR_OK &&
+        mailbox->status == STATUS_RUNNING)
+        mailbox->status = STATUS_RETURNED;
+    mailbox->result = read_register(baseline, baseline->result);
+}
+
+static void run(Machine *machine, uint64_t entry) {
+    Baseline *baseline = machine->backend_state;
+    baseline->previous_block = 0;
+    uc_context_restore(baseline->engine, baseline->start_state);
+    if (entry == machine->call_entry)
+        call_function(baseline, machine->mailbox);
+    else
+        uc_emu_start(baseline->engine, entry,
+                     machine_runtime_address(machine, "machine_leave_gate"), 0, 0);
+}
+
+static void close_engine(Machine *machine) {
+    Baseline *baseline = machine->backend_state;
+    uc_context_free(baseline->start_state);
+    uc_close(baseline->engine);
+    g_ptr_array_unref(baseline->services);
+    g_free(baseline);
+}
+
+static bool map_pages(void *engine, uint64_t address, size_t size, uint8_t *host, int access) {
+    return uc_mem_map_ptr(engine, address, size, address == RETURN_ADDRESS ? UC_PROT_ALL : access,
+                          host) == UC_ERR_OK;
+}
+
+static void hook_service(Baseline *baseline, uint64_t address, const char *name) {
+    const HostService *service = host_service_named(name);
+    if (!service)
+        return; // it stays guest code
+    Hooked *hooked = g_memdup2(&(Hooked){baseline, service}, sizeof *hooked);
+    g_ptr_array_add(baseline->services, hooked);
+    uc_hook hook;
+    uc_hook_add(baseline->engine, &hook, UC_HOOK_CODE, (void *)on_service, hooked, address,
+                address);
+}
+
+static void add_hooks(Baseline *baseline, Machine *machine) {
+    uc_hook hook;
+    uc_hook_add(baseline->engine, &hook, UC_HOOK_BLOCK, (void *)on_block, baseline, 1, 0);
+    uc_hook_add(baseline->engine, &hook, UC_HOOK_INSN, (void *)on_host_call, machine, 1, 0,
+                UC_X86_INS_OUT);
+    const GArray *served = baseline->original->served;
+    for (unsigned i = 0; i < served->len; i++)
+        hook_service(baseline, g_array_index(served, Symbol, i).address,
+                     g_array_index(served, Symbol, i).name);
+    const GArray *imports = machine->image->imports;
+    for (unsigned i = 0; i < imports->len; i++) {
+        const Symbol *provided =
+            image_symbol(machine->runtime, g_array_index(imports, Import, i).name);
+        if (provided)
+            hook_service(baseline, provided->address, provided->name);
+    }
+}
+
+void baseline_attach(Original *original) {
+    static const Backend backend = {.run = run, .close = close_engine};
+    Machine *machine = original->machine;
+    bool wide = machine->image->pointer_size == 8;
+    machine->backend->close(machine);
+    machine->backend = &backend;
+    Baseline *baseline = machine->backend_state = g_new(Baseline, 1);
+    *baseline = (Baseline){.original = original,
+                           .services = g_ptr_array_new_with_free_func(g_free),
+                           .word = machine->image->pointer_size,
+                           .stack_pointer = wide ? UC_X86_REG_RSP : UC_X86_REG_ESP,
+                           .instruction_pointer = wide ? UC_X86_REG_RIP : UC_X86_REG_EIP,
+                           .result = wide ? UC_X86_REG_RAX : UC_X86_REG_EAX};
+    g_aligned_free(machine->edges.counters);
+    machine->edges.counters = g_aligned_alloc0(1, machine->edges.size = MAP_SIZE, 64);
+    if (uc_open(UC_ARCH_X86, wide ? UC_MODE_64 : UC_MODE_32, &baseline->engine) != UC_ERR_OK ||
+        !memory_visit(&machine->memory, map_pages, baseline->engine))
+        g_error("cannot set up the baseline's Unicorn");
+    if (wide)
+        uc_reg_write(baseline->engine, UC_X86_REG_FS_BASE, &(uint64_t){MACHINE_THREAD});
+    add_hooks(baseline, machine);
+    uc_emu_start(baseline->engine, machine->reset_entry, 0, 0, 0);
+    uc_context_alloc(baseline->engine, &baseline->start_state);
+    uc_context_save(baseline->engine, baseline->start_state);
+}

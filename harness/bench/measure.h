@@ -1,0 +1,19 @@
+// Cases a second, with the port and the comparison included.
+#pragma once
+
+#include "harness/cli/options.h"
+
+typedef enum { HARNESS_BASELINE, HARNESS_UNICORN, HARNESS_NATIVE, HARNESS_COUNT } Harness;
+
+// Runs the same cases (packed) through each harness, in turns. A rate of 0 means that it cannot
+// run.
+bool measure_alone(const Target *target, const Sides *sides, const GPtrArray *cases, double seconds,
+                   double rates[HARNESS_COUNT], GError **error);
+
+// Fresh cases whose lists have `size` items: of twice as many, the half that does the most work.
+GPtrArray *measure_make_cases(const Target *target, const Sides *sides, uint32_t size,
+                              uint64_t seed, GError **error);
+
+// Runs `slicefuzz fuzz` with one job from an empty corpus. Returns 0 if that fails.
+double measure_fuzzing(const Target *target, const Options *options, const char *image,
+                       Harness harness, const char *fuzzer, double seconds);

@@ -1,0 +1,180 @@
+#include "emu/file.h"
+#include "harness/campaign/campaign.h"
+#include "harness/case/codec.h"
+#include "harness/cli/options.h"
+#include "harness/report/triage_page.h"
+#include "harness/system/terminal.h"
+#include "harness/triage/artifact.h"
+#include "harness/triage/finding.h"
+#include "harness/verdict/describe.h"
+
+typedef struct {
+    const Options *options;
+    const char *path;
+    json_t *findings; // saved findings, each with its "path"
+    unsigned agreeing, inconclusive;
+} Triage;
+
+static bool read_cases(const Triage *triage, GPtrArray *documents, GError **error) {
+    const Options *options = triage->options;
+    const char *path = triage->path;
+    const Target *target =
+        options->target ? target_named(options->target, error) : artifact_target(path);
+    if (options->target && !target)
+        return false;
+    g_autoptr(GError) problem = NULL;
+    bool is_read = documents_read(documents, path, &problem);
+    if (is_read && (documents->len || campaign_exists(path)))
+        return true;
+    bool meant_as_json = g_regex_match_simple("\\.jsonl?$", path, G_REGEX_CASELESS, 0) ||
+                         !g_file_test(path, is_read ? G_FILE_TEST_EXISTS : G_FILE_TEST_IS_REGULAR);
+    if (problem && (meant_as_json || documents->len))
+        return error_set(error, "%s", problem->message);
+    if (!target)
+        return error_set(
+            error, "%s: it holds no JSON case; for a fuzzer's raw input, give --target", path);
+    return artifacts_read(documents, path, target, options->floats, error) &&
+           (documents->len || error_set(error, "%s: it holds no case", path));
+}
+
+// A stored finding is shown as it is: running it would load whatever library the file names.
+static bool take_stored(Triage *triage, GPtrArray *documents) {
+    const Options *options = triage->options;
+    if (options->image || options->port || options->versus || options->cpu == CPU_NATIVE)
+        return false;
+    for (unsigned i = 0; i < documents->len; i++)
+        if (!json_object_get(((Document *)documents->pdata[i])->extra, "finding"))
+            return false;
+    for (unsigned i = 0; i < documents->len; i++) {
+        const Document *document = documents->pdata[i];
+        g_autofree char *path =
+            g_strndup(document->place, strrchr(document->place, ':') - document->place);
+        json_t *saved = document_to_json(document, false);
+        json_object_set_new(saved, "path", json_text(path));
+        json_array_append_new(triage->findings, saved);
+    }
+    return true;
+}
+
+static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
+                          GPtrArray *distinct) {
+    case_unpack(pair->target, document->input, pair->input);
+    Verdict verdict = pair_run(pair);
+    triage->agreeing += verdict == VERDICT_AGREE;
+    if (verdict == VERDICT_INCONCLUSIVE && !triage->inconclusive++) {
+        g_autofree char *doubt = describe_doubt(pair);
+        terminal_print(stderr, "%s: inconclusive: %s\n", document->place, doubt);
+    }
+    if (verdict == VERDICT_DIVERGE)
+        findings_merge(distinct, findings_diagnose(pair));
+}
+
+static bool save_findings(Triage *triage, Pair *pair, GPtrArray *distinct, const char *directory,
+                          GError **error) {
+    for (unsigned i = 0; i < distinct->len; i++) {
+        g_autofree char *path = finding_save(distinct->pdata[i], pair, directory, error);
+        json_t *saved = path ? campaign_load_json(path, error) : NULL;
+        if (!saved)
+            return false;
+        json_object_set_new(saved, "path", json_text(path));
+        json_array_append_new(triage->findings, saved);
+    }
+    return true;
+}
+
+static char *fresh_directory(const Options *options, GError **error) {
+    if (!options->out) {
+        g_autoptr(GDateTime) now = g_date_time_new_now_local();
+        return g_date_time_format(now, "crashes/triage-%Y%m%d-%H%M%S-%f");
+    }
+    g_autoptr(GPtrArray) present = file_list(options->out, NULL);
+    if (!present || !present->len)
+        return g_strdup(options->out);
+    error_set(error, "%s: it is not empty; --out takes a new directory", options->out);
+    return NULL;
+}
+
+static bool diagnose_all(Triage *triage, GPtrArray *documents, GError **error) {
+    g_auto(Sides) sides = {0};
+    g_autofree char *directory = fresh_directory(triage->options, error);
+    if (!directory || !cli_open_sides(triage->options, true, true, &sides, error))
+        return false;
+    cli_print_sides(triage->options->json ? stderr : stdout, &sides);
+    for (const Target *const *target = targets; *target; target++) {
+        g_autoptr(Pair) pair = NULL;
+        g_autoptr(GPtrArray) distinct = findings_new();
+        for (unsigned i = 0; i < documents->len; i++) {
+            const Document *document = documents->pdata[i];
+            if (document->target != *target)
+                continue;
+            if (!pair && !(pair = pair_open(*target, &sides, error))) {
+                g_prefix_error(error, "%s: %s does not apply: ", document->place, (*target)->name);
+                return false;
+            }
+            diagnose_case(triage, pair, document, distinct);
+        }
+        if (!save_findings(triage, pair, distinct, directory, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_page(const Triage *triage, const Campaign *campaign, GError **error) {
+    g_autoptr(GString) page = page_new("slicefuzz triage");
+    page_add(page, "<p><code>%s</code></p>\n", triage->path);
+    if (campaign)
+        page_add(page, "<p>%llu cases in %.0f seconds on <code>%s</code></p>\n",
+                 (unsigned long long)campaign_totals(campaign, NULL).executions,
+                 campaign_seconds(campaign), campaign->image.path);
+    if (triage->inconclusive)
+        page_add(page, "<p class=warn>%u cases were inconclusive.</p>\n", triage->inconclusive);
+    triage_page_add_findings(page, triage->findings);
+    if (campaign && !triage_page_add_progress(page, triage->path, error))
+        return false;
+    return page_write(g_steal_pointer(&page), triage->options->html, error);
+}
+
+static ExitStatus report(const Triage *triage) {
+    g_autoptr(json_t) lists = json_pack("{s[] s[] si si}", "findings", "known", "agreeing",
+                                        triage->agreeing, "inconclusive", triage->inconclusive);
+    size_t index;
+    json_t *saved;
+    json_array_foreach (triage->findings, index, saved) {
+        json_t *details = json_object_get(saved, "finding");
+        json_t *entry =
+            json_pack("{sO sO sO}", "target", json_object_get(saved, "target"), "case",
+                      json_object_get(saved, "path"), "input", json_object_get(saved, "case"));
+        json_object_update_missing(entry, details);
+        json_array_append_new(
+            json_object_get(lists, *json_text_of(details, "known") ? "known" : "findings"), entry);
+        if (!triage->options->json) {
+            finding_print(stdout, saved, json_text_of(saved, "path"), true);
+            terminal_print(stdout, "\n");
+        }
+    }
+    size_t fresh = json_array_size(json_object_get(lists, "findings"));
+    if (triage->options->json)
+        cli_print_json(lists);
+    else
+        terminal_print(
+            stdout, "findings: %zu new, %zu known; other cases: %u agree, %u inconclusive\n", fresh,
+            json_array_size(triage->findings) - fresh, triage->agreeing, triage->inconclusive);
+    return fresh ? EXIT_DIVERGE : triage->inconclusive ? EXIT_INCONCLUSIVE : EXIT_AGREE;
+}
+
+ExitStatus command_triage(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) findings = json_array();
+    Triage triage = {options, options->arguments[0], findings};
+    g_autoptr(Campaign) campaign =
+        campaign_exists(triage.path) ? campaign_read(triage.path, &error) : NULL;
+    g_autoptr(GPtrArray) documents = documents_new();
+    if (error || !read_cases(&triage, documents, &error))
+        return cli_fail(error);
+    if (take_stored(&triage, documents))
+        triage.inconclusive = campaign ? campaign_totals(campaign, NULL).inconclusive : 0;
+    else if (!diagnose_all(&triage, documents, &error))
+        return cli_fail(error);
+    ExitStatus status = report(&triage);
+    return options->html && !write_page(&triage, campaign, &error) ? cli_fail(error) : status;
+}
