@@ -35,6 +35,7 @@ static _Noreturn void serve(Isolation *isolation, int channel) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     (void)signal(SIGINT, SIG_IGN);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    g_setenv("RUST_BACKTRACE", "0", true); // making one can take as long as a hang
     dup2(isolation->output, STDOUT_FILENO);
     dup2(isolation->output, STDERR_FILENO);
     while (recv(channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, 0) > 0) {
@@ -70,17 +71,31 @@ static int end_child(Isolation *isolation) {
     return status;
 }
 
-// Adds the line of a sanitizer's report, a panic or an assertion that says what happened.
+// The part of a sanitizer's report or a panic that says what happened, or else the last line.
+static char *find_last_words(const char *output) {
+    static const char *const patterns[] = {
+        "^(.*: runtime error: .*)",
+        "^SUMMARY: (.*)",
+        "(panicked at (?s:.*?))(?:\\nnote: |\\nstack backtrace:|\\n\\n|\\z)",
+        "^(.+)\\s*\\z",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_autoptr(GRegex) regex =
+            g_regex_new(patterns[i], G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+        g_autoptr(GMatchInfo) match = NULL;
+        if (g_regex_match(regex, output, 0, &match))
+            return g_match_info_fetch(match, 1);
+    }
+    return NULL;
+}
+
 static void add_last_words(const Isolation *isolation, Observation *seen) {
     char output[OUTPUT_KEPT];
-    ssize_t size = pread(isolation->output, output, sizeof output - 1, 0);
+    off_t start = lseek(isolation->output, 0, SEEK_END) - (OUTPUT_KEPT - 1);
+    ssize_t size = pread(isolation->output, output, OUTPUT_KEPT - 1, MAX(start, 0));
     output[MAX(size, 0)] = 0;
-    const char *summary = strstr(output, "SUMMARY: ");
-    char *words = g_strstrip(summary ? (char *)summary + strlen("SUMMARY: ") : output);
-    char *end = summary ? strchr(words, '\n') : strstr(words, "\nnote: ");
-    if (end)
-        *end = 0;
-    if (*words) {
+    g_autofree char *words = find_last_words(output);
+    if (words && *g_strstrip(words)) {
         g_strlcat(seen->detail, ": ", sizeof seen->detail);
         g_strlcat(seen->detail, g_strdelimit(words, "\n", ' '), sizeof seen->detail);
     }

@@ -1,10 +1,23 @@
 // Loading a port's library.
 #include "harness/side/port.h"
 
+#include "emu/memory.h"
 #include "harness/side/sanitizer_coverage.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+enum { LOAD_SECONDS = 20 };
+
+// Holds the user's own LD_PRELOAD while the program starts again.
+#define SAVED_PRELOAD "SLICEFUZZ_SAVED_PRELOAD"
+
+static char *sanitizer_preload;
 
 static bool imports_from(const Image *image, const char *prefix) {
     for (unsigned i = 0; image && i < image->imports->len; i++)
@@ -15,6 +28,11 @@ static bool imports_from(const Image *image, const char *prefix) {
 
 static bool is_sanitized(const Image *image) {
     return imports_from(image, "__asan_") || imports_from(image, "__ubsan_");
+}
+
+static bool has_runtime_for(const Image *image) {
+    return dlsym(RTLD_DEFAULT,
+                 imports_from(image, "__asan_") ? "__asan_init" : "__ubsan_handle_add_overflow");
 }
 
 // The runtime that the port names, or else clang's, whose libraries name none by default.
@@ -28,25 +46,53 @@ static const char *sanitizer_runtime(const Image *image) {
     return address ? CLANG_ASAN_RUNTIME : CLANG_UBSAN_RUNTIME;
 }
 
-// Ours come first, so that the user's own settings win.
 static void prepend_to_variable(const char *name, const char *value) {
     g_autofree char *joined = g_strjoin(":", value, g_getenv(name), NULL);
     g_setenv(name, joined, true);
 }
 
+// Other programs that this one starts must not inherit the runtime.
+static void restore_preload(const char *saved) {
+    sanitizer_preload = g_strdup(g_getenv("LD_PRELOAD"));
+    if (*saved)
+        g_setenv("LD_PRELOAD", saved, true);
+    else
+        g_unsetenv("LD_PRELOAD");
+    g_unsetenv(SAVED_PRELOAD);
+}
+
 void port_preload_sanitizers(const char *path, char **argv) {
-    g_autoptr(Image) image = image_open(path, NULL);
-    if (!is_sanitized(image) || g_getenv("SLICEFUZZ_PRELOADED") ||
-        dlsym(RTLD_DEFAULT, "__asan_init"))
+    if (g_getenv(SAVED_PRELOAD)) {
+        restore_preload(g_getenv(SAVED_PRELOAD));
         return;
+    }
+    g_autoptr(Image) image = image_open(path, NULL);
+    if (!is_sanitized(image))
+        return;
+    const char *own = g_getenv("LD_PRELOAD");
+    g_setenv(SAVED_PRELOAD, own ? own : "", true);
+    if (!has_runtime_for(image))
+        prepend_to_variable("LD_PRELOAD", sanitizer_runtime(image));
     // This library precedes the runtime, whose coverage callbacks would otherwise hide ours.
-    g_autofree char *preload = g_strconcat("libslicefuzz.so:", sanitizer_runtime(image), NULL);
-    prepend_to_variable("LD_PRELOAD", preload);
-    prepend_to_variable("ASAN_OPTIONS",
-                        "verify_asan_link_order=0:detect_leaks=0:abort_on_error=1:symbolize=0");
+    prepend_to_variable("LD_PRELOAD", "libslicefuzz.so");
+    // Ours come first, so that the user's own settings win.
+    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0:halt_on_error=1:"
+                                        "abort_on_error=1:symbolize=0");
     prepend_to_variable("UBSAN_OPTIONS", "halt_on_error=1:abort_on_error=1:symbolize=0");
-    g_setenv("SLICEFUZZ_PRELOADED", "1", true);
-    execv("/proc/self/exe", argv);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    execv(program, argv);
+}
+
+const char *port_worker_preload(void) {
+    return sanitizer_preload ? sanitizer_preload : g_getenv("LD_PRELOAD");
+}
+
+// A port's own names come before this program's, unless that would hide a runtime's malloc().
+static int binding_of(const Port *port) {
+    void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+    bool is_plain =
+        !is_sanitized(port->image) && dlsym(libc, "malloc") == dlsym(RTLD_DEFAULT, "malloc");
+    return is_plain ? RTLD_DEEPBIND : 0;
 }
 
 static bool check_version(const Port *port, GError **error) {
@@ -60,6 +106,64 @@ static bool check_version(const Port *port, GError **error) {
     return true;
 }
 
+static bool check_targets(const Port *port, GError **error) {
+    for (const Target *const *target = targets; *target; target++)
+        if (port_covers(port, *target))
+            return true;
+    return error_set(error, "%s: it covers no target: it exports no function such as %s",
+                     port->path, targets[0]->port_function);
+}
+
+static bool load(Port *port, GError **error) {
+    if (is_sanitized(port->image) && !has_runtime_for(port->image))
+        return error_set(error,
+                         "%s: its sanitizer's runtime is missing: %s; name one in LD_PRELOAD",
+                         port->path, sanitizer_runtime(port->image));
+    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding_of(port));
+    if (!port->library)
+        return error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
+    return check_version(port, error) && check_targets(port, error);
+}
+
+// Loading runs the port's constructors, and an exit(0) there would read as agreement.
+static bool survives_loading(Port *port, GError **error) {
+    bool *survived = pages_allocate(sizeof *survived);
+    (void)fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        alarm(LOAD_SECONDS);
+        load(port, NULL);
+        *survived = true;
+        _exit(0);
+    }
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    bool loaded = *survived;
+    pages_free(survived, sizeof *survived);
+    return loaded || error_set(error, "%s: it crashed, exited or hung while loading", port->path);
+}
+
+// Standard output is for results, not for what a port's constructors and destructors print.
+static void divert_output(void) {
+    (void)fflush(stdout);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+static bool load_with_care(Port *port, GError **error) {
+    if (!survives_loading(port, error))
+        return false;
+    int results = dup(STDOUT_FILENO);
+    divert_output();
+    bool loaded = load(port, error);
+    (void)fflush(stdout);
+    dup2(results, STDOUT_FILENO);
+    close(results);
+    (void)atexit(divert_output);
+    return loaded;
+}
+
 Port *port_open(const char *path, bool isolated, GError **error) {
     g_autoptr(Port) port = g_new0(Port, 1);
     port->path = g_canonicalize_filename(path, NULL);
@@ -67,16 +171,18 @@ Port *port_open(const char *path, bool isolated, GError **error) {
     port->image = image_open(port->path, error);
     if (!port->image)
         return NULL;
-    port->isolated = isolated || is_sanitized(port->image);
-    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL);
-    if (!port->library) {
-        error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
+    if (port->image->format != IMAGE_ELF || port->image->pointer_size != sizeof(void *)) {
+        error_set(error, "%s: a port must be a shared library for x86-64 Linux, and this is %s",
+                  port->path, image_kind(port->image));
         return NULL;
     }
-    if (!check_version(port, error))
+    port->isolated = isolated || is_sanitized(port->image);
+    if (!(port->isolated ? load_with_care : load)(port, error))
         return NULL;
-    sanitizer_coverage_of(dlsym(port->library, "slicefuzz_port_version"), &port->counters,
-                          &port->counter_count);
+    const void *inside = dlsym(port->library, "slicefuzz_port_version");
+    if (imports_from(port->image, "__sanitizer_cov_trace_pc"))
+        sanitizer_coverage_expect_pcs(inside);
+    sanitizer_coverage_of(inside, &port->counters, &port->counter_count);
     return g_steal_pointer(&port);
 }
 

@@ -12,7 +12,8 @@ typedef struct {
     Image *image;
     uint8_t *counters; // its sanitizer coverage, if it was built with that; 8 bits an edge
     size_t counter_count;
-    bool isolated; // runs in a child process, so that nothing it does can harm this one
+    bool isolated;     // runs in a child process, so that nothing it does can harm this one
+    bool ends_process; // a crash or hang outside isolation ends this process, which it has tainted
 } Port;
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.
@@ -22,8 +23,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
 
 bool port_covers(const Port *port, const Target *target);
 
-// If the port needs a sanitizer's runtime that is not loaded, starts the program again with it.
+// If the port was built with a sanitizer, starts the program again with its runtime and options.
 void port_preload_sanitizers(const char *path, char **argv);
+
+// LD_PRELOAD for a worker that loads the port, or NULL.
+const char *port_worker_preload(void);
 
 typedef struct Isolation Isolation;
 

@@ -5,6 +5,7 @@
 #include "harness/side/isolation.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 enum { OUTPUT_ROOM = 8 << 20, GUARD_ZONE = 128 };
 
@@ -129,6 +130,8 @@ void port_side_run_here(PortSide *side) {
 void port_side_run(PortSide *side) {
     if (G_LIKELY(!side->port->isolated)) {
         port_side_run_here(side);
+        if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR) && side->port->ends_process)
+            _exit(1);
     } else {
         if (!side->isolation)
             side->isolation = isolation_open(side);

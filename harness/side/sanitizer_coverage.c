@@ -5,7 +5,7 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { MAX_LIBRARIES = 64, MAX_GUARDS = 1 << 18 };
+enum { MAX_LIBRARIES = 64, MAX_GUARDS = 1 << 18, PC_COUNTERS = 4096 };
 
 static struct {
     const void *base;
@@ -16,6 +16,9 @@ static size_t library_count;
 
 static uint8_t guard_counters[MAX_GUARDS];
 static uint32_t guard_count;
+
+static uint8_t pc_counters[PC_COUNTERS];
+static uintptr_t pc_base;
 
 static const void *base_of(const void *address) {
     Dl_info info;
@@ -48,6 +51,20 @@ void __sanitizer_cov_8bit_counters_init(uint8_t *start, uint8_t *end) {
     add_library(start, start, end - start);
 }
 
+void __sanitizer_cov_bool_flag_init(uint8_t *start, uint8_t *end) {
+    add_library(start, start, end - start);
+}
+
+void sanitizer_coverage_expect_pcs(const void *address) {
+    pc_base = (uintptr_t)base_of(address);
+    add_library(address, pc_counters, PC_COUNTERS);
+}
+
+// GCC's only kind. Calls are more than four bytes apart, so near ones never share a counter.
+void __sanitizer_cov_trace_pc(void) {
+    pc_counters[((uintptr_t)__builtin_return_address(0) - pc_base) / 4 % PC_COUNTERS]++;
+}
+
 void __sanitizer_cov_trace_pc_guard_init(uint32_t *start, uint32_t *end) {
     if (start == end || *start)
         return;
@@ -68,7 +85,7 @@ _Thread_local uintptr_t __sancov_lowest_stack;
     void __sanitizer_cov_##name(void) {                                                            \
     }
 IGNORE(pcs_init)
-IGNORE(trace_pc)
+IGNORE(cfs_init)
 IGNORE(trace_pc_indir)
 IGNORE(trace_switch)
 IGNORE(trace_cmp1)
@@ -79,6 +96,18 @@ IGNORE(trace_const_cmp1)
 IGNORE(trace_const_cmp2)
 IGNORE(trace_const_cmp4)
 IGNORE(trace_const_cmp8)
+IGNORE(trace_cmpf)
+IGNORE(trace_cmpd)
 IGNORE(trace_div4)
 IGNORE(trace_div8)
 IGNORE(trace_gep)
+IGNORE(load1)
+IGNORE(load2)
+IGNORE(load4)
+IGNORE(load8)
+IGNORE(load16)
+IGNORE(store1)
+IGNORE(store2)
+IGNORE(store4)
+IGNORE(store8)
+IGNORE(store16)
