@@ -64,6 +64,7 @@ static void append(Command *command, const char *name, const char *options) {
 static void prepare_libfuzzer(Command *command, const Status *status, const char *worker) {
     const Target *target = status_target(status);
     g_autofree char *queue = queue_path(status->orders.directory, target);
+    set(command, "LD_PRELOAD", port_worker_preload());
     add(command, "%s", worker);
     add(command, "-seed=%u", status->orders.seed);
     add(command, "-max_len=%zu", target->case_size);
@@ -94,7 +95,7 @@ static void set_afl_environment(Command *command) {
         g_strdup_printf("/proc/self/fd/%d/libafl-mutator.so", INHERITED_DIRECTORY);
     set(command, "AFL_CUSTOM_MUTATOR_LIBRARY", mutator);
     set(command, "AFL_FORKSRV_INIT_TMOUT", "600000");
-    set(command, "AFL_PRELOAD", g_getenv("LD_PRELOAD"));
+    set(command, "AFL_PRELOAD", port_worker_preload());
     set(command, "LD_PRELOAD", NULL);
 #ifdef MUTATOR_PRELOAD
     set(command, "LD_PRELOAD", MUTATOR_PRELOAD);

@@ -48,6 +48,8 @@ static bool open_sides(Worker *worker, GError **error) {
     if (!status_fits_sides(worker->status, &worker->sides))
         return error_set(error,
                          "the image, port, map or QVM has changed since the campaign started");
+    // The supervisor then runs the case again with the port isolated, which also keeps its message.
+    worker->sides.port->ends_process = options.port != NULL;
     worker->pair = pair_open(target, &worker->sides, error);
     if (!worker->pair || orders->cpu == CPU_UNICORN)
         return worker->pair;
