@@ -63,6 +63,8 @@ file(MAKE_DIRECTORY "${data}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/corpus" "${data}/corpus" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/crashes/known" "${data}/known" SYMBOLIC)
 
+include(cmake/Install.cmake)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Installs a build, moves the prefix, and uses it there as a port's author would.
+set -euo pipefail
+
+build=$1
+image=/usr/lib/ioquake3/ioq3ded
+scratch=$(mktemp -d -t 'slicefuzz test-XXXXXX')
+trap 'rm -rf -- "$scratch"' EXIT
+prefix="$scratch/moved prefix"
+export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/share/pkgconfig XDG_CACHE_HOME=$scratch/cache
+
+# Takes the exit status, a text that the output must hold, and slicefuzz's arguments.
+expect() {
+    local status=0
+    slicefuzz "${@:3}" >output 2>&1 || status=$?
+    cat output
+    [[ $status == "$1" ]]
+    grep -qF -- "$2" output
+}
+
+completions() {
+    COMP_WORDS=(slicefuzz "$@") COMP_CWORD=$#
+    _slicefuzz slicefuzz "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+}
+
+list_prefix() {
+    find "$prefix" -printf '%p %s %T@\n' | sort
+}
+
+set -x
+cmake --install "$build" --prefix "$scratch/first" >/dev/null
+mv -- "$scratch/first" "$prefix"
+mkdir -- "$scratch/some work"
+cd -- "$scratch/some work"
+list_prefix >before
+for directory in lib/slicefuzz share/slicefuzz; do
+    [[ -z $(comm -23 <(ls "$build/$directory") <(ls "$prefix/$directory")) ]]
+done
+[[ -z $(find "$prefix" -type l) ]]
+[[ $(readelf -d "$prefix"/bin/* "$prefix"/lib/slicefuzz/*.so "$prefix"/lib/slicefuzz/*-worker) != *"$build"* ]]
+
+expect 0 'image:  none' replay
+engines=(libfuzzer)
+[[ ! -e $prefix/lib/slicefuzz/afl-worker ]] || engines+=(afl)
+
+cp -r -- "$prefix/share/slicefuzz/examples/c-port" .
+cmake -S c-port -B port-build -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+cmake --build port-build >/dev/null
+pkg-config --cflags --libs slicefuzz | xargs clang -shared -fPIC -fsanitize=address c-port/port.c -o asan.so
+for engine in "${engines[@]}"; do
+    expect 0 'No divergence' fuzz leaf-store --engine "$engine" --time 1 --jobs 1 --image "$image"
+    for port in port-build/libmyport.so asan.so; do
+        expect 1 leaf-store/list.last_leaf fuzz --engine "$engine" --first --jobs 1 --port "$port" --image "$image"
+    done
+done
+
+zgrep -qF '\-\-no\-corpus' "$prefix/share/man/man1/slicefuzz.1.gz"
+# shellcheck source=packaging/completion.sh
+source "$prefix/share/bash-completion/completions/slicefuzz"
+[[ $(completions rep) == replay ]]
+[[ $(completions fuzz --no-c) == --no-corpus ]]
+[[ $(completions fuzz --engine '') == 'libfuzzer afl both' ]]
+[[ $(completions fuzz --engine = a) == afl ]]
+[[ $(completions fuzz --first leaf-m) == leaf-metadata ]]
+[[ $(completions fuzz --port leaf-m) == '' ]]
+
+list_prefix | diff before -
