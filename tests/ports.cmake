@@ -54,6 +54,7 @@ foreach(fault capacity areas tie last_leaf bound constant crash abort exit hang 
   add_faulty_port(${fault} ${fault})
 endforeach()
 add_faulty_port(three capacity areas tie)
+add_faulty_port(crash_first crash capacity)
 add_faulty_port(shallow query capacity) # the first fault is in every case
 add_faulty_port(sanitized overread)
 target_compile_options(port_sanitized PRIVATE -fsanitize=address)
