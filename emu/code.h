@@ -28,6 +28,7 @@ GArray *code_function(const Image *image, uint64_t entry);
 // is, nor is an import's stub. Code after a call to one of `dead_ends` is not reached by that call.
 typedef struct {
     const GArray *entries, *barriers, *dead_ends; // of uint64_t
+    const GArray *never_taken, *always_taken;     // conditional jumps that go one way; optional
 } CodeRoots;
 GArray *code_reachable(const Image *image, CodeRoots roots);
 

@@ -77,7 +77,8 @@ static void follow_pointers(Walk *walk, const Step *step) {
 // Queues where `step` can go, and says whether the next instruction can follow it.
 static bool follow(Walk *walk, const Symbol *function, const Step *step) {
     bool is_local = step->flow != FLOW_CALL && is_within(function, step->target);
-    if (step->target && (is_local || walk->leaves_function))
+    if (step->target && (is_local || walk->leaves_function) &&
+        !code_list_has(walk->roots.never_taken, step->address))
         g_array_append_val(walk->pending, step->target);
     if (step->flow == FLOW_JUMP && !step->target)
         follow_tables(walk, function);
@@ -85,7 +86,8 @@ static bool follow(Walk *walk, const Symbol *function, const Step *step) {
         follow_pointers(walk, step);
     if (step->flow == FLOW_CALL)
         return !step->target || !code_list_has(walk->roots.dead_ends, step->target);
-    return step->flow != FLOW_JUMP && step->flow != FLOW_STOP;
+    return step->flow != FLOW_JUMP && step->flow != FLOW_STOP &&
+           !code_list_has(walk->roots.always_taken, step->address);
 }
 
 Symbol code_bounds(const Image *image, uint64_t address) {
