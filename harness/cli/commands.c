@@ -29,5 +29,13 @@ const Command commands[] = {
      "image port map qvm cpu floats json engine time seed corpus",
      "slicefuzz bench leaf-metadata --engine both", command_bench},
 
+    {"corpus", "add|minimize|merge [PATH...]",
+     "Add regression cases, minimize a corpus, or join corpora or campaigns.",
+     "image map qvm out name json", "slicefuzz corpus minimize night --out corpus", command_corpus},
+
+    {"coverage", "[TARGET...]", "Show what of the original a corpus or campaign reaches.",
+     "image map qvm corpus html json", "slicefuzz coverage --corpus night --html coverage.html",
+     command_coverage},
+
     {0},
 };

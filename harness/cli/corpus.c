@@ -1,0 +1,173 @@
+#include "harness/corpus/corpus.h"
+#include "harness/campaign/campaign.h"
+#include "harness/cli/options.h"
+#include "harness/corpus/answer.h"
+#include "harness/corpus/minimize.h"
+#include "harness/system/terminal.h"
+
+typedef struct {
+    const Options *options;
+    char **paths;
+    const char *out;
+    const Engine *engine;
+    json_t *report; // an array, printed once all is written
+    GString *lines; // the same as text
+} Job;
+
+static bool read_paths(const Job *job, GPtrArray *documents, bool with_queues, GError **error) {
+    for (char **path = job->paths; *path; path++) {
+        unsigned before = documents->len;
+        if (!(with_queues ? corpus_read_cases : documents_read)(documents, *path, error))
+            return false;
+        if (documents->len == before)
+            return error_set(error, "%s: it holds no case", *path);
+    }
+    return true;
+}
+
+static char *name_for(const Job *job, const Document *document, GError **error) {
+    const char *given = job->options->name;
+    const char *names[] = {given, document->name,
+                           json_text_of(json_object_get(document->extra, "finding"), "signature"),
+                           json_text_of(json_object_get(document->extra, "known"), "signature")};
+    if (given && !(*given && g_utf8_validate(given, -1, NULL))) {
+        error_set(error, "--name takes some text in UTF-8");
+        return NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i] && *names[i])
+            return g_strdup(names[i]);
+    error_set(error, "%s: it is no finding and has no name, so give --name", document->place);
+    return NULL;
+}
+
+static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **error) {
+    const Target *target = ((Document *)documents->pdata[0])->target;
+    g_autoptr(Subject) original = answer_source_open(target, job->engine, error);
+    while (original && documents->len) {
+        g_autofree char *name = name_for(job, documents->pdata[0], error);
+        if (!name || !answer_record(original, documents->pdata[0], error))
+            return false;
+        unsigned before = corpus->documents->len;
+        const Document *kept = corpus_add(corpus, g_ptr_array_steal_index(documents, 0), name);
+        bool added = corpus->documents->len > before;
+        json_array_append_new(job->report, json_pack("{ss ss sb}", "target", target->name, "name",
+                                                     kept->name, "added", added));
+        g_string_append_printf(job->lines, "%s: %s \"%s\"\n", target->name,
+                               added ? "added" : "already has", kept->name);
+    }
+    return original != NULL;
+}
+
+static bool add(Job *job, GError **error) {
+    g_autoptr(GPtrArray) cases = documents_new();
+    if (!read_paths(job, cases, false, error))
+        return false;
+    g_autoptr(Corpus) corpus = corpus_open(job->out, error);
+    for (const Target *const *target = targets; corpus && *target; target++) {
+        g_autoptr(GPtrArray) documents = corpus_take(&(Corpus){.documents = cases}, *target);
+        if (documents->len && !add_target(job, corpus, documents, error))
+            return false;
+    }
+    return corpus && corpus_write(corpus, error);
+}
+
+static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GError **error) {
+    g_autoptr(GPtrArray) documents = corpus_take(corpus, target);
+    unsigned before = documents->len;
+    if (!before)
+        return true;
+    g_autoptr(Subject) original = answer_source_open(target, job->engine, error);
+    Minimized result;
+    if (!original || !corpus_minimize(original, documents, &result, error))
+        return false;
+    json_array_append_new(job->report,
+                          json_pack("{ss si si si si si}", "target", target->name, "read", before,
+                                    "named", result.named, "unnamed", result.unnamed, "edges",
+                                    result.edges, "unanswered", result.unanswered));
+    g_string_append_printf(job->lines, "%-14s %6u cases read; %u named and %u others keep %u edges",
+                           target->name, before, result.named, result.unnamed, result.edges);
+    if (result.unanswered)
+        g_string_append_printf(job->lines, "; %u left out, as the original gives no answer",
+                               result.unanswered);
+    g_string_append_c(job->lines, '\n');
+    g_ptr_array_extend_and_steal(corpus->documents, g_steal_pointer(&documents));
+    return true;
+}
+
+// The corpus at --out, with the cases of the paths.
+static Corpus *gather(const Job *job, GError **error) {
+    g_autoptr(GPtrArray) cases = documents_new();
+    if (!*job->paths && !g_file_test(job->out, G_FILE_TEST_IS_DIR)) {
+        error_set(error, "%s: no such directory; name the corpus with --out", job->out);
+        return NULL;
+    }
+    Corpus *corpus = read_paths(job, cases, true, error) ? corpus_open(job->out, error) : NULL;
+    if (corpus)
+        g_ptr_array_extend_and_steal(corpus->documents, g_steal_pointer(&cases));
+    return corpus;
+}
+
+static bool minimize(Job *job, GError **error) {
+    g_autoptr(Corpus) corpus = gather(job, error);
+    if (corpus && !corpus->documents->len)
+        return error_set(error, "%s: it holds no TARGET.jsonl", job->out);
+    for (const Target *const *target = targets; corpus && *target; target++)
+        if (!minimize_target(job, corpus, *target, error))
+            return false;
+    return corpus && corpus_write(corpus, error);
+}
+
+static bool merge(Job *job, GError **error) {
+    unsigned campaigns = 0, count = g_strv_length(job->paths);
+    for (char **path = job->paths; *path; path++) {
+        if (!g_file_test(*path, G_FILE_TEST_EXISTS))
+            return error_set(error, "%s: no such file or directory", *path);
+        campaigns += campaign_exists(*path);
+        json_array_append_new(job->report, json_pack("{so}", "merged", json_text(*path)));
+        g_string_append_printf(job->lines, "merged %s into %s\n", *path, job->out);
+    }
+    if (!campaigns) {
+        g_autoptr(Corpus) corpus = gather(job, error);
+        return corpus && corpus_write(corpus, error);
+    }
+    if (campaigns < count || !job->options->out)
+        return error_set(error, "campaigns merge only with campaigns, into the one that --out "
+                                "names; `corpus minimize` takes their cases into a corpus");
+    for (char **path = job->paths; *path; path++)
+        if (!campaign_merge(job->out, *path, error))
+            return false;
+    return true;
+}
+
+ExitStatus command_corpus(const Options *options) {
+    const char *verb = options->arguments[0];
+    bool (*action)(Job *, GError **) = strcmp(verb, "add") == 0        ? add
+                                       : strcmp(verb, "minimize") == 0 ? minimize
+                                       : strcmp(verb, "merge") == 0    ? merge
+                                                                       : NULL;
+    if (!action || (action != minimize && !options->arguments[1]))
+        return cli_fail_with("usage: slicefuzz corpus add CASE... | minimize [PATH...] | "
+                             "merge PATH...");
+    if (options->name && action != add)
+        return cli_fail_with("--name goes with `corpus add`");
+    g_autoptr(GError) error = NULL;
+    g_auto(Sides) sides = {0};
+    if (action != merge && !cli_open_sides(options, true, false, &sides, &error))
+        return cli_fail(error);
+    g_autoptr(json_t) report = json_array();
+    g_autoptr(GString) lines = g_string_new(NULL);
+    Job job = {options,
+               options->arguments + 1,
+               options->out ? options->out : "corpus",
+               sides.engine,
+               report,
+               lines};
+    if (!action(&job, &error))
+        return cli_fail(error);
+    if (options->json)
+        cli_print_json(report);
+    else
+        terminal_print(stdout, "%s", lines->str);
+    return EXIT_AGREE;
+}

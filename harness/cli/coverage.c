@@ -1,0 +1,59 @@
+#include "harness/cli/evidence.h"
+#include "harness/evidence/coverage_page.h"
+#include "harness/report/page.h"
+#include "harness/system/terminal.h"
+
+static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
+    (void)error;
+    coverage_add_all(coverage, evidence->documents);
+    json_t *entry = coverage_to_json(coverage);
+    if (evidence->options->html)
+        json_object_set_new(entry, "listing", coverage_listing(coverage));
+    return entry;
+}
+
+static bool write_page(const Evidence *evidence, GError **error) {
+    GString *page = page_new("slicefuzz coverage");
+    page_add(page, "<p>Image: <code>%s</code><br>Cases: <code>%s</code></p>\n",
+             evidence->sides.engine->image->path, json_text_of(evidence->report, "corpus"));
+    coverage_add_to_page(page, json_object_get(evidence->report, "targets"));
+    return page_write(page, evidence->options->html, error);
+}
+
+static void print_details(json_t *entry) {
+    json_t *not_reached = json_object_get(entry, "not_reached");
+    if (json_array_size(not_reached) || evidence_count(entry, "wrong_excuses"))
+        terminal_print(stdout, "\n%s\n", json_text_of(entry, "target"));
+    evidence_print_by_reason(not_reached, "direction", "unreachable", "NOT REACHED");
+    evidence_print_wrong_excuses(entry);
+}
+
+static void print_summary(json_t *entry) {
+    terminal_print(stdout, "%-14s %6lld", json_text_of(entry, "target"),
+                   evidence_count(entry, "cases"));
+    const char *const parts[] = {"instructions", "directions"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const json_t *tally = json_object_get(entry, parts[i]);
+        terminal_print(stdout, "  %6lld of %-5lld %11lld %6lld", evidence_count(tally, "reached"),
+                       evidence_count(tally, "total"), evidence_count(tally, "excused"),
+                       evidence_count(tally, "missed"));
+    }
+    if (evidence_count(entry, "skipped_cases"))
+        terminal_print(stdout, "  (%lld more cases need --map or --qvm)",
+                       evidence_count(entry, "skipped_cases"));
+    terminal_print(stdout, "\n");
+}
+
+ExitStatus command_coverage(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_auto(Evidence) evidence = {0};
+    if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
+        !evidence_measure(&evidence, measure, &error) ||
+        (options->html && !write_page(&evidence, &error)))
+        return cli_fail(error);
+    evidence_print(&evidence, print_details,
+                   "target          cases     instructions unreachable missed"
+                   "       directions unreachable missed",
+                   print_summary);
+    return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE : EXIT_AGREE;
+}

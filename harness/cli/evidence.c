@@ -1,0 +1,142 @@
+#include "harness/cli/evidence.h"
+
+#include "harness/corpus/corpus.h"
+#include "harness/system/paths.h"
+#include "harness/system/terminal.h"
+
+bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
+    *evidence = (Evidence){options, .targets = cli_targets(options, error),
+                           .documents = documents_new(), .report = json_object()};
+    if (!evidence->targets || !cli_open_sides(options, true, true, &evidence->sides, error))
+        return false;
+    sides_describe(evidence->report, &evidence->sides);
+    json_object_update_new(evidence->report, json_pack("{s[]s[]}", "targets", "skipped"));
+    return true;
+}
+
+bool evidence_read_corpus(Evidence *evidence, GError **error) {
+    g_autofree char *recorded = paths_installed(PATH_CORPUS);
+    const char *path = evidence->options->corpus ? evidence->options->corpus : recorded;
+    json_object_del(evidence->report, "port");
+    json_object_set_new(evidence->report, "corpus", json_text(path));
+    return corpus_read_cases(evidence->documents, path, error) &&
+           (evidence->documents->len || error_set(error, "%s: it holds no case", path));
+}
+
+void evidence_clear(Evidence *evidence) {
+    cli_close_sides(&evidence->sides);
+    g_clear_pointer(&evidence->targets, g_ptr_array_unref);
+    g_clear_pointer(&evidence->documents, g_ptr_array_unref);
+    json_decref(evidence->report);
+}
+
+bool evidence_skip(Evidence *evidence, const Target *target, const GError *why, GError **error) {
+    json_t *skipped = json_object_get(evidence->report, "skipped");
+    json_array_append_new(
+        skipped, json_pack("{ss so}", "target", target->name, "reason", json_text(why->message)));
+    return (!evidence->options->arguments[0] &&
+            json_array_size(skipped) < evidence->targets->len) ||
+           error_set(error, "%s: %s does not apply: %s", evidence->sides.engine->image->path,
+                     target->name, why->message);
+}
+
+bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **error) {
+    g_autofree char *excuses = excuses_path(evidence->options->corpus);
+    for (unsigned i = 0; i < evidence->targets->len; i++) {
+        const Target *target = evidence->targets->pdata[i];
+        g_autoptr(GError) why = NULL;
+        g_autoptr(Coverage) coverage = coverage_open(target, evidence->sides.engine, &why);
+        if (!coverage && evidence_skip(evidence, target, why, error))
+            continue;
+        json_t *entry = coverage && coverage_excuse(coverage, excuses, error)
+                            ? measure(evidence, coverage, error)
+                            : NULL;
+        if (!entry)
+            return false;
+        json_array_append_new(json_object_get(evidence->report, "targets"), entry);
+    }
+    return true;
+}
+
+void evidence_print(const Evidence *evidence, EvidencePrinter *details, const char *heading,
+                    EvidencePrinter *summary) {
+    if (evidence->options->json) {
+        cli_print_json(evidence->report);
+        return;
+    }
+    json_t *entries = json_object_get(evidence->report, "targets"), *entry;
+    size_t index;
+    if (json_object_get(evidence->report, "corpus"))
+        terminal_print(stdout, "image:  %s\ncorpus: %s\n", evidence->sides.engine->image->path,
+                       json_text_of(evidence->report, "corpus"));
+    else
+        cli_print_sides(stdout, &evidence->sides);
+    json_array_foreach (entries, index, entry)
+        details(entry);
+    terminal_print(stdout, "\n%s\n", heading);
+    json_array_foreach (entries, index, entry)
+        summary(entry);
+    json_array_foreach (json_object_get(evidence->report, "skipped"), index, entry)
+        terminal_print(stdout, "%-14s does not apply: %s\n", json_text_of(entry, "target"),
+                       json_text_of(entry, "reason"));
+}
+
+static void print_instruction(const char *label, const json_t *instruction) {
+    const char *changed = json_text_of(instruction, "mutant");
+    terminal_print(stdout, "    %-10s %s %-28s %s%s%s\n", label,
+                   json_text_of(instruction, "address"), json_text_of(instruction, "symbol"),
+                   json_text_of(instruction, "text"), *changed ? "  ->  " : "", changed);
+}
+
+static void print_group(json_t *instructions, const char *label) {
+    size_t index;
+    json_t *instruction;
+    json_array_foreach (instructions, index, instruction)
+        print_instruction(json_text_of(instruction, label), instruction);
+}
+
+void evidence_print_by_reason(json_t *instructions, const char *label, const char *excused,
+                              const char *unexcused) {
+    g_autoptr(json_t) groups = json_object();
+    size_t index;
+    json_t *value;
+    const char *reason;
+    json_array_foreach (instructions, index, value) {
+        reason = json_text_of(value, "reason");
+        if (!json_object_get(groups, reason))
+            json_object_set_new(groups, reason, json_array());
+        json_array_append(json_object_get(groups, reason), value);
+    }
+    json_object_foreach (groups, reason, value)
+        if (*reason) {
+            terminal_print(stdout, "  %s: %s\n", excused, reason);
+            print_group(value, label);
+        }
+    if (json_object_get(groups, ""))
+        terminal_print(stdout, "  %s\n", unexcused);
+    print_group(json_object_get(groups, ""), label);
+}
+
+void evidence_print_wrong_excuses(json_t *entry) {
+    size_t index;
+    json_t *wrong;
+    json_array_foreach (json_object_get(entry, "wrong_excuses"), index, wrong) {
+        terminal_print(stdout, "  WRONG EXCUSE at %s: %s\n", json_text_of(wrong, "source"),
+                       json_text_of(wrong, "reason"));
+        print_instruction(json_text_of(wrong, "what"), wrong);
+    }
+}
+
+json_int_t evidence_count(const json_t *object, const char *key) {
+    const json_t *member = json_object_get(object, key);
+    return json_integer_value(member) + (json_int_t)json_array_size(member);
+}
+
+json_int_t evidence_total(const Evidence *evidence, const char *key) {
+    json_int_t total = 0;
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(evidence->report, "targets"), index, entry)
+        total += evidence_count(entry, key);
+    return total;
+}

@@ -1,0 +1,62 @@
+#include "harness/corpus/answer.h"
+
+#include "harness/evidence/excuses.h"
+#include "harness/verdict/describe.h"
+
+// Urban Terror 4.3.2 for Linux x86-64: the dedicated server and the client.
+static const char *const modelled_images[] = {
+    "202ebbc5280d20a2da4ac247987afa5c75feb51ec1b434868e7bb685f46bbd89",
+    "5f95334ec64522c1d6527af8ce50d53755ce6517ef575e9dc4c9bd71fc2f03f9", NULL};
+
+static bool check_modelled(const Original *original, GError **error) {
+    if (g_strv_contains(modelled_images, original->engine->image->sha256))
+        return true;
+    g_autofree char *path = excuses_path(NULL);
+    g_autoptr(Excuses) excuses = excuses_read(path, original, error);
+    return excuses &&
+           (excuses->is_modelled ||
+            error_set(error, "only the code of Urban Terror 4.3.2 for Linux x86-64 may record "
+                             "answers; scripts/get-images gets it"));
+}
+
+Original *answer_source_open(const Target *target, const Engine *engine, GError **error) {
+    g_autoptr(Subject) original = subject_open(target, engine, NULL, error);
+    if (original && check_modelled(original, error))
+        return g_steal_pointer(&original);
+    g_prefix_error(error, "%s: %s: ", engine->image->path, target->name);
+    return NULL;
+}
+
+static bool is_same_answer(const Original *original, const Document *document) {
+    size_t size;
+    const uint32_t *words = g_bytes_get_data(document->answer, &size);
+    const Observation *seen = original->seen;
+    if (words[0] == seen->outcome && size == (1 + seen->used) * sizeof *words &&
+        memcmp(words + 1, seen->words, size - sizeof *words) == 0)
+        return true;
+    Observation *recorded = pages_allocate(sizeof *recorded);
+    document_load_answer(document, recorded);
+    Comparator comparator;
+    comparator_init(&comparator, document->target);
+    bool same = compare_verdict(&comparator, recorded, seen) == VERDICT_AGREE;
+    pages_free(recorded, sizeof *recorded);
+    return same;
+}
+
+bool answer_record(Original *original, Document *document, GError **error) {
+    g_autofree char *lack = subject_lacks(original, document->input);
+    if (lack)
+        return error_set(error, "%s: %s", document->place, lack);
+    if (!subject_run(original, document->input)) {
+        g_autofree char *outcome = describe_outcome(original->seen);
+        return error_set(error, "%s: the original gives no answer to record: %s", document->place,
+                         outcome);
+    }
+    if (document->answer && !is_same_answer(original, document))
+        return error_set(error,
+                         "%s: its answer is not the original's; `slicefuzz run` shows that one, "
+                         "which is recorded if you remove \"answer\"",
+                         document->place);
+    document_record_answer(document, original->seen);
+    return true;
+}

@@ -1,0 +1,11 @@
+// Recording answers, which only the code that the reference models may do.
+#pragma once
+
+#include "harness/evidence/subject.h"
+
+// Refuses any other code. The error names the image.
+Original *answer_source_open(const Target *target, const Engine *engine, GError **error);
+
+// Runs the case, and records its answer. Fails if it has another already, or if the original does
+// not end with one.
+bool answer_record(Original *original, Document *document, GError **error);

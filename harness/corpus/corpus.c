@@ -1,0 +1,208 @@
+#include "harness/corpus/corpus.h"
+
+#include "emu/file.h"
+#include "harness/campaign/campaign.h"
+#include "harness/case/codec.h"
+#include "harness/fuzz/store.h"
+#include "harness/system/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static bool read_queue(GPtrArray *documents, const Campaign *campaign, const Target *target,
+                       GError **error) {
+    g_autoptr(GPtrArray) queue = queue_read(campaign->directory, target, error);
+    g_autofree void *input = g_malloc(target->case_size);
+    for (unsigned i = 0; queue && i < queue->len; i++) {
+        case_decode(target, campaign->floats, g_bytes_get_data(queue->pdata[i], NULL),
+                    g_bytes_get_size(queue->pdata[i]), input);
+        Document *document = document_new(target, input);
+        document->place = queue_path(campaign->directory, target);
+        g_ptr_array_add(documents, document);
+    }
+    return queue != NULL;
+}
+
+bool corpus_read_cases(GPtrArray *documents, const char *path, GError **error) {
+    if (campaign_exists(path)) {
+        g_autoptr(Campaign) campaign = campaign_read(path, error);
+        for (const Target *const *target = targets; *target; target++)
+            if (!campaign || !read_queue(documents, campaign, *target, error))
+                return false;
+    }
+    return documents_read(documents, path, error);
+}
+
+int corpus_order(const void *left, const void *right) {
+    const Document *one = *(Document *const *)left, *other = *(Document *const *)right;
+    if (!one->name != !other->name)
+        return one->name ? -1 : 1;
+    size_t size = g_bytes_get_size(one->input), other_size = g_bytes_get_size(other->input);
+    int by_name = g_strcmp0(one->name, other->name);
+    return by_name              ? by_name
+           : size != other_size ? (size > other_size) - (size < other_size)
+                                : g_bytes_compare(one->input, other->input);
+}
+
+static char *file_of(const Corpus *corpus, const Target *target) {
+    g_autofree char *name = g_strconcat(target->name, ".jsonl", NULL);
+    return g_build_filename(corpus->directory, name, NULL);
+}
+
+// In a build tree the program's corpus is a link to the sources' one, which may be written.
+static bool is_installed(const char *directory) {
+    g_autofree char *data = paths_installed(PATH_CORPUS "/..");
+    g_autofree char *folder = g_canonicalize_filename(data, NULL);
+    g_autofree char *real = realpath(directory, NULL);
+    g_autofree char *absolute = real ? g_strdup(real) : g_canonicalize_filename(directory, NULL);
+    return g_str_has_prefix(absolute, folder) && strchr("/", absolute[strlen(folder)]);
+}
+
+static bool read_own_file(Corpus *corpus, const Target *target, GError **error) {
+    g_autofree char *path = file_of(corpus, target);
+    unsigned first = corpus->documents->len;
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !documents_read(corpus->documents, path, error))
+        return false;
+    for (unsigned i = first; i < corpus->documents->len; i++) {
+        const Document *document = corpus->documents->pdata[i];
+        if (document->target != target)
+            return error_set(error, "%s: a case of %s belongs in %s.jsonl", document->place,
+                             document->target->name, document->target->name);
+    }
+    return true;
+}
+
+static bool claim(Corpus *corpus, GError **error) {
+    const char *directory = corpus->directory;
+    if (is_installed(directory))
+        return error_set(error, "%s: it is the program's own; give --out a directory of yours",
+                         directory);
+    if (campaign_exists(directory))
+        return error_set(error, "%s: it is a campaign, not a corpus", directory);
+    if (!file_make_directory(directory, error))
+        return false;
+    corpus->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (corpus->lock >= 0 && flock(corpus->lock, LOCK_EX) == 0) ||
+           error_set(error, "%s: %s", directory, g_strerror(errno));
+}
+
+Corpus *corpus_open(const char *directory, GError **error) {
+    g_autoptr(Corpus) corpus = g_new(Corpus, 1);
+    *corpus = (Corpus){g_strdup(directory), documents_new(), -1};
+    if (!claim(corpus, error))
+        return NULL;
+    for (const Target *const *target = targets; *target; target++)
+        if (!read_own_file(corpus, *target, error))
+            return NULL;
+    return g_steal_pointer(&corpus);
+}
+
+void corpus_close(Corpus *corpus) {
+    if (corpus->lock >= 0)
+        close(corpus->lock);
+    g_ptr_array_unref(corpus->documents);
+    g_free(corpus->directory);
+    g_free(corpus);
+}
+
+GPtrArray *corpus_take(Corpus *corpus, const Target *target) {
+    GPtrArray *taken = documents_new();
+    size_t count;
+    g_autofree Document **all = (Document **)g_ptr_array_steal(corpus->documents, &count);
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(all[i]->target == target ? taken : corpus->documents, all[i]);
+    return taken;
+}
+
+const Document *corpus_add(Corpus *corpus, Document *document, const char *name) {
+    unsigned highest = 0;
+    for (unsigned i = 0; i < corpus->documents->len; i++) {
+        const Document *other = corpus->documents->pdata[i];
+        if (other->target != document->target || !other->name ||
+            !g_str_has_prefix(other->name, name))
+            continue;
+        const char *rest = other->name + strlen(name);
+        guint64 number = 1;
+        if (*rest && !(g_str_has_prefix(rest, " #") &&
+                       g_ascii_string_to_unsigned(rest + 2, 10, 2, INT32_MAX, &number, NULL)))
+            continue;
+        if (g_bytes_equal(other->input, document->input)) {
+            document_free(document);
+            return other;
+        }
+        highest = MAX(highest, number);
+    }
+    char *unique = highest ? g_strdup_printf("%s #%u", name, highest + 1) : g_strdup(name);
+    g_free(document->name);
+    document->name = unique;
+    g_ptr_array_add(corpus->documents, document);
+    return document;
+}
+
+static bool share_answers(GPtrArray *documents, GError **error) {
+    g_autoptr(GHashTable) answered = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    for (unsigned i = 0; i < documents->len; i++) {
+        Document *document = documents->pdata[i];
+        const Document *other = g_hash_table_lookup(answered, document->input);
+        if (document->answer && other && !g_bytes_equal(document->answer, other->answer))
+            return error_set(error, "%s: its answer differs from that of the same case at %s",
+                             document->place, other->place);
+        if (document->answer)
+            g_hash_table_insert(answered, document->input, document);
+    }
+    for (unsigned i = 0; i < documents->len; i++) {
+        Document *document = documents->pdata[i];
+        const Document *other = g_hash_table_lookup(answered, document->input);
+        if (other && !document->answer)
+            document->answer = g_bytes_ref(other->answer);
+    }
+    return true;
+}
+
+// Leaves out the documents that an earlier one makes needless.
+static GString *format_lines(GPtrArray *sorted) {
+    GString *text = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    for (unsigned i = 0; i < sorted->len; i++) {
+        Document *document = sorted->pdata[i];
+        if (!g_hash_table_add(seen, document->input) &&
+            (!document->name || corpus_order(&sorted->pdata[i - 1], &document) == 0))
+            continue;
+        g_clear_pointer(&document->extra, json_decref);
+        g_autoptr(json_t) object = document_to_json(document, true);
+        g_autofree char *line = json_to_text(object, false);
+        g_string_append(text, line);
+    }
+    return text;
+}
+
+static bool write_if_changed(const char *path, const GString *text, GError **error) {
+    if (text->len > DOCUMENT_MAX_FILE_SIZE)
+        return error_set(error, "%s: it would pass the limit of %d MiB", path,
+                         DOCUMENT_MAX_FILE_SIZE >> 20);
+    g_autoptr(GBytes) old = file_read(path, DOCUMENT_MAX_FILE_SIZE, NULL);
+    g_autoptr(GBytes) new = g_bytes_new_static(text->str, text->len);
+    return !text->len || (old && g_bytes_equal(old, new)) ||
+           file_replace(path, text->str, text->len, error);
+}
+
+bool corpus_write(Corpus *corpus, GError **error) {
+    for (const Target *const *target = targets; *target; target++) {
+        GPtrArray *documents = corpus_take(corpus, *target);
+        bool consistent = share_answers(documents, error);
+        g_ptr_array_extend_and_steal(corpus->documents, documents);
+        if (!consistent)
+            return false;
+    }
+    for (const Target *const *target = targets; *target; target++) {
+        g_autoptr(GPtrArray) documents = corpus_take(corpus, *target);
+        g_ptr_array_sort(documents, corpus_order);
+        g_autoptr(GString) text = format_lines(documents);
+        g_autofree char *path = file_of(corpus, *target);
+        if (!write_if_changed(path, text, error))
+            return false;
+    }
+    return true;
+}
