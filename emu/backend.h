@@ -8,6 +8,7 @@ struct Backend {
     // Runs from an entry of enter.S. Sets machine->stop unless the guest left through its gate.
     void (*run)(Machine *machine, uint64_t entry);
     void (*forget_code)(Machine *machine, uint64_t address, size_t size);
+    void (*protect)(Machine *machine, uint64_t address, size_t size, int access);
     void (*close)(Machine *machine);
 };
 

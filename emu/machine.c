@@ -89,6 +89,12 @@ void machine_patch(Machine *machine, uint64_t address, const void *bytes, size_t
         machine->backend->forget_code(machine, address, size);
 }
 
+void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool allowed) {
+    int access = ACCESS_READ | (allowed ? ACCESS_WRITE : 0);
+    memory_set_access(&machine->memory, address, size, access);
+    machine->backend->protect(machine, address, size, access);
+}
+
 static void patch_transfer(Machine *machine, uint64_t from, uint64_t to, ZydisMnemonic mnemonic) {
     bool wide = machine->image->pointer_size == 8;
     ZydisEncoderRequest request = {

@@ -57,6 +57,9 @@ bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError
 // Changes code in this machine only, before or after it starts.
 void machine_patch(Machine *machine, uint64_t address, const void *bytes, size_t size);
 
+// Takes writing away from whole pages of data that were writable at the start, or gives it back.
+void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool allowed);
+
 // Makes the function at `callee` run `replacement`, a function of the runtime.
 void machine_replace(Machine *machine, uint64_t callee, const Symbol *replacement);
 

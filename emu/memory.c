@@ -75,6 +75,13 @@ void memory_grant(Memory *memory, uint64_t address, size_t size, int access) {
     }
 }
 
+void memory_set_access(Memory *memory, uint64_t address, size_t size, int access) {
+    const Region *region = region_at(memory, address);
+    if (region)
+        memset(region->access + (address - region->address) / PAGE_BYTES, access,
+               size / PAGE_BYTES);
+}
+
 void memory_free(Memory *memory) {
     for (Region *region = memory->regions; region < memory->regions + memory->count; region++) {
         if (!region->borrowed)

@@ -35,6 +35,8 @@ const void *pages_alias_read_only(void *pages, size_t size);
 uint8_t *memory_map(Memory *memory, uint64_t address, size_t size, int access, void *host);
 bool memory_map_image(Memory *memory, const Image *image, int access_mask);
 void memory_grant(Memory *memory, uint64_t address, size_t size, int access);
+// Of whole pages in one region.
+void memory_set_access(Memory *memory, uint64_t address, size_t size, int access);
 void memory_free(Memory *memory);
 
 int memory_access(const Memory *memory, uint64_t address);

@@ -113,6 +113,12 @@ static void forget_code(Machine *machine, uint64_t address, size_t size) {
     (void)machine, (void)address, (void)size; // x86 keeps its instruction cache coherent
 }
 
+static void protect(Machine *machine, uint64_t address, size_t size, int access) {
+    (void)machine;
+    if (mprotect((void *)address, size, access) != 0)
+        g_error("cannot protect guest memory: %s", g_strerror(errno));
+}
+
 static void unmap(Machine *machine) {
     Native *native = machine->backend_state;
     for (unsigned i = 0; i < native->reserved; i++)
@@ -120,4 +126,4 @@ static void unmap(Machine *machine) {
     g_free(native);
 }
 
-const Backend native_backend = {start, run, forget_code, unmap};
+const Backend native_backend = {start, run, forget_code, protect, unmap};

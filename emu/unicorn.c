@@ -220,6 +220,16 @@ static void forget_code(Machine *machine, uint64_t address, size_t size) {
     memset(unicorn->blocks + (first - unicorn->code), 0, (end - first) * sizeof *unicorn->blocks);
 }
 
+static void protect(Machine *machine, uint64_t address, size_t size, int access) {
+    Unicorn *unicorn = machine->backend_state;
+#if HAS_FAST_STORES
+    (void)address, (void)size, (void)access; // on_tlb_fill() looks them up
+    check(uc_ctl_flush_tlb(unicorn->engine));
+#else
+    check(uc_mem_protect(unicorn->engine, address, size, access));
+#endif
+}
+
 static void close_engine(Machine *machine) {
     Unicorn *unicorn = machine->backend_state;
     if (unicorn->start_state)
@@ -229,7 +239,7 @@ static void close_engine(Machine *machine) {
     g_free(unicorn);
 }
 
-const Backend unicorn_backend = {start, run, forget_code, close_engine};
+const Backend unicorn_backend = {start, run, forget_code, protect, close_engine};
 
 uint64_t machine_register(const Machine *machine, unsigned number) {
     static const int wide[] = {UC_X86_REG_RAX, UC_X86_REG_RCX, UC_X86_REG_RDX, UC_X86_REG_RBX,

@@ -79,3 +79,11 @@ static inline uint32_t *original_take(Original *original, uint32_t *to, Record r
     record_accept(record, offset, count * 4);
     return put_words(to, record.bytes + offset, count);
 }
+
+// Likewise, to an event that observe_begin() has started.
+static inline void original_append(Original *original, Record record, uint32_t offset,
+                                   uint32_t count) {
+    Observation *seen = original->seen;
+    original_take(original, seen->words + seen->used, record, offset, count);
+    seen->used += count;
+}

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t address;
     uint8_t *bytes, *shadow;
     size_t size;
+    bool is_spare;
 } Span;
 
 typedef struct {
@@ -57,7 +58,7 @@ static void watch_page(Records *records, uint64_t page) {
     memcpy(span.shadow, span.bytes, PAGE_BYTES);
     GArray *spans = records->spans;
     Span *last = spans->len ? &g_array_index(spans, Span, spans->len - 1) : NULL;
-    if (last && last->address + last->size == page)
+    if (last && !last->is_spare && last->address + last->size == page)
         last->size += PAGE_BYTES;
     else
         g_array_append_val(spans, span);
@@ -118,6 +119,40 @@ Record records_add_heap(Records *records, size_t size) {
     return (Record){address, bytes, bytes, records->pointer_size};
 }
 
+// Makes a span start at `address`, if one holds it.
+static void split_span(GArray *spans, uint64_t address) {
+    for (unsigned i = 0; i < spans->len; i++) {
+        Span *span = &g_array_index(spans, Span, i);
+        size_t size = address - span->address;
+        if (size == 0 || size >= span->size)
+            continue;
+        Span rest = {address, span->bytes + size, span->shadow + size, span->size - size,
+                     span->is_spare};
+        span->size = size;
+        g_array_insert_val(spans, i + 1, rest);
+    }
+}
+
+void records_spare(Records *records, uint64_t start, uint64_t end) {
+    split_span(records->spans, page_ceiling(start));
+    split_span(records->spans, page_floor(end));
+    for (unsigned i = 0; i < records->spans->len; i++) {
+        Span *span = &g_array_index(records->spans, Span, i);
+        span->is_spare |= span->address >= start && span->address + span->size <= end;
+    }
+}
+
+void records_lend_spare(Records *records, Machine *machine, bool lent) {
+    if (records->spare_withheld != lent)
+        return;
+    records->spare_withheld = !lent;
+    for (unsigned i = 0; i < records->spans->len; i++) {
+        const Span *span = &g_array_index(records->spans, Span, i);
+        if (span->is_spare)
+            machine_allow_writes(machine, span->address, span->size, lent);
+    }
+}
+
 void records_accept_all(Records *records) {
     for (unsigned i = 0; i < records->spans->len; i++) {
         const Span *span = &g_array_index(records->spans, Span, i);
@@ -149,7 +184,8 @@ uint64_t records_check(Records *records, Observation *seen) {
     uint64_t first = 0;
     for (unsigned i = 0; i < records->spans->len; i++) {
         const Span *span = &g_array_index(records->spans, Span, i);
-        if (G_LIKELY(memcmp(span->bytes, span->shadow, span->size) == 0))
+        if ((span->is_spare && records->spare_withheld) ||
+            G_LIKELY(memcmp(span->bytes, span->shadow, span->size) == 0))
             continue;
         first = first ? first : report_stray_write(records, span, seen);
         memcpy(span->bytes, span->shadow, span->size);

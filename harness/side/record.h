@@ -2,7 +2,7 @@
 // hold, so a write anywhere else on it shows.
 #pragma once
 
-#include "emu/memory.h"
+#include "emu/machine.h"
 #include "harness/case/observation.h"
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
     GArray *names;       // of writable records
     uint8_t *shadows[2]; // of the image and of the writable room
     GError *error;       // the first record that the image had no room for
+    bool spare_withheld;
 } Records;
 
 typedef enum { READ_ONLY, WRITABLE } Writability;
@@ -34,6 +35,11 @@ Record records_global(Records *records, const char *name, uint64_t address, size
                       Writability writability);
 // New zeroed memory that is not compared, for a heap.
 Record records_add_heap(Records *records, size_t size);
+
+// Marks the whole pages of a writable record from `start` to `end` as ones that few cases write.
+void records_spare(Records *records, uint64_t start, uint64_t end);
+// Says whether the next case may write those. If not, a write there faults, so they need no check.
+void records_lend_spare(Records *records, Machine *machine, bool lent);
 
 // Takes the writable pages' present contents as expected.
 void records_accept_all(Records *records);
