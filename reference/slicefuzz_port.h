@@ -167,6 +167,79 @@ typedef struct {
 int32_t slicefuzz_clip_lanes(const sf_clip_services *services, const sf_lane_step *step,
                              sf_lane_state *state);
 
+// ---- box-on-plane: BoxOnPlaneSide ----
+
+enum { SF_FRONT = 1, SF_BACK = 2 };
+
+typedef struct {
+    float mins[3], maxs[3];
+} sf_box;
+
+typedef struct {
+    float normal[3], distance;
+    int32_t type, sign_bits; // each 0 to 255; they need not go with the normal
+} sf_plane;
+
+// Returns the sides that the box is on, as bits.
+int32_t slicefuzz_box_on_plane(const sf_box *box, const sf_plane *plane);
+
+// ---- box-leafs: CM_BoxLeafnums ----
+
+typedef struct {
+    sf_plane plane;
+    int32_t children[2]; // front and back: a node, or -1 - leaf
+} sf_node;
+
+// Node 0 is the root. Every child is in range, and no path has more than 1024 nodes.
+typedef struct {
+    const sf_node *nodes;
+    const sf_leaf *leafs;
+    int32_t node_count, leaf_count;
+} sf_tree;
+
+// `list` arrives with only its capacity, which may be negative. `check_count` is the engine's count
+// of queries.
+void slicefuzz_box_leafs(const sf_tree *tree, const sf_box *box, sf_leaf_list *list, int32_t *leafs,
+                         int32_t *check_count);
+
+// ---- world: SV_ClearWorld, SV_LinkEntity, SV_UnlinkEntity and SV_AreaEntities ----
+
+enum { SF_SECTORS = 31 };
+enum { SF_WORLD_CLEAR, SF_WORLD_LINK, SF_WORLD_UNLINK, SF_WORLD_QUERY };
+
+typedef struct {
+    sf_tree tree;
+    sf_box bounds;
+    int32_t server_state;
+} sf_level;
+
+// One without children has axis -1, distance 0 and children -1.
+typedef struct {
+    int32_t axis;
+    float distance;
+    int32_t children[2];
+} sf_sector;
+
+// All that lasts from call to call. `links` and `next` go by entity number, up to the case's last.
+typedef struct {
+    int32_t sector_count;
+    sf_sector sectors[SF_SECTORS];
+    int32_t first[SF_SECTORS], *next; // each sector's list of entities; -1 ends it
+    sf_link *links;
+    int32_t check_count;
+} sf_world;
+
+typedef struct {
+    int32_t operation;
+    int32_t capacity;        // of a query; may be negative
+    sf_box box;              // likewise
+    const sf_entity *entity; // to link or unlink; may be null, or have a number out of range
+} sf_world_call;
+
+// Called for each step of a case, and first to clear. A query fills `found` and returns its count.
+int32_t slicefuzz_world(const sf_console *console, const sf_level *level, sf_world *world,
+                        const sf_world_call *call, int32_t *found);
+
 // ---- cvar-update: Cvar_Update ----
 
 enum { SF_MIRROR_STRING_SIZE = 256 };

@@ -9,6 +9,8 @@
                .link_count = 0x1a4, .flags = 0x1a8, .brush_model = 0x1b0, .mins = 0x1b4,           \
                .maxs = 0x1c0, .contents = 0x1cc, .absmin = 0x1d0, .absmax = 0x1dc,                 \
                .origin = 0x1e8, .angles = 0x1f4, .owner = 0x200},                                  \
+    .plane = {.size = 0x14, .normal = 0, .distance = 0xc, .type = 0x10, .sign_bits = 0x11},        \
+    .model = {.size = 0x30, .mins = 0, .maxs = 0xc},                                               \
     .leaf = {.size = 0x18, .cluster = 0, .area = 4}
 
 static const Layout WIDE = {

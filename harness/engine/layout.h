@@ -28,6 +28,12 @@ typedef struct {
         uint32_t size, plane, children;
     } node;
     struct {
+        uint32_t size, normal, distance, type, sign_bits;
+    } plane;
+    struct {
+        uint32_t size, mins, maxs;
+    } model;
+    struct {
         uint32_t nodes, leaf_count, leafs, model_count, models, check_count;
     } cm;
     struct {

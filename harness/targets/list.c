@@ -7,6 +7,9 @@
     X(leaf_store) \
     X(clip_loop) \
     X(clip_lanes) \
+    X(box_on_plane) \
+    X(box_leafs) \
+    X(world) \
     X(cvar_update) \
     // end
 // clang-format on
