@@ -83,11 +83,10 @@ static void last_words_are_kept(void **state) {
 }
 
 static void check_sanitizers(const char *compiler) {
-    check_report(BUILD_PORT(compiler, "-fsanitize=address", "-Wl,-Bsymbolic"), "overread",
-                 "heap-buffer-overflow");
-    check_report(BUILD_PORT(compiler, "-fsanitize=undefined", "-Wl,-Bsymbolic"), "overflow",
+    check_report(BUILD_PORT(compiler, "-fsanitize=address"), "overread", "heap-buffer-overflow");
+    check_report(BUILD_PORT(compiler, "-fsanitize=undefined"), "overflow",
                  "signed integer overflow");
-    check_report(BUILD_PORT(compiler, "-fsanitize=address,undefined", "-Wl,-Bsymbolic"), "overflow",
+    check_report(BUILD_PORT(compiler, "-fsanitize=address,undefined"), "overflow",
                  "signed integer overflow");
 }
 
@@ -115,7 +114,7 @@ static void each_kind_of_coverage_counts(void **state) {
     };
     assert_false(port_gives_coverage(BUILD_PORT("clang", "-O0"), "leaf-access"));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        const char *port = BUILD_PORT(kinds[i][0], kinds[i][1], "-Wl,-Bsymbolic");
+        const char *port = BUILD_PORT(kinds[i][0], kinds[i][1]);
         assert_true(port_gives_coverage(port, "leaf-access"));
         SLICEFUZZ(0, "fuzz", "leaf-access", "--image", DEBIAN_IMAGE, "--port", port, "--time",
                   "0.3", "--jobs", "2");
@@ -155,6 +154,16 @@ static void check_refusal(const char *port, const char *cause) {
     assert_contains(run->err, cause);
 }
 
+static void a_port_keeps_its_own_names(void **state) {
+    (void)state;
+    const char *clash = "-Dread_leaf=paths_default_image";
+    if (!dlsym(RTLD_DEFAULT, "__asan_init"))
+        SLICEFUZZ(0, "replay", "--port", BUILD_PORT("clang", clash));
+    check_refusal(BUILD_PORT("clang", clash, "-fsanitize=address"), "-Bsymbolic");
+    SLICEFUZZ(0, "replay", "--port",
+              BUILD_PORT("clang", clash, "-fsanitize=address", "-Wl,-Bsymbolic"));
+}
+
 static void what_is_no_port_is_refused(void **state) {
     (void)state;
     check_refusal(FAULTY_PORT("version"), "built for port interface 99");
@@ -186,6 +195,7 @@ int main(void) {
         TEST(a_constant_of_the_port_is_tried),
         TEST(a_partial_port_lists_the_rest),
         TEST(printing_leaves_json_whole),
+        TEST(a_port_keeps_its_own_names),
         TEST(what_is_no_port_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -114,15 +115,41 @@ static bool check_targets(const Port *port, GError **error) {
                      port->path, targets[0]->port_function);
 }
 
+static bool is_symbolic(const Port *port) {
+    struct link_map *map;
+    dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
+    for (const Elf64_Dyn *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_SYMBOLIC))
+            return true;
+    return false;
+}
+
+// Without deep binding, the port's calls to such a function would reach this library's.
+static bool check_names(const Port *port, GError **error) {
+    Dl_info own, other;
+    dladdr((void *)port_open, &own);
+    GHashTableIter symbols;
+    g_hash_table_iter_init(&symbols, port->image->symbols);
+    for (char *name; g_hash_table_iter_next(&symbols, (void **)&name, NULL);)
+        if (*name != '_' && dlsym(port->library, name) &&
+            dladdr(dlsym(RTLD_DEFAULT, name), &other) && other.dli_fbase == own.dli_fbase)
+            return error_set(error,
+                             "%s: slicefuzz also has a %s; link the port with -Wl,-Bsymbolic",
+                             port->path, name);
+    return true;
+}
+
 static bool load(Port *port, GError **error) {
     if (is_sanitized(port->image) && !has_runtime_for(port->image))
         return error_set(error,
                          "%s: its sanitizer's runtime is missing: %s; name one in LD_PRELOAD",
                          port->path, sanitizer_runtime(port->image));
-    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding_of(port));
+    int binding = binding_of(port);
+    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding);
     if (!port->library)
         return error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
-    return check_version(port, error) && check_targets(port, error);
+    return check_version(port, error) && check_targets(port, error) &&
+           (binding || is_symbolic(port) || check_names(port, error));
 }
 
 // Loading runs the port's constructors, and an exit(0) there would read as agreement.
