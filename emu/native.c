@@ -83,9 +83,11 @@ static bool start(Machine *machine, GError **error) {
         return error_set(error, "cannot map it for the host CPU: %s", g_strerror(errno));
     if (!block_guest_system_calls())
         return error_set(error, "cannot block its system calls: %s", g_strerror(errno));
-    const uint8_t no_operation[] = {0x90, 0x90};
-    machine_patch(machine, machine_runtime_address(machine, "machine_leave_gate"), no_operation, 1);
-    machine_patch(machine, machine_runtime_address(machine, "machine_call_host"), no_operation, 2);
+    // Each gate's `out` goes, and so does the `ret` after that of a host call.
+    const uint8_t no_operation[] = {0x90, 0x90, 0x90};
+    machine_patch(machine, machine_runtime_address(machine, "machine_leave_gate"), no_operation, 2);
+    machine_patch(machine, machine_runtime_address(machine, "machine_call_host"), no_operation, 3);
+    machine->mailbox->next = machine_runtime_address(machine, "machine_native_exit");
     machine->mailbox->host_function = (uintptr_t)on_host_call;
     native->enter = (void (*)(uint64_t))machine_runtime_address(machine, "machine_native_entry");
     return true;

@@ -1,5 +1,6 @@
 // The Unicorn back end. docs/emulation.md says why it is set up as it is.
 #include "emu/backend.h"
+#include "emu/fiber.h"
 #include "emu/trust.h"
 
 #include <unicorn/unicorn.h>
@@ -16,6 +17,10 @@ typedef struct {
     uc_engine *engine;
     uc_context *start_state;
     Machine *machine;
+    // One uc_emu_start() lasts over many calls. Between them it waits in the leave gate's hook.
+    Fiber fiber;
+    bool waiting;
+    uc_err status;
 } Unicorn;
 
 // A failure here is a fault of the harness or of Unicorn, and must not become a verdict.
@@ -66,11 +71,33 @@ static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *c
     unicorn->edge_end = address + size;
 }
 
-static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t value,
-                         void *context) {
-    (void)engine, (void)port, (void)size, (void)value;
-    Machine *machine = context;
-    machine->host_call(machine->host_context, machine->mailbox);
+static void on_gate(uc_engine *engine, uint32_t port, int size, uint32_t value, void *context) {
+    (void)engine, (void)size, (void)value;
+    Unicorn *unicorn = context;
+    Machine *machine = unicorn->machine;
+    if (port == GATE_HOST_CALL) {
+        machine->host_call(machine->host_context, machine->mailbox);
+    } else if (machine->stop.kind == STOP_RETURNED) {
+        unicorn->waiting = true;
+        fiber_yield(&unicorn->fiber);
+        unicorn->waiting = false;
+    }
+}
+
+static void emulate(void *context) {
+    Unicorn *unicorn = context;
+    for (;;) {
+        unicorn->status = uc_emu_start(unicorn->engine, unicorn->machine->mailbox->next, 0, 0, 0);
+        fiber_yield(&unicorn->fiber);
+    }
+}
+
+// Ends the lasting run, since Unicorn's state must not change under it.
+static void stop_waiting(Unicorn *unicorn) {
+    if (!unicorn->waiting)
+        return;
+    unicorn->machine->mailbox->next = machine_runtime_address(unicorn->machine, "machine_halt");
+    fiber_resume(&unicorn->fiber);
 }
 
 static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
@@ -128,8 +155,7 @@ static void add_hooks(Unicorn *unicorn) {
     uc_hook hook;
     // Unicorn calls a hook straight from translated code only while it is alone of its kind.
     check(uc_hook_add(engine, &hook, UC_HOOK_BLOCK, (void *)on_block, unicorn, first, last));
-    check(uc_hook_add(engine, &hook, UC_HOOK_INSN, (void *)on_host_call, machine, 1, 0,
-                      UC_X86_INS_OUT));
+    check(uc_hook_add(engine, &hook, UC_HOOK_INSN, (void *)on_gate, unicorn, 1, 0, UC_X86_INS_OUT));
 #if HAS_FAST_STORES
     check(uc_ctl_tlb_mode(engine, UC_TLB_VIRTUAL));
     check(uc_hook_add(engine, &hook, UC_HOOK_TLB_FILL, (void *)on_tlb_fill, machine, 1, 0));
@@ -177,6 +203,7 @@ static bool start(Machine *machine, GError **error) {
     Unicorn *unicorn = machine->backend_state = g_new0(Unicorn, 1);
     unicorn->machine = machine;
     unicorn->counters = machine->edges.counters;
+    fiber_init(&unicorn->fiber, emulate, unicorn);
     check(uc_open(UC_ARCH_X86, machine->image->pointer_size == 8 ? UC_MODE_64 : UC_MODE_32,
                   &unicorn->engine));
     memory_visit(&machine->memory, map_pages, unicorn);
@@ -197,14 +224,16 @@ static void run(Machine *machine, uint64_t entry) {
     unicorn->edge = unicorn->counters;
     unicorn->edge_end = 0;
     unicorn->budget = machine->budget;
-    uc_err status = uc_emu_start(unicorn->engine, entry, 0, 0, 0);
+    machine->mailbox->next = entry;
+    fiber_resume(&unicorn->fiber);
     machine->budget = unicorn->budget;
-    if (G_LIKELY(status == UC_ERR_OK && machine->stop.kind == STOP_RETURNED)) {
+    if (G_LIKELY(unicorn->waiting)) {
         unicorn->edge[1] += unicorn->edge[1] != UINT8_MAX;
         return;
     }
     if (machine->stop.kind == STOP_RETURNED)
-        machine_fault(machine, status == UC_ERR_INSN_INVALID ? "bad instruction" : "exception", 0);
+        machine_fault(machine,
+                      unicorn->status == UC_ERR_INSN_INVALID ? "bad instruction" : "exception", 0);
     // A fault that is left pending would turn the next one into a double fault.
     check(uc_context_restore(unicorn->engine, unicorn->start_state));
 }
@@ -215,6 +244,7 @@ static void forget_code(Machine *machine, uint64_t address, size_t size) {
     if (address - unicorn->code >= unicorn->code_size)
         return;
     uint64_t end = MIN(address + size, unicorn->code + unicorn->code_size);
+    stop_waiting(unicorn);
     check(uc_ctl_remove_cache(unicorn->engine, address, end));
     uint64_t first = address - MIN(address - unicorn->code, LONGEST_BLOCK);
     memset(unicorn->blocks + (first - unicorn->code), 0, (end - first) * sizeof *unicorn->blocks);
@@ -232,6 +262,8 @@ static void protect(Machine *machine, uint64_t address, size_t size, int access)
 
 static void close_engine(Machine *machine) {
     Unicorn *unicorn = machine->backend_state;
+    stop_waiting(unicorn);
+    fiber_free(&unicorn->fiber);
     if (unicorn->start_state)
         check(uc_context_free(unicorn->start_state));
     check(uc_close(unicorn->engine));

@@ -10,6 +10,12 @@
 \name:
 .endm
 
+.macro leave_gate
+function machine_leave_gate
+    out %al, $GATE_LEAVE
+    jmp *MAILBOX_NEXT
+.endm
+
 .macro leave_with status
     movl $\status, MAILBOX_STATUS
     jmp machine_leave_gate
@@ -70,8 +76,9 @@ function machine_call_entry
     sbb %eax, %eax
     and $STATUS_CLOBBERED, %eax
     mov %eax, MAILBOX_STATUS
-function machine_leave_gate
-    hlt
+    leave_gate
+
+function machine_native_exit
     mov MAILBOX_HOST_STACK, %rsp
     .irp register, r15, r14, r13, r12, rbp, rbx
     pop %\register
@@ -107,8 +114,7 @@ function machine_call_entry
     sbb %eax, %eax
     and $STATUS_CLOBBERED, %eax
     mov %eax, MAILBOX_STATUS
-function machine_leave_gate
-    hlt
+    leave_gate
 
 #endif
 
@@ -130,8 +136,11 @@ function machine_reset_entry
 function machine_stop
     leave_with STATUS_REQUESTED
 
-function machine_call_host // the second gate: two bytes
-    out %al, (%dx)
+function machine_halt
+    hlt
+
+function machine_call_host
+    out %al, $GATE_HOST_CALL
     ret
     jmp *MAILBOX_HOST_FUNCTION
 

@@ -15,8 +15,13 @@
 #define MAILBOX_HOST_STACK (MACHINE_MAILBOX + 24)
 #define MAILBOX_HOST_FUNCTION (MACHINE_MAILBOX + 32)
 #define MAILBOX_CONTROL_WORDS (MACHINE_MAILBOX + 40)
-#define MAILBOX_ARGUMENTS (MACHINE_MAILBOX + 48)
-#define MAILBOX_REGISTERS (MACHINE_MAILBOX + 96)
+#define MAILBOX_NEXT (MACHINE_MAILBOX + 48)
+#define MAILBOX_ARGUMENTS (MACHINE_MAILBOX + 56)
+#define MAILBOX_REGISTERS (MACHINE_MAILBOX + 104)
+
+// Guest code reaches the host through `out` to one of these ports.
+#define GATE_HOST_CALL 0
+#define GATE_LEAVE 1
 
 #define STATUS_RETURNED 0
 #define STATUS_REQUESTED 1
@@ -29,6 +34,7 @@
 typedef struct {
     uint64_t function, result, status, host_stack, host_function;
     uint32_t mxcsr, x87_control;
+    uint64_t next; // where the guest goes on after GATE_LEAVE
     uint64_t arguments[6];
     uint64_t registers[16];
     uint64_t request, values[12]; // of machine_call_host(); the answer is values[0]

@@ -12,6 +12,7 @@ typedef struct {
     uc_context *start_state;
     Original *original;
     GPtrArray *services;
+    uint64_t leave_gate;
     uint32_t previous_block;
     unsigned word; // bytes
     int stack_pointer, instruction_pointer, result;
@@ -101,15 +102,35 @@ static void call_function(Baseline *baseline, Mailbox *mailbox) {
     mailbox->result = read_register(baseline, baseline->result);
 }
 
+// Targets fill guest memory in place, so here their small records make the usual round trip.
+static void copy_records(const Baseline *baseline, bool into_guest) {
+    const Records *records = &baseline->original->records;
+    uint8_t buffer[PAGE_BYTES];
+    for (unsigned i = 0; i < records->names->len; i++) {
+        const RecordName *record = &g_array_index(records->names, RecordName, i);
+        if (record->size > sizeof buffer)
+            continue;
+        if (into_guest)
+            uc_mem_write(
+                baseline->engine, record->address,
+                memcpy(buffer, memory_at(records->memory, record->address, 0), record->size),
+                record->size);
+        else
+            uc_mem_read(baseline->engine, record->address, buffer, record->size);
+    }
+}
+
 static void run(Machine *machine, uint64_t entry) {
     Baseline *baseline = machine->backend_state;
     baseline->previous_block = 0;
     uc_context_restore(baseline->engine, baseline->start_state);
+    if (machine->budget == baseline->original->budget) // the case's first call
+        copy_records(baseline, true);
     if (entry == machine->call_entry)
         call_function(baseline, machine->mailbox);
     else
-        uc_emu_start(baseline->engine, entry,
-                     machine_runtime_address(machine, "machine_leave_gate"), 0, 0);
+        uc_emu_start(baseline->engine, entry, baseline->leave_gate, 0, 0);
+    copy_records(baseline, false);
 }
 
 static void close_engine(Machine *machine) {
@@ -163,6 +184,7 @@ void baseline_attach(Original *original) {
     Baseline *baseline = machine->backend_state = g_new(Baseline, 1);
     *baseline = (Baseline){.original = original,
                            .services = g_ptr_array_new_with_free_func(g_free),
+                           .leave_gate = machine_runtime_address(machine, "machine_leave_gate"),
                            .word = machine->image->pointer_size,
                            .stack_pointer = wide ? UC_X86_REG_RSP : UC_X86_REG_ESP,
                            .instruction_pointer = wide ? UC_X86_REG_RIP : UC_X86_REG_EIP,
@@ -175,7 +197,7 @@ void baseline_attach(Original *original) {
     if (wide)
         uc_reg_write(baseline->engine, UC_X86_REG_FS_BASE, &(uint64_t){MACHINE_THREAD});
     add_hooks(baseline, machine);
-    uc_emu_start(baseline->engine, machine->reset_entry, 0, 0, 0);
+    uc_emu_start(baseline->engine, machine->reset_entry, baseline->leave_gate, 0, 0);
     uc_context_alloc(baseline->engine, &baseline->start_state);
     uc_context_save(baseline->engine, baseline->start_state);
 }

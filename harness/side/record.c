@@ -11,11 +11,6 @@ typedef struct {
     bool is_spare;
 } Span;
 
-typedef struct {
-    const char *name;
-    uint64_t address;
-} Name;
-
 static const uint64_t rooms[] = {[READ_ONLY] = GUEST_READ_ONLY, [WRITABLE] = GUEST_WRITABLE};
 
 static const Region *image_region(const Records *records) {
@@ -27,7 +22,7 @@ bool records_init(Records *records, Memory *memory, unsigned pointer_size) {
                          pointer_size,
                          {rooms[0] + GAP, rooms[1] + GAP},
                          g_array_new(false, false, sizeof(Span)),
-                         g_array_new(false, false, sizeof(Name))};
+                         g_array_new(false, false, sizeof(RecordName))};
     records->shadows[0] = pages_allocate(image_region(records)->size);
     records->shadows[1] = pages_allocate(GUEST_RECORD_ROOM);
     return memory_map(memory, rooms[READ_ONLY], GUEST_RECORD_ROOM, 0, NULL) &&
@@ -70,7 +65,7 @@ static Record make_record(Records *records, const char *name, uint64_t address, 
         for (uint64_t page = page_floor(address); page < address + size; page += PAGE_BYTES)
             if (!(memory_access(records->memory, page) & ACCESS_WRITE))
                 watch_page(records, page);
-        g_array_append_vals(records->names, &(Name){name, address}, 1);
+        g_array_append_vals(records->names, &(RecordName){name, address, size}, 1);
     }
     // A read-only global can share a page with a writable one, so it keeps the shadow true as well.
     uint8_t *bytes = memory_at(records->memory, address, size);
@@ -160,10 +155,10 @@ void records_accept_all(Records *records) {
     }
 }
 
-static Name nearest_name(const Records *records, uint64_t address) {
-    Name nearest = {"other memory", 0};
+static RecordName nearest_name(const Records *records, uint64_t address) {
+    RecordName nearest = {"other memory", 0};
     for (unsigned i = 0; i < records->names->len; i++) {
-        Name name = g_array_index(records->names, Name, i);
+        RecordName name = g_array_index(records->names, RecordName, i);
         if (name.address <= address && name.address > nearest.address)
             nearest = name;
     }
@@ -175,7 +170,7 @@ static uint64_t report_stray_write(const Records *records, const Span *span, Obs
     while (span->bytes[offset] == span->shadow[offset])
         offset++;
     uint64_t address = span->address + offset;
-    Name near = nearest_name(records, address);
+    RecordName near = nearest_name(records, address);
     observe_stray_write(seen, near.name, (int32_t)(address - near.address), span->bytes[offset]);
     return address;
 }

@@ -13,11 +13,17 @@ typedef struct {
 } Record;
 
 typedef struct {
+    const char *name;
+    uint64_t address;
+    size_t size;
+} RecordName;
+
+typedef struct {
     Memory *memory;
     unsigned pointer_size;
     uint64_t next[2];    // free addresses: read-only, writable
     GArray *spans;       // runs of watched pages, as Record with a size
-    GArray *names;       // of writable records
+    GArray *names;       // of RecordName, for the writable records
     uint8_t *shadows[2]; // of the image and of the writable room
     GError *error;       // the first record that the image had no room for
     bool spare_withheld;

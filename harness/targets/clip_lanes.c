@@ -88,7 +88,7 @@ static bool prepare(Original *original, GError **error) {
                         lanes->continuations[0], lanes->continuations[1], lanes->continuations[2]},
            sizeof state->starts);
     original->parameters[PARAMETER_ENTITY] = state->entity.address;
-    original->stack_used = 0;
+    original->stack_used = ROOM_FOR_CALLS;
     for (size_t i = 0; i < G_N_ELEMENTS(state->starts); i++)
         original_add_slice(original, state->starts[i]);
     for (int lane = 0; lane < LANE_COUNT; lane++)
