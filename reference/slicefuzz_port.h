@@ -262,6 +262,61 @@ typedef struct {
 void slicefuzz_cvar_update(const sf_console *console, const sf_cvar *cvars, int32_t cvar_count,
                            sf_mirror *mirror);
 
+// ---- cvar-register: a sequence of Cvar_Get, Cvar_Set, Cvar_Set2, Cvar_Register, Cvar_Update ----
+
+enum { SF_MAX_CVARS = 2048 };
+enum { SF_CVAR_GET, SF_CVAR_SET, SF_CVAR_SET2, SF_CVAR_REGISTER, SF_CVAR_UPDATE };
+
+typedef struct {
+    int32_t operation;
+    int32_t clear_modified;   // first clear each cvar's `modified`, and the modified flags
+    const char *name, *value; // each may be null; a message shows a null name as "(null)"
+    int32_t flags;            // of GET and REGISTER
+    int32_t force;            // of SET2
+    sf_mirror *mirror;        // of REGISTER, where it may be null, and of UPDATE
+} sf_cvar_step;
+
+typedef struct {
+    int32_t empty_slots; // the table starts with this many handles taken, and no cvar behind them
+    int32_t cheats;      // the integer of sv_cheats, which is not in the table
+    int32_t step_count;
+    const sf_cvar_step *steps;
+} sf_cvar_script;
+
+typedef struct {
+    int32_t handle;
+    const char *name, *string, *default_string;
+    const char *latched_string; // null for none
+    int32_t flags, modified, modification_count;
+    float value;
+    int32_t integer;
+} sf_cvar_state;
+
+// After each step that raised no error, call `cvar` for every cvar, newest first, then `step_done`.
+typedef struct {
+    void *context;
+    void (*cvar)(void *context, const sf_cvar_state *cvar);
+    // `result` is the handle of the cvar that GET or SET2 returned, and otherwise -1.
+    void (*step_done)(void *context, int32_t result, int32_t handle_count, int32_t modified_flags);
+} sf_cvar_report;
+
+void slicefuzz_cvar_register(const sf_console *console, const sf_cvar_report *report,
+                             const sf_cvar_script *script);
+
+// ---- qvm-registry: the game's loops over its cvar table ----
+
+typedef struct {
+    sf_mirror *mirror; // may be null, or shared with another row
+    const char *name, *default_string;
+    int32_t flags;
+} sf_game_cvar;
+
+// As cvar-register, but a REGISTER step registers each row, and an UPDATE step updates each row
+// that has a mirror. Those two use nothing of the step but `clear_modified`.
+void slicefuzz_qvm_registry(const sf_console *console, const sf_cvar_report *report,
+                            const sf_cvar_script *script, const sf_game_cvar *rows,
+                            int32_t row_count);
+
 #ifdef __cplusplus
 }
 #endif

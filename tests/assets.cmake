@@ -1,10 +1,10 @@
 # The readers are compiled again here, so that the fuzzer and the sanitizers see inside them.
 set(asset_sources emu/error.c emu/file.c harness/asset/bsp.c harness/asset/pk3.c
                   harness/qvm/cvars.c harness/qvm/loops.c harness/qvm/opcode.c harness/qvm/qvm.c
-                  harness/qvm/report.c harness/qvm/uses.c)
+                  harness/qvm/report.c harness/qvm/uses.c harness/qvm/assembler.c
+                  harness/qvm/sample.c)
 list(TRANSFORM asset_sources PREPEND "${PROJECT_SOURCE_DIR}/")
-add_executable(fuzz_assets fuzz_assets.c support/bsp_builder.c support/qvm_assembler.c
-                           support/qvm_sample.c ${asset_sources})
+add_executable(fuzz_assets fuzz_assets.c support/bsp_builder.c ${asset_sources})
 target_include_directories(fuzz_assets PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(fuzz_assets PRIVATE _GNU_SOURCE)
 target_compile_options(fuzz_assets PRIVATE -fsanitize=fuzzer,address,undefined

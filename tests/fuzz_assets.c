@@ -1,8 +1,8 @@
 // Fuzzes the BSP reader and the QVM reader, analysis and reports. An input that is accepted must
 // also keep the promises of the headers.
 #include "harness/qvm/report.h"
+#include "harness/qvm/sample.h"
 #include "tests/support/bsp_builder.h"
-#include "tests/support/qvm_assembler.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

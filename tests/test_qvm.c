@@ -1,6 +1,6 @@
 #include "harness/qvm/qvm.h"
+#include "harness/qvm/sample.h"
 #include "tests/support/bsp_builder.h"
-#include "tests/support/qvm_assembler.h"
 #include "tests/support/support.h"
 
 static GBytes *small_file(uint32_t magic) {

@@ -1,5 +1,5 @@
 #include "harness/qvm/report.h"
-#include "tests/support/qvm_assembler.h"
+#include "harness/qvm/sample.h"
 #include "tests/support/support.h"
 
 static Qvm *load(const QvmAssembler *game) {

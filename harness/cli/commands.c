@@ -37,5 +37,9 @@ const Command commands[] = {
      "image map qvm corpus html json", "slicefuzz coverage --corpus night --html coverage.html",
      command_coverage},
 
+    {"qvm", "FILE", "List a game's cvar table, find uses in its bytecode, or run a function.",
+     "callers refs call arg word returns shallow image json",
+     "slicefuzz qvm zUrT43_qvm.pk3 --call 165352 --arg 0 --arg 1 --word 35002972=2", command_qvm},
+
     {0},
 };

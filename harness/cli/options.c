@@ -83,6 +83,16 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
         PATH(target, "The target of a fuzzer's raw input", "NAME"),
         PATH(junit, "Write a JUnit report", "FILE"),
         PATH(html, "Write a self-contained page", "FILE"),
+        PATH(callers, "List the direct calls of a function or trap", "N|trap:N"),
+        PATH(refs, "List the uses of an address", "ADDRESS"),
+        PATH(call, "Run the function at instruction N in the engine's interpreter", "N"),
+        {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->call_arguments,
+         "Its next argument (repeatable)", "VALUE"},
+        {"word", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->words,
+         "Write a word of memory first (repeatable)", "ADDRESS=VALUE"},
+        {"returns", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->returns,
+         "Supply a callee's or trap's result (repeatable)", "N=VALUE|trap:N=VALUE"},
+        {"shallow", 0, 0, G_OPTION_ARG_NONE, &options->shallow, "Run no callee; they return 0"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON value"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments},
     };
@@ -126,4 +136,10 @@ void options_free(Options *options) {
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->arguments);
+    g_free(options->callers);
+    g_free(options->refs);
+    g_free(options->call);
+    g_strfreev(options->call_arguments);
+    g_strfreev(options->words);
+    g_strfreev(options->returns);
 }

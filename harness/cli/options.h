@@ -21,6 +21,8 @@ typedef struct {
     gint64 seed;     // 0 if not given
     gboolean first, no_corpus;
     char *out, *junit, *html, *name, *corpus, *target;
+    char *callers, *refs, *call, **call_arguments, **words, **returns; // of `qvm`
+    gboolean shallow;
 } Options;
 
 // Prints "slicefuzz: MESSAGE" to standard error.

@@ -28,7 +28,7 @@ static bool find_symbol(Engine *engine, Site site) {
 
 // Enough of each global to cover the fields that the layout names.
 static uint64_t size_of_global(const Layout *layout, Site site) {
-    enum { SECTOR_COUNT = 64, CVAR_COUNT = 1024 };
+    enum { SECTOR_COUNT = 64, CVAR_COUNT = 2048 };
     switch (site) {
     case SITE_sv:
         return layout->sv.game_entity_size + sizeof(int32_t);
@@ -38,6 +38,8 @@ static uint64_t size_of_global(const Layout *layout, Site site) {
         return layout->sector.size * SECTOR_COUNT;
     case SITE_cvar_indexes:
         return layout->cvar.size * CVAR_COUNT;
+    case SITE_hashTable:
+        return layout->cvar.hash_table_size;
     default:
         return sizeof(int32_t);
     }

@@ -14,7 +14,10 @@
     X(CM_LeafArea) X(CM_LeafCluster) X(CM_StoreLeafs) X(CM_BoxLeafnums) X(BoxOnPlaneSide)          \
     X(CM_InlineModel) X(CM_TempBoxModel) X(CM_TransformedBoxTrace) X(CM_ModelBounds)               \
     X(Cvar_Update) X(Cvar_Get) X(Cvar_Register) X(Cvar_Set) X(Cvar_Set2)                           \
-    X(sv) X(cm) X(sv_worldSectors) X(sv_numworldSectors) X(cvar_indexes) X(cvar_numIndexes)
+    X(CopyString) X(Z_Free) X(Hunk_Alloc)                                                          \
+    X(VM_PrepareInterpreter) X(VM_CallInterpreted) X(SV_GameSystemCalls)                           \
+    X(sv) X(cm) X(sv_worldSectors) X(sv_numworldSectors) X(cvar_indexes) X(cvar_numIndexes)    \
+    X(cvar_vars) X(cvar_modifiedFlags) X(cvar_cheats) X(hashTable) X(currentVM) X(vm_debugLevel)
 
 // clang-format on
 

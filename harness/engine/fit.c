@@ -60,6 +60,8 @@ static const Mention MENTIONS[SITE_COUNT][MAX_MENTIONS + 1] = {
     [SITE_Cvar_Set2] = {
         CVAR(string), CVAR(latched_string), CVAR(flags), CVAR(modified),
         CVAR(modification_count), CVAR(value), CVAR(integer)},
+    [SITE_VM_PrepareInterpreter] = {FIELD(vm.code_size), FIELD(vm.places)},
+    [SITE_VM_CallInterpreted] = {FIELD(vm.places), FIELD(vm.memory), FIELD(vm.memory_mask)},
 };
 // clang-format on
 

@@ -30,7 +30,9 @@ static const Layout WIDE = {
            .game_entity_size = 0x50838},
     .cvar = {.size = 0x48, .name = 0, .string = 8, .reset_string = 0x10, .latched_string = 0x18,
              .flags = 0x20, .modified = 0x24, .modification_count = 0x28, .value = 0x2c,
-             .integer = 0x30},
+             .integer = 0x30, .next = 0x38, .hash_next = 0x40, .hash_table_size = 0x800},
+    .vm = {.size = 0x110, .stack = 0, .system_call = 8, .code_size = 0x78, .places = 0x80,
+           .place_size = 4, .memory = 0x90, .memory_mask = 0x98},
 };
 
 static const Layout NARROW = {
@@ -50,7 +52,9 @@ static const Layout NARROW = {
            .game_entity_size = 0x4c42c},
     .cvar = {.size = 0x2c, .name = 0, .string = 4, .reset_string = 8, .latched_string = 0xc,
              .flags = 0x10, .modified = 0x14, .modification_count = 0x18, .value = 0x1c,
-             .integer = 0x20},
+             .integer = 0x20, .next = 0x24, .hash_next = 0x28, .hash_table_size = 0x400},
+    .vm = {.size = 0xe0, .stack = 0, .system_call = 4, .code_size = 0x60, .places = 0x64,
+           .place_size = 4, .memory = 0x6c, .memory_mask = 0x70},
 };
 // clang-format on
 
@@ -65,6 +69,13 @@ Layout layout_for(const Image *image) {
         layout.sv.game_entities = 0x50030;
         layout.sv.game_entity_size = 0x50038;
         layout.cvar.size = 0x78;
+        layout.cvar.has_later_rules = true;
+        layout.vm.code_size = 0x84;
+        layout.vm.places = 0x88;
+        layout.vm.place_size = 8;
+        layout.vm.instruction_count = 0x90;
+        layout.vm.memory = 0x98;
+        layout.vm.memory_mask = 0xa0;
     }
     return layout;
 }

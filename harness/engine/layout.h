@@ -41,8 +41,13 @@ typedef struct {
     } sv;
     struct {
         uint32_t size, name, string, reset_string, latched_string, flags, modified,
-            modification_count, value, integer;
+            modification_count, value, integer, next, hash_next, hash_table_size;
+        bool has_later_rules; // of Cvar_Get and Cvar_Set2; the links above do not hold then
     } cvar;
+    struct {
+        uint32_t size, stack, system_call, code_size, places, place_size, instruction_count, memory,
+            memory_mask;
+    } vm; // `places` has each instruction's place in the prepared code; a count at 0 means none
 } Layout;
 
 // The layout of the family that `image` belongs to. Only engine_require says whether it fits.

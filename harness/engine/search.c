@@ -1,7 +1,13 @@
 #include "harness/engine/search.h"
 
 const char *search_name(unsigned site) {
-    static const char *const STONES[] = {"SV_CreateworldSector", "CM_BoxLeafnums_r"};
+    static const char *const STONES[] = {"SV_CreateworldSector",
+                                         "CM_BoxLeafnums_r",
+                                         "Cvar_List_f",
+                                         "Cvar_Init",
+                                         "VM_Call",
+                                         "VM_Debug",
+                                         "VM_ArgPtr"};
     return site < SITE_COUNT ? engine_site_name(site) : STONES[site - SITE_COUNT];
 }
 

@@ -8,6 +8,11 @@
 enum {
     STONE_SV_CreateworldSector = SITE_COUNT,
     STONE_CM_BoxLeafnums_r,
+    STONE_Cvar_List_f,
+    STONE_Cvar_Init,
+    STONE_VM_Call,
+    STONE_VM_Debug,
+    STONE_VM_ArgPtr,
     SEARCH_COUNT,
 };
 

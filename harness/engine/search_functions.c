@@ -100,6 +100,15 @@ static bool makes_callback(const Search *search, uint64_t entry) {
     return taken->len > 0;
 }
 
+static bool shares_variable_with_vm_call(const Search *search, uint64_t entry) {
+    Steps steps = graph_references(&search->graph, entry);
+    for (const Step *step = steps.begin; step != steps.end; step++)
+        if (search_is_variable(search->graph.image, step->memory) &&
+            graph_refers(&search->graph, search->found[STONE_VM_Call], step->memory))
+            return true;
+    return false;
+}
+
 // clang-format off
 #define USES(text) {CLUE_USES, .texts = {text}}
 #define RECEIVES(...) {CLUE_RECEIVES, .texts = {__VA_ARGS__}}
@@ -154,6 +163,20 @@ static const Rule RULES[] = {
     {SITE_Cvar_Register, {HAS(CALLS, SITE_Cvar_Get), NOT(CALLS, SITE_Cvar_Set),
                           LEADS_TO("Cvar_Update: handle out of range", 1)}},
     {SITE_Q_strncpyz, {USES("Q_strncpyz: NULL dest"), HAS(CALLED_BY, SITE_Cvar_Update)}},
+    {SITE_Z_Free, {USES("Z_Free: freed a pointer without ZONEID"), HAS(CALLED_BY, SITE_Cvar_Get)}},
+    {SITE_CopyString, {HAS(CALLED_BY, SITE_Cvar_Get), LEADS_TO("Z_Malloc: failed on allocation", 1),
+                       NOT(CALLS, SITE_Z_Free)}},
+    {STONE_Cvar_List_f, {USES("\n%i total cvars")}},
+    {STONE_Cvar_Init, {USES("cvar_restart"), USES("cvarlist"), HAS(CALLS, SITE_Cvar_Get)}},
+    {SITE_VM_PrepareInterpreter, {USES("VM_PrepareInterpreter: pc")}},
+    {SITE_VM_CallInterpreted, {USES("Interpreter error: opStack")}},
+    {SITE_Hunk_Alloc, {USES("Hunk_Alloc failed"), HAS(CALLED_BY, SITE_VM_PrepareInterpreter)}},
+    {SITE_SV_GameSystemCalls, {USES("Bad game system trap")}},
+    {STONE_VM_Call, {USES("VM_Call with NULL vm")}},
+    {STONE_VM_Debug, {HAS(CALLED_BY, SITE_VM_CallInterpreted), TEST(is_leaf),
+                      TEST(shares_variable_with_vm_call)}},
+    {STONE_VM_ArgPtr, {HAS(CALLED_BY, SITE_SV_GameSystemCalls), TEST(is_leaf),
+                       TEST(shares_variable_with_vm_call)}},
 };
 // clang-format on
 

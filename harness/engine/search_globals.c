@@ -102,6 +102,21 @@ static void find_cvar_count(Search *search) {
     conclude(search, SITE_cvar_numIndexes, &votes);
 }
 
+static bool is_not_cvar_count(const Search *search, uint64_t address) {
+    return address != search->found[SITE_cvar_numIndexes];
+}
+
+static void find_cvar_links(Search *search) {
+    ELECT(search, SITE_hashTable, NULL, {SITE_Cvar_Get, USE_AS_BASE},
+          {SITE_Cvar_Set2, USE_AS_BASE});
+    ELECT(search, SITE_cvar_modifiedFlags, NULL, {SITE_Cvar_Get, USE_DIRECT},
+          {SITE_Cvar_Set2, USE_DIRECT});
+    ELECT(search, SITE_cvar_vars, is_not_cvar_count, {SITE_Cvar_Get, USE_DIRECT},
+          {STONE_Cvar_List_f, USE_DIRECT});
+    ELECT(search, SITE_cvar_cheats, NULL, {SITE_Cvar_Set2, USE_DIRECT},
+          {STONE_Cvar_Init, USE_DIRECT});
+}
+
 void search_globals(Search *search) {
     const Layout *layout = search->layout;
     ELECT(search, SITE_cm, NULL, {SITE_CM_LeafArea, USE_DIRECT, layout->cm.leaf_count},
@@ -124,4 +139,8 @@ void search_globals(Search *search) {
     ELECT(search, SITE_cvar_indexes, is_not_hash_table, {SITE_Cvar_Get, USE_AS_BASE},
           {SITE_Cvar_Update, USE_AS_BASE}, {SITE_Cvar_Register, USE_AS_BASE});
     find_cvar_count(search);
+    find_cvar_links(search);
+    ELECT(search, SITE_vm_debugLevel, NULL, {STONE_VM_Call, USE_DIRECT},
+          {STONE_VM_Debug, USE_DIRECT});
+    ELECT(search, SITE_currentVM, NULL, {STONE_VM_Call, USE_DIRECT}, {STONE_VM_ArgPtr, USE_DIRECT});
 }

@@ -13,7 +13,7 @@
 #define GUEST_READ_ONLY 0x700c0000
 #define GUEST_RECORD_ROOM 0x7000000 // in each of those two
 
-enum { HOST_MESSAGE, HOST_ERROR, HOST_TARGET };
+enum { HOST_MESSAGE, HOST_ERROR, HOST_STRTOD, HOST_STRTOL, HOST_TARGET };
 
 #ifdef GUEST_ON_HOST // for the benchmark's baseline
 extern const void *guest_case;

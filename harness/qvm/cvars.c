@@ -43,6 +43,7 @@ static bool find_update(const Qvm *qvm, QvmCvars *cvars, GError **error) {
                              "cvar table",
                              qvm->name, cvars->update, loop->function);
         cvars->update = loop->function;
+        cvars->update_call = loop->call;
     }
     return true;
 }
@@ -87,6 +88,7 @@ QvmCvars *qvm_cvars_find(const Qvm *qvm, GError **error) {
     memcpy(cvars->offsets, loop.offsets, sizeof cvars->offsets);
     cvars->count_address = loop.count_address;
     cvars->registration = loop.function;
+    cvars->registration_call = loop.call;
     cvars->smaller_tables = loops->len - 1;
     cvars->row_count = loop.count;
     if (!read_rows(qvm, cvars, error) || !find_update(qvm, cvars, error))

@@ -158,7 +158,7 @@ static void end_loop(Search *search, const QvmInstruction *branch, Value counter
         const Call *call = &g_array_index(calls, Call, calls->len - 1);
         if (call->at < top)
             return;
-        QvmLoop loop = {.function = branch->function};
+        QvmLoop loop = {.function = branch->function, .call = call->at};
         if (find_rows(search, call, top, &loop) &&
             find_count(search, call, top, counter, limit, &loop))
             g_array_append_val(search->loops, loop);

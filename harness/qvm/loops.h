@@ -7,7 +7,7 @@
 enum { QVM_LOOP_MAX_ARGUMENTS = 4 };
 
 typedef struct {
-    int32_t function;
+    int32_t function, call; // Its entry, and the CALL of the trap.
     uint32_t table, stride;
     uint32_t offsets[QVM_LOOP_MAX_ARGUMENTS]; // Of each argument, within a row.
     uint32_t count;

@@ -94,6 +94,7 @@ void qvm_close(Qvm *qvm) {
     g_free(qvm->sha256);
     g_bytes_unref(qvm->file);
     g_free(qvm->instructions);
+    g_free(qvm->registry);
     g_free(qvm);
 }
 

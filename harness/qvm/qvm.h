@@ -36,9 +36,10 @@ typedef struct {
     QvmHeader header;
     QvmInstruction *instructions;
     int32_t instruction_count;
-    const uint8_t *data;  // Data, then literals: the start of memory.
-    uint32_t data_size;   // Of both.
-    uint32_t memory_size; // With the bss, before the engine rounds it up to a power of two.
+    const uint8_t *data;          // Data, then literals: the start of memory.
+    uint32_t data_size;           // Of both.
+    uint32_t memory_size;         // With the bss, before the engine rounds it up to a power of two.
+    struct QvmRegistry *registry; // Kept by qvm_registry.
 } Qvm;
 
 // Reads FILE.qvm, PAK.pk3 (its vm/qagame.qvm) or PAK.pk3:NAME.

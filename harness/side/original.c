@@ -41,7 +41,7 @@ static sf_argument next_guest_argument(void *context, char kind) {
     if (kind == 'f')
         memcpy(&argument.real, &word, sizeof word);
     else if (kind == 's')
-        argument.text = memory_text(arguments->memory, word);
+        argument.text = word ? memory_text(arguments->memory, word) : "(null)"; // as printf has it
     return argument;
 }
 
@@ -59,12 +59,27 @@ static bool is_observation_full(const Observation *seen) {
     return seen->used >= (OBSERVATION_BYTES - OBSERVATION_RESERVE - PAGE_BYTES) / 4;
 }
 
+// values[0] is the text and then the number; values[1] is the base and then the length read.
+static void serve_number(const Original *original, Mailbox *mailbox) {
+    const char *text = memory_text(&original->machine->memory, mailbox->values[0]);
+    char *end = NULL;
+    if (text && mailbox->request == HOST_STRTOD)
+        memcpy(mailbox->values, &(double){strtod(text, &end)}, sizeof(double));
+    else if (text)
+        mailbox->values[0] = strtoll(text, &end, (int)mailbox->values[1]);
+    mailbox->values[1] = text ? end - text : 0;
+}
+
 static void serve_host_call(void *context, Mailbox *mailbox) {
     Original *original = context;
     Observation *seen = original->seen;
     if (mailbox->request >= HOST_TARGET) {
         if (original->host_call)
             original->host_call(original, mailbox);
+        return;
+    }
+    if (mailbox->request == HOST_STRTOD || mailbox->request == HOST_STRTOL) {
+        serve_number(original, mailbox);
         return;
     }
     if (is_observation_full(seen)) {

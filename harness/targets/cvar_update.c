@@ -2,6 +2,7 @@
 #ifndef GUEST
 #include "harness/side/original.h"
 #include "harness/side/port.h"
+#include "harness/targets/mirror.h"
 
 enum { TABLE_SIZE = 1024, LONGEST_STRING = 600 }; // every build's table has that many
 
@@ -14,7 +15,6 @@ typedef struct {
 } Case;
 
 enum { MIRROR = EVENT_FIRST_OWN };
-enum { MIRROR_WORDS = sizeof(sf_mirror) / 4 };
 
 static const Field fields[] = {
     {SCALAR(Case, cvar_count, INTEGER), HINTS(1, 8, 512, TABLE_SIZE)},
@@ -29,11 +29,7 @@ static const Field fields[] = {
 };
 
 static const EventType events[] = {
-    {"mirror",
-     FIELDS({"handle", FIELD_INTEGER}, {"modification_count", FIELD_INTEGER},
-            {"value", FIELD_FLOAT}, {"integer", FIELD_INTEGER},
-            {"string", FIELD_BYTES, .size = SF_MIRROR_STRING_SIZE}),
-     .is_output = true},
+    MIRROR_EVENT,
     {0},
 };
 

@@ -11,6 +11,8 @@
     X(box_leafs) \
     X(world) \
     X(cvar_update) \
+    X(cvar_register) \
+    X(qvm_registry) \
     // end
 // clang-format on
 

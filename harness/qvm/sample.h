@@ -1,27 +1,8 @@
-// Builds runnable QVMs for tests. A mistake in the source ends the test program.
+// Small games with a cvar table, in the shapes that lcc emits.
 #pragma once
 
+#include "harness/qvm/assembler.h"
 #include "harness/qvm/cvars.h"
-
-typedef struct QvmAssembler QvmAssembler;
-
-QvmAssembler *qvm_assembler_new(void);
-void qvm_assembler_free(QvmAssembler *assembler);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(QvmAssembler, qvm_assembler_free)
-
-// Source is words between spaces. "name:" defines a label. A value is a number, a label or
-// label+number. Code is opcodes with their operands: "main: ENTER 8 CONST x+4 LOAD4 LEAVE 8".
-void qvm_assembler_code(QvmAssembler *assembler, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// Data is values of four bytes each: "x: 7 text". The first lies at address 4.
-void qvm_assembler_data(QvmAssembler *assembler, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void qvm_assembler_literal(QvmAssembler *assembler, const char *label, const char *text);
-void qvm_assembler_bss(QvmAssembler *assembler, const char *label, uint32_t size);
-
-// An instruction number or an address. Addresses hold once nothing more is added.
-int32_t qvm_assembler_value(const QvmAssembler *assembler, const char *value);
-
-// The file, with room for the stack at the end of its bss.
-GBytes *qvm_assembler_write(const QvmAssembler *assembler, uint32_t magic);
 
 typedef struct {
     const char *name, *default_value;
@@ -51,3 +32,6 @@ extern const QvmSampleTable qvm_sample_table;
 //   main(command)   0 registers, 8 updates, and 9 calls query, respond and begin
 // The three calls of announce are labelled query_call, respond_call and begin_call.
 QvmAssembler *qvm_sample_game(const QvmSampleTable *table);
+
+// That game with qvm_sample_table, which stands in where the user gives none. Do not close it.
+Qvm *qvm_sample(void);

@@ -1,4 +1,4 @@
-#include "tests/support/qvm_assembler.h"
+#include "harness/qvm/assembler.h"
 
 #include <stdlib.h>
 

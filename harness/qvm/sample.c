@@ -1,5 +1,4 @@
-// The sample game that qvm_assembler.h declares, in the shapes that lcc emits.
-#include "tests/support/qvm_assembler.h"
+#include "harness/qvm/sample.h"
 
 static const QvmSampleRow sample_rows[] = {
     {"auth_verbosity", "1", 1},
@@ -147,4 +146,14 @@ QvmAssembler *qvm_sample_game(const QvmSampleTable *table) {
     qvm_assembler_literal(assembler, "chat_text", "chat\n");
     qvm_assembler_bss(assembler, "gate", 4);
     return assembler;
+}
+
+Qvm *qvm_sample(void) {
+    static Qvm *sample;
+    if (!sample) {
+        g_autoptr(QvmAssembler) assembler = qvm_sample_game(&qvm_sample_table);
+        g_autoptr(GBytes) file = qvm_assembler_write(assembler, QVM_MAGIC);
+        sample = qvm_parse(file, "the sample game", NULL);
+    }
+    return sample;
 }
