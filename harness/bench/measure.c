@@ -34,7 +34,7 @@ GPtrArray *measure_make_cases(const Target *target, const Sides *sides, uint32_t
     g_autoptr(Pair) pair = pair_open(target, &emulated, error);
     if (!pair)
         return NULL;
-    Mutator mutator = {target, sides->floats, {seed}};
+    Mutator mutator = {target, sides->floats, {seed}, .assets = sides->assets};
     Candidate candidates[2 * CASES];
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         case_generate(&mutator, pair->input, size);

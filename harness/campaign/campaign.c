@@ -18,8 +18,12 @@ bool campaign_exists(const char *directory) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+static CampaignFile describe_file(const char *path, const char *sha256) {
+    return (CampaignFile){g_canonicalize_filename(path, NULL), g_strdup(sha256)};
+}
+
 static CampaignFile describe(const Image *image) {
-    return (CampaignFile){g_canonicalize_filename(image->path, NULL), g_strdup(image->sha256)};
+    return describe_file(image->path, image->sha256);
 }
 
 Campaign *campaign_new(const char *directory, const Sides *sides) {
@@ -35,11 +39,16 @@ Campaign *campaign_new(const char *directory, const Sides *sides) {
         campaign->versus = describe(sides->versus->image);
     else if (sides->port != sides->reference)
         campaign->port = describe(sides->port->image);
+    if (sides->assets.map)
+        campaign->map = describe_file(sides->assets.map->name, sides->assets.map->sha256);
+    if (sides->assets.game)
+        campaign->qvm = describe_file(sides->assets.game->name, sides->assets.game->sha256);
     return campaign;
 }
 
 void campaign_free(Campaign *campaign) {
-    CampaignFile *files[] = {&campaign->image, &campaign->versus, &campaign->port};
+    CampaignFile *files[] = {&campaign->image, &campaign->versus, &campaign->port, &campaign->map,
+                             &campaign->qvm};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_free(files[i]->path);
         g_free(files[i]->sha256);
@@ -59,7 +68,7 @@ static json_t *file_to_json(const CampaignFile *file) {
 static bool file_from_json(CampaignFile *file, json_t *value) {
     const char *path, *sha256;
     if (json_unpack(value, "{ss ss}", "path", &path, "sha256", &sha256) != 0)
-        return json_is_null(value);
+        return !value || json_is_null(value);
     *file = (CampaignFile){g_strdup(path), g_strdup(sha256)};
     return true;
 }
@@ -72,12 +81,14 @@ bool campaign_write(const Campaign *campaign, GError **error) {
                                               "seconds", run->seconds, "targets",
                                               totals_to_json(run->totals)));
     }
-    g_autoptr(json_t) state = json_pack(
-        "{si si so so so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec", CODEC_VERSION,
-        "image", file_to_json(&campaign->image), "versus", file_to_json(&campaign->versus), "port",
-        file_to_json(&campaign->port), "floats", float_names[campaign->floats], "seconds",
-        campaign_seconds(campaign), "seconds_asked", campaign->seconds_asked, "seconds_left",
-        campaign->seconds_left, "targets", campaign_targets_to_json(campaign), "runs", runs);
+    g_autoptr(json_t) state =
+        json_pack("{si si so so so so so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec",
+                  CODEC_VERSION, "image", file_to_json(&campaign->image), "versus",
+                  file_to_json(&campaign->versus), "port", file_to_json(&campaign->port), "map",
+                  file_to_json(&campaign->map), "qvm", file_to_json(&campaign->qvm), "floats",
+                  float_names[campaign->floats], "seconds", campaign_seconds(campaign),
+                  "seconds_asked", campaign->seconds_asked, "seconds_left", campaign->seconds_left,
+                  "targets", campaign_targets_to_json(campaign), "runs", runs);
     g_autofree char *path = state_path(campaign->directory);
     g_autofree char *text = campaign_json_text(state, JSON_INDENT(2));
     return file_replace(path, text, strlen(text), error);
@@ -119,6 +130,8 @@ static bool state_from_json(Campaign *campaign, json_t *state) {
             return false;
     return file_from_json(&campaign->image, image) && campaign->image.path &&
            file_from_json(&campaign->versus, versus) && file_from_json(&campaign->port, port) &&
+           file_from_json(&campaign->map, json_object_get(state, "map")) &&
+           file_from_json(&campaign->qvm, json_object_get(state, "qvm")) &&
            runs_from_json(campaign->runs, runs);
 }
 

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     char *directory;
-    CampaignFile image, versus, port;
+    CampaignFile image, versus, port, map, qvm;
     FloatMode floats;
     double seconds_asked, seconds_left;
     GArray *runs; // of CampaignRun, by start

@@ -56,6 +56,8 @@ static bool check_sides(const Campaign *campaign, const Campaign *model, GError 
     return check_file(campaign, "image", &campaign->image, &model->image, error) &&
            check_file(campaign, "--versus", &campaign->versus, &model->versus, error) &&
            check_file(campaign, "--port", &campaign->port, &model->port, error) &&
+           check_file(campaign, "--map", &campaign->map, &model->map, error) &&
+           check_file(campaign, "--qvm", &campaign->qvm, &model->qvm, error) &&
            (campaign->floats == model->floats ||
             error_set(error, "%s: its campaign ran with other --floats", campaign->directory));
 }

@@ -64,7 +64,7 @@ static void run_cases(Trial *trial, const Survey *survey) {
                     g_bytes_get_size(document->input), pair->input);
         try_case(trial, packed);
     }
-    Mutator mutator = {target, pair->sides->floats, {survey->seed}};
+    Mutator mutator = {target, pair->sides->floats, {survey->seed}, .assets = pair->sides->assets};
     for (uint64_t spent = 0, made = 0; spent < survey->effort; made++) {
         if (made % CASES_FROM_ONE_START) {
             case_mutate(&mutator, pair->input);
