@@ -50,6 +50,8 @@ size_t breeder_mutate(Breeder *breeder, const uint8_t *other, size_t other_size)
     } else {
         case_mutate(mutator, breeder->input);
     }
+    if (mutator->target->thin)
+        mutator->target->thin(breeder->input, &mutator->random);
     breeder->status->mutating = breeder->status->mutated = true;
     return *breeder->size = case_encode(mutator->target, breeder->input, breeder->packed);
 }

@@ -42,6 +42,13 @@ static void aim(void *input, Mutator *mutator) {
                          &c->box);
 }
 
+static void thin(void *input, Random *random) {
+    enum { QUICK_NODES = 32 };
+    Case *c = input;
+    if (random_below(random, c->tree.nodes.count) >= QUICK_NODES)
+        c->tree.nodes.count = 1 + random_below(random, QUICK_NODES);
+}
+
 static uint32_t slot_count(const Case *c, const Assets *assets) {
     return MIN((uint32_t)MAX(c->capacity, 0), tree_reach(&c->tree, assets));
 }
@@ -152,6 +159,7 @@ const Target box_leafs_target = {
     .concern = "leafs",
     .constrain = tree_constrain,
     .aim = aim,
+    .thin = thin,
     .bind = tree_bind,
     .lacks = tree_lacks,
     .prepare = prepare,

@@ -26,6 +26,9 @@ typedef struct Target {
     const char *(*constrain)(void *input);
     // Optional. A mutation that knows more than the fields say.
     void (*aim)(void *input, Mutator *mutator);
+    // Optional. Cuts most slow cases down once they are bred, so that they do not take all the
+    // time.
+    void (*thin)(void *input, Random *random);
     // Optional. Makes a new or changed case name the user's map or game, and no other.
     void (*bind)(void *input, const Assets *assets);
     // Optional. Says what a case names that is not among the assets, or returns NULL. Free it.

@@ -1,8 +1,6 @@
 #ifndef GUEST
 #include "harness/targets/tree.h"
 
-enum { BLOCKS_PER_NODE = 32 };
-
 const Field box_fields[] = {{ARRAY(sf_box, mins, FLOAT)}, {ARRAY(sf_box, maxs, FLOAT)}, {0}};
 
 const Field plane_fields[] = {
@@ -52,7 +50,8 @@ void tree_bind(void *input, const Assets *assets) {
 
 const Bsp *tree_map(const Tree *tree, const Assets *assets) {
     const Bsp *map = assets->map;
-    return map && g_ascii_strcasecmp(tree->map.bytes, map->sha256) == 0 ? map : NULL;
+    return map && tree->map.length && g_ascii_strcasecmp(tree->map.bytes, map->sha256) == 0 ? map
+                                                                                            : NULL;
 }
 
 char *tree_lacks(const void *input, const Assets *assets) {
@@ -158,7 +157,7 @@ void trees_prepare(GuestTrees *trees, Original *original) {
     }
     for (int32_t i = 0; i < map->leaf_count; i++)
         append_leaf(&trees->map, layout, map_leaf(map, i));
-    original->budget += (int64_t)map->node_count * BLOCKS_PER_NODE;
+    original->budget += (int64_t)map->node_count * BLOCKS_PER_ITEM;
 }
 
 // So that code which reads past a tree finds the same there, whatever ran before.

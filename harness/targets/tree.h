@@ -38,6 +38,8 @@ uint32_t tree_reach(const Tree *tree, const Assets *assets);
 
 // ---- The sides ----
 
+enum { BLOCKS_PER_ITEM = 32 }; // of the budget, for each node or entity that a call can meet
+
 typedef struct {
     Record planes, nodes, leafs;
     uint32_t node_count, leaf_count;

@@ -124,10 +124,21 @@ static void make_slabs(Random *random, Tree *tree) {
     }
 }
 
-// Planes that every box is on both sides of, or neither, are rare otherwise.
+// Then any box around the origin meets many leafs.
 static void cross_at_origin(Tree *tree) {
     for (uint32_t i = 0; i < tree->nodes.count; i++)
         tree->nodes.items[i].plane.distance = 0;
+}
+
+// Few areas, so that they repeat, and any share of leafs without an area or a cluster.
+static void relabel_leafs(Random *random, Tree *tree) {
+    uint32_t area_odds = 1 + random_below(random, 4), lone_odds = 2U << random_below(random, 5);
+    for (int32_t i = 0; i < 2 * (int32_t)tree->nodes.count; i++) {
+        Split *split = &tree->nodes.items[i / 2];
+        *(i % 2 ? &split->back : &split->front) =
+            (sf_leaf){random_one_in(random, lone_odds) ? -1 : i,
+                      random_one_in(random, area_odds) ? (int32_t)random_below(random, 3) : -1};
+    }
 }
 
 void aim_tree(Mutator *mutator, Tree *tree) {
@@ -137,6 +148,8 @@ void aim_tree(Mutator *mutator, Tree *tree) {
         make_slabs(random, tree);
     if (choice == 1)
         cross_at_origin(tree);
+    if (random_one_in(random, 2))
+        relabel_leafs(random, tree);
     for (uint32_t i = 0; i < tree->nodes.count; i++)
         aim_usual_plane(&tree->nodes.items[i].plane);
 }

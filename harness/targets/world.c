@@ -125,6 +125,7 @@ const Target world_target = {
     .concern = "placement",
     .constrain = constrain,
     .aim = world_aim,
+    .thin = world_thin,
     .bind = tree_bind,
     .lacks = tree_lacks,
     .prepare = world_prepare,

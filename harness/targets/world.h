@@ -50,7 +50,8 @@ sf_box world_bounds(const WorldCase *c, const Assets *assets);
 // Adds the event of all sector lists. `follow` gives a sector's first entity, if `entity` is
 // WORLD_NONE, or the one after `entity`.
 typedef int32_t WorldFollower(void *context, int32_t sector, int32_t entity);
-static inline void world_observe_lists(Observation *seen, WorldFollower *follow, void *context) {
+G_ALWAYS_INLINE static inline void world_observe_lists(Observation *seen, WorldFollower *follow,
+                                                       void *context) {
     uint32_t *event = observe_begin(seen, WORLD_LISTS), *count = event + 1, *to = count + 1;
     uint32_t listed = *count = 0;
     for (int32_t sector = 0; sector < SF_SECTORS; sector++) {
@@ -71,6 +72,7 @@ static inline void world_observe_lists(Observation *seen, WorldFollower *follow,
 }
 
 void world_aim(void *input, Mutator *mutator);
+void world_thin(void *input, Random *random);
 bool world_prepare(Original *original, GError **error);
 void world_run_original(Original *original, const void *input);
 void world_run_port(PortSide *side, const void *input);

@@ -2,7 +2,9 @@
 #ifndef GUEST
 #include "harness/targets/world.h"
 
-enum { PADDING = 1, CROWD_ODDS = 2048, WIDE = 512 };
+enum { PADDING = 1, CROWD_ODDS = 512, WIDE = 512, USUAL_NODES = 24, USUAL_STEPS = 12 };
+
+static const sf_box wide_box = {{-WIDE, -WIDE, -WIDE}, {WIDE, WIDE, WIDE}};
 
 // So that linking gives these bounds, but for rounding.
 static void place_at(Mutator *mutator, WorldStep *step, const sf_box *box) {
@@ -50,6 +52,8 @@ static void aim_step(Mutator *mutator, WorldCase *c, WorldStep *step) {
         int axis = (int)random_below(random, 3);
         box = box_of(&c->steps.items[random_below(random, c->steps.count)]);
         touch(mutator, &box, axis, with_maxs, (with_maxs ? box.mins : box.maxs)[axis]);
+    } else if (choice == 2 && random_one_in(random, 4)) {
+        box = wide_box;
     }
     place_at(mutator, step, &box);
 }
@@ -75,6 +79,7 @@ static void aim_rotation(Mutator *mutator, WorldStep *step) {
 // Links every entity, and then asks for them all.
 static void make_crowd(Mutator *mutator, WorldCase *c) {
     c->last_entity = SF_MAX_ENTITIES - 1;
+    c->tree.nodes.count = MIN(c->tree.nodes.count, USUAL_NODES);
     c->steps.count = SF_MAX_ENTITIES + 1;
     for (int32_t i = 0; i < SF_MAX_ENTITIES; i++) {
         sf_box box;
@@ -83,7 +88,7 @@ static void make_crowd(Mutator *mutator, WorldCase *c) {
         place_at(mutator, &c->steps.items[i], &box);
     }
     c->steps.items[SF_MAX_ENTITIES] =
-        (WorldStep){STEP_QUERY, .box = {{-WIDE, -WIDE, -WIDE}, {WIDE, WIDE, WIDE}},
+        (WorldStep){STEP_QUERY, .box = wide_box,
                     .capacity = SF_MAX_ENTITIES - (int32_t)random_below(&mutator->random, 2)};
 }
 
@@ -98,7 +103,7 @@ void world_aim(void *input, Mutator *mutator) {
         aim_tree(mutator, &c->tree);
     } else if (choice == 2) { // a usual game: few entities, in a world with room for them
         c->last_entity %= WORLD_FEW_ENTITIES;
-        c->bounds = (sf_box){{-WIDE, -WIDE, -WIDE}, {WIDE, WIDE, WIDE}};
+        c->bounds = wide_box;
     } else if (choice == 3) {
         aim_rotation(mutator, step);
     } else if (choice < 6) {
@@ -109,5 +114,25 @@ void world_aim(void *input, Mutator *mutator) {
     } else {
         aim_step(mutator, c, step);
     }
+}
+
+static uint32_t cost_of(uint32_t steps, uint32_t nodes) {
+    return steps * (USUAL_NODES + nodes) + nodes;
+}
+
+// A case stays whole with odds that fall as its cost grows.
+void world_thin(void *input, Random *random) {
+    WorldCase *c = input;
+    uint32_t *steps = &c->steps.count, *nodes = &c->tree.nodes.count;
+    if (random_below(random, cost_of(*steps, *nodes)) < cost_of(USUAL_STEPS, USUAL_NODES) / 2)
+        return;
+    if (*nodes > 2 * USUAL_NODES)
+        *nodes = 1 + random_below(random, 2 * USUAL_NODES);
+    uint32_t kept = 1 + random_below(random, USUAL_STEPS);
+    if (kept >= *steps)
+        return;
+    memmove(c->steps.items, c->steps.items + random_below(random, *steps - kept + 1),
+            kept * sizeof(WorldStep));
+    *steps = kept;
 }
 #endif

@@ -184,7 +184,7 @@ static void call_with_entity(Original *original, uint64_t function, const sf_ent
 
 static void call_engine(void *context, const sf_world_call *call) {
     Original *original = context;
-    original->machine->budget = original->budget; // for each call, as cases can be long
+    const WorldCase *c = original->input;
     Site site = call->operation == SF_WORLD_LINK ? SITE_SV_LinkEntity : SITE_SV_UnlinkEntity;
     if (call->operation == SF_WORLD_CLEAR)
         call_clear(original);
@@ -192,6 +192,10 @@ static void call_engine(void *context, const sf_world_call *call) {
         call_query(original, call);
     else
         call_with_entity(original, original_site(original, site), call->entity);
+    // The budget grows with the case, by more than any one call needs.
+    original->machine->budget +=
+        BLOCKS_PER_ITEM *
+        (SF_MAX_ENTITIES + (int64_t)tree_reach(&c->tree, &original->engine->assets));
 }
 
 void world_run_original(Original *original, const void *input) {
