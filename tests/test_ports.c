@@ -69,7 +69,7 @@ static void check_report(const char *port, const char *fault, const char *words)
     }
     g_autofree char *text = json_to_text(saved, true);
     const char *path = scratch_file("finding.json", text);
-    static const char *const commands[] = {"run", "replay"};
+    static const char *const commands[] = {"run", "replay", "triage"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         assert_contains(
             SLICEFUZZ(1, commands[i], path, "--image", DEBIAN_IMAGE, "--port", port)->out, words);
@@ -143,6 +143,12 @@ static void printing_leaves_json_whole(void **state) {
     g_setenv("PORT_FAULT", "print", true);
     assert_non_null(SLICEFUZZ(0, "targets", "--port", port, "--json")->json);
     assert_non_null(SLICEFUZZ(0, "replay", "--port", port, "--json")->json);
+    assert_non_null(SLICEFUZZ(0, "bench", "leaf-access", "--image", DEBIAN_IMAGE, "--port", port,
+                              "--time", "0.01", "--json")
+                        ->json);
+    const char *images = scratch_directory();
+    expect_status(0, run_command((const char *[]){"cp", DEBIAN_IMAGE, images, NULL}));
+    assert_non_null(SLICEFUZZ(0, "matrix", images, "--port", port, "--json")->json);
     assert_non_null(
         SLICEFUZZ(0, "fuzz", "--image", DEBIAN_IMAGE, "--port", port, "--time", "0.5", "--json")
             ->json);

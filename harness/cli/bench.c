@@ -35,7 +35,10 @@ static void add_row(const Bench *bench, const Target *target, const char *load,
 static bool time_cases(const Bench *bench, const Target *target, const char *load,
                        const GPtrArray *cases, GError **error) {
     double rates[HARNESS_COUNT], seconds = bench->options->seconds ? bench->options->seconds : 0.3;
-    if (!measure_alone(target, bench->sides, cases, seconds, rates, error))
+    int results = port_divert_output();
+    bool measured = measure_alone(target, bench->sides, cases, seconds, rates, error);
+    port_restore_output(results);
+    if (!measured)
         return false;
     add_row(bench, target, load, rates);
     return true;

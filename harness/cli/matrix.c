@@ -84,7 +84,7 @@ ExitStatus command_matrix(const Options *options) {
     g_autofree char *recorded = paths_installed(PATH_CORPUS);
     g_auto(Sides) sides = {0};
     if (!find_files(directory, 0, paths, &error) || !documents_read(corpus, recorded, &error) ||
-        !cli_open_sides(options, false, false, &sides, &error))
+        !cli_open_sides(options, false, true, &sides, &error))
         return cli_fail(error);
     Matrix matrix = {paths, sides, {corpus, options->seed, EFFORT}};
     g_autoptr(json_t) images = survey_all(&matrix, options->jobs);

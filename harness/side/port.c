@@ -172,21 +172,30 @@ static bool survives_loading(Port *port, GError **error) {
     return loaded || error_set(error, "%s: it crashed, exited or hung while loading", port->path);
 }
 
-// Standard output is for results, not for what a port's constructors and destructors print.
 static void divert_output(void) {
     (void)fflush(stdout);
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
-static bool load_with_care(Port *port, GError **error) {
-    if (!survives_loading(port, error))
-        return false;
+int port_divert_output(void) {
     int results = dup(STDOUT_FILENO);
     divert_output();
-    bool loaded = load(port, error);
+    return results;
+}
+
+void port_restore_output(int results) {
     (void)fflush(stdout);
     dup2(results, STDOUT_FILENO);
     close(results);
+}
+
+// Constructors and destructors may print too.
+static bool load_with_care(Port *port, GError **error) {
+    if (!survives_loading(port, error))
+        return false;
+    int results = port_divert_output();
+    bool loaded = load(port, error);
+    port_restore_output(results);
     (void)atexit(divert_output);
     return loaded;
 }
@@ -204,7 +213,7 @@ Port *port_open(const char *path, bool isolated, GError **error) {
         return NULL;
     }
     port->isolated = isolated || is_sanitized(port->image);
-    if (!(port->isolated ? load_with_care : load)(port, error))
+    if (!load_with_care(port, error))
         return NULL;
     const void *inside = dlsym(port->library, "slicefuzz_port_version");
     if (imports_from(port->image, "__sanitizer_cov_trace_pc"))

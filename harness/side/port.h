@@ -29,6 +29,10 @@ void port_preload_sanitizers(const char *path, char **argv);
 // LD_PRELOAD for a worker that loads the port, or NULL.
 const char *port_worker_preload(void);
 
+// Standard output is for results. Between these, what a port prints goes to standard error.
+int port_divert_output(void);
+void port_restore_output(int results);
+
 typedef struct Isolation Isolation;
 
 enum { PORT_HANG_MILLISECONDS = 500, PORT_MAX_OUTPUTS = 8 };
