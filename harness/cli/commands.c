@@ -41,5 +41,12 @@ const Command commands[] = {
      "callers refs call arg word returns shallow image json",
      "slicefuzz qvm zUrT43_qvm.pk3 --call 165352 --arg 0 --arg 1 --word 35002972=2", command_qvm},
 
+    {"mutate", "[TARGET...]", "Score a corpus by the changes to the original that it notices.",
+     "image map qvm corpus time jobs seed out json", "slicefuzz mutate leaf-store --out corpus",
+     command_mutate},
+
+    {"sweep", "[TARGET...]", "Run every case of a small domain.", SIDES " vary jobs out",
+     "slicefuzz sweep leaf-metadata --vary leafs=0..6 --vary leafs.cluster=-1,7", command_sweep},
+
     {0},
 };

@@ -7,7 +7,7 @@
 bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
     *evidence = (Evidence){options, .targets = cli_targets(options, error),
                            .documents = documents_new(), .report = json_object()};
-    if (!evidence->targets || !cli_open_sides(options, true, true, &evidence->sides, error))
+    if (!evidence->targets || !cli_open_sides(options, true, false, &evidence->sides, error))
         return false;
     sides_describe(evidence->report, &evidence->sides);
     json_object_update_new(evidence->report, json_pack("{s[]s[]}", "targets", "skipped"));

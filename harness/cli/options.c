@@ -79,6 +79,8 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
         {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed, "Seed of the random choices", "N"},
         {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &options->no_corpus, "Start from an empty corpus"},
         PATH(corpus, "A corpus or campaign, in the recorded corpus's place", "DIR"),
+        {"vary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->vary,
+         "A field's values or a list's lengths, as in leafs=0..4; may be repeated", "FIELD=VALUES"},
         PATH(name, "The regression case's name", "NAME"),
         PATH(target, "The target of a fuzzer's raw input", "NAME"),
         PATH(junit, "Write a JUnit report", "FILE"),
@@ -142,4 +144,5 @@ void options_free(Options *options) {
     g_strfreev(options->call_arguments);
     g_strfreev(options->words);
     g_strfreev(options->returns);
+    g_strfreev(options->vary);
 }

@@ -23,6 +23,7 @@ typedef struct {
     char *out, *junit, *html, *name, *corpus, *target;
     char *callers, *refs, *call, **call_arguments, **words, **returns; // of `qvm`
     gboolean shallow;
+    char **vary; // NULL if not given
 } Options;
 
 // Prints "slicefuzz: MESSAGE" to standard error.

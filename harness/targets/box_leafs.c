@@ -162,6 +162,9 @@ const Target box_leafs_target = {
     .thin = thin,
     .bind = tree_bind,
     .lacks = tree_lacks,
+    .sweep = "tree.nodes=1..3 tree.nodes.place=0,1 tree.nodes.plane.distance=-2,-1,0,1,2 "
+             "tree.nodes.plane.type=0,1 tree.nodes.front.cluster=-1,7 "
+             "tree.nodes.back.cluster=index box.mins=-1 box.maxs=1 capacity=-1..4",
     .prepare = prepare,
     .start = start,
     .run_original = run_original,

@@ -75,6 +75,8 @@ const Target box_on_plane_target = {
     .events = events,
     .concern = "oblique",
     .aim = aim,
+    .sweep = "box.mins=-1,0 box.maxs=0,1 plane.normal=-1,0,0.5 plane.distance=-1,-0.5,0,0.5,1 "
+             "plane.type=0..4 plane.sign_bits=0..8",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_box_on_plane",

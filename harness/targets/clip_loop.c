@@ -260,6 +260,11 @@ const Target clip_loop_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "visits",
+    .sweep = "move.pass=0,1023 move.mask=1 result.fraction=1 candidates=0..4 candidates[]=0,1 "
+             "obstacles=2 obstacles.entity.number=index obstacles.entity.owner=0,1,1023 "
+             "obstacles.entity.contents=1,2 obstacles.entity.brush_model=0,1 obstacles.hull=index "
+             "obstacles.trace.all_solid=0,1 obstacles.trace.start_solid=0,1 "
+             "obstacles.trace.fraction=0.25,0.5,1",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_clip_loop",

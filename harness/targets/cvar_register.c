@@ -70,6 +70,9 @@ const Target cvar_register_target = {
     .concern = "cvars",
     .constrain = script_constrain,
     .aim = script_aim,
+    .sweep = "cheats=0,1 steps=0..2 steps.operation=get,set2,register,update steps.nulls=none "
+             "steps.flags=0,0x1,0x10,0x20,0x40,0x80,0x200 steps.force=0,1 steps.name=a,A "
+             "steps.value=,1,2 steps.mirror=first",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_cvar_register",

@@ -115,6 +115,9 @@ const Target cvar_update_target = {
     .events = events,
     .concern = "update",
     .constrain = constrain,
+    .sweep = "cvar_count=0..3,1024 handle=-1..4,1023,1024 mirror_modification_count=0,1,0x100 "
+             "modification_count=0,1,0x100 string_is_null=0,1 value=0,1.5 integer=0,-7 "
+             "string=,a,a*254,a*255,a*256,a*257,a*600",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_cvar_update",

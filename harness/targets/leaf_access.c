@@ -73,6 +73,8 @@ const Target leaf_access_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "access",
+    .sweep = "leaf_count=-1,0..64,0x20000 leaf=-64..128,0x1ffff,0x20000,0x7fffffff,0x80000000 "
+             "record.cluster=-1,0,5 record.area=-1,0,6",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_leaf_access",

@@ -117,6 +117,8 @@ const Target leaf_store_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "capacity",
+    .sweep = "list.count=-1..4,127,128 list.capacity=-1..8,128 list.overflowed=0,1,0x100 "
+             "list.last_leaf=77 calls=0..8 calls.leaf=index calls.cluster=-1,7",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_leaf_store",

@@ -187,6 +187,8 @@ const Target qvm_registry_target = {
     .aim = aim,
     .bind = bind,
     .lacks = lacks,
+    .sweep = "steps=0..3 steps.operation=set2,register,update steps.nulls=none steps.force=0,1 "
+             "steps.name=auth_verbosity,gamename steps.value=0,2",
     .prepare = prepare,
     .start = start,
     .run_original = run_original,

@@ -21,6 +21,7 @@ typedef struct Target {
     size_t case_size;
     const EventType *events; // its own, from EVENT_FIRST_OWN
     const char *concern;     // of messages, errors and whatever else names none
+    const char *sweep;       // its domain: terms as for --vary, with a space between them
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);

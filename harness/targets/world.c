@@ -128,6 +128,10 @@ const Target world_target = {
     .thin = world_thin,
     .bind = tree_bind,
     .lacks = tree_lacks,
+    .sweep =
+        "tree.nodes.back.area=1 tree.nodes.back.cluster=1 bounds.mins=-64 bounds.maxs=64 state=1 "
+        "last_entity=1 steps=0..3 steps.kind=link,unlink,query steps.entity=0,1 steps.contents=1 "
+        "steps.box.mins=-8 steps.box.maxs=8 steps.origin=0,40 steps.capacity=1 ending=none",
     .prepare = world_prepare,
     .run_original = world_run_original,
     .port_function = "slicefuzz_world",

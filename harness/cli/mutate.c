@@ -1,0 +1,73 @@
+#include "harness/cli/evidence.h"
+#include "harness/corpus/answer.h"
+#include "harness/corpus/corpus.h"
+#include "harness/evidence/mutation.h"
+#include "harness/system/terminal.h"
+
+#include <math.h>
+
+static bool save_killers(const char *out, Original *recorder, GPtrArray *killers, GError **error) {
+    g_autoptr(Corpus) corpus = corpus_open(out, error);
+    while (corpus && killers->len) {
+        Document *killer = killers->pdata[0];
+        if (!answer_record(recorder, killer, error))
+            return false;
+        corpus_add(corpus, g_ptr_array_steal_index(killers, 0), killer->name);
+    }
+    return corpus && corpus_write(corpus, error);
+}
+
+static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
+    const Options *options = evidence->options;
+    const Original *original = coverage->original;
+    g_autoptr(GPtrArray) killers = documents_new();
+    g_autoptr(Subject) recorder =
+        options->out ? answer_source_open(original->target, original->engine, error) : NULL;
+    // With no cases yet, this only finds out early whether they could be saved.
+    if (options->out && !(recorder && save_killers(options->out, recorder, killers, error)))
+        return NULL;
+    Mutation mutation = {coverage,         evidence->documents, options->jobs,
+                         options->seconds, options->seed,       killers};
+    g_autoptr(json_t) entry = mutation_run(&mutation, error);
+    if (!entry || !recorder)
+        return g_steal_pointer(&entry);
+    json_object_set_new(entry, "added", json_integer(killers->len));
+    return save_killers(options->out, recorder, killers, error) ? g_steal_pointer(&entry) : NULL;
+}
+
+static void print_details(json_t *entry) {
+    if (evidence_count(entry, "killed") < evidence_count(entry, "mutants") ||
+        evidence_count(entry, "wrong_excuses"))
+        terminal_print(stdout, "\n%s\n", json_text_of(entry, "target"));
+    evidence_print_by_reason(json_object_get(entry, "equivalent"), "what", "equivalent", NULL);
+    evidence_print_by_reason(json_object_get(entry, "killed_by_fuzzing"), "what", NULL,
+                             "KILLED ONLY BY FUZZING");
+    evidence_print_by_reason(json_object_get(entry, "survivors"), "what", NULL, "SURVIVED");
+    evidence_print_wrong_excuses(entry);
+}
+
+static void print_summary(json_t *entry) {
+    terminal_print(stdout, "%-14s", json_text_of(entry, "target"));
+    const char *const columns[] = {"mutants", "equivalent", "killed", "killed_by_fuzzing",
+                                   "survivors"};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        terminal_print(stdout, " %10lld", evidence_count(entry, columns[i]));
+    // Rounded down, so that 100% means all.
+    terminal_print(stdout, " %6.1f%%",
+                   floor(json_number_value(json_object_get(entry, "score")) * 10) / 10);
+    if (evidence_count(entry, "added"))
+        terminal_print(stdout, "  %lld cases added", evidence_count(entry, "added"));
+    terminal_print(stdout, "\n");
+}
+
+ExitStatus command_mutate(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_auto(Evidence) evidence = {0};
+    if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
+        !evidence_measure(&evidence, measure, &error))
+        return cli_fail(error);
+    evidence_print(&evidence, print_details,
+                   "target            mutants equivalent  by corpus by fuzzing   survived   score",
+                   print_summary);
+    return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE : EXIT_AGREE;
+}

@@ -1,0 +1,217 @@
+#include "harness/evidence/mutation.h"
+
+#include "harness/case/codec.h"
+#include "harness/evidence/liveness.h"
+#include "harness/evidence/trial.h"
+#include "harness/system/parallel.h"
+
+// By default each survivor gets this long, unless all of a target's would take longer than that.
+static const double SECONDS_EACH = 0.25, SECONDS_IN_ALL = 15;
+
+// Survivors are fuzzed a few at a time, so that a case that kills one is tried on the rest.
+enum { FUZZED_AT_ONCE_PER_JOB = 2 };
+
+typedef enum { FATE_ALIVE, FATE_KILLED, FATE_KILLED_BY_FUZZING } Fate;
+
+typedef struct {
+    Mutant mutant;
+    unsigned line;
+    Fate fate;
+    unsigned replayed; // of the cases that reach it
+    const char *proof; // that it is equivalent
+} Entry;
+
+typedef struct {
+    const Mutation *mutation;
+    const Original *original;
+    GPtrArray *cases;    // of Document
+    GPtrArray *reaching; // for each line, an array of those that reach it
+    GArray *entries;
+    Entry **batch;
+    double seconds_each;
+} Run;
+
+static void add_case(Run *run, GBytes *input) {
+    Coverage *coverage = run->mutation->coverage;
+    if (!coverage_add(coverage, input))
+        return;
+    Document *document = document_new(run->original->target, run->original->input);
+    document_record_answer(document, run->original->seen);
+    g_ptr_array_add(run->cases, document);
+    for (unsigned i = 0; i < coverage->line_count; i++)
+        if (coverage->lines[i].last_case == coverage->cases)
+            g_ptr_array_add(run->reaching->pdata[i], document);
+}
+
+static void list_mutants(Run *run) {
+    const Coverage *coverage = run->mutation->coverage;
+    const Image *image = run->original->engine->image;
+    for (unsigned i = 0; i < coverage->line_count; i++) {
+        g_ptr_array_add(run->reaching, g_ptr_array_new());
+        Instruction instruction;
+        if (!code_decode(image, coverage->lines[i].address, &instruction))
+            continue;
+        Entry entry = {.line = i};
+        for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
+            if (mutant_make(image, &instruction, kind, &entry.mutant))
+                g_array_append_val(run->entries, entry);
+    }
+}
+
+static Trial trial_of(const Run *run, const Entry *entry) {
+    return (Trial){run->original->target, run->original->engine, &entry->mutant,
+                   run->reaching->pdata[entry->line]};
+}
+
+static json_t *replay_task(size_t index, void *context) {
+    const Run *run = context;
+    Trial trial = trial_of(run, run->batch[index]);
+    return json_boolean(trial_replay(&trial, 0));
+}
+
+// True if a case that was found for another mutant kills it; or a new case, in base 64.
+static json_t *fuzz_task(size_t index, void *context) {
+    const Run *run = context;
+    const Entry *entry = run->batch[index];
+    Trial trial = trial_of(run, entry);
+    if (trial_replay(&trial, entry->replayed))
+        return json_true();
+    trial.cases = trial.cases->len ? trial.cases : run->cases;
+    uint64_t seed = run->mutation->seed + (entry - (Entry *)run->entries->data) * (1ULL << 32);
+    GBytes *killer = trial_fuzz(&trial, run->seconds_each, seed);
+    return killer ? json_string(
+                        g_base64_encode(g_bytes_get_data(killer, NULL), g_bytes_get_size(killer)))
+                  : json_false();
+}
+
+// Were the answers to vary by themselves, every mutant would seem to be killed.
+static bool check_control(const Run *run, GError **error) {
+    const Original *original = run->original;
+    return !trial_replay(&(Trial){original->target, original->engine, NULL, run->cases}, 0) ||
+           error_set(error, "%s: %s gives two answers to one case, so it has no score",
+                     original->engine->image->path, original->target->name);
+}
+
+static void replay_corpus(Run *run) {
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    for (unsigned i = 0; i < run->entries->len; i++) {
+        Entry *entry = &g_array_index(run->entries, Entry, i);
+        if ((entry->replayed = trial_of(run, entry).cases->len))
+            g_ptr_array_add(reached, entry);
+    }
+    run->batch = (Entry **)reached->pdata;
+    g_autofree char *label = g_strconcat(run->original->target->name, " mutants", NULL);
+    g_autoptr(json_t) results =
+        parallel_run((Tasks){reached->len, run->mutation->jobs, replay_task, run, label});
+    for (unsigned i = 0; i < reached->len; i++)
+        run->batch[i]->fate = json_is_true(json_array_get(results, i)) ? FATE_KILLED : FATE_ALIVE;
+}
+
+static const char *prove_equivalent(const Run *run, const Entry *entry) {
+    Reach reach = run->mutation->coverage->lines[entry->line].instruction;
+    if (!reach.reached)
+        return reach.excuse ? "no case can reach it, as `coverage` explains" : NULL;
+    return liveness_is_dead(run->original->engine->image, run->original->instructions,
+                            &entry->mutant)
+               ? "nothing reads its result"
+               : NULL;
+}
+
+static void keep_killer(Run *run, const Entry *entry, const char *encoded) {
+    size_t size;
+    uint8_t *bytes = g_base64_decode(encoded, &size);
+    g_autoptr(GBytes) input = g_bytes_new_take(bytes, size);
+    add_case(run, input);
+    Document *killer = document_new(run->original->target, run->original->input);
+    g_autofree char *symbol = code_symbolize(run->original->engine->image, entry->mutant.address);
+    killer->name = g_strdup_printf("mutant/%s/%s", symbol, mutant_kind_name(entry->mutant.kind));
+    killer->place = g_strdup(killer->name);
+    g_ptr_array_add(run->mutation->killers, killer);
+}
+
+// Mutants that the file calls equivalent are fuzzed too, which puts each excuse to the test.
+static void fuzz_survivors(Run *run) {
+    g_autoptr(GPtrArray) alive = g_ptr_array_new();
+    for (unsigned i = 0; i < run->entries->len; i++) {
+        Entry *entry = &g_array_index(run->entries, Entry, i);
+        if (entry->fate == FATE_ALIVE && !(entry->proof = prove_equivalent(run, entry)))
+            g_ptr_array_add(alive, entry);
+    }
+    const Mutation *mutation = run->mutation;
+    double share = MIN(1, (double)mutation->jobs / MAX(alive->len, 1));
+    run->seconds_each = mutation->seconds > 0 ? mutation->seconds * share
+                                              : MIN(SECONDS_EACH, SECONDS_IN_ALL * share);
+    unsigned at_once = FUZZED_AT_ONCE_PER_JOB * mutation->jobs;
+    for (unsigned first = 0; first < alive->len; first += at_once) {
+        run->batch = (Entry **)alive->pdata + first;
+        g_autoptr(json_t) results =
+            parallel_run((Tasks){MIN(at_once, alive->len - first), mutation->jobs, fuzz_task, run});
+        size_t index;
+        json_t *result;
+        json_array_foreach (results, index, result) {
+            if (json_is_string(result))
+                keep_killer(run, run->batch[index], json_string_value(result));
+            if (json_is_string(result) || json_is_true(result))
+                run->batch[index]->fate = FATE_KILLED_BY_FUZZING;
+        }
+    }
+}
+
+static void list_entry(json_t *list, const Image *image, const Entry *entry, const char *reason,
+                       const char *source) {
+    Instruction changed = mutant_decode(image, &entry->mutant);
+    g_autofree char *text = code_format(image, &changed);
+    json_t *object = instruction_to_json(image, entry->mutant.address);
+    json_object_update_new(
+        object, json_pack("{ss ss ss* so*}", "what", mutant_kind_name(entry->mutant.kind), "mutant",
+                          text, "reason", reason, "source", source ? json_text(source) : NULL));
+    json_array_append_new(list, object);
+}
+
+static json_t *report(const Run *run, unsigned cases) {
+    const Coverage *coverage = run->mutation->coverage;
+    const Image *image = run->original->engine->image;
+    g_autoptr(json_t) reach = coverage_to_json(coverage);
+    json_t *wrong = json_object_get(reach, "wrong_excuses");
+    json_t *fuzzed = json_array(), *survivors = json_array(), *equivalent = json_array();
+    unsigned killed = 0;
+    for (unsigned i = 0; i < run->entries->len; i++) {
+        const Entry *entry = &g_array_index(run->entries, Entry, i);
+        const Excuse *excuse = excuses_find(coverage->excuses, mutant_kind_name(entry->mutant.kind),
+                                            entry->mutant.address);
+        const char *reason = excuse ? excuse->reason : entry->proof;
+        killed += entry->fate == FATE_KILLED;
+        if (entry->fate == FATE_ALIVE)
+            list_entry(reason ? equivalent : survivors, image, entry, reason, NULL);
+        else if (excuse)
+            list_entry(wrong, image, entry, excuse->reason, excuse->source);
+        if (entry->fate == FATE_KILLED_BY_FUZZING)
+            list_entry(fuzzed, image, entry, NULL, NULL);
+    }
+    size_t counted = run->entries->len - json_array_size(equivalent);
+    return json_pack("{ss si si si sf so so so sO}", "target", run->original->target->name, "cases",
+                     cases, "mutants", run->entries->len, "killed", killed, "score",
+                     counted ? 100.0 * killed / (double)counted : 100.0, "killed_by_fuzzing",
+                     fuzzed, "survivors", survivors, "equivalent", equivalent, "wrong_excuses",
+                     wrong);
+}
+
+json_t *mutation_run(const Mutation *mutation, GError **error) {
+    g_autoptr(GPtrArray) cases = documents_new();
+    g_autoptr(GPtrArray) reaching =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
+    Run run = {mutation, mutation->coverage->original, cases, reaching, entries};
+    list_mutants(&run);
+    for (unsigned i = 0; i < mutation->documents->len; i++) {
+        const Document *document = mutation->documents->pdata[i];
+        if (document->target == run.original->target)
+            add_case(&run, document->input);
+    }
+    unsigned count = cases->len;
+    if (!check_control(&run, error))
+        return NULL;
+    replay_corpus(&run);
+    fuzz_survivors(&run);
+    return report(&run, count);
+}

@@ -1,0 +1,18 @@
+// The mutation score of a corpus: how many single changes to the original's code it would notice.
+#pragma once
+
+#include "harness/evidence/coverage.h"
+
+typedef struct {
+    Coverage *coverage;         // with its excuses, and no cases yet
+    const GPtrArray *documents; // those of other targets are passed over
+    int jobs;
+    double seconds; // to fuzz all the survivors for; 0 for a short time
+    uint64_t seed;
+    GPtrArray *killers; // gets the cases that fuzzing finds, named after their mutants
+} Mutation;
+
+// {"target", "cases", "mutants", "killed": by the corpus, "score": percent of the non-equivalent,
+//  and lists of {"address", "symbol", "text", "what", "mutant"}: "killed_by_fuzzing", "survivors",
+//  "equivalent" with a "reason", and "wrong_excuses" with a "reason" and "source"}
+json_t *mutation_run(const Mutation *mutation, GError **error);

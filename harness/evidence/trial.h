@@ -1,0 +1,18 @@
+// One mutant against cases. Each trial has a new machine, so that no mutant can affect another.
+#pragma once
+
+#include "harness/evidence/mutant.h"
+#include "harness/evidence/subject.h"
+
+typedef struct {
+    const Target *target;
+    const Engine *engine;
+    const Mutant *mutant; // NULL leaves the code as it is
+    GPtrArray *cases;     // of Document, with the answers of the unchanged code
+} Trial;
+
+// Whether the comparator tells the mutant from the answer in any case, from `first` on.
+bool trial_replay(const Trial *trial, unsigned first);
+
+// Searches from those cases for one that does. Returns it, packed and short, or NULL.
+GBytes *trial_fuzz(const Trial *trial, double seconds, uint64_t seed);
