@@ -7,6 +7,7 @@
 // Unwritten memory holds this, on both sides.
 enum { PATTERN_BYTE = 0xa5 };
 #define PATTERN_WORD 0xa5a5a5a5U
+#define PATTERN_POINTER 0xa5a5a5a5a5a5a5a5U
 
 typedef struct {
     const char *name; // NULL ends a table

@@ -118,7 +118,7 @@ static bool is_frame_broken(const Original *original, const Case *c, int32_t nex
     const Lanes *lanes = &state->lanes;
     const uint64_t *registers = original->machine->mailbox->registers;
     bool enters_loop = c->step.start <= SF_COUNT_GATE && next != SF_LANES_DONE;
-    uint64_t end = enters_loop ? state->clip.address + original->layout->clip.end : PATTERN_WORD;
+    uint64_t end = enters_loop ? state->clip.address + original->layout->clip.end : PATTERN_POINTER;
     uint64_t pointer = registers[lanes->registers.pointer] - list;
     uint64_t second = registers[lanes->registers.second_pointer] - list;
     return record_take_pointer(state->frame, lanes->frame.end_pointer) != end ||
@@ -141,7 +141,7 @@ static void run_original(Original *original, const void *input) {
     record_put_word(state->entity, layout->entity.owner, c->step.owner);
     record_put_word(state->frame, lanes->frame.count, c->step.count);
     record_put_word(state->frame, lanes->frame.related, c->state.related);
-    record_put_pointer(state->frame, lanes->frame.end_pointer, PATTERN_WORD);
+    record_put_pointer(state->frame, lanes->frame.end_pointer, PATTERN_POINTER);
     uint64_t *registers = original->machine->mailbox->registers;
     uint64_t list = state->frame.address + lanes->frame.candidates;
     load_registers(state, c, list, registers);
@@ -188,6 +188,9 @@ const Target clip_lanes_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "scheduling",
+    .sweep = "step.count=-1..8,1024 step.status=0,1,0x100 step.pass=-1,0,1,1023 "
+             "step.owner=-1,0,1,1023 state.counter=-1..8,1023 state.pointer=0,4,4092 "
+             "state.second_pointer=0,8 state.related=-1,5",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_clip_lanes",

@@ -106,7 +106,7 @@ typedef struct {
 } State;
 
 // Stands for the entity that already heads the sector's list. Nothing may follow the pointer.
-enum { EARLIER_HEAD = 0x7ead0 };
+#define EARLIER_HEAD 0x7ead00007ead0
 
 static bool prepare(Original *original, GError **error) {
     if (!ENGINE_REQUIRE(original->engine, error, SITE_SV_LinkEntity, SITE_SV_SvEntityForGentity,
@@ -141,10 +141,11 @@ static int32_t take_sector(const State *state, const Layout *layout) {
     uint64_t sector = record_take_pointer(state->server_entity, layout->server_entity.sector);
     uint64_t next = record_take_pointer(state->server_entity, layout->server_entity.next);
     uint64_t head = record_take_pointer(state->sector, layout->sector.entities);
+    uint64_t width = state->sector.pointer_size == 8 ? UINT64_MAX : UINT32_MAX;
     if (sector == state->sector.address && head == state->server_entity.address &&
-        next == EARLIER_HEAD)
+        next == (EARLIER_HEAD & width))
         return 0;
-    return !sector && head == EARLIER_HEAD && next == PATTERN_WORD ? -1 : -2;
+    return !sector && head == (EARLIER_HEAD & width) && next == (PATTERN_POINTER & width) ? -1 : -2;
 }
 
 static void run_original(Original *original, const void *input) {
@@ -159,11 +160,14 @@ static void run_original(Original *original, const void *input) {
     record_put(entity, layout->entity.maxs, c->entity.maxs, sizeof c->entity.maxs);
     record_put_word(entity, layout->entity.link_count, c->link_count);
     record_put_pointer(server_entity, layout->server_entity.sector, 0);
-    record_put_pointer(server_entity, layout->server_entity.next, PATTERN_WORD);
+    record_put_pointer(server_entity, layout->server_entity.next, PATTERN_POINTER);
     record_put_pointer(state->sector, layout->sector.entities, EARLIER_HEAD);
     record_put_word(state->server, layout->sv.state, c->state);
 
-    ORIGINAL_CALL(original, original_site(original, SITE_SV_LinkEntity), entity.address);
+    // Zeros in the unused argument registers would hide a load of too few bytes.
+    ORIGINAL_CALL(original, original_site(original, SITE_SV_LinkEntity), entity.address,
+                  PATTERN_POINTER, PATTERN_POINTER, PATTERN_POINTER, PATTERN_POINTER,
+                  PATTERN_POINTER);
 
     uint32_t *link = observe(original->seen, LINK, LINK_WORDS);
     *link_take(original, link, entity, server_entity) = take_sector(state, layout);
@@ -203,6 +207,8 @@ const Target leaf_metadata_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "areas",
+    .sweep = "state=1,2 entity.number=7 last_leaf=1000 last_cluster=777 leafs=0..10 "
+             "leafs.leaf=index leafs.area=-1,0,1,2 leafs.cluster=index",
     .prepare = prepare,
     .run_original = run_original,
     .port_function = "slicefuzz_leaf_metadata",
