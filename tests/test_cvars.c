@@ -205,6 +205,17 @@ static void too_many_rows_are_refused(void **state) {
     assert_contains(error->message, "large: its cvar table has more than 512 rows");
 }
 
+// Invasion announces a change to each of sv_maxclients clients, however many that is.
+static void assert_reactions_do_not_run(const Options *options) {
+    g_auto(Sides) sides;
+    g_autoptr(Pair) pair = open_pair("qvm-registry", options, &sides);
+    load_case(pair, "'steps':[{'operation':'set','name':'sv_maxclients','value':'2147483647'},"
+                    "{'operation':'register'},{'operation':'set','name':'dmflags','value':'1'},"
+                    "{'operation':'update'}]");
+    pair->target->bind(pair->input, &sides.assets);
+    assert_int_equal(pair_run(pair), VERDICT_AGREE);
+}
+
 static void invasion_registers_its_table(void **state) {
     (void)state;
     g_autofree char *game =
@@ -216,6 +227,7 @@ static void invasion_registers_its_table(void **state) {
     g_autofree char *image = official_image(SERVER);
     const Options options = {.image = image, .qvm = game};
     assert_random_cases_agree("qvm-registry", &options, 200);
+    assert_reactions_do_not_run(&options);
 
     g_autoptr(json_t) rows =
         json_incref(json_object_get(SLICEFUZZ(0, "qvm", game, "--json")->json, "rows"));

@@ -14,6 +14,7 @@ bool engine_site_is_function(Site site) {
     return site < SITE_sv;
 }
 
+// Other files have a static hashTable too. The cvars' is linked first in every official build.
 static bool find_symbol(Engine *engine, Site site) {
     const Symbol *symbol = image_symbol(engine->image, engine_site_name(site));
     if (!symbol)

@@ -1,6 +1,6 @@
 // A game's own registration and update functions, in the engine's interpreter and through its trap
-// handler to the cvar code. Only the traps of the table's two loops are passed on. The others are
-// the game's own reactions, which no engine port has: they return 0.
+// handler to the cvar code. Only the traps of the table's two loops are passed on. Other traps and
+// the functions' callees are the game's own reactions, which no engine port has: they return 0.
 #ifndef GUEST
 #include "harness/case/mutate.h"
 #include "harness/qvm/registry.h"
@@ -8,7 +8,7 @@
 #include "harness/side/interpreter.h"
 #include "harness/targets/cvar_table.h"
 
-enum { HASH_LENGTH = 64, BLOCKS_PER_ROW = 200000 };
+enum { HASH_LENGTH = 64, BLOCKS_PER_ROW = 20000 };
 enum { SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
 
 typedef struct {
@@ -112,8 +112,11 @@ static void run_game(CvarTable *table, int32_t operation) {
 }
 
 static bool prepare_game(Game *game, Original *original, Qvm *qvm, GError **error) {
+    static const QvmInstruction returns_zero[] = {{QVM_CONST, 0}, {QVM_LEAVE, 0}};
+    g_autoptr(GArray) stub = g_array_new(false, false, sizeof(QvmInstruction));
+    g_array_append_vals(stub, returns_zero, G_N_ELEMENTS(returns_zero));
     game->registry = qvm_registry(qvm, error);
-    if (!game->registry || !interpreter_prepare(&game->interpreter, original, qvm, NULL, error))
+    if (!game->registry || !interpreter_prepare(&game->interpreter, original, qvm, stub, error))
         return false;
     for (uint32_t i = 0; i < game->registry->mirror_count; i++)
         game->mirrors[i] = record_at(game->interpreter.memory, game->registry->mirrors[i]);
@@ -138,10 +141,20 @@ static bool prepare(Original *original, GError **error) {
     return true;
 }
 
+static bool start_game(Interpreter *interpreter, GError **error) {
+    const Qvm *qvm = interpreter->qvm;
+    if (!interpreter_start(interpreter, error))
+        return false;
+    for (int32_t i = 0; i < qvm->instruction_count; i++)
+        if (qvm->instructions[i].opcode == QVM_ENTER)
+            interpreter_redirect(interpreter, i, qvm->instruction_count);
+    return true;
+}
+
 static bool start(Original *original, GError **error) {
     State *state = original->state;
     for (int i = 0; i < GAME_COUNT && state->games[i].registry; i++)
-        if (!interpreter_start(&state->games[i].interpreter, error))
+        if (!start_game(&state->games[i].interpreter, error))
             return false;
     return true;
 }
