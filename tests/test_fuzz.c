@@ -153,7 +153,7 @@ static void test_the_host_cpu_learns_edges_from_unicorn(void **state) {
 
 static void test_inconclusive_cases_are_not_agreement(void **state) {
     (void)state;
-    const Fault to_rsqrtss = {"SV_LinkEntity", "^addss xmm[0-7], xmm[0-7]$", 0, 2, 0x58 ^ 0x52};
+    const Fault to_rsqrtss = {"SV_LinkEntity", "^addss xmm[0-7], xmm[0-7]$", 1, 2, 0x58 ^ 0x52};
     const Run *run =
         FUZZ(3, "leaf-metadata", "--image", plant_fault(DEBIAN_IMAGE, to_rsqrtss, NULL), "--floats",
              "finite", "--time", "0.1");
@@ -187,12 +187,12 @@ static void test_a_missing_or_broken_fuzzer_is_not_agreement(void **state) {
     assert_contains(run->err, "out of order");
 }
 
-// Runs a shell command that has a worker's orders, with Debian's image on both sides so that all
-// coverage is the guest's.
-static char *run_with_orders(const char *script, const char *directory) {
-    g_autoptr(Engine) engine = engine_open(DEBIAN_IMAGE, NULL);
+// Runs a shell command that has a worker's orders. With an image on both sides, all coverage is
+// the guest's.
+static char *run_versus(const char *image, const char *script, const char *directory) {
+    g_autoptr(Engine) engine = engine_open(DEBIAN_IMAGE, NULL), versus = engine_open(image, NULL);
     Status *status = status_new(target_named("leaf-metadata", NULL),
-                                &(Sides){engine, engine, .floats = FLOATS_FINITE}, directory, NULL);
+                                &(Sides){engine, versus, .floats = FLOATS_FINITE}, directory, NULL);
     fcntl(status->descriptor, F_SETFD, 0);
     g_autofree char *setting = g_strdup_printf(STATUS_VARIABLE "=%d", status->descriptor);
     const char *argv[] = {"env", setting, "sh", "-c", script, WORKERS, NULL};
@@ -207,7 +207,7 @@ static char *run_with_orders(const char *script, const char *directory) {
 static char *show_map(const char *packed_case) {
     g_autofree char *script = g_strdup_printf(
         "afl-showmap -q -t 60000 -o map -- \"$0afl-worker\" <'%s' && cat map", packed_case);
-    return run_with_orders(script, scratch_directory());
+    return run_versus(DEBIAN_IMAGE, script, scratch_directory());
 }
 
 static const char *fill_queue(void) {
@@ -236,7 +236,7 @@ static void test_afl_sees_the_guests_branches(void **state) {
 static unsigned libfuzzer_coverage(const char *campaign, const char *corpus) {
     g_autofree char *script = g_strdup_printf(
         "\"$0libfuzzer-worker\" -runs=0 %s 2>&1 | sed -n 's/.*INITED cov: //p'", corpus);
-    g_autofree char *out = run_with_orders(script, campaign);
+    g_autofree char *out = run_versus(DEBIAN_IMAGE, script, campaign);
     return g_ascii_strtoull(out, NULL, 10);
 }
 
@@ -244,10 +244,25 @@ static void test_libfuzzers_merge_keeps_the_guests_edges(void **state) {
     (void)state;
     const char *campaign = fill_queue();
     g_free(
-        run_with_orders("mkdir few && \"$0libfuzzer-worker\" -merge=1 few */queue 2>&1", campaign));
+        run_versus(DEBIAN_IMAGE, "mkdir few && \"$0libfuzzer-worker\" -merge=1 few */queue 2>&1", campaign));
     unsigned before = libfuzzer_coverage(campaign, "leaf-metadata/queue");
     assert_true(before > 40);
     assert_int_equal(libfuzzer_coverage(campaign, "few"), before);
+}
+
+// The disk is a small tmpfs in a mount namespace of the test's own.
+static void test_the_reserve_makes_room_for_a_finding(void **state) {
+    (void)state;
+    if (run_command((const char *[]){"unshare", "-rm", "mount", "-t", "tmpfs", "disk",
+                                     scratch_directory(), NULL})->status != 0)
+        skip();
+    const char *script = "unshare -rm sh -c 'mount -t tmpfs -o size=2m disk \"$PWD\" && cd \"$PWD\" &&"
+                         "fallocate -l 1m " STORE_RESERVE " && ! cat /dev/zero >filler &&"
+                         "\"$0libfuzzer-worker\" -runs=1000 -len_control=0; cat " STORE_FINDINGS "/*; ls' \"$0\" 2>&1";
+    const Fault fault = {"SV_LinkEntity", "^mov dword ptr \\[r..\\+0x124\\], 0x0+$", 0, -1, 1};
+    g_autofree char *out = run_versus(plant_fault(DEBIAN_IMAGE, fault, NULL), script, scratch_directory());
+    assert_contains(out, "\"signature\"");
+    assert_null(strstr(out, "\n" STORE_RESERVE "\n"));
 }
 
 int main(void) {
@@ -265,6 +280,7 @@ int main(void) {
         cmocka_unit_test(test_a_missing_or_broken_fuzzer_is_not_agreement),
         cmocka_unit_test(test_afl_sees_the_guests_branches),
         cmocka_unit_test(test_libfuzzers_merge_keeps_the_guests_edges),
+        cmocka_unit_test(test_the_reserve_makes_room_for_a_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,7 +70,10 @@ static bool has_time(const Divergences *divergences) {
 
 bool divergences_count(Divergences *divergences) {
     Symptoms symptoms = pair_symptoms(divergences->pair);
-    bool matches = pair_port_matches_reference(divergences->pair);
+    // The reference need not run for what is already on record as the port's fault.
+    const Kind *ports_own = find_kind(divergences, symptoms, false);
+    bool is_recorded = divergences->has_unknown && ports_own->count + 1 < ports_own->due;
+    bool matches = !is_recorded && pair_port_matches_reference(divergences->pair);
     Kind *kind = divergences->last = find_kind(divergences, symptoms, matches);
     divergences->status->divergences++;
     kind->count++;

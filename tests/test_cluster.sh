@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Runs scripts/cluster against an sshd of its own on 127.0.0.1. Takes the program and a faulty port.
+set -euo pipefail
+program=$1 port=$2
+cluster=$(dirname -- "$0")/../scripts/cluster
+
+for tool in /usr/sbin/sshd ssh parallel rsync; do
+    command -v "$tool" >/dev/null || exit 77
+done
+# Run by root, sshd insists on this directory, which Debian makes when it starts the service.
+if [[ $EUID == 0 && ! -d /run/sshd ]]; then
+    unshare --mount mount -t tmpfs run /run || exit 77
+    exec unshare --mount sh -c 'mount -t tmpfs run /run && mkdir /run/sshd && "$@"' sh "$0" "$@"
+fi
+
+scratch=$(mktemp -d)
+trap 'rm -rf -- "$scratch"' EXIT
+mkdir "$scratch/home"
+ssh-keygen -q -t ed25519 -N '' -f "$scratch/host"
+ssh-keygen -q -t ed25519 -N '' -f "$scratch/user"
+
+# The sessions get a home of their own.
+cat >"$scratch/sshd_config" <<END
+ListenAddress 127.0.0.1
+HostKey $scratch/host
+AuthorizedKeysFile $scratch/user.pub
+PidFile $scratch/pid
+StrictModes no
+PasswordAuthentication no
+KbdInteractiveAuthentication no
+ForceCommand cd $scratch/home && HOME=$scratch/home exec bash --norc -c "\$SSH_ORIGINAL_COMMAND"
+END
+for number in $(shuf -i 20000-32000 -n 10); do
+    /usr/sbin/sshd -D -e -f "$scratch/sshd_config" -p "$number" 2>"$scratch/log" &
+    server=$!
+    until [[ -s $scratch/pid ]] || ! kill -0 "$server" 2>/dev/null; do sleep 0.05; done
+    [[ ! -s $scratch/pid ]] || break
+done
+[[ -s $scratch/pid ]] || { cat "$scratch/log" && exit 1; }
+trap 'kill "$server"; rm -rf -- "$scratch"' EXIT
+
+echo "test $(<"$scratch/host.pub")" >"$scratch/known_hosts"
+cat >"$scratch/ssh_config" <<END
+Host lost
+    ProxyCommand false
+Host *
+    HostName 127.0.0.1
+    Port $number
+    HostKeyAlias test
+    UserKnownHostsFile $scratch/known_hosts
+    IdentityFile $scratch/user
+    IdentitiesOnly yes
+    IdentityAgent none
+    BatchMode yes
+END
+
+# Takes the exit status and the number of runs to expect, and then the hosts.
+check() {
+    local status=0 host logins=()
+    for host in "${@:3}"; do
+        logins+=(--sshlogin "ssh -F $scratch/ssh_config $host")
+    done
+    SLICEFUZZ=$program PARALLEL_HOME=$scratch/home "$cluster" "${logins[@]}" --remote "$program" \
+        --out "$scratch/the campaign" --time 0.5 --image /usr/lib/ioquake3/ioq3ded --floats finite \
+        --jobs 1 "${arguments[@]}" || status=$?
+    echo "status $status, expected $1"
+    [[ $status == "$1" && $(grep -c '"id"' "$scratch/the campaign/campaign.json") == "$2" ]]
+}
+
+# Each call adds the local run, and one for each host that is not lost.
+arguments=(leaf-access --port "$port")
+check 0 3 one two lost
+check 2 4 lost
+arguments=(leaf-metadata --port "$port")
+check 1 6 one
+compgen -G "$scratch/the campaign/findings/leaf-metadata.*.json"
+[[ -z $(find "$scratch/home" -name campaign.json) ]]
