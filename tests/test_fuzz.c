@@ -243,8 +243,8 @@ static unsigned libfuzzer_coverage(const char *campaign, const char *corpus) {
 static void test_libfuzzers_merge_keeps_the_guests_edges(void **state) {
     (void)state;
     const char *campaign = fill_queue();
-    g_free(
-        run_versus(DEBIAN_IMAGE, "mkdir few && \"$0libfuzzer-worker\" -merge=1 few */queue 2>&1", campaign));
+    g_free(run_versus(DEBIAN_IMAGE, "mkdir few && \"$0libfuzzer-worker\" -merge=1 few */queue 2>&1",
+                      campaign));
     unsigned before = libfuzzer_coverage(campaign, "leaf-metadata/queue");
     assert_true(before > 40);
     assert_int_equal(libfuzzer_coverage(campaign, "few"), before);
@@ -254,13 +254,17 @@ static void test_libfuzzers_merge_keeps_the_guests_edges(void **state) {
 static void test_the_reserve_makes_room_for_a_finding(void **state) {
     (void)state;
     if (run_command((const char *[]){"unshare", "-rm", "mount", "-t", "tmpfs", "disk",
-                                     scratch_directory(), NULL})->status != 0)
+                                     scratch_directory(), NULL})
+            ->status != 0)
         skip();
-    const char *script = "unshare -rm sh -c 'mount -t tmpfs -o size=2m disk \"$PWD\" && cd \"$PWD\" &&"
-                         "fallocate -l 1m " STORE_RESERVE " && ! cat /dev/zero >filler &&"
-                         "\"$0libfuzzer-worker\" -runs=1000 -len_control=0; cat " STORE_FINDINGS "/*; ls' \"$0\" 2>&1";
-    const Fault fault = {"SV_LinkEntity", "^mov dword ptr \\[r..\\+0x124\\], 0x0+$", 0, -1, 1};
-    g_autofree char *out = run_versus(plant_fault(DEBIAN_IMAGE, fault, NULL), script, scratch_directory());
+    const char *script =
+        "unshare -rm sh -c 'mount -t tmpfs -o size=2m disk \"$PWD\" && cd \"$PWD\" &&"
+        "fallocate -l 1m " STORE_RESERVE " && ! cat /dev/zero >filler &&"
+        "\"$0libfuzzer-worker\" -runs=100000 -len_control=0; cat " STORE_FINDINGS
+        "/*; ls' \"$0\" 2>&1";
+    const Fault fault = {"SV_LinkEntity", "^mov dword ptr \\[r..\\+0x124\\], e..$", 0, -4, 0x04};
+    g_autofree char *out =
+        run_versus(plant_fault(DEBIAN_IMAGE, fault, NULL), script, scratch_directory());
     assert_contains(out, "\"signature\"");
     assert_null(strstr(out, "\n" STORE_RESERVE "\n"));
 }

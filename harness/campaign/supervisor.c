@@ -27,13 +27,13 @@ typedef struct {
 } Loop;
 
 bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError **error) {
-    if (!supervisor->shares)
-        supervisor->shares = g_array_new(false, true, sizeof(Share));
     g_autoptr(Pair) pair = pair_open(target, supervisor->sides, error);
     if (!pair)
         return false;
     Share share = {target, .branches = g_array_ref(pair->original->machine->edges.branches),
                    .reached = g_malloc0(STATUS_MAX_COUNTERS)};
+    if (!supervisor->shares)
+        supervisor->shares = g_array_new(false, true, sizeof(Share));
     g_array_append_val(supervisor->shares, share);
     return true;
 }

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t seed;
     bool stop_at_first, use_corpus;
 
-    GArray *shares; // of Share
+    GArray *shares; // of Share; NULL until a target has been added
     Campaign *campaign;
     GPtrArray *findings; // of SavedFinding: all that the directory has
     bool interrupted;

@@ -42,7 +42,7 @@ static bool add_targets(const Session *session, GError **error) {
         terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
         json_object_set_new(session->skipped, target->name, json_text(reason->message));
     }
-    return session->supervisor->shares->len || error_set(error, "%s: no target applies", image);
+    return session->supervisor->shares || error_set(error, "%s: no target applies", image);
 }
 
 // Making it is what tells two runs of the same second apart.
