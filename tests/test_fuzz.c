@@ -30,7 +30,8 @@ static json_int_t figure(const Run *run, const char *target, const char *name) {
 static void test_both_fuzzers_agree_on_every_target(void **state) {
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        const Run *run = FUZZ(0, DEBIAN, "--engine", engines[i], "--time", "0.1", "--json");
+        const Run *run = FUZZ(0, "--image", DEBIAN_IMAGE, "--floats", "exact", "--engine",
+                              engines[i], "--time", "0.1", "--json");
         assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 0);
         assert_non_null(
             json_object_get(json_object_get(run->json, "not_applicable"), "clip-lanes"));
