@@ -62,13 +62,6 @@ static void run_standard_input(Body *body, size_t room) {
     run(body, bytes, fread(bytes, 1, room, stdin));
 }
 
-static _Noreturn void wait_to_be_ended(Status *status) {
-    if (status->state == WORKER_RUNNING)
-        status->state = WORKER_DIED;
-    for (;;)
-        pause();
-}
-
 int main(void) {
     die_with(getppid());
     release_segment("__AFL_SHM_ID");
@@ -84,8 +77,10 @@ int main(void) {
         die_with(server);
     // Guest memory is shared with the fork server, so a second child would start from a dirty
     // state.
-    if (status->in_case || status->executions || status->state != WORKER_RUNNING)
-        wait_to_be_ended(status);
+    if (status->lingers)
+        status_leave(status, WORKER_DIED);
+    // afl-fuzz would take an exit for a run without coverage, and so for an unstable one.
+    status->lingers = __afl_fuzz_ptr != NULL;
     body_start(body);
     if (!__afl_fuzz_ptr) {
         run_standard_input(body, status_target(status)->case_size);

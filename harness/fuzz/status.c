@@ -83,6 +83,8 @@ bool status_fits_sides(const Status *status, const Sides *sides) {
 void status_leave(Status *status, WorkerState state) {
     __atomic_thread_fence(__ATOMIC_RELEASE);
     status->state = state;
+    while (status->lingers)
+        pause();
     _exit(state != WORKER_STOPPED);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     volatile bool stop; // the supervisor ends the turn
 
     volatile WorkerState state;
+    bool lingers; // it does not exit, but waits for the supervisor to end its fuzzer
     volatile bool in_case;
     volatile bool mutating;  // the seeds and the queue have been run
     volatile bool mutated;   // the next case comes from the mutator, not from a file
