@@ -35,7 +35,7 @@ enum { FAULT_LEAK, FAULT_BAD_FREE, FAULT_DANGLING_TEXT, FAULT_BROKEN_LIST };
     {SCALAR(ScriptStep, clear_modified, INTEGER), .max = 1},                                       \
     {SCALAR(ScriptStep, nulls, INTEGER), NAMES("none", "name", "value", "both"), HINTS(0)},        \
     {SCALAR(ScriptStep, flags, WORD), HINTS(0, 1, 4, 0x10, 0x20, 0x20, 0x21, 0x40, 0x80, 0x200)},  \
-    {SCALAR(ScriptStep, force, INTEGER), HINTS(0, 0, 0, 1)},                                       \
+    {SCALAR(ScriptStep, force, INTEGER), HINTS(0, 0, 0, 1, 0x100)},                                \
     {SCALAR(ScriptStep, name, TEXT), .longest = LONGEST_NAME, SAMPLES(__VA_ARGS__)},               \
     {SCALAR(ScriptStep, value, TEXT), .longest = LONGEST_VALUE, HINTS(254, 255, 256),              \
      SAMPLES("", "0", "1", "2", "", "0", "1", "on", "-1.5", " 12x", "0x10", "010", "1e39",         \
