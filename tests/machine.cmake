@@ -1,0 +1,25 @@
+# Small executables for the tests of the machine and of each platform's calling convention.
+set(machine_fixtures "${CMAKE_CURRENT_BINARY_DIR}/machine-fixtures")
+file(MAKE_DIRECTORY "${machine_fixtures}/engines")
+add_custom_target(machine_fixtures ALL)
+
+function(add_machine_fixture name source target)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/fixtures/${source}")
+  add_custom_command(
+    OUTPUT "${machine_fixtures}/${name}"
+    COMMAND "${CMAKE_C_COMPILER}" --target=${target} -O0 -nostdlib -fuse-ld=lld ${ARGN} "${source}"
+            -o "${machine_fixtures}/${name}"
+    DEPENDS "${source}"
+    VERBATIM)
+  target_sources(machine_fixtures PRIVATE "${machine_fixtures}/${name}")
+endfunction()
+
+add_machine_fixture(traps64 traps.S x86_64-linux-gnu -static -Wl,-e,seven)
+add_machine_fixture(traps32 traps.S i386-linux-gnu -static -Wl,-e,seven)
+add_machine_fixture(engines/elf64 tiny_engine.c x86_64-linux-gnu -pie -Wl,-e,start)
+add_machine_fixture(engines/elf32 tiny_engine.c i386-linux-gnu -static -fno-pic -Wl,-e,start)
+add_machine_fixture(engines/pe32.exe tiny_engine.c i686-w64-mingw32 -Wl,-e,_start)
+add_machine_fixture(engines/macho64 tiny_engine.c x86_64-apple-macos10.9 -mlinker-version=609
+                    -Wl,-e,_start)
+add_machine_fixture(unknown-import tiny_engine.c x86_64-linux-gnu -DCALLS_IMPORT -shared -fPIC
+                    -Wl,-Bsymbolic)

@@ -1,0 +1,158 @@
+// The traps of Unicorn that docs/emulation.md lists, on both word sizes and on the host CPU.
+#include "emu/code.h"
+#include "emu/machine.h"
+#include "harness/side/guest_program.h"
+#include "tests/support/support.h"
+
+#include <sys/resource.h>
+
+typedef struct {
+    const char *file;
+    Cpu cpu;
+} Kind;
+
+static const Kind kinds[] = {{"traps64", CPU_UNICORN}, {"traps32", CPU_UNICORN}, {"traps64", CPU_NATIVE}};
+enum { EMULATED_KINDS = 2, ALL_KINDS = 3 };
+
+static uint64_t address_of(const Machine *machine, const char *name) {
+    return image_symbol(machine->image, name)->address;
+}
+
+static void on_machines(size_t count, void (*check)(Machine *machine)) {
+    for (const Kind *kind = kinds; kind < kinds + count; kind++) {
+        g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", kind->file, NULL);
+        g_autoptr(Image) image = image_open(path, NULL);
+        Machine *machine = machine_open(image, guest_program(image->pointer_size), NULL);
+        g_autoptr(GArray) instructions = code_function(image, address_of(machine, "branch"));
+        assert_true(machine_start(machine, kind->cpu, instructions, NULL));
+        check(machine);
+        machine_close(machine);
+    }
+}
+
+static StopKind call(Machine *machine, const char *name, uint32_t first, uint32_t second) {
+    machine->budget = 1000;
+    machine->mailbox->arguments[0] = first;
+    machine->mailbox->arguments[1] = second;
+    return machine_call(machine, address_of(machine, name));
+}
+
+static uint32_t result_of(Machine *machine, const char *name) {
+    assert_int_equal(call(machine, name, 0, 0), STOP_RETURNED);
+    return (uint32_t)machine->mailbox->result;
+}
+
+static void check_start_state(Machine *machine) {
+    assert_int_equal(result_of(machine, "x87_control_word"), 0x37f);
+    assert_int_equal(result_of(machine, "x87_tags"), 0xffff);
+    assert_int_equal(result_of(machine, "third"), 0x3eaaaaab);
+    assert_int_equal(call(machine, "canary", 0, 0), STOP_RETURNED);
+}
+
+static void floats_and_thread_storage_start_as_on_the_platform(void **state) {
+    (void)state;
+    on_machines(ALL_KINDS, check_start_state);
+}
+
+// If this ever matches the hardware, computed NaNs could be compared bit for bit.
+static void check_nan_payload(Machine *machine) {
+    assert_int_equal(call(machine, "add_floats", 0x7fc00001, 0x7fc00002), STOP_RETURNED);
+    assert_int_equal((uint32_t)machine->mailbox->result, 0x7fc00002);
+}
+
+static void unicorn_picks_another_nan_payload(void **state) {
+    (void)state;
+    on_machines(EMULATED_KINDS, check_nan_payload);
+}
+
+static void check_untrusted(Machine *machine) {
+    const char *const functions[][2] = {{"reciprocal_root", "rsqrtss"}, {"three_operands", "vaddss"}};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(functions); i++) {
+        assert_int_equal(call(machine, functions[i % 2][0], 0, 0), STOP_UNTRUSTED);
+        assert_string_equal(machine->stop.reason, functions[i % 2][1]);
+        assert_int_equal(machine->stop.address, address_of(machine, functions[i % 2][0]) + 1);
+    }
+}
+
+static void approximations_and_avx_are_never_trusted(void **state) {
+    (void)state;
+    on_machines(EMULATED_KINDS, check_untrusted);
+}
+
+static void check_patch(Machine *machine) {
+    assert_int_equal(result_of(machine, "seven"), 7);
+    machine_patch(machine, address_of(machine, "seven") + 1, &(uint8_t){9}, 1);
+    assert_int_equal(result_of(machine, "seven"), 9);
+}
+
+static void patched_code_is_translated_again(void **state) {
+    (void)state;
+    on_machines(ALL_KINDS, check_patch);
+}
+
+static void check_faults(Machine *machine) {
+    const char *const faults[] = {"read_null", "write_data", "write_code", "divide_by_zero", "bad_instruction", "clobber"};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        for (int again = 0; again < 3; again++)
+            assert_int_equal(call(machine, faults[i], 0, 0), STOP_FAULT);
+        machine_reset(machine);
+        assert_int_equal(result_of(machine, "seven"), 7);
+        check_start_state(machine);
+    }
+    assert_int_equal(call(machine, "endless", 0, 0), STOP_BUDGET);
+    assert_int_not_equal(call(machine, "system_call", 0, 0), STOP_RETURNED);
+    assert_int_equal(result_of(machine, "seven"), 7);
+}
+
+static void faults_and_runaways_are_outcomes_and_do_not_pile_up(void **state) {
+    (void)state;
+    on_machines(ALL_KINDS, check_faults);
+}
+
+static void check_edges(Machine *machine) {
+    const uint8_t *directions = machine->edges.counters + EDGES_UNCOUNTED;
+    call(machine, "branch", 1, 0);
+    assert_memory_equal(directions, ((uint8_t[]){1, 0}), 2);
+    for (int i = 0; i < 300; i++)
+        call(machine, "branch", 0, 0);
+    assert_memory_equal(directions, ((uint8_t[]){1, 255}), 2);
+}
+
+static void each_branch_direction_has_a_saturating_counter(void **state) {
+    (void)state;
+    on_machines(EMULATED_KINDS, check_edges);
+}
+
+static long peak_kilobytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+// One block translated for each call would come to hundreds of megabytes.
+static void check_memory(Machine *machine) {
+    uint64_t function = address_of(machine, "branch");
+    long before = peak_kilobytes();
+    machine->budget = INT64_MAX;
+    for (int i = 0; i < 2000000; i++)
+        machine_call(machine, function);
+    assert_in_range(peak_kilobytes() - before, 0, 8192);
+}
+
+static void memory_stays_flat(void **state) {
+    (void)state;
+    on_machines(1, check_memory);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(memory_stays_flat),
+        cmocka_unit_test(floats_and_thread_storage_start_as_on_the_platform),
+        cmocka_unit_test(unicorn_picks_another_nan_payload),
+        cmocka_unit_test(approximations_and_avx_are_never_trusted),
+        cmocka_unit_test(patched_code_is_translated_again),
+        cmocka_unit_test(faults_and_runaways_are_outcomes_and_do_not_pile_up),
+        cmocka_unit_test(each_branch_direction_has_a_saturating_counter),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

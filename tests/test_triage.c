@@ -1,0 +1,187 @@
+#include "harness/case/codec.h"
+#include "harness/case/mutate.h"
+#include "tests/support/program.h"
+
+#define DEBIAN "--image", DEBIAN_IMAGE
+#define NAN_FRACTION(more)                                                                         \
+    "{\"target\": \"clip-loop\", \"case\": {\"move\": {\"pass\": 1023, \"mask\": 1}, \"candidates\": [0, 1],"  \
+    "\"result\": {\"fraction\": \"nan\"}, \"obstacles\": [{\"entity\": {\"contents\": 1}}" more "]}}"
+
+// Fresh cases of every size, among which a shallow fault shows in all its guises.
+static const char *random_cases(const char *name, unsigned count) {
+    const Target *target = target_named(name, NULL);
+    Mutator mutator = {target, FLOATS_FINITE, {7}};
+    g_autofree void *input = g_malloc(target->case_size);
+    g_autoptr(GString) file = g_string_new(NULL);
+    for (unsigned i = 0; i < count; i++) {
+        case_generate(&mutator, input, i % 40);
+        g_autoptr(Document) document = document_new(target, input);
+        g_autoptr(json_t) json = document_to_json(document, true);
+        g_autofree char *line = json_to_text(json, false);
+        g_string_append(file, line);
+    }
+    return scratch_file("random.jsonl", file->str);
+}
+
+static json_t *finding_named(const Run *run, const char *signature) {
+    size_t index;
+    json_t *finding;
+    json_array_foreach (json_object_get(run->json, "findings"), index, finding)
+        if (strcmp(json_text_of(finding, "signature"), signature) == 0)
+            return finding;
+    fail_msg("no finding is %s in %s", signature, run->out);
+    return NULL;
+}
+
+static size_t finding_count(const Run *run) {
+    return json_array_size(json_object_get(run->json, "findings"));
+}
+
+static size_t leaf_count(const json_t *finding) {
+    return json_array_size(json_object_get(json_object_get(finding, "input"), "leafs"));
+}
+
+static void two_faults_are_two_minimal_findings(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 80), DEBIAN, "--port", FAULTY_PORT("three"), "--json");
+    assert_int_equal(finding_count(run), 2);
+    assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.area2")), 3);
+    assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
+}
+
+static void a_fault_in_every_case_hides_no_other(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 40), DEBIAN, "--port", FAULTY_PORT("shallow"), "--json");
+    assert_int_equal(finding_count(run), 2);
+    assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/box_leafs.capacity")), 0);
+    assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
+}
+
+static void one_fault_in_every_lane_is_one_finding(void **state) {
+    (void)state;
+    g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
+    const char *planted = image;
+    for (int lane = 0; lane < 8; lane++)
+        planted = plant_fault(planted, (Fault){"SV_LinkEntity", "^cmp \\w+, 0x10$", 0, -1, 1}, NULL);
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 200), "--image", planted, "--json");
+    assert_int_equal(finding_count(run), 1);
+    assert_in_range(leaf_count(json_array_get(json_object_get(run->json, "findings"), 0)), 16, 17);
+}
+
+static const char *wrong_constant(uint64_t *address) {
+    return plant_fault(DEBIAN_IMAGE, (Fault){"CM_StoreLeafs", "mov dword ptr \\[rdi\\+0x8\\], 0x1", 0, 3, 2}, address);
+}
+
+static void a_finding_names_the_instruction_and_reproduces(void **state) {
+    (void)state;
+    uint64_t address;
+    const char *image = wrong_constant(&address);
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), "--image", image, "--json");
+    assert_int_equal(finding_count(run), 1);
+    const json_t *finding = finding_named(run, "leaf-store/list.overflowed");
+    assert_string_equal(json_text_of(finding, "summary"), "list.overflowed: original 3, reference 1");
+    const json_t *instruction = json_array_get(json_object_get(finding, "instructions"), 0);
+    assert_int_equal(strtoull(json_text_of(instruction, "address"), NULL, 16), address);
+    assert_contains(json_text_of(instruction, "symbol"), "CM_StoreLeafs+");
+    g_auto(GStrv) argv = NULL;
+    assert_true(g_shell_parse_argv(json_text_of(finding, "command"), NULL, &argv, NULL));
+    g_free(argv[0]);
+    argv[0] = g_strdup(PROGRAM);
+    assert_contains(expect_status(1, run_command((const char *const *)argv))->out, "original 3, reference 1");
+}
+
+static void versus_shows_the_instruction_on_both_sides(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), DEBIAN, "--versus", wrong_constant(NULL));
+    assert_contains(run->out, "the original's instruction at");
+    assert_contains(run->out, "the versus's instruction at");
+    assert_contains(run->out, "original 1, versus 3");
+}
+
+static void a_raw_artifact_needs_its_target(void **state) {
+    (void)state;
+    const char *raw = scratch_file("crash-da39a3", "\x7b\x01\x01\x01\x01\x01\x01\x01 anything goes here");
+    const char *image = wrong_constant(NULL);
+    assert_contains(SLICEFUZZ(2, "triage", raw, "--image", image)->err, "give --target");
+    finding_named(SLICEFUZZ(1, "triage", raw, "--image", image, "--target", "leaf-store", "--json"),
+                  "leaf-store/list.overflowed");
+}
+
+static void a_known_finding_is_known_only_for_its_code(void **state) {
+    (void)state;
+    const char *input = scratch_file("nan.json", NAN_FRACTION(""));
+    assert_contains(SLICEFUZZ(0, "run", input, DEBIAN)->out, "known (clip-loop/result.trace)");
+    const char *other = plant_fault(DEBIAN_IMAGE, (Fault){"SV_ClipMoveToEntities", "test byte.*0x4$", 0, -1, 8}, NULL);
+    SLICEFUZZ(1, "run", input, "--image", other);
+}
+
+// The port's fault has the known finding's signature, and this case shows both.
+static void a_known_finding_never_hides_a_fault_of_the_port(void **state) {
+    (void)state;
+    SLICEFUZZ(0, "run", scratch_file("nan.json", NAN_FRACTION(", {}")), DEBIAN, "--port", FAULTY_PORT("tie"));
+    const char *both = scratch_file("both.json", NAN_FRACTION(", {\"entity\": {\"contents\": 1, \"number\": 5}}"));
+    SLICEFUZZ(1, "run", both, DEBIAN, "--port", FAULTY_PORT("tie"));
+    finding_named(SLICEFUZZ(1, "triage", both, DEBIAN, "--port", FAULTY_PORT("tie"), "--json"), "clip-loop/result.trace");
+}
+
+static char *read_page(const char *path) {
+    char *page = NULL;
+    assert_true(g_file_get_contents(path, &page, NULL, NULL));
+    assert_false(g_regex_match_simple("<script|<img|<link|https?:", page, 0, 0));
+    return page;
+}
+
+static void a_campaign_becomes_one_self_contained_page(void **state) {
+    (void)state;
+    g_autofree char *campaign = g_build_filename(scratch_directory(), "<img src=x>", NULL);
+    SLICEFUZZ(1, "fuzz", "leaf-store", DEBIAN, "--port", FAULTY_PORT("last_leaf"), "--first", "--time", "60",
+              "--jobs", "1", "--out", campaign);
+    const char *path = scratch_file("page.html", "");
+    assert_contains(SLICEFUZZ(1, "triage", campaign, "--html", path)->out, "leaf-store/list.last_leaf");
+    g_autofree char *page = read_page(path);
+    assert_contains(page, "&lt;img src=x&gt;");
+    assert_contains(page, "<mark>=&gt;");
+    assert_contains(page, "<polyline");
+    assert_contains(SLICEFUZZ(0, "triage", campaign, DEBIAN)->out, "0 new");
+}
+
+static void the_matrix_groups_builds_and_outlives_a_damaged_one(void **state) {
+    (void)state;
+    const char *damaged = scratch_file("damaged", "\177ELF");
+    g_autofree char *directory = g_path_get_dirname(damaged);
+    expect_status(0, run_command((const char *[]){"cp", "-r", BUILD_DIR "/tests/machine-fixtures/engines", directory, NULL}));
+    const char *path = scratch_file("page.html", "");
+    const Run *run = SLICEFUZZ(2, "matrix", directory, "--json", "--html", path);
+    const json_t *groups = json_object_get(run->json, "groups"), *group = json_array_get(groups, 0);
+    assert_int_equal(json_array_size(groups), 1);
+    assert_int_equal(json_array_size(json_object_get(group, "kinds")), 4);
+    assert_string_equal(json_text_of(json_object_get(group, "targets"), "leaf-store"), "agree");
+    assert_string_equal(json_text_of(json_array_get(json_object_get(run->json, "damaged"), 0), "path"), damaged);
+    g_autofree char *page = read_page(path);
+    assert_contains(page, "PE32");
+    assert_contains(SLICEFUZZ(1, "matrix", directory, "--port", FAULTY_PORT("last_leaf"))->out,
+                    "diverge leaf-store/list.last_leaf, 4 builds");
+}
+
+static void the_baseline_gives_the_same_verdicts(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(0, "bench", "leaf-metadata", "clip-loop", "cvar-update", DEBIAN, "--time", "0.01", "--json");
+    assert_int_equal(json_array_size(json_object_get(run->json, "rows")), 5);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_faults_are_two_minimal_findings),
+        cmocka_unit_test(a_fault_in_every_case_hides_no_other),
+        cmocka_unit_test(one_fault_in_every_lane_is_one_finding),
+        cmocka_unit_test(a_finding_names_the_instruction_and_reproduces),
+        cmocka_unit_test(versus_shows_the_instruction_on_both_sides),
+        cmocka_unit_test(a_raw_artifact_needs_its_target),
+        cmocka_unit_test(a_known_finding_is_known_only_for_its_code),
+        cmocka_unit_test(a_known_finding_never_hides_a_fault_of_the_port),
+        cmocka_unit_test(a_campaign_becomes_one_self_contained_page),
+        cmocka_unit_test(the_matrix_groups_builds_and_outlives_a_damaged_one),
+        cmocka_unit_test(the_baseline_gives_the_same_verdicts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
