@@ -121,7 +121,8 @@ static void cases_and_answers_survive_json(void **state) {
 static void assert_tiled(const Field *field, size_t size) {
     size_t offset = 0;
     for (; field->name; field++) {
-        assert_int_equal(field->offset, offset);
+        if (field->offset != offset)
+ fail_msg("%s is not where the fields before it end", field->name);
         offset += field->capacity ? 4 + field->capacity * field->size : MAX(field->repeat, 1) * field->size;
         if (field->members)
             assert_tiled(field->members, field->size);

@@ -48,8 +48,8 @@ static void files_read_as_people_save_them(void **state) {
     const char *const texts[] = {
         ACCESS,
         "\xef\xbb\xbf\r\n" ACCESS "\r\n\r\n",
-        "{\"CASE\": {\"Leaf\": 1.0, \"leaf_count\": \"0X2\", \"Accessor\": \"AREA\", \"record\": {\"area\": \"9\"}},\n"
-        "\t\"Target\": \"Leaf-Access\"}",
+        ("{\"CASE\": {\"Leaf\": 1.0, \"leaf_count\": \"0X2\", \"Accessor\": \"AREA\", \"record\": {\"area\": \"9\"}},\n"
+        "\t\"Target\": \"Leaf-Access\"}"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         assert_contains(SLICEFUZZ(0, "run", scratch_file("case.json", texts[i]), "--image", DEBIAN_IMAGE)->out,

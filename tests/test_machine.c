@@ -147,11 +147,12 @@ static void memory_stays_flat(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_stays_flat),
+        // The first to run natively: cmocka takes the signal handlers back after each test.
+        cmocka_unit_test(faults_and_runaways_are_outcomes_and_do_not_pile_up),
         cmocka_unit_test(floats_and_thread_storage_start_as_on_the_platform),
         cmocka_unit_test(unicorn_picks_another_nan_payload),
         cmocka_unit_test(approximations_and_avx_are_never_trusted),
         cmocka_unit_test(patched_code_is_translated_again),
-        cmocka_unit_test(faults_and_runaways_are_outcomes_and_do_not_pile_up),
         cmocka_unit_test(each_branch_direction_has_a_saturating_counter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,7 +37,7 @@ static bool read_event(JsonReader *reader, const Target *target, json_t *event) 
 static bool read_answer(JsonReader *reader, const Target *target, json_t *answer) {
     if (!json_check_members(reader, FIELDS({"outcome"}, {"events"}), answer))
         return false;
-    g_autoptr(json_t) outcome = json_pack("{sO?}", "outcome", json_member(answer, "outcome"));
+    g_autoptr(json_t) outcome = json_pack("{sO*}", "outcome", json_member(answer, "outcome"));
     if (!json_read_record(reader, FIELDS({"outcome", FIELD_INTEGER, NAMES("returned", "error")}),
                           outcome))
         return false;

@@ -14,11 +14,11 @@ static GPtrArray *read_list(void) {
     return documents;
 }
 
-static bool lists_code(json_t *known, const char *hash) {
+static bool lists(const json_t *known, const char *key, const char *text) {
     size_t index;
     json_t *listed;
-    json_array_foreach (json_object_get(known, "code"), index, listed)
-        if (g_strcmp0(json_string_value(listed), hash) == 0)
+    json_array_foreach (json_object_get(known, key), index, listed)
+        if (g_strcmp0(json_string_value(listed), text) == 0)
             return true;
     return false;
 }
@@ -28,8 +28,7 @@ const char *known_cause(const char *signature, Pair *pair) {
     documents = documents ? documents : read_list();
     for (unsigned i = 0; i < documents->len; i++) {
         json_t *known = json_object_get(((Document *)documents->pdata[i])->extra, "known");
-        if (g_strcmp0(json_string_value(json_object_get(known, "signature")), signature) == 0 &&
-            lists_code(known, pair_code_hash(pair)))
+        if (lists(known, "signatures", signature) && lists(known, "code", pair_code_hash(pair)))
             return json_string_value(json_object_get(known, "cause"));
     }
     return NULL;
