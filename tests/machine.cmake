@@ -23,3 +23,4 @@ add_machine_fixture(engines/macho64 tiny_engine.c x86_64-apple-macos10.9 -mlinke
                     -Wl,-e,_start)
 add_machine_fixture(unknown-import tiny_engine.c x86_64-linux-gnu -DCALLS_IMPORT -shared -fPIC
                     -Wl,-Bsymbolic)
+add_machine_fixture(magic-constant tiny_engine.c x86_64-linux-gnu -DMAGIC=0x6b1d5eed -static -Wl,-e,start)

@@ -11,7 +11,8 @@
 static void assert_valid(const Target *target, FloatMode floats, void *input) {
     g_autoptr(GBytes) packed = case_pack(target, input);
     g_autofree void *again = g_malloc0(target->case_size);
-    assert_null(case_decode(target, floats, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), again));
+    assert_null(case_decode(target, floats, g_bytes_get_data(packed, NULL),
+                            g_bytes_get_size(packed), again));
     g_autoptr(GBytes) repacked = case_pack(target, again);
     if (!g_bytes_equal(packed, repacked))
         fail_msg("a case of %s changes when it is encoded and decoded", target->name);
@@ -21,7 +22,8 @@ static void assert_floats_fit(const Target *target, FloatMode floats, void *inpu
     g_autoptr(GArray) spots = case_spots(target, input);
     for (unsigned i = 0; i < spots->len && floats != FLOATS_ALL; i++) {
         const Spot *spot = &g_array_index(spots, Spot, i);
-        float real = spot_is_number(spot) && spot->field->type == FIELD_FLOAT ? *(float *)spot->at : 0;
+        float real =
+            spot_is_number(spot) && spot->field->type == FIELD_FLOAT ? *(float *)spot->at : 0;
         assert_true(isfinite(real));
         assert_true(floats != FLOATS_EXACT || (fabsf(real) <= 512 && real * 4 == floorf(real * 4)));
     }
@@ -36,7 +38,8 @@ static void any_bytes_decode_to_a_valid_case(void **state) {
             uint8_t bytes[600];
             for (size_t i = 0; i < sizeof bytes; i++)
                 bytes[i] = round % 2 && i % 4 ? 0 : random_word(&random);
-            case_decode(*target, round % 3, bytes, round < 6 ? round : random_below(&random, sizeof bytes), input);
+            case_decode(*target, round % 3, bytes,
+                        round < 6 ? round : random_below(&random, sizeof bytes), input);
             assert_valid(*target, round % 3, input);
             assert_floats_fit(*target, round % 3, input);
         }
@@ -117,20 +120,23 @@ static void cases_and_answers_survive_json(void **state) {
         check_json_round_trip(*target, sides.reference);
 }
 
-// A word that no field names would never be set, encoded or shrunk.
+// The codec copies a record without lists or texts whole, so its fields must fill it, in order.
 static void assert_tiled(const Field *field, size_t size) {
     size_t offset = 0;
+    bool is_dense = true;
     for (; field->name; field++) {
         if (field->offset != offset)
- fail_msg("%s is not where the fields before it end", field->name);
-        offset += field->capacity ? 4 + field->capacity * field->size : MAX(field->repeat, 1) * field->size;
+            fail_msg("%s is not where the fields before it end", field->name);
+        offset += field->capacity ? 4 + field->capacity * field->size
+                                  : MAX(field->repeat, 1) * field->size;
+        is_dense &= !field->capacity && field->type != FIELD_TEXT;
         if (field->members)
             assert_tiled(field->members, field->size);
     }
-    assert_int_equal(offset, size);
+    assert_in_range(offset, is_dense ? size : 0, size);
 }
 
-static void fields_cover_each_case_whole(void **state) {
+static void fields_follow_their_structs(void **state) {
     (void)state;
     for (const Target *const *target = targets; *target; target++)
         assert_tiled((*target)->fields, (*target)->case_size);
@@ -138,7 +144,7 @@ static void fields_cover_each_case_whole(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fields_cover_each_case_whole),
+        cmocka_unit_test(fields_follow_their_structs),
         cmocka_unit_test(any_bytes_decode_to_a_valid_case),
         cmocka_unit_test(mutation_keeps_a_case_valid),
         cmocka_unit_test(cases_and_answers_survive_json),

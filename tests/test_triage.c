@@ -4,8 +4,10 @@
 
 #define DEBIAN "--image", DEBIAN_IMAGE
 #define NAN_FRACTION(more)                                                                         \
-    "{\"target\": \"clip-loop\", \"case\": {\"move\": {\"pass\": 1023, \"mask\": 1}, \"candidates\": [0, 1],"  \
-    "\"result\": {\"fraction\": \"nan\"}, \"obstacles\": [{\"entity\": {\"contents\": 1}}" more "]}}"
+    "{\"target\": \"clip-loop\", \"case\": {\"move\": {\"pass\": 1023, \"mask\": 1}, "             \
+    "\"candidates\": [0, 1],"                                                                      \
+    "\"result\": {\"fraction\": \"nan\"}, \"obstacles\": [{\"entity\": {\"contents\": 1}}" more    \
+    "]}}"
 
 // Fresh cases of every size, among which a shallow fault shows in all its guises.
 static const char *random_cases(const char *name, unsigned count) {
@@ -43,7 +45,8 @@ static size_t leaf_count(const json_t *finding) {
 
 static void two_faults_are_two_minimal_findings(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 80), DEBIAN, "--port", FAULTY_PORT("three"), "--json");
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 80), DEBIAN, "--port",
+                               FAULTY_PORT("three"), "--json");
     assert_int_equal(finding_count(run), 2);
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.area2")), 3);
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
@@ -51,7 +54,8 @@ static void two_faults_are_two_minimal_findings(void **state) {
 
 static void a_fault_in_every_case_hides_no_other(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 40), DEBIAN, "--port", FAULTY_PORT("shallow"), "--json");
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 40), DEBIAN, "--port",
+                               FAULTY_PORT("shallow"), "--json");
     assert_int_equal(finding_count(run), 2);
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/box_leafs.capacity")), 0);
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
@@ -62,24 +66,30 @@ static void one_fault_in_every_lane_is_one_finding(void **state) {
     g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
     const char *planted = image;
     for (int lane = 0; lane < 8; lane++)
-        planted = plant_fault(planted, (Fault){"SV_LinkEntity", "^cmp \\w+, 0x10$", 0, -1, 1}, NULL);
-    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 200), "--image", planted, "--json");
+        planted =
+            plant_fault(planted, (Fault){"SV_LinkEntity", "^cmp \\w+, 0x10$", 0, -1, 1}, NULL);
+    const Run *run =
+        SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 200), "--image", planted, "--json");
     assert_int_equal(finding_count(run), 1);
     assert_in_range(leaf_count(json_array_get(json_object_get(run->json, "findings"), 0)), 16, 17);
 }
 
 static const char *wrong_constant(uint64_t *address) {
-    return plant_fault(DEBIAN_IMAGE, (Fault){"CM_StoreLeafs", "mov dword ptr \\[rdi\\+0x8\\], 0x1", 0, 3, 2}, address);
+    return plant_fault(DEBIAN_IMAGE,
+                       (Fault){"CM_StoreLeafs", "mov dword ptr \\[rdi\\+0x8\\], 0x1", 0, 3, 2},
+                       address);
 }
 
 static void a_finding_names_the_instruction_and_reproduces(void **state) {
     (void)state;
     uint64_t address;
     const char *image = wrong_constant(&address);
-    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), "--image", image, "--json");
+    const Run *run =
+        SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), "--image", image, "--json");
     assert_int_equal(finding_count(run), 1);
     const json_t *finding = finding_named(run, "leaf-store/list.overflowed");
-    assert_string_equal(json_text_of(finding, "summary"), "list.overflowed: original 3, reference 1");
+    assert_string_equal(json_text_of(finding, "summary"),
+                        "list.overflowed: original 3, reference 1");
     const json_t *instruction = json_array_get(json_object_get(finding, "instructions"), 0);
     assert_int_equal(strtoull(json_text_of(instruction, "address"), NULL, 16), address);
     assert_contains(json_text_of(instruction, "symbol"), "CM_StoreLeafs+");
@@ -87,12 +97,14 @@ static void a_finding_names_the_instruction_and_reproduces(void **state) {
     assert_true(g_shell_parse_argv(json_text_of(finding, "command"), NULL, &argv, NULL));
     g_free(argv[0]);
     argv[0] = g_strdup(PROGRAM);
-    assert_contains(expect_status(1, run_command((const char *const *)argv))->out, "original 3, reference 1");
+    assert_contains(expect_status(1, run_command((const char *const *)argv))->out,
+                    "original 3, reference 1");
 }
 
 static void versus_shows_the_instruction_on_both_sides(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), DEBIAN, "--versus", wrong_constant(NULL));
+    const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), DEBIAN, "--versus",
+                               wrong_constant(NULL));
     assert_contains(run->out, "the original's instruction at");
     assert_contains(run->out, "the versus's instruction at");
     assert_contains(run->out, "original 1, versus 3");
@@ -100,7 +112,8 @@ static void versus_shows_the_instruction_on_both_sides(void **state) {
 
 static void a_raw_artifact_needs_its_target(void **state) {
     (void)state;
-    const char *raw = scratch_file("crash-da39a3", "\x7b\x01\x01\x01\x01\x01\x01\x01 anything goes here");
+    const char *raw =
+        scratch_file("crash-da39a3", "\x7b\x01\x01\x01\x01\x01\x01\x01 anything goes here");
     const char *image = wrong_constant(NULL);
     assert_contains(SLICEFUZZ(2, "triage", raw, "--image", image)->err, "give --target");
     finding_named(SLICEFUZZ(1, "triage", raw, "--image", image, "--target", "leaf-store", "--json"),
@@ -111,17 +124,33 @@ static void a_known_finding_is_known_only_for_its_code(void **state) {
     (void)state;
     const char *input = scratch_file("nan.json", NAN_FRACTION(""));
     assert_contains(SLICEFUZZ(0, "run", input, DEBIAN)->out, "known (clip-loop/result.trace)");
-    const char *other = plant_fault(DEBIAN_IMAGE, (Fault){"SV_ClipMoveToEntities", "test byte.*0x4$", 0, -1, 8}, NULL);
+    const char *other = plant_fault(
+        DEBIAN_IMAGE, (Fault){"SV_ClipMoveToEntities", "test byte.*0x4$", 0, -1, 8}, NULL);
     SLICEFUZZ(1, "run", input, "--image", other);
 }
 
 // The port's fault has the known finding's signature, and this case shows both.
 static void a_known_finding_never_hides_a_fault_of_the_port(void **state) {
     (void)state;
-    SLICEFUZZ(0, "run", scratch_file("nan.json", NAN_FRACTION(", {}")), DEBIAN, "--port", FAULTY_PORT("tie"));
-    const char *both = scratch_file("both.json", NAN_FRACTION(", {\"entity\": {\"contents\": 1, \"number\": 5}}"));
+    SLICEFUZZ(0, "run", scratch_file("nan.json", NAN_FRACTION(", {}")), DEBIAN, "--port",
+              FAULTY_PORT("tie"));
+    const char *both =
+        scratch_file("both.json", NAN_FRACTION(", {\"entity\": {\"contents\": 1, \"number\": 5}}"));
     SLICEFUZZ(1, "run", both, DEBIAN, "--port", FAULTY_PORT("tie"));
-    finding_named(SLICEFUZZ(1, "triage", both, DEBIAN, "--port", FAULTY_PORT("tie"), "--json"), "clip-loop/result.trace");
+    finding_named(SLICEFUZZ(1, "triage", both, DEBIAN, "--port", FAULTY_PORT("tie"), "--json"),
+                  "clip-loop/result.trace");
+}
+
+static void a_fault_behind_one_constant_is_found_on_either_side(void **state) {
+    (void)state;
+    const char *const engines[] = {"libfuzzer", "afl"};
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
+        SLICEFUZZ(1, "fuzz", "leaf-store", "--image",
+                  BUILD_DIR "/tests/machine-fixtures/magic-constant", "--engine", engines[i],
+                  "--no-corpus", "--first", "--time", "60", "--jobs", "1");
+        SLICEFUZZ(1, "fuzz", "leaf-metadata", DEBIAN, "--port", FAULTY_PORT("constant"), "--engine",
+                  engines[i], "--no-corpus", "--first", "--time", "60", "--jobs", "1");
+    }
 }
 
 static char *read_page(const char *path) {
@@ -134,10 +163,11 @@ static char *read_page(const char *path) {
 static void a_campaign_becomes_one_self_contained_page(void **state) {
     (void)state;
     g_autofree char *campaign = g_build_filename(scratch_directory(), "<img src=x>", NULL);
-    SLICEFUZZ(1, "fuzz", "leaf-store", DEBIAN, "--port", FAULTY_PORT("last_leaf"), "--first", "--time", "60",
-              "--jobs", "1", "--out", campaign);
+    SLICEFUZZ(1, "fuzz", "leaf-store", DEBIAN, "--port", FAULTY_PORT("last_leaf"), "--first",
+              "--time", "60", "--jobs", "1", "--out", campaign);
     const char *path = scratch_file("page.html", "");
-    assert_contains(SLICEFUZZ(1, "triage", campaign, "--html", path)->out, "leaf-store/list.last_leaf");
+    assert_contains(SLICEFUZZ(1, "triage", campaign, "--html", path)->out,
+                    "leaf-store/list.last_leaf");
     g_autofree char *page = read_page(path);
     assert_contains(page, "&lt;img src=x&gt;");
     assert_contains(page, "<mark>=&gt;");
@@ -149,14 +179,17 @@ static void the_matrix_groups_builds_and_outlives_a_damaged_one(void **state) {
     (void)state;
     const char *damaged = scratch_file("damaged", "\177ELF");
     g_autofree char *directory = g_path_get_dirname(damaged);
-    expect_status(0, run_command((const char *[]){"cp", "-r", BUILD_DIR "/tests/machine-fixtures/engines", directory, NULL}));
+    expect_status(
+        0, run_command((const char *[]){"cp", "-r", BUILD_DIR "/tests/machine-fixtures/engines",
+                                        directory, NULL}));
     const char *path = scratch_file("page.html", "");
     const Run *run = SLICEFUZZ(2, "matrix", directory, "--json", "--html", path);
     const json_t *groups = json_object_get(run->json, "groups"), *group = json_array_get(groups, 0);
     assert_int_equal(json_array_size(groups), 1);
     assert_int_equal(json_array_size(json_object_get(group, "kinds")), 4);
     assert_string_equal(json_text_of(json_object_get(group, "targets"), "leaf-store"), "agree");
-    assert_string_equal(json_text_of(json_array_get(json_object_get(run->json, "damaged"), 0), "path"), damaged);
+    assert_string_equal(
+        json_text_of(json_array_get(json_object_get(run->json, "damaged"), 0), "path"), damaged);
     g_autofree char *page = read_page(path);
     assert_contains(page, "PE32");
     assert_contains(SLICEFUZZ(1, "matrix", directory, "--port", FAULTY_PORT("last_leaf"))->out,
@@ -165,7 +198,8 @@ static void the_matrix_groups_builds_and_outlives_a_damaged_one(void **state) {
 
 static void the_baseline_gives_the_same_verdicts(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(0, "bench", "leaf-metadata", "clip-loop", "cvar-update", DEBIAN, "--time", "0.01", "--json");
+    const Run *run = SLICEFUZZ(0, "bench", "leaf-metadata", "clip-loop", "cvar-update", DEBIAN,
+                               "--time", "0.01", "--json");
     assert_int_equal(json_array_size(json_object_get(run->json, "rows")), 5);
 }
 
@@ -179,6 +213,7 @@ int main(void) {
         cmocka_unit_test(a_raw_artifact_needs_its_target),
         cmocka_unit_test(a_known_finding_is_known_only_for_its_code),
         cmocka_unit_test(a_known_finding_never_hides_a_fault_of_the_port),
+        cmocka_unit_test(a_fault_behind_one_constant_is_found_on_either_side),
         cmocka_unit_test(a_campaign_becomes_one_self_contained_page),
         cmocka_unit_test(the_matrix_groups_builds_and_outlives_a_damaged_one),
         cmocka_unit_test(the_baseline_gives_the_same_verdicts),

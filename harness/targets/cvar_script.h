@@ -12,9 +12,9 @@ enum { NULL_NAME = 1, NULL_VALUE = 2 };
 
 typedef struct {
     int32_t operation, clear_modified, nulls, flags, force;
-    int32_t mirror; // SCRIPT_MIRRORS for none
     TEXT(LONGEST_NAME) name;
     TEXT(LONGEST_VALUE) value;
+    int32_t mirror; // SCRIPT_MIRRORS for none
 } ScriptStep;
 
 typedef struct {
