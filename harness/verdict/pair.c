@@ -114,15 +114,27 @@ const char *pair_code_hash(Pair *pair) {
     return pair->code_hash;
 }
 
+// Rust's panics lead to formatting and backtraces, whose constants would swamp the port's own.
+static GArray *rust_panic_functions(const Image *image) {
+    GArray *addresses = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < image->functions->len; i++) {
+        const Symbol *function = &g_array_index(image->functions, Symbol, i);
+        if (function->name && (strstr(function->name, "9panicking") ||
+                               g_str_has_suffix(function->name, "rust_begin_unwind")))
+            g_array_append_val(addresses, function->address);
+    }
+    return addresses;
+}
+
 static void add_port_constants(const Pair *pair, GArray *constants) {
     const Image *image = pair->port->port->image;
     const Symbol *function = image_symbol(image, pair->target->port_function);
     if (!function)
         return;
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint64_t));
-    g_autoptr(GArray) none = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) panics = rust_panic_functions(image);
     g_array_append_val(entries, function->address);
-    g_autoptr(GArray) instructions = code_reachable(image, (CodeRoots){entries, none, none});
+    g_autoptr(GArray) instructions = code_reachable(image, (CodeRoots){entries, panics, panics});
     code_constants(image, instructions, constants);
 }
 
