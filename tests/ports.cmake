@@ -58,3 +58,9 @@ add_faulty_port(crash_first crash capacity)
 add_faulty_port(shallow query capacity) # the first fault is in every case
 add_faulty_port(sanitized overread)
 target_compile_options(port_sanitized PRIVATE -fsanitize=address)
+
+# In a sanitized build, ASan's coverage callbacks would hide ours from a port.
+foreach(program test_ports test_rust)
+  target_link_options(${program} PRIVATE
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/harness/fuzz/worker.map")
+endforeach()

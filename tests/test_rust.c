@@ -58,9 +58,11 @@ static void each_mistake_is_found(void **state) {
                     "leaf-metadata/link.last_cluster");
 }
 
-static void coverage_counts(void **state) {
+// Five words must match at once, which takes the fuzzers one step at a time.
+static void coverage_guides(void **state) {
     (void)state;
     assert_true(port_gives_coverage(build_example("", COVERAGE), "clip-loop"));
+    fuzz_to_finding(build_faulty("--cfg=maze " COVERAGE), "libfuzzer", "leaf-store/port-aborted");
 }
 
 static void a_panic_is_a_finding(void **state) {
@@ -87,7 +89,7 @@ int main(void) {
         cmocka_unit_test(the_example_agrees),
         cmocka_unit_test(the_example_agrees_with_the_release),
         cmocka_unit_test(each_mistake_is_found),
-        cmocka_unit_test(coverage_counts),
+        cmocka_unit_test(coverage_guides),
         cmocka_unit_test(a_panic_is_a_finding),
         cmocka_unit_test(a_constant_of_the_port_is_tried),
     };
