@@ -69,3 +69,8 @@ double sqrt(double value) {
 _Noreturn void __stack_chk_fail(void) {
     __builtin_trap();
 }
+
+// MinGW links its own sqrt, which sets errno for a NaN. No slice reads it.
+int *_errno(void) {
+    return (int *)&mailbox->values[0];
+}
