@@ -5,8 +5,6 @@
 #include <math.h>
 #include <zip.h>
 
-#define OPENARENA_MAPS "/usr/share/games/openarena/baseoa/pak1-maps.pk3"
-
 static Bsp *reread(const Bsp *map, GError **error) {
     g_autoptr(GBytes) file = bsp_builder_write(map);
     return bsp_parse(file, "test.bsp", error);

@@ -3,6 +3,8 @@
 
 #include "harness/asset/bsp.h"
 
+#define OPENARENA_MAPS "/usr/share/games/openarena/baseoa/pak1-maps.pk3"
+
 // The .bsp file of a map's planes, nodes, leafs and bounds. Nothing is checked, and the bounds are
 // written as they are, so a reader widens them.
 GBytes *bsp_builder_write(const Bsp *map);
