@@ -99,11 +99,17 @@ static void read_record(Reader *reader, const Field *field, void *record) {
     }
 }
 
+const char *case_constrain(const Target *target, FloatMode floats, void *input) {
+    const char *rule = target->constrain ? target->constrain(input) : NULL;
+    bool was_inexact = floats == FLOATS_EXACT && target->keep_exact && target->keep_exact(input);
+    return was_inexact && !rule ? "its results must be exact too" : rule;
+}
+
 const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
                         void *input) {
     const uint8_t *start = size ? bytes : (const uint8_t *)"";
     read_record(&(Reader){start, start + size, floats}, target->fields, input);
-    return target->constrain ? target->constrain(input) : NULL;
+    return case_constrain(target, floats, input);
 }
 
 // Whether a value's struct has no unused room.

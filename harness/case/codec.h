@@ -10,6 +10,9 @@ enum { CODEC_VERSION = 1 };
 const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
                         void *input);
 
+// Makes a changed case keep the target's rules again. Returns the one that it broke, if any.
+const char *case_constrain(const Target *target, FloatMode floats, void *input);
+
 // `bytes` is word-aligned, with room for target->case_size. Returns how many it used.
 size_t case_encode(const Target *target, const void *input, void *bytes);
 GBytes *case_pack(const Target *target, const void *input);

@@ -30,8 +30,7 @@ static void draw_record(Mutator *mutator, const Field *fields, void *record, uin
 }
 
 static void constrain(const Mutator *mutator, void *input) {
-    if (mutator->target->constrain)
-        mutator->target->constrain(input);
+    case_constrain(mutator->target, mutator->floats, input);
     if (mutator->target->bind)
         mutator->target->bind(input, &mutator->assets);
 }

@@ -49,8 +49,7 @@ static bool is_late(const Shrinker *shrinker) {
 
 // A target may mend a shortened case. A mended value could undo the change, so that is refused.
 static bool try_change(Shrinker *shrinker, bool may_mend) {
-    const Target *target = shrinker->target;
-    bool mended = target->constrain && target->constrain(shrinker->input);
+    bool mended = case_constrain(shrinker->target, shrinker->floats, shrinker->input);
     if ((mended && !may_mend) || is_late(shrinker) || !shrinker->holds(shrinker->context)) {
         shrinker_undo(shrinker);
         return false;
@@ -72,8 +71,8 @@ static void cut(const Spot *spot, uint32_t first, uint32_t count) {
 }
 
 static bool try_shorter(Shrinker *shrinker, const Spot *spot, uint32_t before) {
-    const Target *target = shrinker->target;
-    if (target->constrain && target->constrain(shrinker->input) && length_of(spot) >= before) {
+    if (case_constrain(shrinker->target, shrinker->floats, shrinker->input) &&
+        length_of(spot) >= before) {
         shrinker_undo(shrinker);
         return false;
     }

@@ -25,6 +25,9 @@ typedef struct Target {
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);
+    // Optional. For --floats exact: keeps what the slice computes on the grid as well. Returns
+    // whether it had to change the case.
+    bool (*keep_exact)(void *input);
     // Optional. A mutation that knows more than the fields say.
     void (*aim)(void *input, Mutator *mutator);
     // Optional. Cuts most slow cases down once they are bred, so that they do not take all the

@@ -4,8 +4,13 @@
 
 #include "harness/targets/link.h"
 
+#include <math.h>
+
 // Only a flood of messages gets here. It leaves room for one more step.
 enum { MOST_OBSERVED_WORDS = (11 << 20) / 4 };
+
+// An origin plus a size, padded, is then small enough for a plane test to be exact.
+enum { EXACT_REACH = 340 };
 
 static const Field step_fields[] = {
     {SCALAR(WorldStep, kind, INTEGER), NAMES("link", "move", "unlink", "query", "clear"),
@@ -72,6 +77,44 @@ static const char *constrain(void *input) {
     return folded ? "no entity may be above last_entity" : rule;
 }
 
+static bool keep_within_reach(float *value) {
+    if (fabsf(*value) <= EXACT_REACH)
+        return false;
+    *value = fmodf(*value, EXACT_REACH);
+    return true;
+}
+
+// A square root is seldom on the grid, but that of a box along one axis always is.
+static bool keep_radius_exact(WorldStep *step) {
+    if (!step->brush_model || (!step->angles[0] && !step->angles[1] && !step->angles[2]))
+        return false;
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++)
+        square += pow(fmaxf(fabsf(step->box.mins[axis]), fabsf(step->box.maxs[axis])), 2);
+    double radius = sqrt(square);
+    if (radius <= EXACT_REACH && fmod(radius, 0.25) == 0)
+        return false;
+    for (int axis = 1; axis < 3; axis++)
+        step->box.mins[axis] = step->box.maxs[axis] = 0;
+    return true;
+}
+
+static bool keep_exact(void *input) {
+    WorldCase *c = input;
+    bool changed = false;
+    for (WorldStep *step = c->steps.items; step < c->steps.items + c->steps.count; step++) {
+        if (step->kind > STEP_MOVE)
+            continue;
+        for (int axis = 0; axis < 3; axis++) {
+            changed |= keep_within_reach(&step->origin[axis]);
+            changed |= keep_within_reach(&step->box.mins[axis]);
+            changed |= keep_within_reach(&step->box.maxs[axis]);
+        }
+        changed |= keep_radius_exact(step);
+    }
+    return changed;
+}
+
 sf_box world_bounds(const WorldCase *c, const Assets *assets) {
     const Bsp *map = tree_map(&c->tree, assets);
     return map ? tree_map_bounds(map) : c->bounds;
@@ -124,6 +167,7 @@ const Target world_target = {
     .events = events,
     .concern = "placement",
     .constrain = constrain,
+    .keep_exact = keep_exact,
     .aim = world_aim,
     .thin = world_thin,
     .bind = tree_bind,

@@ -72,8 +72,7 @@ static bool needs_whole_case(const Diagnosis *diagnosis, unsigned symptom) {
 }
 
 static void mend(const Pair *pair) {
-    if (pair->target->constrain)
-        pair->target->constrain(pair->input);
+    case_constrain(pair->target, pair->sides->floats, pair->input);
 }
 
 // Whether cases near this one that show the symptom mostly show the concern as well.
