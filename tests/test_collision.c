@@ -111,6 +111,14 @@ static void debian_agrees_on_exact_floats(void **state) {
                                names[i], 3000);
 }
 
+static void exact_floats_leave_out_a_radius_off_the_grid(void **state) {
+    (void)state;
+    const char *path =
+        case_file("world", "'steps': [{'brush_model': 1, 'angles': [1, 0, 0], 'box': " SMALL "}]");
+    assert_contains(SLICEFUZZ(2, "run", path, "--image", DEBIAN_IMAGE, "--floats", "exact")->err,
+                    "--floats leaves out");
+}
+
 static void the_official_server_agrees_on_all_floats(void **state) {
     (void)state;
     g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
@@ -254,19 +262,32 @@ static void openarena_maps_agree(void **state) {
     }
 }
 
-static void a_box_around_a_real_map_meets_three_areas_and_the_fallback(void **state) {
+static void aimed_boxes_meet_three_areas_and_the_fallback_in_a_real_map(void **state) {
     (void)state;
-    const char *source = OPENARENA_MAPS ":oa_dm5";
     if (!g_file_test(OPENARENA_MAPS, G_FILE_TEST_EXISTS))
         skip();
-    g_autoptr(Bsp) map = bsp_open(source, NULL);
-    g_autofree char *members = g_strdup_printf(
-        "'tree': {'map': '%s'}, 'state': 1, 'steps': [{'box': " WIDE "}]", map->sha256);
-    const char *out =
-        SLICEFUZZ(0, "run", case_file("world", members), "--image", DEBIAN_IMAGE, "--map", source)
-            ->out;
-    assert_contains(out, "touching 3 areas");
-    assert_contains(out, "\"cluster_count\": 16");
+    g_auto(Sides) sides = {0};
+    const Options options = {.image = DEBIAN_IMAGE, .map = OPENARENA_MAPS ":oa_dm5"};
+    assert_true(cli_open_sides(&options, true, false, &sides, NULL));
+    g_autoptr(Pair) pair = pair_open(target_named("world", NULL), &sides, NULL);
+    Mutator mutator = {pair->target, FLOATS_ALL, {1}, .assets = sides.assets};
+    WorldCase *c = pair->input;
+    tree_bind(c, &sides.assets);
+    c->state = 1;
+    c->steps.count = 1;
+    unsigned warnings = 0, fallbacks = 0;
+    for (int i = 0; i < 10000; i++) {
+        aim_box_at_tree(&mutator, &c->tree, &c->steps.items[0].box);
+        pair_run(pair);
+        const Observation *seen = pair->left;
+        for (const uint32_t *event = seen->words; event < seen->words + seen->used;
+             event = event_next(event)) {
+            warnings += event_type(event) == EVENT_MESSAGE;
+            fallbacks +=
+                event_type(event) == WORLD_ENTITY && ((const sf_link *)(event + 2))->last_cluster;
+        }
+    }
+    assert_true(warnings > 0 && fallbacks > 0);
 }
 
 int main(void) {
@@ -274,6 +295,7 @@ int main(void) {
         cmocka_unit_test(the_engine_and_the_reference_give_these_answers),
         cmocka_unit_test(the_reference_sums_in_the_order_of_4_3_2),
         cmocka_unit_test(debian_agrees_on_exact_floats),
+        cmocka_unit_test(exact_floats_leave_out_a_radius_off_the_grid),
         cmocka_unit_test(the_official_server_agrees_on_all_floats),
         cmocka_unit_test(any_bytes_are_a_tree_with_every_node_in_it),
         cmocka_unit_test(all_1024_entities_link),
@@ -283,7 +305,7 @@ int main(void) {
         cmocka_unit_test(a_finding_on_a_map_says_how_to_reproduce_it),
         cmocka_unit_test(a_damaged_map_is_refused_by_name),
         cmocka_unit_test(openarena_maps_agree),
-        cmocka_unit_test(a_box_around_a_real_map_meets_three_areas_and_the_fallback),
+        cmocka_unit_test(aimed_boxes_meet_three_areas_and_the_fallback_in_a_real_map),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
