@@ -15,6 +15,7 @@
 #define LINK(number) "{'entity': " #number ", 'box': " SMALL "}"
 #define QUERY(capacity) "{'kind': 'query', 'box': " WIDE ", 'capacity': " #capacity "}"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): cases and paths are joined from macros
 static const char *const names[] = {"box-on-plane", "box-leafs", "world"};
 
 static const char *case_file(const char *target, const char *members) {
@@ -124,6 +125,16 @@ static void the_official_server_agrees_on_all_floats(void **state) {
     g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_cases_agree((Options){.image = image}, names[i], 10000);
+}
+
+static void a_32_bit_build_has_no_axial_shortcut(void **state) {
+    (void)state;
+    g_autofree char *image = official_image("Quake3-UrT-Ded.i386");
+    const char *path =
+        case_file("box-on-plane", "'box': {'mins': [-16, 0, 0]}, 'plane': {'normal': [1, 0, 0]}");
+    const Run *run = run_command((const char *[]){PROGRAM, "run", path, "--image", image, NULL});
+    assert_contains(run->out, "axial {\"sides\": 3}");
+    assert_contains(run->out, "axial {\"sides\": 2}");
 }
 
 static void any_bytes_are_a_tree_with_every_node_in_it(void **state) {
@@ -290,6 +301,8 @@ static void aimed_boxes_meet_three_areas_and_the_fallback_in_a_real_map(void **s
     assert_true(warnings > 0 && fallbacks > 0);
 }
 
+// NOLINTEND(bugprone-suspicious-missing-comma)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_and_the_reference_give_these_answers),
@@ -297,6 +310,7 @@ int main(void) {
         cmocka_unit_test(debian_agrees_on_exact_floats),
         cmocka_unit_test(exact_floats_leave_out_a_radius_off_the_grid),
         cmocka_unit_test(the_official_server_agrees_on_all_floats),
+        cmocka_unit_test(a_32_bit_build_has_no_axial_shortcut),
         cmocka_unit_test(any_bytes_are_a_tree_with_every_node_in_it),
         cmocka_unit_test(all_1024_entities_link),
         cmocka_unit_test(a_write_to_a_far_entity_shows_in_small_and_large_worlds),

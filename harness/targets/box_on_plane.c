@@ -29,7 +29,12 @@ static void observe_sides(Observation *seen, const Case *c, uint32_t sides) {
 
 static void aim(void *input, Mutator *mutator) {
     Case *c = input;
-    if (random_one_in(&mutator->random, 4))
+    uint32_t choice = random_below(&mutator->random, 16);
+    if (choice < 3) {
+        memset(c->plane.normal, 0, sizeof c->plane.normal);
+        c->plane.normal[choice] = 1;
+    }
+    if (choice < 6)
         aim_usual_plane(&c->plane);
     aim_plane_at_box(mutator, &c->plane, &c->box);
 }
