@@ -111,8 +111,8 @@ static bool check_targets(const Port *port, GError **error) {
     for (const Target *const *target = targets; *target; target++)
         if (port_covers(port, *target))
             return true;
-    return error_set(error, "%s: it covers no target: it exports no function such as %s",
-                     port->path, targets[0]->port_function);
+    return error_set(error, "%s: it covers no target: slicefuzz_port.h lists their functions",
+                     port->path);
 }
 
 static bool is_symbolic(const Port *port) {

@@ -2,9 +2,15 @@
 //! SV_ClipMoveToEntities: clips a move against each entity near it.
 use crate::ffi::{Entity, Move, Trace, TraceRequest, FLAG_CAPSULE, MAX_ENTITIES, NO_ENTITY};
 use crate::{Vec3, ABSENT};
+use std::mem::MaybeUninit;
 
 pub trait World {
-    fn area_entities<'a>(&self, mins: &Vec3, maxs: &Vec3, room: &'a mut [i32]) -> &'a [i32];
+    fn area_entities<'a>(
+        &self,
+        mins: &Vec3,
+        maxs: &Vec3,
+        room: &'a mut [MaybeUninit<i32>],
+    ) -> &'a [i32];
     fn entity(&self, number: i32) -> Entity;
     fn inline_model(&self, model: i32) -> i32;
     fn box_model(&self, mins: &Vec3, maxs: &Vec3, capsule: bool) -> i32;
@@ -74,7 +80,7 @@ fn merge(result: &mut Trace, trace: Trace, entity: i32) {
 }
 
 pub fn clip_move(world: &impl World, movement: &Move, result: &mut Trace) {
-    let mut room = [0; MAX_ENTITIES];
+    let mut room = [MaybeUninit::uninit(); MAX_ENTITIES];
     let candidates = world.area_entities(&movement.box_mins, &movement.box_maxs, &mut room);
     let mover = Mover::find(world, movement.pass);
     for &number in candidates {

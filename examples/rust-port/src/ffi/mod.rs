@@ -8,6 +8,7 @@ mod header_test;
 mod types;
 
 use crate::{clip_loop, leaf_metadata, leaf_store, present, Vec3};
+use std::{mem::MaybeUninit, slice};
 pub use types::*;
 
 struct LeafWorld<'a> {
@@ -48,17 +49,23 @@ impl leaf_metadata::World for LeafWorld<'_> {
 }
 
 impl clip_loop::World for ClipServices {
-    fn area_entities<'a>(&self, mins: &Vec3, maxs: &Vec3, room: &'a mut [i32]) -> &'a [i32] {
+    fn area_entities<'a>(
+        &self,
+        mins: &Vec3,
+        maxs: &Vec3,
+        room: &'a mut [MaybeUninit<i32>],
+    ) -> &'a [i32] {
         let count = unsafe {
             (self.area_entities)(
                 self.context,
                 mins.as_ptr(),
                 maxs.as_ptr(),
-                room.as_mut_ptr(),
+                room.as_mut_ptr().cast(),
                 room.len() as i32,
             )
         };
-        &room[..count.max(0) as usize]
+        // The service has filled that many.
+        unsafe { slice::from_raw_parts(room.as_ptr().cast(), count.max(0) as usize) }
     }
 
     fn entity(&self, number: i32) -> Entity {
