@@ -52,6 +52,25 @@ static void two_faults_are_two_minimal_findings(void **state) {
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
 }
 
+static void a_fault_that_two_targets_show_is_one_finding(void **state) {
+    (void)state;
+    g_autofree char *campaign = g_build_filename(scratch_directory(), "campaign", NULL);
+    const char *const names[] = {"leaf-metadata", "world"};
+    for (size_t found = 0, round = 0; found < G_N_ELEMENTS(names); round++) {
+        assert_in_range(round, 0, 60);
+        const Run *run = run_command((const char *[]){
+            PROGRAM, "fuzz", names[found], DEBIAN, "--floats", "exact", "--port",
+            FAULTY_PORT("areas"), "--time", "1", "--jobs", "1", "--out", campaign, "--json", NULL});
+        found +=
+            strstr(run->out, found ? "world/entity.area2" : "leaf-metadata/link.area2") != NULL;
+    }
+    const Run *run = SLICEFUZZ(1, "triage", campaign, "--json");
+    assert_int_equal(finding_count(run), 1);
+    const json_t *repeats =
+        json_object_get(finding_named(run, "leaf-metadata/link.area2"), "repeats");
+    assert_contains(json_text_of(json_array_get(repeats, 0), "signature"), "world/");
+}
+
 static void a_fault_in_every_case_hides_no_other(void **state) {
     (void)state;
     const Run *run = SLICEFUZZ(1, "triage", random_cases("leaf-metadata", 40), DEBIAN, "--port",
@@ -206,6 +225,7 @@ static void the_baseline_gives_the_same_verdicts(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_faults_are_two_minimal_findings),
+        cmocka_unit_test(a_fault_that_two_targets_show_is_one_finding),
         cmocka_unit_test(a_fault_in_every_case_hides_no_other),
         cmocka_unit_test(one_fault_in_every_lane_is_one_finding),
         cmocka_unit_test(a_finding_names_the_instruction_and_reproduces),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.h"
+#include "harness/fuzz/status.h"
 
 // A target's part in a run.
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     uint8_t *reached;  // by any worker; as in Status
     bool isolate_port; // the port has killed a worker
     bool hung;
+    char crash[CRASH_NAME_BYTES];
     unsigned deaths; // of workers, in a row
     GBytes *fatal;   // the case in which one died, until it has run again
     char *doubt;     // why a case was inconclusive

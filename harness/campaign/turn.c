@@ -11,6 +11,7 @@ bool turn_start(Turn *turn, Plan plan, Status *status, GError **error) {
     *turn = (Turn){plan, {status, plan.fuzzer}, .patience = STUCK_SECONDS};
     status->orders.isolate_port = share->isolate_port;
     status->hung = share->hung;
+    g_strlcpy(status->crash, share->crash, sizeof status->crash);
     if (share->fatal) {
         status->orders.rerun = true;
         status->current_size = g_bytes_get_size(share->fatal);
@@ -116,6 +117,10 @@ bool turn_finish(Turn *turn, Totals *totals, GError **error) {
     } else if (status->state == WORKER_STOPPED) {
         share->tried |= turn->plan.is_first && status->mutating;
         share->deaths = status->mutating ? 0 : share->deaths;
+        if (*status->crash && !*share->crash) {
+            memcpy(share->crash, status->crash, sizeof share->crash - 1);
+            share->isolate_port = false;
+        }
     } else if (!turn->abandoned) {
         goes_on = note_death(turn, error);
     }

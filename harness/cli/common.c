@@ -104,7 +104,3 @@ void cli_print_sides(FILE *out, const Sides *sides) {
         terminal_print(out, "game:   %s (sha256 %.12s)\n", assets->game->name,
                        assets->game->sha256);
 }
-
-void cli_describe_sides(json_t *object, const Sides *sides) {
-    sides_describe(object, sides);
-}

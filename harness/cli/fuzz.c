@@ -2,6 +2,7 @@
 #include "harness/campaign/display.h"
 #include "harness/system/terminal.h"
 #include "harness/triage/finding.h"
+#include "harness/triage/repeats.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -98,19 +99,31 @@ static GPtrArray *list_doubts(const Supervisor *supervisor) {
 static int compare_findings(const void *left, const void *right) {
     const SavedFinding *first = *(SavedFinding *const *)left,
                        *second = *(SavedFinding *const *)right;
-    return first->kind != second->kind ? (int)second->kind - (int)first->kind
-                                       : strcmp(first->path, second->path);
+    return strcmp(first->path, second->path);
 }
 
-static json_t *findings_to_json(const GPtrArray *findings, FindingKind kind) {
-    json_t *array = json_array();
-    for (unsigned i = 0; i < findings->len; i++) {
-        const SavedFinding *finding = findings->pdata[i];
+static json_t *distinct_findings(const Supervisor *supervisor, FindingKind kind) {
+    g_autoptr(json_t) all = json_array();
+    for (unsigned i = 0; i < supervisor->findings->len; i++) {
+        const SavedFinding *finding = supervisor->findings->pdata[i];
+        json_object_set_new(finding->saved, "path", json_text(finding->path));
         if (finding->kind == kind)
-            json_array_append_new(array,
-                                  json_pack("{ss ss ss so}", "target", finding->target->name,
-                                            "signature", finding->signature, "summary",
-                                            finding->summary, "case", json_text(finding->path)));
+            json_array_append(all, finding->saved);
+    }
+    return findings_without_repeats(all);
+}
+
+static json_t *findings_to_json(const Supervisor *supervisor, FindingKind kind) {
+    g_autoptr(json_t) distinct = distinct_findings(supervisor, kind);
+    json_t *array = json_array(), *saved;
+    size_t index;
+    json_array_foreach (distinct, index, saved) {
+        const json_t *details = json_object_get(saved, "finding");
+        json_array_append_new(
+            array, json_pack("{ss ss ss ss sO}", "target", json_text_of(saved, "target"),
+                             "signature", json_text_of(details, "signature"), "summary",
+                             json_text_of(details, "summary"), "case", json_text_of(saved, "path"),
+                             "repeats", json_object_get(saved, "repeats")));
     }
     return array;
 }
@@ -132,18 +145,18 @@ static void print_json(const Session *session, const GPtrArray *doubts, ExitStat
         "executions", all.executions, "inconclusive", all.inconclusive, "seconds",
         campaign_seconds(campaign), "seconds_left", campaign->seconds_left, "interrupted",
         supervisor->interrupted, "seed", supervisor->seed, "directory",
-        json_text(campaign->directory), "findings",
-        findings_to_json(supervisor->findings, FINDING_UNKNOWN), "known",
-        findings_to_json(supervisor->findings, FINDING_KNOWN), "emulator",
-        findings_to_json(supervisor->findings, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
+        json_text(campaign->directory), "findings", findings_to_json(supervisor, FINDING_UNKNOWN),
+        "known", findings_to_json(supervisor, FINDING_KNOWN), "emulator",
+        findings_to_json(supervisor, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
         campaign_targets_to_json(campaign), "not_applicable", session->skipped);
-    cli_describe_sides(report, supervisor->sides);
+    sides_describe(report, supervisor->sides);
     cli_print_json(report);
 }
 
 static void print_verdict(const Supervisor *supervisor, ExitStatus verdict) {
     const Campaign *campaign = supervisor->campaign;
-    unsigned unknown = saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN);
+    g_autoptr(json_t) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
+    unsigned unknown = json_array_size(distinct);
     terminal_colour(stdout, verdict == EXIT_AGREE ? COLOUR_GREEN
                             : unknown             ? COLOUR_RED
                                                   : COLOUR_YELLOW);
@@ -168,10 +181,15 @@ static void print_text(const Supervisor *supervisor, const GPtrArray *doubts, Ex
     terminal_print(stdout, "\n");
     display_table(stdout, supervisor);
     terminal_print(stdout, "\n");
-    for (unsigned i = 0; i < supervisor->findings->len; i++) {
-        const SavedFinding *finding = supervisor->findings->pdata[i];
-        finding_print(stdout, finding->saved, finding->path, false);
-        terminal_print(stdout, "\n");
+    const FindingKind kinds[] = {FINDING_EMULATOR, FINDING_KNOWN, FINDING_UNKNOWN};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autoptr(json_t) distinct = distinct_findings(supervisor, kinds[i]);
+        size_t index;
+        json_t *saved;
+        json_array_foreach (distinct, index, saved) {
+            finding_print(stdout, saved, json_text_of(saved, "path"), false);
+            terminal_print(stdout, "\n");
+        }
     }
     for (unsigned i = 0; verdict == EXIT_INCONCLUSIVE && i < doubts->len; i++)
         terminal_print(stdout, "%s\n", (char *)doubts->pdata[i]);

@@ -42,9 +42,8 @@ bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides
 void cli_close_sides(Sides *sides);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, cli_close_sides)
 
-// Says which image and port run: as lines of text, or as members of a JSON object.
+// Says which image and port run.
 void cli_print_sides(FILE *out, const Sides *sides);
-void cli_describe_sides(json_t *object, const Sides *sides);
 
 ExitStatus command_targets(const Options *options);
 ExitStatus command_inspect(const Options *options);

@@ -6,6 +6,7 @@
 #include "harness/system/terminal.h"
 #include "harness/triage/artifact.h"
 #include "harness/triage/finding.h"
+#include "harness/triage/repeats.h"
 #include "harness/verdict/describe.h"
 
 typedef struct {
@@ -142,8 +143,9 @@ static ExitStatus report(const Triage *triage) {
     json_array_foreach (triage->findings, index, saved) {
         json_t *details = json_object_get(saved, "finding");
         json_t *entry =
-            json_pack("{sO sO sO}", "target", json_object_get(saved, "target"), "case",
-                      json_object_get(saved, "path"), "input", json_object_get(saved, "case"));
+            json_pack("{sO sO sO sO}", "repeats", json_object_get(saved, "repeats"), "target",
+                      json_object_get(saved, "target"), "case", json_object_get(saved, "path"),
+                      "input", json_object_get(saved, "case"));
         json_object_update_missing(entry, details);
         json_array_append_new(
             json_object_get(lists, *json_text_of(details, "known") ? "known" : "findings"), entry);
@@ -175,6 +177,8 @@ ExitStatus command_triage(const Options *options) {
         triage.inconclusive = campaign ? campaign_totals(campaign, NULL).inconclusive : 0;
     else if (!diagnose_all(&triage, documents, &error))
         return cli_fail(error);
+    g_autoptr(json_t) distinct = findings_without_repeats(findings);
+    triage.findings = distinct;
     ExitStatus status = report(&triage);
     return options->html && !write_page(&triage, campaign, &error) ? cli_fail(error) : status;
 }

@@ -43,7 +43,7 @@ static Replayed check_answer(Pair *pair, const Document *document) {
     view.right = pair->left;
     view.names[0] = "recorded";
     view.names[1] = pair->names[0];
-    if (compare_verdict(&pair->comparator, view.left, view.right) == VERDICT_AGREE)
+    if (compare(&pair->comparator, view.left, view.right, &view.symptoms) == VERDICT_AGREE)
         return (Replayed){RESULT_AGREE};
     return (Replayed){RESULT_DIVERGE, g_strconcat(pair->target->name, "/recorded-answer", NULL),
                       describe_symptom(&view, describe_earliest(&view))};

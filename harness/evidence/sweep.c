@@ -45,7 +45,7 @@ static bool save_findings(Part *part, GError **error) {
 
 // One fault can show in most of a domain, so only a case that differs in a new way is diagnosed.
 static bool note_divergence(Part *part, GError **error) {
-    Symptoms symptoms = pair_symptoms(part->pair), faults = pair_port_faults(part->pair);
+    Symptoms symptoms = part->pair->symptoms, faults = pair_port_faults(part->pair);
     Symptoms *seen = &part->seen[faults != 0];
     bool is_new = !symptoms || (symptoms & ~*seen) || (faults & ~part->port_faults);
     *seen |= symptoms;

@@ -8,6 +8,7 @@
 
 // The gap between sampled cases grows while the samples show nothing new.
 enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
+enum { CRASHES_PER_WORKER = 50000 };
 
 typedef struct {
     Body body;
@@ -19,7 +20,7 @@ typedef struct {
     uint8_t *kept_counters;
     Original *learner; // on Unicorn, beside an original on the host CPU
     uint8_t *seen_counters;
-    uint64_t dull_samples, until_sample;
+    uint64_t dull_samples, until_sample, crashes;
 } Worker;
 
 static void share_constants(const Pair *pair, Status *status) {
@@ -50,6 +51,7 @@ static bool open_sides(Worker *worker, GError **error) {
                          "the image, port, map or QVM has changed since the campaign started");
     // The supervisor then runs the case again with the port isolated, which also keeps its message.
     worker->sides.port->ends_process = options.port != NULL;
+    worker->sides.port->survivable = worker->status->crash;
     worker->pair = pair_open(target, &worker->sides, error);
     if (!worker->pair || orders->cpu == CPU_UNICORN)
         return worker->pair;
@@ -124,6 +126,18 @@ static void note_doubt(Status *status, const Pair *pair) {
     status->inconclusive++;
 }
 
+// Isolation is slow, so once a crash is on record, workers go back to surviving it in process. It
+// may leak each time, so such a worker is replaced now and then.
+static void note_crash(Worker *worker, const char *detail) {
+    Status *status = worker->status;
+    if (!*status->crash) {
+        g_strlcpy(status->crash, detail, MIN(strcspn(detail, ":") + 1, sizeof status->crash));
+        status->stop = true;
+    } else if (++worker->crashes == CRASHES_PER_WORKER) {
+        status->stop = true;
+    }
+}
+
 static void diagnose(Worker *worker) {
     counters_save(&worker->body.counters, worker->kept_counters);
     divergences_diagnose(worker->divergences);
@@ -143,6 +157,9 @@ bool body_run(Body *body, const uint8_t *bytes, size_t size) {
     bool has_coverage = settle_coverage(worker);
     if (!has_coverage)
         counters_clear(&body->counters);
+    if (G_UNLIKELY(verdict == VERDICT_DIVERGE && pair->reference &&
+                   pair->right->outcome == OUTCOME_FAULT))
+        note_crash(worker, pair->right->detail);
     if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
         note_doubt(status, pair);
     else if (G_UNLIKELY(verdict == VERDICT_DIVERGE) && divergences_count(worker->divergences))

@@ -69,7 +69,7 @@ static bool has_time(const Divergences *divergences) {
 }
 
 bool divergences_count(Divergences *divergences) {
-    Symptoms symptoms = pair_symptoms(divergences->pair);
+    Symptoms symptoms = divergences->pair->symptoms;
     // The reference need not run for what is already on record as the port's fault.
     const Kind *ports_own = find_kind(divergences, symptoms, false);
     bool is_recorded = divergences->has_unknown && ports_own->count + 1 < ports_own->due;

@@ -8,7 +8,12 @@
 // Holds the number of the file descriptor under which a worker inherits that memory.
 #define STATUS_VARIABLE "SLICEFUZZ_STATUS"
 
-enum { STATUS_MAX_CONSTANTS = 4096, STATUS_MAX_COUNTERS = 1 << 16, STATUS_TEXT_BYTES = 4096 };
+enum {
+    STATUS_MAX_CONSTANTS = 4096,
+    STATUS_MAX_COUNTERS = 1 << 16,
+    STATUS_TEXT_BYTES = 4096,
+    CRASH_NAME_BYTES = 64
+};
 
 typedef struct {
     char target[64];
@@ -34,10 +39,11 @@ typedef struct {
     volatile WorkerState state;
     bool lingers; // it does not exit, but waits for the supervisor to end its fuzzer
     volatile bool in_case;
-    volatile bool mutating;  // the seeds and the queue have been run
-    volatile bool mutated;   // the next case comes from the mutator, not from a file
-    volatile bool promising; // AFL++ should be given `current`, which has new coverage
-    volatile bool hung;      // a hang of the port is on record
+    volatile bool mutating;       // the seeds and the queue have been run
+    volatile bool mutated;        // the next case comes from the mutator, not from a file
+    volatile bool promising;      // AFL++ should be given `current`, which has new coverage
+    volatile bool hung;           // a hang of the port is on record
+    char crash[CRASH_NAME_BYTES]; // the kind of the port's crash that is on record, if any
     volatile uint64_t executions, divergences, inconclusive, saves;
     char error[STATUS_TEXT_BYTES]; // why it failed
     char doubt[STATUS_TEXT_BYTES]; // why a case was inconclusive

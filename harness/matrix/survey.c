@@ -22,7 +22,7 @@ typedef struct {
 
 static bool deserves_diagnosis(Trial *trial) {
     bool deserves = false;
-    for (Symptoms left = pair_symptoms(trial->pair); left; left &= left - 1)
+    for (Symptoms left = trial->pair->symptoms; left; left &= left - 1)
         if (trial->diagnoses[symptoms_first(left)] < DIAGNOSES_OF_ONE_SYMPTOM) {
             trial->diagnoses[symptoms_first(left)]++;
             deserves = true;

@@ -29,10 +29,14 @@ static void add_finding(GString *page, const json_t *saved, size_t number) {
     if (*known)
         page_add(page, "<p>Known: %s</p>\n", known);
     page_add_lines(page, json_object_get(details, "differences"), json_text_of(details, "summary"));
+    size_t index;
+    json_t *repeat;
+    json_array_foreach (json_object_get(saved, "repeats"), index, repeat)
+        page_add(page, "<p>Probably the cause of %s too: <code>%s</code></p>\n",
+                 json_text_of(repeat, "signature"), json_text_of(repeat, "case"));
     g_autofree char *text = json_to_text(json_object_get(saved, "case"), true);
     page_add(page, "<h4>Minimal case</h4><pre>%s</pre>\n", text);
     add_aligned(page, details);
-    size_t index;
     json_t *instruction;
     json_array_foreach (json_object_get(details, "instructions"), index, instruction) {
         page_add(page, "<h4>The %s's instruction at %s (%s) %s</h4>",

@@ -14,6 +14,7 @@ typedef struct {
     size_t counter_count;
     bool isolated;     // runs in a child process, so that nothing it does can harm this one
     bool ends_process; // a crash or hang outside isolation ends this process, which it has tainted
+    const char *survivable; // unless it is this kind of crash, which is on record already
 } Port;
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.

@@ -130,7 +130,8 @@ void port_side_run_here(PortSide *side) {
 void port_side_run(PortSide *side) {
     if (G_LIKELY(!side->port->isolated)) {
         port_side_run_here(side);
-        if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR) && side->port->ends_process)
+        if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR) && side->port->ends_process &&
+            g_strcmp0(side->seen->detail, side->port->survivable) != 0)
             _exit(1);
     } else {
         if (!side->isolation)

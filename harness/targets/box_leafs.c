@@ -157,6 +157,8 @@ const Target box_leafs_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "leafs",
+    OVERLAPS({"leaf-store", "", "leaf|\\.count|overflowed"},
+             {"box-on-plane", "", "leaf|\\.count|overflowed"}),
     .constrain = tree_constrain,
     .aim = aim,
     .thin = thin,

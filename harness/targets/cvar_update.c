@@ -4,7 +4,7 @@
 #include "harness/side/port.h"
 #include "harness/targets/mirror.h"
 
-enum { TABLE_SIZE = 1024, LONGEST_STRING = 600 }; // every build's table has that many
+enum { TABLE_SIZE = 2048, LONGEST_STRING = 600 };
 
 typedef struct {
     int32_t cvar_count, handle, mirror_modification_count;
@@ -42,7 +42,7 @@ static const char *constrain(void *input) {
     if (is_in_table(c) || (uint32_t)c->handle >= (uint32_t)c->cvar_count)
         return NULL;
     c->cvar_count = TABLE_SIZE;
-    return "a handle below cvar_count must be inside the engine's table of 1024";
+    return "a handle below cvar_count must be inside the engine's table of 2048";
 }
 
 static void fill_mirror(sf_mirror *mirror, const Case *c) {

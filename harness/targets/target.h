@@ -14,6 +14,14 @@ typedef struct Original Original;
 typedef struct PortSide PortSide;
 typedef struct Mutator Mutator;
 
+// A smaller target that runs some of the same code. Its findings whose symptom matches `theirs` (a
+// regular expression) are taken to be the cause of those that match `ours`.
+typedef struct {
+    const char *target, *theirs, *ours;
+} Overlap;
+
+#define OVERLAPS(...) .overlaps = ((const Overlap[]){__VA_ARGS__, {0}})
+
 typedef struct Target {
     const char *name, *summary;
 
@@ -22,6 +30,7 @@ typedef struct Target {
     const EventType *events; // its own, from EVENT_FIRST_OWN
     const char *concern;     // of messages, errors and whatever else names none
     const char *sweep;       // its domain: terms as for --vary, with a space between them
+    const Overlap *overlaps; // optional
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);

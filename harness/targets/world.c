@@ -57,7 +57,7 @@ static const EventType events[] = {
      .is_output = true},
     {"query", FIELDS({"entities", FIELD_INTEGER, ANY_COUNT}, {"count", FIELD_INTEGER}), "query",
      .is_output = true},
-    {"cut", FIELDS({"before_step", FIELD_INTEGER}), .is_output = true},
+    {"cut", FIELDS({"before_step", FIELD_INTEGER}), "placement", .is_output = true},
     {0},
 };
 
@@ -159,13 +159,23 @@ void world_play(const WorldCase *c, Observation *seen, WorldCaller *call, void *
         play_ending(c, call, context);
 }
 
+#define FROM_LEAFS "area|cluster|message|error|check_count"
+
 const Target world_target = {
     .name = "world",
     .summary = "SV_LinkEntity, SV_UnlinkEntity and SV_AreaEntities: sequences, with real callees",
     .fields = fields,
     .case_size = sizeof(WorldCase),
     .events = events,
-    .concern = "placement",
+    .concern = "areas",
+    OVERLAPS({"leaf-metadata", "area|message", "area|message"},
+             {"leaf-metadata", "cluster", "cluster"},
+             {"leaf-metadata", "absm|box_leafs.m", "absm|sector|lists|query"},
+             {"leaf-metadata", "solid", "solid"},
+             {"leaf-metadata", "link\\.(link|sector)", "link|sector|lists|query"},
+             {"leaf-metadata", "box_leafs", FROM_LEAFS}, {"leaf-access", "", FROM_LEAFS},
+             {"leaf-store", "", FROM_LEAFS}, {"box-on-plane", "", FROM_LEAFS},
+             {"box-leafs", "", FROM_LEAFS}),
     .constrain = constrain,
     .keep_exact = keep_exact,
     .aim = world_aim,

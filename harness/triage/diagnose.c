@@ -25,7 +25,8 @@ typedef struct {
 } Diagnosis;
 
 static Symptoms run(Pair *pair) {
-    return pair_run(pair) == VERDICT_DIVERGE ? pair_symptoms(pair) : 0;
+    pair_run(pair);
+    return pair->symptoms;
 }
 
 static bool is_same_kind(const Diagnosis *diagnosis) {
@@ -206,7 +207,7 @@ static Finding *diagnose_concern(Pair *pair, GBytes *start, Symptoms concern) {
 
 GPtrArray *findings_diagnose(Pair *pair) {
     GPtrArray *findings = findings_new();
-    Symptoms left = pair_symptoms(pair);
+    Symptoms left = pair->symptoms;
     g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(left));
     if (!pair->original || as_found->emulator) {
         g_ptr_array_add(findings, g_steal_pointer(&as_found));

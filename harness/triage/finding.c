@@ -115,7 +115,7 @@ static json_t *reproducing_command(const Sides *sides, const char *path) {
 
 static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
     json_t *differences = json_array(), *instructions = json_array();
-    Symptoms symptoms = pair_symptoms(pair);
+    Symptoms symptoms = pair->symptoms;
     for (Symptoms left = symptoms; left; left &= left - 1)
         json_array_append_new(differences, take_text(describe_symptom(pair, symptoms_first(left))));
     Difference difference = compare_locate(&pair->comparator, pair->left, pair->right, symptom);

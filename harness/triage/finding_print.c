@@ -61,6 +61,11 @@ void finding_print(FILE *out, const json_t *saved, const char *path, bool in_ful
     if (*known)
         terminal_print(out, "  cause: %s\n", known);
     terminal_print(out, "  case: %s\n", path);
+    size_t index;
+    json_t *repeat;
+    json_array_foreach (json_object_get(saved, "repeats"), index, repeat)
+        terminal_print(out, "  probably the cause of %s too: %s\n",
+                       json_text_of(repeat, "signature"), json_text_of(repeat, "case"));
     if (in_full)
         print_in_full(out, saved, details);
 }

@@ -176,13 +176,18 @@ static void compare_fields(Search *search, const uint32_t *left, const uint32_t 
     }
 }
 
-// A slice that writes wildly can damage its own events. All from there on is left out.
-static const uint32_t *valid_end(const Comparator *comparator, const Observation *seen) {
+// A slice that writes wildly can damage its own events.
+static bool is_whole_event(const Comparator *comparator, const uint32_t *event,
+                           const uint32_t *end) {
+    return event_type(event) < MAX_EVENT_TYPES && comparator->of_event[event_type(event)] &&
+           event_next(event) <= end;
+}
+
+static bool has_whole_events(const Comparator *comparator, const Observation *seen) {
     const uint32_t *event = seen->words, *end = event + seen->used;
-    while (event < end && event_type(event) < MAX_EVENT_TYPES &&
-           comparator->of_event[event_type(event)] && event_next(event) <= end)
+    while (event < end && is_whole_event(comparator, event, end))
         event = event_next(event);
-    return event;
+    return event == end;
 }
 
 static const uint32_t *next_in_stream(const Search *search, int side, const uint32_t *event,
@@ -218,18 +223,40 @@ static void compare_order(Search *search) {
         }
 }
 
+// The usual divergence has the same events on both sides, and needs only one pass.
+static bool compare_in_step(Search *search, const Observation *left, const Observation *right) {
+    const uint32_t *event = left->words, *end = event + left->used;
+    ptrdiff_t across = right->words - left->words;
+    for (; event < end; event = event_next(event)) {
+        if (*event != event[across] || !is_whole_event(search->comparator, event, end))
+            return false;
+        const uint32_t *word = event + 1;
+        while (word < event_next(event) && *word == word[across])
+            word++;
+        if (word < event_next(event))
+            compare_fields(search, event, event + across);
+    }
+    return true;
+}
+
 static bool went_wrong(const Observation *seen) {
     return seen->outcome > OUTCOME_ERROR;
 }
 
 static Symptoms search_all(const Comparator *comparator, const Observation *left,
                            const Observation *right, Difference *wanted) {
-    Search search = {comparator,
-                     {left->words, right->words},
-                     {valid_end(comparator, left), valid_end(comparator, right)},
-                     .wanted = wanted};
-    if (went_wrong(left) || went_wrong(right) || search.end[0] != left->words + left->used ||
-        search.end[1] != right->words + right->used)
+    const Search start = {comparator,
+                          {left->words, right->words},
+                          {left->words + left->used, right->words + right->used},
+                          .wanted = wanted};
+    Search search = start;
+    if (went_wrong(left) || went_wrong(right))
+        return symptom_bit(SYMPTOM_OUTCOME);
+    if (!wanted && left->used == right->used && left->outcome == right->outcome &&
+        compare_in_step(&search, left, right))
+        return search.found;
+    search = start;
+    if (!has_whole_events(comparator, left) || !has_whole_events(comparator, right))
         return symptom_bit(SYMPTOM_OUTCOME);
     for (unsigned type = 0; type < MAX_EVENT_TYPES && comparator->of_event[type]; type++)
         if (comparator->stream[type] == type)
@@ -242,11 +269,6 @@ static Symptoms search_all(const Comparator *comparator, const Observation *left
     return search.found;
 }
 
-Symptoms compare_symptoms(const Comparator *comparator, const Observation *left,
-                          const Observation *right) {
-    return search_all(comparator, left, right, NULL);
-}
-
 Difference compare_locate(const Comparator *comparator, const Observation *left,
                           const Observation *right, unsigned symptom) {
     Difference difference = {symptom};
@@ -254,8 +276,9 @@ Difference compare_locate(const Comparator *comparator, const Observation *left,
     return difference;
 }
 
-Verdict compare_verdict(const Comparator *comparator, const Observation *left,
-                        const Observation *right) {
+Verdict compare(const Comparator *comparator, const Observation *left, const Observation *right,
+                Symptoms *symptoms) {
+    *symptoms = 0;
     if (G_LIKELY(left->outcome == right->outcome && !went_wrong(left) &&
                  left->used == right->used &&
                  memcmp(left->words, right->words, left->used * sizeof *left->words) == 0))
@@ -264,5 +287,6 @@ Verdict compare_verdict(const Comparator *comparator, const Observation *left,
     if (left->outcome == OUTCOME_INCONCLUSIVE || right->outcome == OUTCOME_INCONCLUSIVE ||
         (went_wrong(left) && went_wrong(right)))
         return VERDICT_INCONCLUSIVE;
-    return compare_symptoms(comparator, left, right) ? VERDICT_DIVERGE : VERDICT_AGREE;
+    *symptoms = search_all(comparator, left, right, NULL);
+    return *symptoms ? VERDICT_DIVERGE : VERDICT_AGREE;
 }

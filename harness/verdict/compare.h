@@ -28,12 +28,14 @@ typedef struct {
 
 void comparator_init(Comparator *comparator, const Target *target);
 
-Verdict compare_verdict(const Comparator *comparator, const Observation *left,
-                        const Observation *right);
+// If they diverge, `symptoms` gets every way in which they do, as far as they can be lined up.
+Verdict compare(const Comparator *comparator, const Observation *left, const Observation *right,
+                Symptoms *symptoms);
 
-// Every way in which two observations differ, as far as they can be lined up.
-Symptoms compare_symptoms(const Comparator *comparator, const Observation *left,
-                          const Observation *right);
+static inline Verdict compare_verdict(const Comparator *comparator, const Observation *left,
+                                      const Observation *right) {
+    return compare(comparator, left, right, &(Symptoms){0});
+}
 
 unsigned symptoms_first(Symptoms symptoms);
 

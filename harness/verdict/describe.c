@@ -96,7 +96,7 @@ char *describe_signature(const Pair *pair, unsigned symptom) {
 }
 
 unsigned describe_earliest(const Pair *pair) {
-    Symptoms symptoms = pair_symptoms(pair);
+    Symptoms symptoms = pair->symptoms;
     unsigned earliest = symptoms_first(symptoms);
     ptrdiff_t least = PTRDIFF_MAX;
     for (; symptoms; symptoms &= symptoms - 1) {

@@ -90,18 +90,16 @@ Verdict pair_run(Pair *pair) {
         original_run(pair->versus);
     else
         port_side_run(pair->port);
-    return compare_verdict(&pair->comparator, pair->left, pair->right);
-}
-
-Symptoms pair_symptoms(const Pair *pair) {
-    return compare_symptoms(&pair->comparator, pair->left, pair->right);
+    return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
 }
 
 Symptoms pair_port_faults(Pair *pair) {
     if (!pair->reference)
         return 0;
     port_side_run(pair->reference);
-    return compare_symptoms(&pair->comparator, pair->reference->seen, pair->right);
+    Symptoms symptoms;
+    Verdict verdict = compare(&pair->comparator, pair->reference->seen, pair->right, &symptoms);
+    return verdict == VERDICT_INCONCLUSIVE ? symptom_bit(SYMPTOM_OUTCOME) : symptoms;
 }
 
 bool pair_port_matches_reference(Pair *pair) {

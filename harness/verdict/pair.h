@@ -29,6 +29,7 @@ typedef struct {
     const char *names[2];  // "original" or "recorded", and "reference", "port" or "versus"
     Observation *recorded; // room for a recorded answer, once it is needed
     Comparator comparator;
+    Symptoms symptoms; // of the last run
     Original *original, *versus;
     Original *emulated;         // beside an original on the host CPU, once a finding needs checking
     char *code_hash;            // of the original's slices, once it is needed
@@ -43,8 +44,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_close)
 
 Verdict pair_run(Pair *pair);
 
-// After pair_run(): what differed, and whether the right side did as the reference does.
-Symptoms pair_symptoms(const Pair *pair);
+// After pair_run(): whether the right side did as the reference does.
 bool pair_port_matches_reference(Pair *pair);
 Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
 
