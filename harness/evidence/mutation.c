@@ -8,6 +8,9 @@
 // By default each survivor gets this long, unless all of a target's would take longer than that.
 static const double SECONDS_EACH = 0.25, SECONDS_IN_ALL = 15;
 
+// A mutant with an excuse is fuzzed only to put that to the test, so it gets less of the time.
+static const double EXCUSED_WEIGHT = 0.125;
+
 // Survivors are fuzzed a few at a time, so that a case that kills one is tried on the rest.
 enum { FUZZED_AT_ONCE_PER_JOB = 2 };
 
@@ -19,6 +22,7 @@ typedef struct {
     Fate fate;
     unsigned replayed; // of the cases that reach it
     const char *proof; // that it is equivalent
+    const Excuse *excuse;
 } Entry;
 
 typedef struct {
@@ -53,8 +57,11 @@ static void list_mutants(Run *run) {
             continue;
         Entry entry = {.line = i};
         for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
-            if (mutant_make(image, &instruction, kind, &entry.mutant))
+            if (mutant_make(image, &instruction, kind, &entry.mutant)) {
+                entry.excuse =
+                    excuses_find(coverage->excuses, mutant_kind_name(kind), instruction.address);
                 g_array_append_val(run->entries, entry);
+            }
     }
 }
 
@@ -69,6 +76,10 @@ static json_t *replay_task(size_t index, void *context) {
     return json_boolean(trial_replay(&trial, 0));
 }
 
+static double weight_of(const Entry *entry) {
+    return entry->excuse ? EXCUSED_WEIGHT : 1;
+}
+
 // True if a case that was found for another mutant kills it; or a new case, in base 64.
 static json_t *fuzz_task(size_t index, void *context) {
     const Run *run = context;
@@ -78,7 +89,7 @@ static json_t *fuzz_task(size_t index, void *context) {
         return json_true();
     trial.cases = trial.cases->len ? trial.cases : run->cases;
     uint64_t seed = run->mutation->seed + (entry - (Entry *)run->entries->data) * (1ULL << 32);
-    GBytes *killer = trial_fuzz(&trial, run->seconds_each, seed);
+    GBytes *killer = trial_fuzz(&trial, run->seconds_each * weight_of(entry), seed);
     return killer ? json_string(
                         g_base64_encode(g_bytes_get_data(killer, NULL), g_bytes_get_size(killer)))
                   : json_false();
@@ -129,7 +140,11 @@ static void keep_killer(Run *run, const Entry *entry, const char *encoded) {
     g_ptr_array_add(run->mutation->killers, killer);
 }
 
-// Mutants that the file calls equivalent are fuzzed too, which puts each excuse to the test.
+static int by_weight(const void *left, const void *right) {
+    return (weight_of(*(Entry *const *)left) < weight_of(*(Entry *const *)right)) -
+           (weight_of(*(Entry *const *)left) > weight_of(*(Entry *const *)right));
+}
+
 static void fuzz_survivors(Run *run) {
     g_autoptr(GPtrArray) alive = g_ptr_array_new();
     for (unsigned i = 0; i < run->entries->len; i++) {
@@ -138,7 +153,11 @@ static void fuzz_survivors(Run *run) {
             g_ptr_array_add(alive, entry);
     }
     const Mutation *mutation = run->mutation;
-    double share = MIN(1, (double)mutation->jobs / MAX(alive->len, 1));
+    g_ptr_array_sort(alive, by_weight); // so that no job waits for a much longer one
+    double weight = 0;
+    for (unsigned i = 0; i < alive->len; i++)
+        weight += weight_of(alive->pdata[i]);
+    double share = mutation->jobs / MAX(weight, mutation->jobs);
     run->seconds_each = mutation->seconds > 0 ? mutation->seconds * share
                                               : MIN(SECONDS_EACH, SECONDS_IN_ALL * share);
     unsigned at_once = FUZZED_AT_ONCE_PER_JOB * mutation->jobs;
@@ -177,8 +196,7 @@ static json_t *report(const Run *run, unsigned cases) {
     unsigned killed = 0;
     for (unsigned i = 0; i < run->entries->len; i++) {
         const Entry *entry = &g_array_index(run->entries, Entry, i);
-        const Excuse *excuse = excuses_find(coverage->excuses, mutant_kind_name(entry->mutant.kind),
-                                            entry->mutant.address);
+        const Excuse *excuse = entry->excuse;
         const char *reason = excuse ? excuse->reason : entry->proof;
         killed += entry->fate == FATE_KILLED;
         if (entry->fate == FATE_ALIVE)

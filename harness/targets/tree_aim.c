@@ -133,11 +133,14 @@ static void cross_at_origin(Tree *tree) {
 // Few areas, so that they repeat, and any share of leafs without an area or a cluster.
 static void relabel_leafs(Random *random, Tree *tree) {
     uint32_t area_odds = 1 + random_below(random, 4), lone_odds = 2U << random_below(random, 5);
+    // In the second row, each would pass for -1 in a narrow or an inexact comparison.
+    static const int32_t areas[][3] = {{0, 1, 2}, {-2, 0xff, 0xffff}};
+    const int32_t *row = areas[random_one_in(random, 4)];
     for (int32_t i = 0; i < 2 * (int32_t)tree->nodes.count; i++) {
         Split *split = &tree->nodes.items[i / 2];
         *(i % 2 ? &split->back : &split->front) =
             (sf_leaf){random_one_in(random, lone_odds) ? -1 : i,
-                      random_one_in(random, area_odds) ? (int32_t)random_below(random, 3) : -1};
+                      random_one_in(random, area_odds) ? row[random_below(random, 3)] : -1};
     }
 }
 
