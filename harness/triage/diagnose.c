@@ -188,7 +188,7 @@ Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
         finding->summary = g_strconcat(
             "Unicorn and the host CPU disagree, so this is not the port's: ", summary, NULL);
     } else if (finding->port_matches_reference && pair->original) {
-        finding->known = g_strdup(known_cause(finding->signature, pair));
+        finding->known = g_strdup(known_cause(finding->signature, finding->document->input, pair));
     }
     return finding;
 }

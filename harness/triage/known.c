@@ -1,5 +1,6 @@
 #include "harness/triage/known.h"
 
+#include "harness/case/codec.h"
 #include "harness/case/document.h"
 #include "harness/system/paths.h"
 #include "harness/system/terminal.h"
@@ -23,13 +24,25 @@ static bool lists(const json_t *known, const char *key, const char *text) {
     return false;
 }
 
-const char *known_cause(const char *signature, Pair *pair) {
+static FloatMode narrowest_floats(const Target *target, GBytes *input) {
+    FloatMode floats = FLOATS_EXACT;
+    while (!case_fits_floats(target, floats, input))
+        floats--;
+    return floats;
+}
+
+const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     static GPtrArray *documents;
     documents = documents ? documents : read_list();
+    const char *cause = NULL;
     for (unsigned i = 0; i < documents->len; i++) {
-        json_t *known = json_object_get(((Document *)documents->pdata[i])->extra, "known");
-        if (lists(known, "signatures", signature) && lists(known, "code", pair_code_hash(pair)))
-            return json_string_value(json_object_get(known, "cause"));
+        const Document *entry = documents->pdata[i];
+        json_t *known = json_object_get(entry->extra, "known");
+        if (!lists(known, "signatures", signature) || !lists(known, "code", pair_code_hash(pair)))
+            continue;
+        // One signature can come from logic, from rounding or from NaN. The floats tell which.
+        if (!cause || narrowest_floats(entry->target, entry->input) == narrowest_floats(pair->target, input))
+            cause = json_string_value(json_object_get(known, "cause"));
     }
-    return NULL;
+    return cause;
 }

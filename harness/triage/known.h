@@ -4,4 +4,5 @@
 #include "harness/verdict/pair.h"
 
 // The cause, if the signature is listed for the code of the pair's original; or NULL.
-const char *known_cause(const char *signature, Pair *pair);
+// `input` is the minimal case, packed.
+const char *known_cause(const char *signature, GBytes *input, Pair *pair);
