@@ -7,10 +7,18 @@ target_include_directories(unicorn SYSTEM INTERFACE "${UNICORN_INCLUDE_DIR}")
 if(UNICORN_LIBRARY MATCHES "\\.a$")
   # Unicorn carries its own g_* functions, which would clash with GLib's: keep only its API global.
   set(object "${CMAKE_BINARY_DIR}/unicorn.o")
+  set(keep "--keep-global-symbol=uc_*")
+  file(STRINGS "${UNICORN_INCLUDE_DIR}/unicorn/unicorn.h" is_old REGEX "define UC_API_MINOR 0$")
+  if(is_old) # see emu/unicorn_stores.c
+    foreach(name page_collection_lock tb_invalidate_phys_page_fast page_collection_unlock)
+      list(APPEND wrap --wrap=${name}_x86_64)
+      list(APPEND keep --keep-global-symbol=${name}_x86_64)
+    endforeach()
+  endif()
   add_custom_command(
     OUTPUT "${object}"
-    COMMAND ld -r -d -S -u uc_open "${UNICORN_LIBRARY}" -o "${object}"
-    COMMAND objcopy --wildcard "--keep-global-symbol=uc_*" "${object}"
+    COMMAND ld -r -d -S -u uc_open ${wrap} "${UNICORN_LIBRARY}" -o "${object}"
+    COMMAND objcopy --wildcard ${keep} "${object}"
     DEPENDS "${UNICORN_LIBRARY}"
     VERBATIM)
   set(UNICORN_OBJECTS "${object}")

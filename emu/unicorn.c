@@ -252,6 +252,7 @@ static void forget_code(Machine *machine, uint64_t address, size_t size) {
 
 static void protect(Machine *machine, uint64_t address, size_t size, int access) {
     Unicorn *unicorn = machine->backend_state;
+    stop_waiting(unicorn);
 #if HAS_FAST_STORES
     (void)address, (void)size, (void)access; // on_tlb_fill() looks them up
     check(uc_ctl_flush_tlb(unicorn->engine));

@@ -13,9 +13,3 @@ target_link_options(fuzz_assets PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_libraries(fuzz_assets PRIVATE PkgConfig::libraries)
 add_test(NAME fuzz_assets COMMAND fuzz_assets -runs=30000 -seed=1)
 set_tests_properties(fuzz_assets PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
-
-# Each game on its own too, so that CTest shows a missing file as a skipped test.
-foreach(game invasion urban_terror)
-  add_test(NAME qvm_${game} COMMAND test_qvm_games ${game})
-  set_tests_properties(qvm_${game} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
-endforeach()

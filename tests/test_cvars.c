@@ -251,9 +251,7 @@ static void invasion_registers_its_table(void **state) {
     }
 }
 
-int main(int argc, char **argv) {
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
+int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_keeps_the_contracts),
         cmocka_unit_test(the_original_keeps_the_contracts),

@@ -190,19 +190,18 @@ static void what_is_no_port_is_refused(void **state) {
 }
 
 int main(void) {
-#define TEST(name) cmocka_unit_test_teardown(name, clear_fault)
     const struct CMUnitTest tests[] = {
-        TEST(each_fault_is_a_minimal_finding),
-        TEST(the_campaign_goes_on),
-        TEST(last_words_are_kept),
-        TEST(clang_reports_are_findings),
-        TEST(gcc_reports_are_findings),
-        TEST(each_kind_of_coverage_counts),
-        TEST(a_constant_of_the_port_is_tried),
-        TEST(a_partial_port_lists_the_rest),
-        TEST(printing_leaves_json_whole),
-        TEST(a_port_keeps_its_own_names),
-        TEST(what_is_no_port_is_refused),
+        cmocka_unit_test_teardown(each_fault_is_a_minimal_finding, clear_fault),
+        cmocka_unit_test_teardown(the_campaign_goes_on, clear_fault),
+        cmocka_unit_test_teardown(last_words_are_kept, clear_fault),
+        cmocka_unit_test_teardown(clang_reports_are_findings, clear_fault),
+        cmocka_unit_test_teardown(gcc_reports_are_findings, clear_fault),
+        cmocka_unit_test_teardown(each_kind_of_coverage_counts, clear_fault),
+        cmocka_unit_test_teardown(a_constant_of_the_port_is_tried, clear_fault),
+        cmocka_unit_test_teardown(a_partial_port_lists_the_rest, clear_fault),
+        cmocka_unit_test_teardown(printing_leaves_json_whole, clear_fault),
+        cmocka_unit_test_teardown(a_port_keeps_its_own_names, clear_fault),
+        cmocka_unit_test_teardown(what_is_no_port_is_refused, clear_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -94,9 +94,7 @@ static void urban_terror(void **state) {
     }
 }
 
-int main(int argc, char **argv) {
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
+int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(invasion), cmocka_unit_test(urban_terror)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

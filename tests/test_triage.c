@@ -217,9 +217,8 @@ static void the_matrix_groups_builds_and_outlives_a_damaged_one(void **state) {
 
 static void the_baseline_gives_the_same_verdicts(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(0, "bench", "leaf-metadata", "clip-loop", "cvar-update", DEBIAN,
-                               "--time", "0.01", "--json");
-    assert_int_equal(json_array_size(json_object_get(run->json, "rows")), 5);
+    const Run *run = SLICEFUZZ(0, "bench", DEBIAN, "--time", "0.01", "--json");
+    assert_true(json_array_size(json_object_get(run->json, "rows")) > 10);
 }
 
 int main(void) {

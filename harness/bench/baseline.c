@@ -1,6 +1,7 @@
 #include "harness/bench/baseline.h"
 
 #include "emu/backend.h"
+#include "emu/unicorn_stores.h"
 #include "harness/bench/baseline_services.h"
 
 #include <unicorn/unicorn.h>
@@ -123,6 +124,7 @@ static void copy_records(const Baseline *baseline, bool into_guest) {
 static void run(Machine *machine, uint64_t entry) {
     Baseline *baseline = machine->backend_state;
     baseline->previous_block = 0;
+    unicorn_keeps_slow_stores = true;
     uc_context_restore(baseline->engine, baseline->start_state);
     if (machine->budget == baseline->original->budget) // the case's first call
         copy_records(baseline, true);
@@ -131,6 +133,11 @@ static void run(Machine *machine, uint64_t entry) {
     else
         uc_emu_start(baseline->engine, entry, baseline->leave_gate, 0, 0);
     copy_records(baseline, false);
+    unicorn_keeps_slow_stores = false;
+}
+
+static void protect(Machine *machine, uint64_t address, size_t size, int access) {
+    uc_mem_protect(((Baseline *)machine->backend_state)->engine, address, size, access);
 }
 
 static void close_engine(Machine *machine) {
@@ -176,7 +183,7 @@ static void add_hooks(Baseline *baseline, Machine *machine) {
 }
 
 void baseline_attach(Original *original) {
-    static const Backend backend = {.run = run, .close = close_engine};
+    static const Backend backend = {.run = run, .protect = protect, .close = close_engine};
     Machine *machine = original->machine;
     bool wide = machine->image->pointer_size == 8;
     machine->backend->close(machine);

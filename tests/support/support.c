@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+__attribute__((constructor)) static void choose_test(void) {
+    cmocka_set_test_filter(g_getenv("ONLY_TEST"));
+}
+
 char *official_image(const char *name) {
     char *path = g_build_filename(g_get_user_cache_dir(), "slicefuzz", "images", name, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
