@@ -160,7 +160,7 @@ bool domain_vary(Domain *domain, const char *term, GError **error) {
 }
 
 static inline uint64_t take_digit(uint64_t *number, uint64_t base) {
-    if (base == 1)
+    if (base <= 1)
         return 0;
     uint64_t digit = *number % base;
     *number /= base;
