@@ -11,22 +11,34 @@ typedef struct {
     Cpu cpu;
 } Kind;
 
-static const Kind kinds[] = {{"traps64", CPU_UNICORN}, {"traps32", CPU_UNICORN}, {"traps64", CPU_NATIVE}};
+static const Kind kinds[] = {
+    {"traps64", CPU_UNICORN}, {"traps32", CPU_UNICORN}, {"traps64", CPU_NATIVE}};
 enum { EMULATED_KINDS = 2, ALL_KINDS = 3 };
 
 static uint64_t address_of(const Machine *machine, const char *name) {
     return image_symbol(machine->image, name)->address;
 }
 
+static Machine *open_machine(const Kind *kind) {
+    g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", kind->file, NULL);
+    const Image *image = image_open(path, NULL);
+    Machine *machine = machine_open(image, guest_program(image->pointer_size), NULL);
+    g_autoptr(GArray) instructions = code_function(image, address_of(machine, "branch"));
+    assert_true(machine_start(machine, kind->cpu, instructions, NULL));
+    return machine;
+}
+
+static void close_machine(Machine *machine) {
+    Image *image = (Image *)machine->image;
+    machine_close(machine);
+    image_close(image);
+}
+
 static void on_machines(size_t count, void (*check)(Machine *machine)) {
     for (const Kind *kind = kinds; kind < kinds + count; kind++) {
-        g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", kind->file, NULL);
-        g_autoptr(Image) image = image_open(path, NULL);
-        Machine *machine = machine_open(image, guest_program(image->pointer_size), NULL);
-        g_autoptr(GArray) instructions = code_function(image, address_of(machine, "branch"));
-        assert_true(machine_start(machine, kind->cpu, instructions, NULL));
+        Machine *machine = open_machine(kind);
         check(machine);
-        machine_close(machine);
+        close_machine(machine);
     }
 }
 
@@ -65,8 +77,50 @@ static void unicorn_picks_another_nan_payload(void **state) {
     on_machines(EMULATED_KINDS, check_nan_payload);
 }
 
+static bool is_nan(uint32_t word) {
+    return (word & 0x7fffffff) > 0x7f800000;
+}
+
+static unsigned count_differences(Machine *emulated, Machine *native, const char *name) {
+    static const uint32_t floats[] = {0,          0x80000000, 1,          0x807fffff, 0x3f800000,
+                                      0xbfc00000, 0x3eaaaaab, 0x40200000, 0x47000000, 0x4b800001,
+                                      0x4f000000, 0xcf000001, 0x5f000000, 0x7f7fffff, 0x7f800000,
+                                      0xff800000, 0x7fc00000, 0xffc00001, 0x7f800001};
+    const size_t count = G_N_ELEMENTS(floats);
+    for (size_t i = 0; i < count * count; i++) {
+        uint32_t first = floats[i / count], second = floats[i % count];
+        assert_int_equal(call(emulated, name, first, second), STOP_RETURNED);
+        assert_int_equal(call(native, name, first, second), STOP_RETURNED);
+        uint32_t got = emulated->mailbox->result, wanted = native->mailbox->result;
+        if (got != wanted && (strstr(name, "exact") || !is_nan(got) || !is_nan(wanted))) {
+            print_error("%s of %08x and %08x gives %08x, not %08x\n", name, first, second, got,
+                        wanted);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static void float_instructions_match_the_host_cpu(void **state) {
+    (void)state;
+    Machine *emulated = open_machine(&kinds[0]), *native = open_machine(&kinds[2]);
+    unsigned tried = 0, different = 0;
+    for (unsigned i = 0; i < native->image->functions->len; i++) {
+        const char *name = g_array_index(native->image->functions, Symbol, i).name;
+        if (!name || !g_str_has_prefix(name, "op_"))
+            continue;
+        tried++;
+        different += count_differences(emulated, native, name);
+    }
+    assert_true(tried > 30);
+    assert_int_equal(different, 0);
+    close_machine(emulated);
+    close_machine(native);
+}
+
 static void check_untrusted(Machine *machine) {
-    const char *const functions[][2] = {{"reciprocal_root", "rsqrtss"}, {"three_operands", "vaddss"}};
+    const char *const functions[][2] = {{"reciprocal_root", "rsqrtss"},
+                                        {"three_operands", "vaddss"}};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(functions); i++) {
         assert_int_equal(call(machine, functions[i % 2][0], 0, 0), STOP_UNTRUSTED);
         assert_string_equal(machine->stop.reason, functions[i % 2][1]);
@@ -91,7 +145,8 @@ static void patched_code_is_translated_again(void **state) {
 }
 
 static void check_faults(Machine *machine) {
-    const char *const faults[] = {"read_null", "write_data", "write_code", "divide_by_zero", "bad_instruction", "clobber"};
+    const char *const faults[] = {"read_null",      "write_data",      "write_code",
+                                  "divide_by_zero", "bad_instruction", "clobber"};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         for (int again = 0; again < 3; again++)
             assert_int_equal(call(machine, faults[i], 0, 0), STOP_FAULT);
@@ -150,6 +205,7 @@ int main(void) {
         // The first to run natively: cmocka takes the signal handlers back after each test.
         cmocka_unit_test(faults_and_runaways_are_outcomes_and_do_not_pile_up),
         cmocka_unit_test(floats_and_thread_storage_start_as_on_the_platform),
+        cmocka_unit_test(float_instructions_match_the_host_cpu),
         cmocka_unit_test(unicorn_picks_another_nan_payload),
         cmocka_unit_test(approximations_and_avx_are_never_trusted),
         cmocka_unit_test(patched_code_is_translated_again),

@@ -1,7 +1,7 @@
 #include "harness/bench/baseline.h"
 
 #include "emu/backend.h"
-#include "emu/unicorn_stores.h"
+#include "emu/unicorn_mends.h"
 #include "harness/bench/baseline_services.h"
 
 #include <unicorn/unicorn.h>
