@@ -39,15 +39,34 @@ uint32_t field_fit(const Field *field, FloatMode floats, uint32_t word) {
     return field_has_range(field) ? fit_range(word, field->min, field->max) : word;
 }
 
-// Whether every bit pattern is a value, so that the struct and the packed form are the same bytes.
-static bool is_plain(const Field *field, FloatMode floats) {
+// Whether a value's struct has no unused room, so that it is its own packed form.
+static bool is_dense(const Field *field) {
     if (field->type != FIELD_RECORD)
-        return field->type == FIELD_FLOAT ? floats == FLOATS_ALL
-                                          : field->type != FIELD_TEXT && !field_has_range(field);
+        return field->type != FIELD_TEXT;
     for (const Field *member = field->members; member->name; member++)
-        if (member->capacity || !is_plain(member, floats))
+        if (member->capacity || !is_dense(member))
             return false;
     return true;
+}
+
+static inline bool may_need_fitting(const Field *field, FloatMode floats) {
+    return field->type == FIELD_FLOAT ? floats != FLOATS_ALL
+                                      : field->type == FIELD_RECORD || field_has_range(field);
+}
+
+// Fits `count` dense values that lie `stride` apart. A record is done a member at a time, so that
+// its table is read once however long the list.
+static void fit_values(const Field *field, FloatMode floats, uint8_t *value, size_t count,
+                       size_t stride) {
+    if (field->type == FIELD_RECORD) {
+        for (const Field *member = field->members; member->name; member++)
+            for (size_t i = 0; may_need_fitting(member, floats) && i < MAX(member->repeat, 1); i++)
+                fit_values(member, floats, value + member->offset + i * member->size, count,
+                           stride);
+    } else if (may_need_fitting(field, floats)) {
+        for (; count--; value += stride)
+            *(uint32_t *)value = field_fit(field, floats, *(uint32_t *)value);
+    }
 }
 
 // Zeros follow the end of the input.
@@ -84,8 +103,9 @@ static void read_record(Reader *reader, const Field *field, void *record) {
             *first = fit_range(read_word(reader), field->least, field->capacity);
         uint32_t count;
         uint8_t *value = field_values(field, record, &count);
-        if (count > 1 && is_plain(field, reader->floats)) {
+        if (count > 1 && is_dense(field)) {
             read_bytes(reader, value, (size_t)count * field->size);
+            fit_values(field, reader->floats, value, count, field->size);
             continue;
         }
         for (; count--; value += field->size) {
@@ -110,16 +130,6 @@ const char *case_decode(const Target *target, FloatMode floats, const void *byte
     const uint8_t *start = size ? bytes : (const uint8_t *)"";
     read_record(&(Reader){start, start + size, floats}, target->fields, input);
     return case_constrain(target, floats, input);
-}
-
-// Whether a value's struct has no unused room.
-static bool is_dense(const Field *field) {
-    if (field->type != FIELD_RECORD)
-        return field->type != FIELD_TEXT;
-    for (const Field *member = field->members; member->name; member++)
-        if (member->capacity || !is_dense(member))
-            return false;
-    return true;
 }
 
 static uint32_t *write_record(uint32_t *out, const Field *field, const void *record) {
