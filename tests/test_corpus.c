@@ -3,13 +3,12 @@
 #include "harness/corpus/minimize.h"
 #include "tests/support/program.h"
 
-#define LEAF(members, leaf)                                                                        \
-    "{\"target\": \"leaf-access\", " members "\"case\": {\"leaf_count\": 9, \"leaf\": " #leaf "}}" \
-                                                                                              "\n"
+#define CASE(leaf) "\"case\": {\"leaf_count\": 9, \"leaf\": " #leaf "}"
+#define LEAF(members, leaf) "{\"target\": \"leaf-access\", " members CASE(leaf) "}\n"
 #define NAMED(name) "\"name\": \"" name "\", "
 #define ANSWER(value)                                                                              \
     "\"answer\": {\"outcome\": \"returned\", \"events\": [{\"result\": {\"value\": " #value "}}]}" \
-                                                                                            ", "
+    ", "
 #define SERVER "Quake3-UrT-Ded.x86_64"
 
 static char *text_in(const char *directory, const char *name) {
