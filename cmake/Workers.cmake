@@ -13,13 +13,8 @@ function(add_worker name)
   add_dependencies(slicefuzz ${name})
 endfunction()
 
-# Further sources may define the functions of harness/fuzz/body.h, in place of the library's.
-function(add_libfuzzer_worker name)
-  add_worker(${name} "${PROJECT_SOURCE_DIR}/harness/fuzz/libfuzzer_main.c" ${ARGN})
-  target_link_libraries(${name} PRIVATE "${libfuzzer}" stdc++)
-endfunction()
-
-add_libfuzzer_worker(libfuzzer-worker)
+add_worker(libfuzzer-worker harness/fuzz/libfuzzer_main.c)
+target_link_libraries(libfuzzer-worker PRIVATE "${libfuzzer}" stdc++)
 
 if(AFL_RUNTIME)
   add_worker(afl-worker harness/fuzz/afl_main.c "${AFL_RUNTIME}")

@@ -154,12 +154,11 @@ static bool spawn(Launch *launch, Command *command, GError **error) {
     return started;
 }
 
-bool launch_start(Launch *launch, const char *program, GError **error) {
+bool launch_start(Launch *launch, GError **error) {
     launch->log = memfd_create("slicefuzz log", MFD_CLOEXEC);
     fcntl(launch->log, F_SETFL, O_APPEND);
     bool afl = launch->fuzzer == FUZZER_AFL;
-    g_autofree char *worker =
-        program ? g_strdup(program) : worker_path(afl ? "afl-worker" : "libfuzzer-worker");
+    g_autofree char *worker = worker_path(afl ? "afl-worker" : "libfuzzer-worker");
     g_autofree char *queue =
         queue_path(launch->status->orders.directory, status_target(launch->status));
     Command command = {g_strv_builder_new(), g_get_environ()};

@@ -15,9 +15,8 @@ typedef struct {
 // The error says what is missing.
 bool launch_has_afl(GError **error);
 
-// Starts `launch->fuzzer` on the orders in `launch->status`. `program` replaces the usual worker,
-// and may be NULL. The worker dies with this process.
-bool launch_start(Launch *launch, const char *program, GError **error);
+// Starts `launch->fuzzer` on the orders in `launch->status`. The worker dies with this process.
+bool launch_start(Launch *launch, GError **error);
 
 // Whether it has ended, of itself or after launch_end(). Keeps its log short, so call it often.
 bool launch_has_ended(Launch *launch);

@@ -19,7 +19,7 @@ bool turn_start(Turn *turn, Plan plan, Status *status, GError **error) {
             memcpy(status->current, g_bytes_get_data(share->fatal, NULL), status->current_size);
         g_clear_pointer(&share->fatal, g_bytes_unref);
     }
-    if (launch_start(&turn->launch, NULL, error))
+    if (launch_start(&turn->launch, error))
         return true;
     launch_clear(&turn->launch);
     turn->plan.share = NULL;

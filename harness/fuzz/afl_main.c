@@ -19,7 +19,7 @@ int __afl_sharedmem_fuzzing = 1;
 __attribute__((used, retain)) static const char persistent[] = "##SIG_AFL_PERSISTENT##";
 __attribute__((used, retain)) static const char deferred[] = "##SIG_AFL_DEFER_FORKSRV##";
 
-enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64, BROOD = 64, GENERATIONS = 4 };
+enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64 };
 
 // Linux keeps such a segment while it is attached, so now not even `kill -9` can leak it.
 static void release_segment(const char *variable) {
@@ -34,26 +34,14 @@ static void die_with(pid_t parent) {
         _exit(1);
 }
 
-// A round trip to afl-fuzz costs as much as ten or more cases, so each of its mutations is followed
-// by a brood of further ones. The first with new coverage is left for the mutator to hand in.
-static void run_brood(Body *body, const uint8_t *bytes, size_t size) {
-    Breeder *breeder = &body->breeder;
-    for (unsigned i = 0; i < BROOD && !breeder->status->promising; i++) {
-        if (i % GENERATIONS == 0)
-            breeder_load(breeder, bytes, size);
-        size_t new_size = breeder_mutate(breeder, NULL, 0);
-        breeder->status->promising = body_run(body, breeder->packed, new_size);
-        counters_clear(&body->counters);
-    }
-}
-
 static void run(Body *body, const uint8_t *bytes, size_t size) {
     bool mutated = body->breeder.status->mutated;
     bool is_new = body_run(body, bytes, size);
     counters_save(&body->counters, __afl_area_ptr + AFL_OWN_COUNTERS);
     counters_clear(&body->counters);
-    if (mutated && !is_new)
-        run_brood(body, bytes, size);
+    if (mutated && !is_new && !body->breeder.status->promising)
+        body->breeder.status->promising |=
+            body_run_brood(body, bytes, size); // for the mutator to hand in
 }
 
 // afl-showmap gives one case, on standard input.

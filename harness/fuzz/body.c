@@ -1,5 +1,6 @@
 #include "harness/fuzz/body.h"
 
+#include "harness/bench/baseline.h"
 #include "harness/case/document.h"
 #include "harness/cli/options.h"
 #include "harness/fuzz/divergences.h"
@@ -9,6 +10,7 @@
 // The gap between sampled cases grows while the samples show nothing new.
 enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
 enum { CRASHES_PER_WORKER = 50000 };
+enum { BROOD_BYTES = 16384, BYTES_OF_ANY_CASE = 64, GENERATIONS = 4 };
 
 typedef struct {
     Body body;
@@ -79,6 +81,7 @@ Body *body_open(Status *status) {
                      pair->versus->machine->edges.size);
     else
         counters_add(counters, worker->sides.port->counters, worker->sides.port->counter_count);
+    worker->body.brood_bytes = g_getenv(BASELINE_VARIABLE) ? 0 : BROOD_BYTES;
     worker->kept_counters = g_malloc(counters->size);
     worker->seen_counters = g_malloc0(counters->size);
     return &worker->body;
@@ -169,6 +172,22 @@ bool body_run(Body *body, const uint8_t *bytes, size_t size) {
     status->in_case = status->mutated = false;
     status->executions++;
     return has_coverage && !worker->dull_samples;
+}
+
+bool body_run_brood(Body *body, const uint8_t *bytes, size_t size) {
+    Breeder *breeder = &body->breeder;
+    bool promising = false;
+    // Long cases are slow, so they get fewer.
+    for (size_t i = 0, spent = 0; spent < body->brood_bytes && !promising; i++) {
+        if (i % GENERATIONS == 0)
+            breeder_load(breeder, bytes, size);
+        size_t new_size = breeder_mutate(breeder, NULL, 0);
+        counters_clear(&body->counters);
+        promising = body_run(body, breeder->packed, new_size);
+        spent += BYTES_OF_ANY_CASE + new_size;
+    }
+    counters_clear(&body->counters);
+    return promising;
 }
 
 static int compare_sizes(const void *left, const void *right) {

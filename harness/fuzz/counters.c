@@ -25,26 +25,40 @@ void counters_restore(const Counters *counters, const uint8_t *block) {
         memcpy(counters->regions[i].bytes, block, counters->regions[i].size);
 }
 
-// A bit for the highest threshold that `count` reaches and for each below, without a table or a
-// branch, so that the loop over it is vectorized.
-static inline uint8_t thresholds(uint8_t count) {
-    return (count >= 1) | (count >= 2) << 1 | (count >= 3) << 2 | (count >= 4) << 3 |
-           (count >= 8) << 4 | (count >= 16) << 5 | (count >= 32) << 6 | (count >= 128) << 7;
+typedef uint8_t Bytes __attribute__((vector_size(16)));
+
+static inline bool is_zero(Bytes bytes) {
+    __uint128_t bits;
+    memcpy(&bits, &bytes, sizeof bits);
+    return !bits;
 }
 
-static uint8_t add_ranges(const uint8_t *restrict bytes, size_t size, uint8_t *restrict seen) {
-    uint8_t news = 0;
-    for (size_t i = 0; i < size; i++) {
-        uint8_t reached = thresholds(bytes[i]), range = reached ^ reached >> 1;
-        news |= range & ~seen[i];
-        seen[i] |= range;
-    }
-    return news;
+// Gives each count a bit for its range, as both fuzzers bucket them, and returns those not yet
+// seen.
+static inline Bytes add_ranges(const uint8_t *counters, uint8_t *seen, size_t size) {
+    static const uint8_t thresholds[] = {128, 32, 16, 8, 4, 3, 2, 1};
+    Bytes counts = {0}, earlier = {0}, reached = {0};
+    memcpy(&counts, counters, size);
+    if (is_zero(counts)) // most of a port's counters belong to other targets
+        return counts;
+    for (size_t i = 0; i < sizeof thresholds; i++)
+        reached += reached - (Bytes)(counts >= thresholds[i]); // a true comparison is -1
+    Bytes range = reached ^ reached >> 1;
+    memcpy(&earlier, seen, size);
+    Bytes all = earlier | range;
+    memcpy(seen, &all, size);
+    return range & ~earlier;
 }
 
 bool counters_are_new(const Counters *counters, uint8_t *seen) {
-    uint8_t news = 0;
-    for (unsigned i = 0; i < counters->count; seen += counters->regions[i++].size)
-        news |= add_ranges(counters->regions[i].bytes, counters->regions[i].size, seen);
-    return news;
+    Bytes news = {0};
+    for (unsigned i = 0; i < counters->count; seen += counters->regions[i++].size) {
+        const uint8_t *bytes = counters->regions[i].bytes;
+        size_t size = counters->regions[i].size, done = 0;
+        for (; done + sizeof news <= size; done += sizeof news)
+            news |= add_ranges(bytes + done, seen + done, sizeof news);
+        if (done < size)
+            news |= add_ranges(bytes + done, seen + done, size - done);
+    }
+    return !is_zero(news);
 }

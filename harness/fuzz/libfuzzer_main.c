@@ -41,10 +41,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *other,
                                  size_t other_size, uint8_t *out, size_t room, unsigned seed) {
     (void)seed;
-    breeder_load(&body->breeder, bytes, size);
-    size_t new_size = breeder_mutate(&body->breeder, other, other_size);
-    memcpy(out, body->breeder.packed, MIN(new_size, room));
-    return MIN(new_size, room);
+    Breeder *breeder = &body->breeder;
+    if (!body_run_brood(body, bytes, size)) {
+        breeder_load(breeder, bytes, size);
+        breeder_mutate(breeder, other, other_size);
+    }
+    memcpy(out, breeder->packed, MIN(*breeder->size, room));
+    return MIN(*breeder->size, room);
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed) {
