@@ -4,7 +4,14 @@
 
 #include <stdlib.h>
 
+static bool is_table_jump(const Instruction *instruction) {
+    const ZydisDecodedOperand *target = &instruction->operands[0];
+    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_JMP &&
+           target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.index != ZYDIS_REGISTER_NONE;
+}
+
 void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
+    edges->instructions = instructions;
     edges->branches = g_array_new(false, false, sizeof(Branch));
     for (unsigned i = 0; i < instructions->len; i++) {
         Instruction instruction;
@@ -12,7 +19,8 @@ void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
             instruction.decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
             continue;
         Branch branch = {instruction.address, instruction.address + instruction.decoded.length,
-                         instruction.decoded.meta.category == ZYDIS_CATEGORY_COND_BR};
+                         instruction.decoded.meta.category == ZYDIS_CATEGORY_COND_BR,
+                         is_table_jump(&instruction)};
         g_array_append_val(edges->branches, branch);
     }
     edges->size = (EDGES_UNCOUNTED + 2UL * edges->branches->len + 63) / 64 * 64;
@@ -34,4 +42,14 @@ uint32_t edges_of_block(const Edges *edges, uint64_t end) {
     const Branch *branch =
         first ? bsearch(&end, first, edges->branches->len, sizeof *first, compare_end) : NULL;
     return branch ? EDGES_UNCOUNTED + 2 * (branch - first) : 0;
+}
+
+bool edges_is_wild_jump(const Edges *edges, uint32_t counter, uint64_t target) {
+    if (counter < EDGES_UNCOUNTED ||
+        !g_array_index(edges->branches, Branch, (counter - EDGES_UNCOUNTED) / 2).through_table)
+        return false;
+    for (unsigned i = 0; i < edges->instructions->len; i++)
+        if (g_array_index(edges->instructions, uint64_t, i) == target)
+            return false;
+    return true;
 }

@@ -51,7 +51,7 @@ typedef struct Machine {
 Machine *machine_open(const Image *image, const Image *runtime, GError **error);
 void machine_close(Machine *machine);
 
-// Fixes the memory map. `instructions` are those whose edges are counted.
+// Fixes the memory map. `instructions` are those whose edges are counted, and must last.
 bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError **error);
 
 // Changes code in this machine only, before or after it starts.

@@ -44,6 +44,10 @@ __attribute__((noinline)) static void on_rare_block(Unicorn *unicorn, uint64_t a
         halt(unicorn, (Stop){STOP_BUDGET, address, NULL});
         return;
     }
+    if (edges_is_wild_jump(&machine->edges, unicorn->edge - unicorn->counters, address)) {
+        halt(unicorn, (Stop){STOP_FAULT, address, "wild jump"});
+        return;
+    }
     size_t offset;
     const char *untrusted =
         trust_check(machine->image->pointer_size, memory_at(&machine->memory, address, 0), size,

@@ -23,13 +23,14 @@ static Machine *open_machine(const Kind *kind) {
     g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", kind->file, NULL);
     const Image *image = image_open(path, NULL);
     Machine *machine = machine_open(image, guest_program(image->pointer_size), NULL);
-    g_autoptr(GArray) instructions = code_function(image, address_of(machine, "branch"));
+    const GArray *instructions = code_function(image, address_of(machine, "branch"));
     assert_true(machine_start(machine, kind->cpu, instructions, NULL));
     return machine;
 }
 
 static void close_machine(Machine *machine) {
     Image *image = (Image *)machine->image;
+    g_array_unref((GArray *)machine->edges.instructions);
     machine_close(machine);
     image_close(image);
 }
