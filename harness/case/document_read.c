@@ -75,10 +75,16 @@ static bool read_case(JsonReader *reader, Document *document, json_t *value) {
 }
 
 static bool read_heading(JsonReader *reader, Document *document, json_t *object) {
-    json_t *format = json_member(object, "format"), *name = json_member(object, "name");
-    if (format && json_number_value(format) != DOCUMENT_FORMAT)
-        return json_reader_fail(reader, "this slicefuzz reads format %d", DOCUMENT_FORMAT) ||
+    json_t *name = json_member(object, "name");
+    g_autoptr(json_t) format = json_pack("{sO*}", "format", json_member(object, "format"));
+    if (!json_read_record(reader, FIELDS({"format", FIELD_INTEGER, .min = 1, .max = INT32_MAX}),
+                          format))
+        return false;
+    if (g_array_index(reader->words, int32_t, 0) > DOCUMENT_FORMAT)
+        return json_reader_fail(reader, "it is from a later slicefuzz; this one reads format %d",
+                                DOCUMENT_FORMAT) ||
                blame(reader, "format");
+    g_array_set_size(reader->words, 0);
     if (!json_check_members(reader, document_members, object))
         return false;
     const char *target = json_string_value(json_member(object, "target"));

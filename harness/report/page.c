@@ -14,7 +14,7 @@ static const char style[] =
     "mark{background:#f903;color:inherit}tr.marked{background:#f902}"
     "table{border-collapse:collapse}"
     "td,th{border:1px solid var(--line);padding:.2rem .6rem;text-align:left;vertical-align:top}"
-    "table.halves{width:100%;table-layout:fixed}summary{cursor:pointer}"
+    "table.halves{width:100%;table-layout:fixed}summary{cursor:pointer;white-space:nowrap}"
     ".good{color:var(--good)}.bad{color:var(--bad)}.warn{color:var(--warn)}.dim{opacity:.65}"
     ".number{text-align:right;font-variant-numeric:tabular-nums}.wide{overflow-x:auto}"
     ".grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(16rem,1fr));gap:1rem}"

@@ -34,8 +34,8 @@ static void add_finding(GString *page, const json_t *saved, size_t number) {
     json_array_foreach (json_object_get(saved, "repeats"), index, repeat)
         page_add(page, "<p>Probably the cause of %s too: <code>%s</code></p>\n",
                  json_text_of(repeat, "signature"), json_text_of(repeat, "case"));
-    g_autofree char *text = json_to_text(json_object_get(saved, "case"), true);
-    page_add(page, "<h4>Minimal case</h4><pre>%s</pre>\n", text);
+    g_autofree char *text = json_to_text(json_object_get(details, "essentials"), true);
+    page_add(page, "<h4>Minimal case, without the fields that are 0</h4><pre>%s</pre>\n", text);
     add_aligned(page, details);
     json_t *instruction;
     json_array_foreach (json_object_get(details, "instructions"), index, instruction) {

@@ -138,6 +138,8 @@ json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path) {
                                 json_text(finding->summary), "known",
                                 finding->known ? json_text(finding->known) : json_false(),
                                 "command", reproducing_command(pair->sides, path));
+    g_autoptr(json_t) terse = document_to_json(finding->document, true);
+    json_object_set(details, "essentials", json_object_get(terse, "case"));
     sides_describe(details, pair->sides);
     if (pair->original)
         json_object_set_new(details, "code", json_string(pair_code_hash(pair)));

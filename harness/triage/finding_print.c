@@ -26,12 +26,12 @@ static void print_aligned(FILE *out, const json_t *details) {
     }
 }
 
-static void print_in_full(FILE *out, const json_t *saved, const json_t *details) {
+static void print_in_full(FILE *out, const json_t *details) {
     if (json_array_size(json_object_get(details, "differences")) > 1)
         print_lines(out, "  all differences:\n", json_object_get(details, "differences"));
-    g_autofree char *text = json_to_text(json_object_get(saved, "case"), true);
+    g_autofree char *text = json_to_text(json_object_get(details, "essentials"), true);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", 0);
-    terminal_print(out, "  minimal case:\n");
+    terminal_print(out, "  minimal case, without the fields that are 0:\n");
     for (char **line = lines; *line; line++)
         terminal_print(out, "    %s\n", *line);
     print_aligned(out, details);
@@ -67,5 +67,5 @@ void finding_print(FILE *out, const json_t *saved, const char *path, bool in_ful
         terminal_print(out, "  probably the cause of %s too: %s\n",
                        json_text_of(repeat, "signature"), json_text_of(repeat, "case"));
     if (in_full)
-        print_in_full(out, saved, details);
+        print_in_full(out, details);
 }
