@@ -88,10 +88,11 @@ void observe_end(Observation *seen, uint32_t *event);
 
 void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte);
 
-// Gives the next argument of a printf-style call. `kind` is 'd', 'f' or 's'.
-typedef sf_argument ArgumentReader(void *context, char kind);
+// Gives the arguments of a printf-style call. `kinds` has 's', 'f', or an integer's letter for
+// each.
+typedef void ArgumentReader(void *context, const char *kinds, sf_argument *arguments);
 
 // Records a message (`code` is its channel) or an engine error. Returns false for a null text.
-bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const char *format,
-                       ArgumentReader *next, void *context);
+bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const char *source,
+                       ArgumentReader *read, void *context);
 #endif

@@ -95,7 +95,7 @@ static bool read_section(Reader *reader, char **columns, bool is_modelled, GErro
 }
 
 static bool read_line(Reader *reader, const char *line, const char *source, GError **error) {
-    g_auto(GStrv) columns = g_strsplit(line, "\t", COLUMNS);
+    g_auto(GStrv) columns = g_strsplit(line, "\t", COLUMNS + 1);
     unsigned count = 0;
     while (columns[count] && *g_strstrip(columns[count]))
         count++;
@@ -106,7 +106,7 @@ static bool read_line(Reader *reader, const char *line, const char *source, GErr
         return reader->has_format ||
                error_set(error, "expected \"format\", a tab and %d", EXCUSES_FORMAT);
     }
-    if (count < COLUMNS)
+    if (count != COLUMNS)
         return error_set(error, "expected %d columns, with tabs between them", COLUMNS);
     bool is_modelled = g_ascii_strcasecmp(columns[0], "modelled") == 0;
     return is_modelled || g_ascii_strcasecmp(columns[0], "code") == 0

@@ -34,15 +34,15 @@ static uint64_t next_guest_word(GuestArguments *arguments, bool real) {
     return word;
 }
 
-static sf_argument next_guest_argument(void *context, char kind) {
+static void read_guest_arguments(void *context, const char *kinds, sf_argument *argument) {
     GuestArguments *arguments = context;
-    uint64_t word = next_guest_word(arguments, kind == 'f');
-    sf_argument argument = {.integer = (int32_t)word};
-    if (kind == 'f')
-        memcpy(&argument.real, &word, sizeof word);
-    else if (kind == 's')
-        argument.text = word ? memory_text(arguments->memory, word) : "(null)"; // as printf has it
-    return argument;
+    for (; *kinds; kinds++, argument++) {
+        uint64_t word = next_guest_word(arguments, *kinds == 'f');
+        memcpy(argument, &word, sizeof word);
+        if (*kinds == 's')
+            argument->text =
+                word ? memory_text(arguments->memory, word) : "(null)"; // as printf has it
+    }
 }
 
 static void end_case(Original *original, Outcome outcome, const char *reason, uint64_t address) {
@@ -92,7 +92,7 @@ static void serve_host_call(void *context, Mailbox *mailbox) {
                                 .stack = original->records.pointer_size == 4 ? values[2] : 0};
     bool is_error = mailbox->request == HOST_ERROR;
     if (!observe_formatted(seen, is_error ? EVENT_ERROR : EVENT_MESSAGE, (int32_t)values[0],
-                           memory_text(memory, values[1]), next_guest_argument, &arguments))
+                           memory_text(memory, values[1]), read_guest_arguments, &arguments))
         end_case(original, OUTCOME_FAULT, "unreadable text in a message", 0);
     else if (is_error && seen->outcome == OUTCOME_RETURNED)
         seen->outcome = OUTCOME_ERROR;

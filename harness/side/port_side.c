@@ -9,15 +9,15 @@
 
 enum { OUTPUT_ROOM = 8 << 20, GUARD_ZONE = 128 };
 
-static sf_argument next_port_argument(void *context, char kind) {
-    (void)kind;
-    const sf_argument **next = context;
-    return *(*next)++;
+static void read_port_arguments(void *context, const char *kinds, sf_argument *arguments) {
+    for (const sf_argument *given = context; *kinds; kinds++)
+        *arguments++ = *given++;
 }
 
 static void report(PortSide *side, uint32_t type, int32_t code, const char *format,
                    const sf_argument *arguments) {
-    if (!observe_formatted(side->seen, type, code, format, next_port_argument, &arguments)) {
+    if (!observe_formatted(side->seen, type, code, format, read_port_arguments,
+                           (void *)arguments)) {
         side->seen->outcome = OUTCOME_FAULT;
         g_strlcpy(side->seen->detail, "null text in a message", sizeof side->seen->detail);
     }
