@@ -6,7 +6,9 @@
 
 #include <unicorn/unicorn.h>
 
-enum { MAP_SIZE = 1 << 16, RETURN_ADDRESS = MACHINE_THREAD, REGISTER_ARGUMENTS = 6 };
+// Inside a page, as return addresses are. Unicorn translates the block at such an `until` on each
+// call.
+enum { MAP_SIZE = 1 << 16, RETURN_ADDRESS = MACHINE_THREAD + 0x100, REGISTER_ARGUMENTS = 6 };
 
 typedef struct {
     uc_engine *engine;
@@ -149,7 +151,7 @@ static void close_engine(Machine *machine) {
 }
 
 static bool map_pages(void *engine, uint64_t address, size_t size, uint8_t *host, int access) {
-    return uc_mem_map_ptr(engine, address, size, address == RETURN_ADDRESS ? UC_PROT_ALL : access,
+    return uc_mem_map_ptr(engine, address, size, address == MACHINE_THREAD ? UC_PROT_ALL : access,
                           host) == UC_ERR_OK;
 }
 

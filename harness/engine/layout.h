@@ -3,6 +3,8 @@
 
 #include "emu/image.h"
 
+enum { LAYOUT_SECTOR_ROOM = 64 }; // sv_worldSectors has room for this many
+
 typedef struct {
     const char *family; // "Urban Terror" or "ioquake3"
     struct {

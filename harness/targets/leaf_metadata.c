@@ -115,15 +115,23 @@ static bool prepare(Original *original, GError **error) {
         return false;
     const Layout *layout = original->layout;
     Records *records = &original->records;
+    // Only the root sector is used. The entity's records take the room of the others, since every
+    // writable page is compared after each case.
+    uint64_t sectors = original_site(original, SITE_sv_worldSectors);
+    size_t room = (size_t)LAYOUT_SECTOR_ROOM * layout->sector.size, gap = 32;
+    uint64_t entity = sectors + layout->sector.size + gap,
+             server_entity = entity + layout->entity.size + gap;
+    g_assert(server_entity + layout->server_entity.size + gap <= sectors + room);
     State *state = original->state = g_new(State, 1);
     *state = (State){
-        records_add(records, "entity", layout->entity.size, WRITABLE),
-        records_add(records, "server entity", layout->server_entity.size, WRITABLE),
-        records_global(records, "sector", original_site(original, SITE_sv_worldSectors),
-                       layout->sector.size, WRITABLE),
+        records_global(records, "entity", entity, layout->entity.size, WRITABLE),
+        records_global(records, "server entity", server_entity, layout->server_entity.size,
+                       WRITABLE),
+        records_global(records, "sector", sectors, room, WRITABLE),
         records_global(records, "sv", original_site(original, SITE_sv), layout->sv.state + 4,
                        READ_ONLY),
     };
+    record_fill(state->sector, 0, PATTERN_BYTE, room);
     record_put_word(state->entity, layout->entity.brush_model, 0);
     record_put_word(state->entity, layout->entity.contents, 0);
     record_put_word(state->sector, layout->sector.axis, -1);
