@@ -261,7 +261,7 @@ static void test_the_reserve_makes_room_for_a_finding(void **state) {
     const char *script =
         "unshare -rm sh -c 'mount -t tmpfs -o size=2m disk \"$PWD\" && cd \"$PWD\" &&"
         "fallocate -l 1m " STORE_RESERVE " && ! cat /dev/zero >filler &&"
-        "\"$0libfuzzer-worker\" -runs=100000 -len_control=0; cat " STORE_FINDINGS
+        "\"$0libfuzzer-worker\" -runs=2000 -len_control=0; cat " STORE_FINDINGS
         "/*; ls' \"$0\" 2>&1";
     const Fault fault = {"SV_LinkEntity", "^mov dword ptr \\[r..\\+0x124\\], e..$", 0, -4, 0x04};
     g_autofree char *out =

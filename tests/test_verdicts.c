@@ -5,7 +5,8 @@
 #include "tests/support/program.h"
 
 #define FIXTURES BUILD_DIR "/tests/machine-fixtures/"
-#define ONE_LEAF "{\"target\": \"leaf-metadata\", \"case\": {\"leafs\": [{\"area\": 4, \"cluster\": 5}]}}"
+#define ONE_LEAF                                                                                   \
+    "{\"target\": \"leaf-metadata\", \"case\": {\"leafs\": [{\"area\": 4, \"cluster\": 5}]}}"
 
 static void on_each_pair(void (*check)(Pair *pair)) {
     g_auto(Sides) sides;
@@ -57,7 +58,8 @@ static void check_every_word(Pair *pair) {
         for (uint32_t i = 0; i < pair->right->used; i++) {
             pair->right->words[i] ^= 0x10000;
             if (!is_nan(pair->right->words[i]) && !is_nan(pair->right->words[i + 1]))
-                assert_int_equal(compare_verdict(&pair->comparator, pair->left, pair->right), VERDICT_DIVERGE);
+                assert_int_equal(compare_verdict(&pair->comparator, pair->left, pair->right),
+                                 VERDICT_DIVERGE);
             pair->right->words[i] ^= 0x10000;
         }
     }
@@ -69,10 +71,12 @@ static void a_change_in_any_word_diverges(void **state) {
 }
 
 static Verdict compare_floats(FieldType type, uint32_t left, uint32_t right) {
-    const Target target = {"test", .concern = "all", .events = (EventType[]){{"event", FIELDS({"real", type})}, {0}}};
+    const Target target = {"test", .concern = "all",
+                           .events = (EventType[]){{"event", FIELDS({"real", type})}, {0}}};
     Comparator comparator;
     comparator_init(&comparator, &target);
-    Observation *sides[] = {pages_allocate(sizeof(Observation)), pages_allocate(sizeof(Observation))};
+    Observation *sides[] = {pages_allocate(sizeof(Observation)),
+                            pages_allocate(sizeof(Observation))};
     observe_word(sides[0], EVENT_FIRST_OWN, left);
     observe_word(sides[1], EVENT_FIRST_OWN, right);
     return compare_verdict(&comparator, sides[0], sides[1]);
@@ -88,7 +92,9 @@ static void only_computed_nans_are_equal(void **state) {
 
 static void a_write_to_a_neighbouring_field_shows(void **state) {
     (void)state;
-    const char *image = plant_fault(DEBIAN_IMAGE, (Fault){"SV_LinkEntity", "mov dword.*0x12c\\], 0xffffffff", 0, 2, 0x1c}, NULL);
+    const char *image =
+        plant_fault(DEBIAN_IMAGE,
+                    (Fault){"SV_LinkEntity", "mov dword.*0x12c\\], 0xffffffff", 0, 2, 0x1c}, NULL);
     const Run *run = SLICEFUZZ(1, "run", scratch_file("case.json", ONE_LEAF), "--image", image);
     assert_contains(run->out, "stray_write {\"near\": \"server entity\", \"offset\": 304");
     assert_contains(run->out, "link.area2: original unwritten, reference -1");
@@ -96,16 +102,21 @@ static void a_write_to_a_neighbouring_field_shows(void **state) {
 
 static void a_fault_diverges_and_two_faults_prove_nothing(void **state) {
     (void)state;
-    const char *image = plant_fault(DEBIAN_IMAGE, (Fault){"SV_LinkEntity", "mov dword.*0x12c\\], 0xffffffff", 0, 5, 0x40}, NULL);
+    const char *image =
+        plant_fault(DEBIAN_IMAGE,
+                    (Fault){"SV_LinkEntity", "mov dword.*0x12c\\], 0xffffffff", 0, 5, 0x40}, NULL);
     const char *input = scratch_file("case.json", ONE_LEAF);
     assert_contains(SLICEFUZZ(1, "run", input, "--image", image)->out, "original fault (bad write");
-    assert_contains(SLICEFUZZ(3, "run", input, "--image", image, "--versus", image)->out, "inconclusive");
+    assert_contains(SLICEFUZZ(3, "run", input, "--image", image, "--versus", image)->out,
+                    "inconclusive");
 }
 
 static void an_unknown_import_is_inconclusive(void **state) {
     (void)state;
-    const char *input = scratch_file("case.json", "{\"target\": \"leaf-store\", \"case\": {\"calls\": [{}]}}");
-    assert_contains(SLICEFUZZ(3, "run", input, "--image", FIXTURES "unknown-import")->out, "unknown_import");
+    const char *input =
+        scratch_file("case.json", "{\"target\": \"leaf-store\", \"case\": {\"calls\": [{}]}}");
+    assert_contains(SLICEFUZZ(3, "run", input, "--image", FIXTURES "unknown-import")->out,
+                    "unknown_import");
 }
 
 static void debian_agrees_with_the_corpus_but_for_known_findings(void **state) {
@@ -116,12 +127,14 @@ static void debian_agrees_with_the_corpus_but_for_known_findings(void **state) {
 
 static void each_platform_gives_the_recorded_answers(void **state) {
     (void)state;
-    const char *const engines[] = {FIXTURES "engines/elf64", FIXTURES "engines/elf32", FIXTURES "engines/pe32.exe",
-                                   FIXTURES "engines/macho64"};
+    const char *const engines[] = {FIXTURES "engines/elf64", FIXTURES "engines/elf32",
+                                   FIXTURES "engines/pe32.exe", FIXTURES "engines/macho64"};
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        const Run *run = SLICEFUZZ(0, "replay", SOURCE_DIR "/corpus/leaf-access.jsonl",
-                                   SOURCE_DIR "/corpus/leaf-store.jsonl", "--image", engines[i], "--json");
-        assert_true(json_equal(json_object_get(run->json, "agree"), json_object_get(run->json, "cases")));
+        const Run *run =
+            SLICEFUZZ(0, "replay", SOURCE_DIR "/corpus/leaf-access.jsonl",
+                      SOURCE_DIR "/corpus/leaf-store.jsonl", "--image", engines[i], "--json");
+        assert_true(
+            json_equal(json_object_get(run->json, "agree"), json_object_get(run->json, "cases")));
     }
 }
 

@@ -90,10 +90,10 @@ static bool read_heading(JsonReader *reader, Document *document, json_t *object)
     const char *target = json_string_value(json_member(object, "target"));
     g_autoptr(GError) error = NULL;
     document->target = target ? target_named(target, &error) : NULL;
-    if (!document->target)
-        return json_reader_fail(reader, "%s",
-                                error ? error->message : "expected a target's name") ||
-               blame(reader, "target");
+    if (!document->target) {
+        json_reader_fail(reader, "%s", error ? error->message : "expected a target's name");
+        return blame(reader, "target");
+    }
     if (name && !json_is_string(name))
         return json_reader_fail(reader, "expected a string") || blame(reader, "name");
     document->name = g_strdup(json_string_value(name));

@@ -67,7 +67,7 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
     if (!source)
         return false;
     const Format *format = parsed(source);
-    sf_argument arguments[MAX_ARGUMENTS];
+    sf_argument arguments[MAX_ARGUMENTS] = {0};
     if (format->kinds[0])
         read(context, format->kinds, arguments);
     uint32_t *event = observe_begin(seen, type), text_count = 0;

@@ -5,8 +5,6 @@
 #include "harness/targets/slots.h"
 #include "harness/targets/world.h"
 
-enum { SECTOR_ROOM = 64 }; // the engine's table, of which it uses SF_SECTORS
-
 typedef struct {
     GuestTrees trees;
     Record server, server_entities, sectors, sector_count;
@@ -49,7 +47,7 @@ static void add_records(Original *original, State *state) {
         records, "server entities", original_site(original, SITE_sv) + layout->sv.server_entities,
         (size_t)SF_MAX_ENTITIES * layout->server_entity.size, WRITABLE);
     state->sectors = add_global(original, SITE_sv_worldSectors,
-                                (size_t)SECTOR_ROOM * layout->sector.size, WRITABLE);
+                                (size_t)LAYOUT_SECTOR_ROOM * layout->sector.size, WRITABLE);
     state->sector_count = add_global(original, SITE_sv_numworldSectors, sizeof(int32_t), WRITABLE);
     state->found = records_add(records, "found", sizeof(int32_t[SF_MAX_ENTITIES]), WRITABLE);
     state->entities =
@@ -121,7 +119,7 @@ static void call_clear(Original *original) {
     if (!ORIGINAL_CALL(original, original_site(original, SITE_SV_ClearWorld), 0))
         return;
     // What is not in the event must now be zero, or it shows as a stray write.
-    memset(state->sectors.shadow, 0, (size_t)SECTOR_ROOM * layout->sector.size);
+    memset(state->sectors.shadow, 0, (size_t)LAYOUT_SECTOR_ROOM * layout->sector.size);
     uint32_t *to = observe(original->seen, WORLD_SECTORS, 1 + sizeof(sf_sector[SF_SECTORS]) / 4);
     to = original_take(original, to, state->sector_count, 0, 1);
     for (size_t i = 0; i < SF_SECTORS; i++) {
@@ -216,7 +214,7 @@ void world_run_original(Original *original, const void *input) {
     record_put_word(state->server, layout->sv.state, c->state);
     record_put_word(state->trees.cm, layout->cm.check_count, 0);
     record_put_word(state->sector_count, 0, PATTERN_WORD);
-    record_fill(state->sectors, 0, PATTERN_BYTE, (size_t)SECTOR_ROOM * layout->sector.size);
+    record_fill(state->sectors, 0, PATTERN_BYTE, (size_t)LAYOUT_SECTOR_ROOM * layout->sector.size);
     world_play(c, original->seen, call_engine, original);
 }
 #endif

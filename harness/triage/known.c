@@ -41,7 +41,8 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
         if (!lists(known, "signatures", signature) || !lists(known, "code", pair_code_hash(pair)))
             continue;
         // One signature can come from logic, from rounding or from NaN. The floats tell which.
-        if (!cause || narrowest_floats(entry->target, entry->input) == narrowest_floats(pair->target, input))
+        if (!cause ||
+            narrowest_floats(entry->target, entry->input) == narrowest_floats(pair->target, input))
             cause = json_string_value(json_object_get(known, "cause"));
     }
     return cause;
