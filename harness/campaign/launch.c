@@ -162,6 +162,8 @@ bool launch_start(Launch *launch, GError **error) {
     g_autofree char *queue =
         queue_path(launch->status->orders.directory, status_target(launch->status));
     Command command = {g_strv_builder_new(), g_get_environ()};
+    // A finding keeps only a panic's message, and a backtrace takes as long as 100,000 cases.
+    set(&command, "RUST_BACKTRACE", "0");
     if (!afl)
         prepare_libfuzzer(&command, launch->status, worker);
     bool started = file_make_directory(queue, error) &&

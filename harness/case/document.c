@@ -12,6 +12,8 @@ Document *document_new(const Target *target, const void *input) {
 }
 
 void document_free(Document *document) {
+    if (!document)
+        return;
     g_free(document->name);
     g_bytes_unref(document->input);
     g_bytes_unref(document->answer);

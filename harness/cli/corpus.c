@@ -27,9 +27,11 @@ static bool read_paths(const Job *job, GPtrArray *documents, bool with_queues, G
 
 static char *name_for(const Job *job, const Document *document, GError **error) {
     const char *given = job->options->name;
-    const char *names[] = {given, document->name,
-                           json_text_of(json_object_get(document->extra, "finding"), "signature"),
-                           json_text_of(json_object_get(document->extra, "known"), "signature")};
+    const char *names[] = {
+        given, document->name,
+        json_text_of(json_object_get(document->extra, "finding"), "signature"),
+        json_string_value(json_array_get(
+            json_object_get(json_object_get(document->extra, "known"), "signatures"), 0))};
     if (given && !(*given && g_utf8_validate(given, -1, NULL))) {
         error_set(error, "--name takes some text in UTF-8");
         return NULL;
@@ -44,12 +46,12 @@ static char *name_for(const Job *job, const Document *document, GError **error) 
 static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **error) {
     const Target *target = ((Document *)documents->pdata[0])->target;
     g_autoptr(Subject) original = answer_source_open(target, job->engine, error);
-    while (original && documents->len) {
-        g_autofree char *name = name_for(job, documents->pdata[0], error);
-        if (!name || !answer_record(original, documents->pdata[0], error))
+    for (unsigned i = 0; original && i < documents->len; i++) {
+        g_autofree char *name = name_for(job, documents->pdata[i], error);
+        if (!name || !answer_record(original, documents->pdata[i], error))
             return false;
         unsigned before = corpus->documents->len;
-        const Document *kept = corpus_add(corpus, g_ptr_array_steal_index(documents, 0), name);
+        const Document *kept = corpus_add(corpus, g_steal_pointer(&documents->pdata[i]), name);
         bool added = corpus->documents->len > before;
         json_array_append_new(job->report, json_pack("{ss ss sb}", "target", target->name, "name",
                                                      kept->name, "added", added));

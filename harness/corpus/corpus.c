@@ -102,12 +102,14 @@ Corpus *corpus_open(const char *directory, GError **error) {
 void corpus_close(Corpus *corpus) {
     if (corpus->lock >= 0)
         close(corpus->lock);
+    g_clear_pointer(&corpus->names, g_hash_table_unref);
     g_ptr_array_unref(corpus->documents);
     g_free(corpus->directory);
     g_free(corpus);
 }
 
 GPtrArray *corpus_take(Corpus *corpus, const Target *target) {
+    g_clear_pointer(&corpus->names, g_hash_table_unref);
     GPtrArray *taken = documents_new();
     size_t count;
     g_autofree Document **all = (Document **)g_ptr_array_steal(corpus->documents, &count);
@@ -116,28 +118,63 @@ GPtrArray *corpus_take(Corpus *corpus, const Target *target) {
     return taken;
 }
 
-const Document *corpus_add(Corpus *corpus, Document *document, const char *name) {
-    unsigned highest = 0;
-    for (unsigned i = 0; i < corpus->documents->len; i++) {
-        const Document *other = corpus->documents->pdata[i];
-        if (other->target != document->target || !other->name ||
-            !g_str_has_prefix(other->name, name))
-            continue;
-        const char *rest = other->name + strlen(name);
-        guint64 number = 1;
-        if (*rest && !(g_str_has_prefix(rest, " #") &&
-                       g_ascii_string_to_unsigned(rest + 2, 10, 2, INT32_MAX, &number, NULL)))
-            continue;
-        if (g_bytes_equal(other->input, document->input)) {
-            document_free(document);
-            return other;
-        }
-        highest = MAX(highest, number);
+// The cases that go by one name, with or without a number after it.
+typedef struct {
+    unsigned highest;
+    GHashTable *by_input;
+} Namesakes;
+
+static void namesakes_free(void *pointer) {
+    g_hash_table_unref(((Namesakes *)pointer)->by_input);
+    g_free(pointer);
+}
+
+static Namesakes *namesakes_of(Corpus *corpus, const Target *target, const char *name,
+                               size_t length) {
+    g_autofree char *key = g_strdup_printf("%s %.*s", target->name, (int)length, name);
+    Namesakes *namesakes = g_hash_table_lookup(corpus->names, key);
+    if (!namesakes) {
+        namesakes = g_memdup2(&(Namesakes){0, g_hash_table_new(g_bytes_hash, g_bytes_equal)},
+                              sizeof *namesakes);
+        g_hash_table_insert(corpus->names, g_steal_pointer(&key), namesakes);
     }
-    char *unique = highest ? g_strdup_printf("%s #%u", name, highest + 1) : g_strdup(name);
+    return namesakes;
+}
+
+static void join_namesakes(Corpus *corpus, Document *document, size_t length, unsigned number) {
+    Namesakes *namesakes = namesakes_of(corpus, document->target, document->name, length);
+    namesakes->highest = MAX(namesakes->highest, number);
+    g_hash_table_insert(namesakes->by_input, document->input, document);
+}
+
+static void index_name(Corpus *corpus, Document *document) {
+    if (!document->name)
+        return;
+    join_namesakes(corpus, document, strlen(document->name), 1);
+    const char *mark = g_strrstr(document->name, " #");
+    guint64 number;
+    if (mark && g_ascii_string_to_unsigned(mark + 2, 10, 2, INT32_MAX, &number, NULL))
+        join_namesakes(corpus, document, mark - document->name, number);
+}
+
+const Document *corpus_add(Corpus *corpus, Document *document, const char *name) {
+    if (!corpus->names) {
+        corpus->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, namesakes_free);
+        for (unsigned i = 0; i < corpus->documents->len; i++)
+            index_name(corpus, corpus->documents->pdata[i]);
+    }
+    const Namesakes *namesakes = namesakes_of(corpus, document->target, name, strlen(name));
+    const Document *earlier = g_hash_table_lookup(namesakes->by_input, document->input);
+    if (earlier) {
+        document_free(document);
+        return earlier;
+    }
+    char *unique = namesakes->highest ? g_strdup_printf("%s #%u", name, namesakes->highest + 1)
+                                      : g_strdup(name);
     g_free(document->name);
     document->name = unique;
     g_ptr_array_add(corpus->documents, document);
+    index_name(corpus, document);
     return document;
 }
 

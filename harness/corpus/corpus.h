@@ -14,6 +14,7 @@ typedef struct {
     char *directory;
     GPtrArray *documents; // the callers add to them
     int lock;
+    GHashTable *names; // corpus_add()'s index
 } Corpus;
 
 // Opens a directory for writing, and reads its targets' files. It may be new. Waits while another

@@ -53,7 +53,10 @@ static bool open_sides(Worker *worker, GError **error) {
                          "the image, port, map or QVM has changed since the campaign started");
     // The supervisor then runs the case again with the port isolated, which also keeps its message.
     worker->sides.port->ends_process = options.port != NULL;
-    worker->sides.port->survivable = worker->status->crash;
+    if (*worker->status->crash && !worker->sides.port->isolated) {
+        worker->sides.port->survivable = worker->status->crash;
+        worker->sides.port->fresh = port_state_save(worker->sides.port->library);
+    }
     worker->pair = pair_open(target, &worker->sides, error);
     if (!worker->pair || orders->cpu == CPU_UNICORN)
         return worker->pair;

@@ -224,6 +224,7 @@ Port *port_open(const char *path, bool isolated, GError **error) {
 
 // The library stays loaded: a fuzzer may still hold its counters.
 void port_close(Port *port) {
+    g_clear_pointer(&port->fresh, port_state_free);
     g_clear_pointer(&port->image, image_close);
     g_free(port->path);
     g_free(port);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emu/image.h"
+#include "harness/side/port_state.h"
 #include "harness/targets/target.h"
 
 #include <sys/types.h>
@@ -15,6 +16,7 @@ typedef struct {
     bool isolated;     // runs in a child process, so that nothing it does can harm this one
     bool ends_process; // a crash or hang outside isolation ends this process, which it has tainted
     const char *survivable; // unless it is this kind of crash, which is on record already
+    PortState *fresh;       // put back after such a crash
 } Port;
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.

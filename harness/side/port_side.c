@@ -127,12 +127,17 @@ void port_side_run_here(PortSide *side) {
         note_bad_end(side, end);
 }
 
+static void recover_or_end(const PortSide *side) {
+    if (!side->port->fresh || strcmp(side->seen->detail, side->port->survivable) != 0)
+        _exit(1);
+    port_state_restore(side->port->fresh);
+}
+
 void port_side_run(PortSide *side) {
     if (G_LIKELY(!side->port->isolated)) {
         port_side_run_here(side);
-        if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR) && side->port->ends_process &&
-            g_strcmp0(side->seen->detail, side->port->survivable) != 0)
-            _exit(1);
+        if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR) && side->port->ends_process)
+            recover_or_end(side);
     } else {
         if (!side->isolation)
             side->isolation = isolation_open(side);
