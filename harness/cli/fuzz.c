@@ -188,7 +188,8 @@ static void print_text(const Supervisor *supervisor, const GPtrArray *doubts, Ex
         json_t *saved;
         json_array_foreach (distinct, index, saved) {
             finding_print(stdout, saved, json_text_of(saved, "path"), false);
-            terminal_print(stdout, "\n");
+            if (kinds[i] != FINDING_KNOWN || index + 1 == json_array_size(distinct))
+                terminal_print(stdout, "\n");
         }
     }
     for (unsigned i = 0; verdict == EXIT_INCONCLUSIVE && i < doubts->len; i++)

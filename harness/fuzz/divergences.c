@@ -27,7 +27,7 @@ struct Divergences {
     Kind *last;
     Symptoms diagnosed[2];
     GHashTable *saved;
-    bool has_unknown;
+    bool has_unknown, has_known;
     int64_t start, spent; // microseconds
 };
 
@@ -80,7 +80,8 @@ bool divergences_count(Divergences *divergences) {
     if (symptoms & ~divergences->diagnosed[matches])
         return true;
     // While the verdict is still open, no new kind may wait for a time that might never come.
-    if (!kind->due && !divergences->has_unknown)
+    // Known differences mix in countless ways, though, and the port has no part in those.
+    if (!kind->due && !divergences->has_unknown && !(matches && divergences->has_known))
         return true;
     return kind->count >= kind->due && has_time(divergences);
 }
@@ -112,6 +113,7 @@ void divergences_diagnose(Divergences *divergences) {
     for (unsigned i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         divergences->has_unknown |= !finding->known && !finding->emulator;
+        divergences->has_known |= finding->known != NULL;
         char *key = g_strdup_printf("%s %d %d", finding->signature, finding->known != NULL,
                                     finding->emulator);
         if (g_hash_table_add(divergences->saved, key))

@@ -35,7 +35,7 @@ json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path);
 // Returns the path.
 char *finding_save(const Finding *finding, Pair *pair, const char *directory, GError **error);
 
-// Prints a saved finding: in two or three lines, or in full.
+// Prints a saved finding: in a few lines (one, if it is known), or in full.
 void finding_print(FILE *out, const json_t *saved, const char *path, bool in_full);
 
 // The pair's last run as a finding, with nothing shrunk.

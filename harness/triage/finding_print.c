@@ -57,6 +57,10 @@ void finding_print(FILE *out, const json_t *saved, const char *path, bool in_ful
     terminal_colour(out, *known ? COLOUR_YELLOW : COLOUR_RED);
     terminal_print(out, "%s %s", *known ? "known" : "DIVERGES", json_text_of(details, "signature"));
     terminal_colour(out, COLOUR_NONE);
+    if (*known && !in_full) {
+        terminal_print(out, ": %s\n", known);
+        return;
+    }
     terminal_print(out, "\n  %s\n", json_text_of(details, "summary"));
     if (*known)
         terminal_print(out, "  cause: %s\n", known);
