@@ -65,7 +65,7 @@ static uint32_t *observe_lane(Observation *seen, const Case *c, int32_t next,
 
 typedef struct {
     Lanes lanes;
-    Record clip, entity, frame;
+    Record clip, entity, stack, frame; // the frame is the top of the stack
     uint64_t starts[SF_AFTER_LANE_2 + 1];
 } State;
 
@@ -80,9 +80,8 @@ static bool prepare(Original *original, GError **error) {
     Records *records = &original->records;
     state->clip = records_add(records, "clip", original->layout->clip.size, READ_ONLY);
     state->entity = records_add(records, "entity", original->layout->entity.size, READ_ONLY);
-    state->frame =
-        record_at(records_add(records, "frame", ROOM_FOR_CALLS + lanes->frame.size, WRITABLE),
-                  ROOM_FOR_CALLS);
+    state->stack = records_add(records, "stack", ROOM_FOR_CALLS + lanes->frame.size, WRITABLE);
+    state->frame = record_at(state->stack, ROOM_FOR_CALLS);
     memcpy(state->starts,
            (uint64_t[]){lanes->after_query, lanes->after_lookup, lanes->count_gate,
                         lanes->continuations[0], lanes->continuations[1], lanes->continuations[2]},
@@ -148,7 +147,7 @@ static void run_original(Original *original, const void *input) {
 
     uint64_t stop = original_resume(original, state->starts[c->step.start]);
 
-    record_accept(record_at(state->frame, -(size_t)ROOM_FOR_CALLS), 0, ROOM_FOR_CALLS);
+    record_accept(state->stack, 0, ROOM_FOR_CALLS);
     int32_t next = 0;
     while (next < LANE_COUNT && lanes->entries[next] != stop)
         next++;
