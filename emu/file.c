@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static bool fail_with_errno(GError **error, const char *path) {
@@ -29,7 +31,8 @@ GBytes *file_read(const char *path, size_t limit, GError **error) {
 }
 
 bool file_replace(const char *path, const char *text, size_t size, GError **error) {
-    return g_file_set_contents_full(path, text, size,
+    g_autofree char *real = realpath(path, NULL);
+    return g_file_set_contents_full(real ? real : path, text, size,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0666, error);
 }
@@ -42,16 +45,31 @@ static int compare_paths(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-GPtrArray *file_list(const char *directory, GError **error) {
+static GPtrArray *list(const char *directory, bool with_hidden, GError **error) {
     g_autoptr(GDir) entries = g_dir_open(directory, 0, error);
     if (!entries)
         return NULL;
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(entries));)
-        if (name[0] != '.')
+        if (with_hidden || name[0] != '.')
             g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
     return paths;
+}
+
+GPtrArray *file_list(const char *directory, GError **error) {
+    return list(directory, false, error);
+}
+
+GPtrArray *file_list_all(const char *directory, GError **error) {
+    return list(directory, true, error);
+}
+
+int file_in_memory(const char *name) {
+    int descriptor = memfd_create(name, MFD_CLOEXEC);
+    if (descriptor < 0)
+        g_error("cannot make a file in memory: %s", g_strerror(errno));
+    return descriptor;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {

@@ -1,5 +1,6 @@
 // The host CPU as a back end: guest memory is mapped a second time, at the guest's own addresses.
 #include "emu/backend.h"
+#include "emu/float_control.h"
 #include "emu/guard.h"
 
 #include <errno.h>
@@ -103,6 +104,7 @@ static void run(Machine *machine, uint64_t entry) {
     native->entry = entry;
     running = machine;
     int end = guard_run(enter, native, TIME_LIMIT_MILLISECONDS);
+    float_control_take();
     if (end == GUARD_HUNG)
         machine->stop = (Stop){STOP_BUDGET, 0, NULL};
     else if (end == SIGSYS)

@@ -120,7 +120,7 @@ static void test_kills_lose_nothing(void **state) {
     }
     const Run *run = SLICEFUZZ(1, "fuzz", THREE_FAULTS, "--time", "1", "--out", out, "--json");
     const json_t *reported = json_object_get(run->json, "findings");
-    g_autofree char *folder = g_build_filename(out, STORE_FINDINGS, NULL);
+    g_autofree char *folder = g_build_filename(out, CAMPAIGN_FINDINGS, NULL);
     g_autoptr(GPtrArray) files = file_list(folder, NULL);
     assert_int_equal(files->len, 3);
     assert_int_equal(json_array_size(reported), files->len);

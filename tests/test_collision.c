@@ -230,8 +230,8 @@ static void a_case_runs_only_on_the_map_that_it_names(void **state) {
         SLICEFUZZ(3, "triage", file, "--image", DEBIAN_IMAGE, "--out", scratch_path("triage"))->err,
         "names a map that was not given");
     file = case_file("box-leafs", THREE_SLABS ", 'box': " WIDE ", 'capacity': 9");
-    assert_contains(SLICEFUZZ(0, "run", file, "--image", DEBIAN_IMAGE, "--map", path)->out,
-                    "\"leafs\": [2, 3, 1]");
+    assert_contains(SLICEFUZZ(2, "run", file, "--image", DEBIAN_IMAGE, "--map", path)->err,
+                    "no case would run on this --map");
     assert_contains(SLICEFUZZ(2, "run", case_file("world", "'tree': {'map': 'oa_dm1'}"))->err,
                     "64 hexadecimal digits");
 }

@@ -58,7 +58,7 @@ static void an_error_changes_nothing(void **state) {
     run = SLICEFUZZ(2, "corpus", "add", named, "--out", out, "--image", DEBIAN_IMAGE);
     assert_contains(run->err, "only the code of Urban Terror 4.3.2");
     SLICEFUZZ(2, "corpus", "minimize", named, "--out", out, "--image", DEBIAN_IMAGE);
-    assert_leafs(out, ":1 ");
+    assert_leafs(out, "good.json:1 ");
     run = SLICEFUZZ(2, "corpus", "merge", good, "--out", BUILD_DIR "/share/slicefuzz/mine");
     assert_contains(run->err, "the program's own");
     SLICEFUZZ(2, "corpus", "shrink");
@@ -132,7 +132,7 @@ static void campaigns_merge_and_give_their_cases(void **state) {
     SLICEFUZZ(2, "corpus", "merge", night);
     SLICEFUZZ(0, "corpus", "merge", night, "--out", all);
     g_autoptr(GPtrArray) first = documents_new(), merged = documents_new();
-    assert_true(corpus_read_cases(first, night, NULL) && corpus_read_cases(merged, all, NULL));
+    assert_true(corpus_read_queues(first, night, NULL) && corpus_read_queues(merged, all, NULL));
     assert_true(first->len > 0);
     assert_int_equal(merged->len, first->len);
     SLICEFUZZ(2, "corpus", "merge", scratch_file("case.json", LEAF("", 1)), "--out", all);

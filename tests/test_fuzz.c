@@ -30,9 +30,10 @@ static json_int_t figure(const Run *run, const char *target, const char *name) {
 static void test_both_fuzzers_agree_on_every_target(void **state) {
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        const Run *run = FUZZ(0, "--image", DEBIAN_IMAGE, "--floats", "exact", "--engine",
+        const Run *run = FUZZ(3, "--image", DEBIAN_IMAGE, "--floats", "exact", "--engine",
                               engines[i], "--time", "0.1", "--json");
         assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 0);
+        assert_int_equal(json_array_size(json_object_get(run->json, "doubts")), 0);
         assert_non_null(
             json_object_get(json_object_get(run->json, "not_applicable"), "clip-lanes"));
         assert_contains(run->out, DEBIAN_IMAGE);
@@ -261,7 +262,7 @@ static void test_the_reserve_makes_room_for_a_finding(void **state) {
     const char *script =
         "unshare -rm sh -c 'mount -t tmpfs -o size=2m disk \"$PWD\" && cd \"$PWD\" &&"
         "fallocate -l 1m " STORE_RESERVE " && ! cat /dev/zero >filler &&"
-        "\"$0libfuzzer-worker\" -runs=2000 -len_control=0; cat " STORE_FINDINGS
+        "\"$0libfuzzer-worker\" -runs=2000 -len_control=0; cat " CAMPAIGN_FINDINGS
         "/*; ls' \"$0\" 2>&1";
     const Fault fault = {"SV_LinkEntity", "^mov dword ptr \\[r..\\+0x124\\], e..$", 0, -4, 0x04};
     g_autofree char *out =

@@ -121,7 +121,9 @@ static void an_unknown_import_is_inconclusive(void **state) {
 
 static void debian_agrees_with_the_corpus_but_for_known_findings(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(0, "replay", "--image", DEBIAN_IMAGE, "--json");
+    const Run *run = SLICEFUZZ(3, "replay", "--image", DEBIAN_IMAGE, "--json");
+    assert_int_equal(json_integer_value(json_object_get(run->json, "inconclusive")), 0);
+    assert_int_equal(json_array_size(json_object_get(run->json, "incomplete")), 2);
     assert_true(json_integer_value(json_object_get(run->json, "agree")) > 200);
 }
 

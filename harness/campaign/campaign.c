@@ -61,16 +61,22 @@ void campaign_free(Campaign *campaign) {
 }
 
 static json_t *file_to_json(const CampaignFile *file) {
-    return file->path ? json_pack("{so ss}", "path", json_text(file->path), "sha256", file->sha256)
-                      : json_null();
+    if (!file->path)
+        return json_null();
+    // JSON cannot hold a path that is not UTF-8.
+    g_autofree char *uri =
+        g_utf8_validate(file->path, -1, NULL) ? NULL : g_filename_to_uri(file->path, NULL, NULL);
+    return json_pack("{so ss* ss}", "path", json_text(file->path), "uri", uri, "sha256",
+                     file->sha256);
 }
 
 static bool file_from_json(CampaignFile *file, json_t *value) {
-    const char *path, *sha256;
-    if (json_unpack(value, "{ss ss}", "path", &path, "sha256", &sha256) != 0)
+    const char *path, *sha256, *uri = NULL;
+    if (json_unpack(value, "{ss ss s?s}", "path", &path, "sha256", &sha256, "uri", &uri) != 0)
         return !value || json_is_null(value);
-    *file = (CampaignFile){g_strdup(path), g_strdup(sha256)};
-    return true;
+    *file = (CampaignFile){uri ? g_filename_from_uri(uri, NULL, NULL) : g_strdup(path),
+                           g_strdup(sha256)};
+    return file->path != NULL;
 }
 
 bool campaign_write(const Campaign *campaign, GError **error) {
@@ -136,8 +142,7 @@ static bool state_from_json(Campaign *campaign, json_t *state) {
 }
 
 json_t *campaign_load_json(const char *path, GError **error) {
-    enum { MAX_SIZE = 64 << 20 };
-    g_autoptr(GBytes) bytes = file_read(path, MAX_SIZE, error);
+    g_autoptr(GBytes) bytes = file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
     if (!bytes)
         return NULL;
     const char *text = g_bytes_get_data(bytes, NULL);

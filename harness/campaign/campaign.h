@@ -5,10 +5,9 @@
 #include "harness/case/document.h"
 #include "harness/verdict/pair.h"
 
-#define CAMPAIGN_STATE "campaign.json"
 #define CAMPAIGN_WORK "work" // the fuzzers' scratch space
 
-enum { CAMPAIGN_FORMAT = 1, MAX_TARGETS = 64 };
+enum { CAMPAIGN_FORMAT = 1 };
 
 typedef struct {
     uint64_t executions, afl_executions; // the second is a part of the first
@@ -62,8 +61,6 @@ double campaign_seconds(const Campaign *campaign);
 
 // Over all runs; and over all targets, if `target` is NULL.
 Totals campaign_totals(const Campaign *campaign, const Target *target);
-
-unsigned target_index(const Target *target);
 
 // Counts add up, and edges keep the greater.
 void totals_add(Totals *sum, const Totals *part);

@@ -22,7 +22,7 @@ static bool lock_directory(const char *directory, int *lock, GError **error) {
 
 // What is left when file_replace() is killed: the file's name, a dot and six characters.
 static bool is_unfinished(const char *path) {
-    return g_regex_match_simple("\\.jsonl?\\.[A-Z0-9]{6}$", path, 0, 0);
+    return g_regex_match_simple("\\.jsonl?\\.[A-Z0-9]{6}$", path, G_REGEX_RAW, 0);
 }
 
 static void remove_unfinished_files(const char *directory) {
@@ -84,7 +84,7 @@ Campaign *campaign_claim(const char *directory, const Campaign *model, GError **
         return NULL;
     }
     campaign->lock = lock;
-    g_autofree char *findings = g_build_filename(directory, STORE_FINDINGS, NULL);
+    g_autofree char *findings = g_build_filename(directory, CAMPAIGN_FINDINGS, NULL);
     g_autofree char *work = g_build_filename(directory, CAMPAIGN_WORK, NULL);
     file_remove_tree(work);
     remove_unfinished_files(directory);

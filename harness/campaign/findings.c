@@ -39,7 +39,7 @@ static gboolean has_path(const void *finding, const void *path) {
 }
 
 bool saved_findings_update(GPtrArray *findings, const char *directory, GError **error) {
-    g_autofree char *folder = g_build_filename(directory, STORE_FINDINGS, NULL);
+    g_autofree char *folder = g_build_filename(directory, CAMPAIGN_FINDINGS, NULL);
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(GPtrArray) paths = file_list(folder, error);

@@ -6,7 +6,6 @@
 #include "harness/system/paths.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -155,7 +154,7 @@ static bool spawn(Launch *launch, Command *command, GError **error) {
 }
 
 bool launch_start(Launch *launch, GError **error) {
-    launch->log = memfd_create("slicefuzz log", MFD_CLOEXEC);
+    launch->log = file_in_memory("slicefuzz log");
     fcntl(launch->log, F_SETFL, O_APPEND);
     bool afl = launch->fuzzer == FUZZER_AFL;
     g_autofree char *worker = worker_path(afl ? "afl-worker" : "libfuzzer-worker");

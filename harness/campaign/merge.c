@@ -4,33 +4,22 @@
 #include "harness/campaign/findings.h"
 #include "harness/campaign/timeline.h"
 #include "harness/fuzz/store.h"
+#include "harness/triage/command.h"
 
 // The command that reproduces a finding names its file and the sides as they were where it was
 // found.
 static void relocate_command(json_t *details, const char *path, const Campaign *campaign) {
-    const char *command = json_string_value(json_object_get(details, "command"));
     g_auto(GStrv) words = NULL;
-    if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
+    if (!g_shell_parse_argv(json_text_of(details, "command"), NULL, &words, NULL))
         return;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    const char *const places[][2] = {{"run", absolute},
-                                     {"--image", campaign->image.path},
-                                     {"--versus", campaign->versus.path},
-                                     {"--port", campaign->port.path}};
-    g_autoptr(GString) text = g_string_new(words[0]);
-    for (char **word = words + 1; *word; word++) {
-        const char *value = *word;
-        for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-            if (places[i][1] && g_str_equal(word[-1], places[i][0]))
-                value = places[i][1];
-        g_autofree char *quoted = g_shell_quote(value);
-        g_string_append_printf(
-            text, " %s",
-            g_regex_match_simple("^[-a-z]+$", value, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
-                ? value
-                : quoted);
-    }
-    json_object_set_new(details, "command", json_text(text->str));
+    const char *const *has = (const char *const *)words;
+    json_object_set_new(details, "command",
+                        reproduction_command(&(Reproduction){
+                            path, g_strv_contains(has, "--image") ? campaign->image.path : NULL,
+                            campaign->versus.path, campaign->port.path,
+                            g_strv_contains(has, "--map") ? campaign->map.path : NULL,
+                            g_strv_contains(has, "--qvm") ? campaign->qvm.path : NULL,
+                            g_strv_contains(has, "--cpu")}));
 }
 
 static bool merge_findings(const Campaign *into, const char *from, GError **error) {
@@ -40,7 +29,7 @@ static bool merge_findings(const Campaign *into, const char *from, GError **erro
     for (unsigned i = 0; i < findings->len; i++) {
         const SavedFinding *finding = findings->pdata[i];
         g_autofree char *name = g_path_get_basename(finding->path);
-        g_autofree char *path = g_build_filename(into->directory, STORE_FINDINGS, name, NULL);
+        g_autofree char *path = g_build_filename(into->directory, CAMPAIGN_FINDINGS, name, NULL);
         relocate_command(json_object_get(finding->saved, "finding"), path, into);
         g_autofree char *text = json_to_text(finding->saved, true);
         if (!g_file_test(path, G_FILE_TEST_EXISTS) &&

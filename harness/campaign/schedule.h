@@ -12,6 +12,7 @@ typedef struct {
     bool gaining;      // its last turn reached a new edge
     bool tried;        // it has had one whole turn
     bool trying;       // or is having it
+    bool ran;          // a case
     GArray *branches;  // the original's
     uint8_t *reached;  // by any worker; as in Status
     bool isolate_port; // the port has killed a worker

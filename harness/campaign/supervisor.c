@@ -1,5 +1,6 @@
 #include "harness/campaign/supervisor.h"
 
+#include "harness/campaign/answers.h"
 #include "harness/campaign/display.h"
 #include "harness/campaign/journal.h"
 
@@ -26,14 +27,20 @@ typedef struct {
     GError *error; // the first
 } Loop;
 
+void supervisor_init(Supervisor *supervisor) {
+    supervisor->shares = g_array_new(false, true, sizeof(Share));
+    supervisor->answered = g_ptr_array_new();
+}
+
 bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError **error) {
+    const Sides *sides = supervisor->sides;
+    if (sides->is_stand_in && sides->port != sides->reference && port_covers(sides->port, target))
+        g_ptr_array_add(supervisor->answered, (void *)target);
     g_autoptr(Pair) pair = pair_open(target, supervisor->sides, error);
     if (!pair)
         return false;
     Share share = {target, .branches = g_array_ref(pair->original->machine->edges.branches),
                    .reached = g_malloc0(STATUS_MAX_COUNTERS)};
-    if (!supervisor->shares)
-        supervisor->shares = g_array_new(false, true, sizeof(Share));
     g_array_append_val(supervisor->shares, share);
     return true;
 }
@@ -50,14 +57,15 @@ bool supervisor_open(Supervisor *supervisor, const char *directory, GError **err
 }
 
 void supervisor_clear(Supervisor *supervisor) {
-    for (unsigned i = 0; supervisor->shares && i < supervisor->shares->len; i++) {
+    for (unsigned i = 0; i < supervisor->shares->len; i++) {
         Share *share = &g_array_index(supervisor->shares, Share, i);
         g_array_unref(share->branches);
         g_free(share->reached);
         g_free(share->doubt);
         g_clear_pointer(&share->fatal, g_bytes_unref);
     }
-    g_clear_pointer(&supervisor->shares, g_array_unref);
+    g_array_unref(supervisor->shares);
+    g_ptr_array_unref(supervisor->answered);
     g_clear_pointer(&supervisor->campaign, campaign_free);
     g_clear_pointer(&supervisor->findings, g_ptr_array_unref);
 }
@@ -108,14 +116,14 @@ static void advance_turn(Loop *loop, Turn *turn, double seconds) {
              !turn->plan.is_first)
         turn_cut_short(turn, INFINITY);
     bool ended = turn_advance(turn, seconds, totals);
-    if (ended || turn->saves != status->saves) {
-        turn->saves = status->saves;
-        update_findings(loop);
-    }
+    bool has_saved = turn->saves != status->saves;
+    turn->saves = status->saves;
     // afl-fuzz hears Ctrl-C too, so its end is then no death.
     turn->abandoned |= loop->supervisor->interrupted;
     if (ended)
-        turn_finish(turn, totals, next_error(loop));
+        turn_finish(turn, loop->supervisor->sides, totals, next_error(loop));
+    if (ended || has_saved)
+        update_findings(loop);
 }
 
 // Returns the seconds that have passed.
@@ -151,9 +159,20 @@ static bool fill_slots(Loop *loop) {
     return busy;
 }
 
+static void check_answers(Loop *loop) {
+    Supervisor *supervisor = loop->supervisor;
+    g_autofree char *directory =
+        g_build_filename(supervisor->campaign->directory, CAMPAIGN_FINDINGS, NULL);
+    for (unsigned i = 0; i < supervisor->answered->len && !must_stop(loop); i++) {
+        answers_check(supervisor->sides, supervisor->answered->pdata[i], directory,
+                      &supervisor->answers, &loop->error);
+        update_findings(loop);
+    }
+}
+
 static void run_turns(Loop *loop) {
     loop->clock = g_get_monotonic_time() / 1000;
-    while (fill_slots(loop)) {
+    while (loop->schedule.count && fill_slots(loop)) {
         double seconds = wait_for_tick(loop);
         for (unsigned i = 0; i < loop->schedule.jobs; i++)
             if (loop->turns[i].plan.share)
@@ -192,6 +211,7 @@ bool supervisor_run(Supervisor *supervisor, GError **error) {
              share < loop.schedule.shares + loop.schedule.count; share++)
             edges_count(share->branches, share->reached,
                         &loop.journal.run->totals[target_index(share->target)]);
+        check_answers(&loop);
         run_turns(&loop);
         display_erase(&loop.display);
         if (!must_stop(&loop))

@@ -13,13 +13,18 @@ typedef struct {
     uint64_t seed;
     bool stop_at_first, use_corpus;
 
-    GArray *shares; // of Share; NULL until a target has been added
+    GArray *shares;      // of Share
+    GPtrArray *answered; // targets whose recorded answers a user's port is held to first
+    uint64_t answers;    // how many of those have been checked
     Campaign *campaign;
     GPtrArray *findings; // of SavedFinding: all that the directory has
     bool interrupted;
 } Supervisor;
 
-// The error says why the target does not apply.
+// After the caller's choices.
+void supervisor_init(Supervisor *supervisor);
+
+// The error says why the target cannot be fuzzed. It may be among the `answered` all the same.
 bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError **error);
 
 // Claims the directory, and sets the time that is left.

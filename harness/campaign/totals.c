@@ -19,14 +19,6 @@ static uint64_t *figure(const Totals *totals, size_t index) {
     return (uint64_t *)((uint8_t *)totals + figures[index].offset);
 }
 
-unsigned target_index(const Target *target) {
-    unsigned index = 0;
-    while (targets[index] != target)
-        index++;
-    g_assert(index < MAX_TARGETS);
-    return index;
-}
-
 void totals_add(Totals *sum, const Totals *part) {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         uint64_t so_far = *figure(sum, i), more = *figure(part, i);

@@ -1,5 +1,7 @@
 #include "harness/campaign/turn.h"
 
+#include "harness/triage/death.h"
+
 enum {
     STUCK_SECONDS = 120, // in one case, its diagnosis included
     AFL_EXIT_SECONDS = 5,
@@ -54,6 +56,7 @@ static void collect(Turn *turn, double seconds, Totals *totals) {
                                  now.inconclusive - turn->counted.inconclusive,
                                  .milliseconds = (uint64_t)(seconds * 1000 + 0.5)});
     turn->counted = now;
+    share->ran |= cases > 0;
     turn->silent = cases ? 0 : turn->silent + seconds;
     turn->fuzzed += status->mutating ? seconds : 0;
 
@@ -72,7 +75,8 @@ bool turn_advance(Turn *turn, double seconds, Totals *totals) {
     Status *status = turn->launch.status;
     bool ended = launch_has_ended(&turn->launch);
     collect(turn, seconds, totals);
-    status->stop |= turn->fuzzed >= turn->plan.seconds;
+    if (turn->fuzzed >= turn->plan.seconds)
+        status->stop = true;
     if (status->stop || turn->ending)
         turn->patience -= seconds;
     if (turn->ending && turn->patience <= 0) {
@@ -106,7 +110,28 @@ static bool note_death(const Turn *turn, GError **error) {
                      words);
 }
 
-bool turn_finish(Turn *turn, Totals *totals, GError **error) {
+// The death of a worker that has run a user's port is never forgotten, even if the next one lives.
+static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, GError **error) {
+    Status *status = turn->launch.status;
+    Share *share = turn->plan.share;
+    History *history = &status->history;
+    // An isolated port's deaths are the worker's own to report.
+    if (!history->count || status->orders.isolate_port || (turn->abandoned && !history->outcome))
+        return true;
+    g_autoptr(Pair) pair = pair_open(share->target, sides, error);
+    if (!pair)
+        return false;
+    g_autofree char *doubt = NULL;
+    g_autoptr(GPtrArray) findings = death_diagnose(pair, history, &doubt);
+    totals->inconclusive += doubt != NULL;
+    if (!share->doubt)
+        share->doubt = g_steal_pointer(&doubt);
+    g_autofree char *directory =
+        g_build_filename(status->orders.directory, CAMPAIGN_FINDINGS, NULL);
+    return findings_save(findings, pair, directory, error);
+}
+
+bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error) {
     const Status *status = turn->launch.status;
     Share *share = turn->plan.share;
     totals_add(totals, &(Totals){.afl_unstable_edges = launch_unstable_edges(&turn->launch)});
@@ -121,8 +146,9 @@ bool turn_finish(Turn *turn, Totals *totals, GError **error) {
             memcpy(share->crash, status->crash, sizeof share->crash - 1);
             share->isolate_port = false;
         }
-    } else if (!turn->abandoned) {
-        goes_on = note_death(turn, error);
+    } else {
+        goes_on = report_death(turn, sides, totals, error) &&
+                  (turn->abandoned || note_death(turn, error));
     }
     share->gaining = turn->gained;
     share->trying &= !turn->plan.is_first;

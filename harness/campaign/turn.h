@@ -28,7 +28,7 @@ void turn_cut_short(Turn *turn, double seconds);
 bool turn_advance(Turn *turn, double seconds, Totals *totals);
 
 // After that. Fails if the campaign cannot go on.
-bool turn_finish(Turn *turn, Totals *totals, GError **error);
+bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error);
 
 // The directions that the original's branches can take, and how many of them `reached` has.
 void edges_count(const GArray *branches, const uint8_t *reached, Totals *totals);

@@ -125,11 +125,20 @@ const char *case_constrain(const Target *target, FloatMode floats, void *input) 
     return was_inexact && !rule ? "its results must be exact too" : rule;
 }
 
-const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
-                        void *input) {
+static void read_case(const Target *target, FloatMode floats, const void *bytes, size_t size,
+                      void *input) {
     const uint8_t *start = size ? bytes : (const uint8_t *)"";
     read_record(&(Reader){start, start + size, floats}, target->fields, input);
+}
+
+const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
+                        void *input) {
+    read_case(target, floats, bytes, size, input);
     return case_constrain(target, floats, input);
+}
+
+void case_unpack_as_stored(const Target *target, GBytes *packed, void *input) {
+    read_case(target, FLOATS_ALL, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), input);
 }
 
 static uint32_t *write_record(uint32_t *out, const Field *field, const void *record) {
@@ -172,4 +181,22 @@ bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed) {
     case_decode(target, floats, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), input);
     g_autoptr(GBytes) fitted = case_pack(target, input);
     return g_bytes_equal(fitted, packed);
+}
+
+static FloatMode narrowest_floats(const Field *field, const void *record, FloatMode floats) {
+    for (; field->name && floats != FLOATS_ALL; field++) {
+        uint32_t count;
+        const uint8_t *value = field_values(field, (void *)record, &count);
+        for (; count--; value += field->size)
+            if (field->type == FIELD_RECORD)
+                floats = narrowest_floats(field->members, value, floats);
+            else if (field->type == FIELD_FLOAT)
+                while (fit_float(floats, *(const uint32_t *)value) != *(const uint32_t *)value)
+                    floats--;
+    }
+    return floats;
+}
+
+FloatMode case_floats(const Target *target, const void *input) {
+    return narrowest_floats(target->fields, input, FLOATS_EXACT);
 }

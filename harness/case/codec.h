@@ -17,9 +17,13 @@ const char *case_constrain(const Target *target, FloatMode floats, void *input);
 size_t case_encode(const Target *target, const void *input, void *bytes);
 GBytes *case_pack(const Target *target, const void *input);
 void case_unpack(const Target *target, GBytes *packed, void *input);
+void case_unpack_as_stored(const Target *target, GBytes *packed, void *input); // no rule applied
 
 // Whether `floats` allows every float of the case.
 bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed);
+
+// The narrowest mode that allows each float of the case, whatever the target computes from them.
+FloatMode case_floats(const Target *target, const void *input);
 
 // The value that stands for `word` in a field.
 uint32_t field_fit(const Field *field, FloatMode floats, uint32_t word);

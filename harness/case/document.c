@@ -4,6 +4,21 @@
 #include "harness/case/json.h"
 #include "harness/case/packed.h"
 
+static void repeat_clear(void *repeat) {
+    g_bytes_unref(((Repeat *)repeat)->input);
+}
+
+GArray *repeats_new(void) {
+    GArray *repeats = g_array_new(false, false, sizeof(Repeat));
+    g_array_set_clear_func(repeats, repeat_clear);
+    return repeats;
+}
+
+char *document_path(const Document *document) {
+    const char *colon = strrchr(document->place, ':');
+    return colon ? g_strndup(document->place, colon - document->place) : g_strdup(document->place);
+}
+
 Document *document_new(const Target *target, const void *input) {
     Document *document = g_new0(Document, 1);
     document->target = target;
@@ -19,6 +34,7 @@ void document_free(Document *document) {
     g_bytes_unref(document->answer);
     json_decref(document->extra);
     g_free(document->place);
+    g_clear_pointer(&document->earlier, g_array_unref);
     g_free(document);
 }
 
@@ -62,6 +78,18 @@ json_t *observation_to_json(const Target *target, const Observation *seen) {
     return object;
 }
 
+static json_t *earlier_to_json(const Document *document) {
+    json_t *array = json_array();
+    for (unsigned i = 0; i < document->earlier->len; i++) {
+        const Repeat *repeat = &g_array_index(document->earlier, Repeat, i);
+        const uint32_t *at = g_bytes_get_data(repeat->input, NULL);
+        json_array_append_new(array,
+                              json_pack("{si so}", "times", repeat->times, "case",
+                                        json_from_record(document->target->fields, &at, true)));
+    }
+    return array;
+}
+
 json_t *document_to_json(const Document *document, bool terse) {
     const Target *target = document->target;
     const uint32_t *at = g_bytes_get_data(document->input, NULL);
@@ -74,6 +102,8 @@ json_t *document_to_json(const Document *document, bool terse) {
         json_object_set_new(object, "answer",
                             events_to_json(target, words[0], words + 1, words + size / 4, terse));
     }
+    if (document->earlier)
+        json_object_set_new(object, "earlier", earlier_to_json(document));
     json_object_update(object, document->extra);
     return object;
 }
@@ -123,8 +153,11 @@ char *json_to_text(const json_t *value, bool indented) {
 }
 
 json_t *json_text(const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
+    g_autoptr(GString) valid = g_string_new(NULL);
+    for (const char *end; !g_utf8_validate(text, -1, &end); text = end + 1)
+        g_string_append_printf(g_string_append_len(valid, text, end - text), "\\x%02x",
+                               (unsigned char)*end);
+    return json_string(g_string_append(valid, text)->str);
 }
 
 const char *json_text_of(const json_t *object, const char *key) {

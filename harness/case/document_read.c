@@ -2,11 +2,13 @@
 #include "harness/case/codec.h"
 #include "harness/case/document.h"
 #include "harness/case/json.h"
+#include "harness/system/fatal.h"
+#include "harness/system/terminal.h"
 
 enum { LOAD_FLAGS = JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL };
 
-static const Field document_members[] = {{"format"}, {"target"},  {"name"},  {"case"},
-                                         {"answer"}, {"finding"}, {"known"}, {0}};
+static const Field document_members[] = {{"format"},  {"target"},  {"name"},  {"case"}, {"answer"},
+                                         {"earlier"}, {"finding"}, {"known"}, {0}};
 
 static bool blame(JsonReader *reader, const char *key) {
     json_reader_blame(reader, ".%s", key);
@@ -59,19 +61,57 @@ static GBytes *take_words(JsonReader *reader) {
     return bytes;
 }
 
-static bool read_case(JsonReader *reader, Document *document, json_t *value) {
+static GBytes *read_case(JsonReader *reader, const Target *target, json_t *value) {
+    bool is_read = value ? json_read_record(reader, target->fields, value)
+                         : json_reader_fail(reader, "missing");
+    return is_read ? take_words(reader) : NULL;
+}
+
+// The reader holds the words of the answer, if there is one.
+static bool check_rules(JsonReader *reader, const Document *document, GBytes **packed) {
     const Target *target = document->target;
-    if (!value)
-        return json_reader_fail(reader, "missing");
-    if (!json_read_record(reader, target->fields, value))
-        return false;
-    document->input = take_words(reader);
     if (!target->constrain)
         return true;
     g_autofree void *input = g_malloc(target->case_size);
-    const char *rule = case_decode(target, FLOATS_ALL, g_bytes_get_data(document->input, NULL),
-                                   g_bytes_get_size(document->input), input);
+    case_unpack_as_stored(target, *packed, input);
+    uint32_t *answer = (uint32_t *)reader->words->data, length = reader->words->len;
+    const char *change = target->migrate ? target->migrate(input, length ? answer + 1 : NULL,
+                                                           length ? answer + length : NULL)
+                                         : NULL;
+    if (change) {
+        terminal_print(stderr, "%s: %s\n", document->place, change);
+        g_bytes_unref(*packed);
+        *packed = case_pack(target, input);
+    }
+    const char *rule = target->constrain(input);
     return !rule || json_reader_fail(reader, "%s", rule);
+}
+
+static bool read_repeat(JsonReader *reader, Document *document, json_t *object) {
+    if (!json_check_members(reader, FIELDS({"times"}, {"case"}), object))
+        return false;
+    g_autoptr(json_t) times = json_pack("{sO*}", "times", json_member(object, "times"));
+    if (!json_read_record(reader, FIELDS({"times", FIELD_INTEGER, .min = 1, .max = MAX_REPEATS}),
+                          times))
+        return false;
+    Repeat repeat = {.times = g_array_index(reader->words, uint32_t, 0)};
+    g_array_set_size(reader->words, 0);
+    repeat.input = read_case(reader, document->target, json_member(object, "case"));
+    bool is_valid = repeat.input && check_rules(reader, document, &repeat.input);
+    g_array_append_val(document->earlier, repeat);
+    return is_valid || blame(reader, "case");
+}
+
+static bool read_earlier(JsonReader *reader, Document *document, json_t *array) {
+    document->earlier = repeats_new();
+    size_t index;
+    json_t *object;
+    json_array_foreach (array, index, object)
+        if (!read_repeat(reader, document, object)) {
+            json_reader_blame(reader, "[%zu]", index);
+            return false;
+        }
+    return json_is_array(array) || json_reader_fail(reader, "expected an array");
 }
 
 static bool read_heading(JsonReader *reader, Document *document, json_t *object) {
@@ -105,13 +145,16 @@ static bool read_heading(JsonReader *reader, Document *document, json_t *object)
 static bool read_document(JsonReader *reader, Document *document, json_t *object) {
     if (!read_heading(reader, document, object))
         return false;
-    if (!read_case(reader, document, json_member(object, "case")))
+    if (!(document->input = read_case(reader, document->target, json_member(object, "case"))))
         return blame(reader, "case");
     json_t *answer = json_member(object, "answer");
     if (answer && !read_answer(reader, document->target, answer))
         return blame(reader, "answer");
+    if (!check_rules(reader, document, &document->input))
+        return blame(reader, "case");
     document->answer = answer ? take_words(reader) : NULL;
-    return true;
+    json_t *earlier = json_member(object, "earlier");
+    return !earlier || read_earlier(reader, document, earlier) || blame(reader, "earlier");
 }
 
 static const char *skip_space(const char *at, const char *also) {
@@ -165,6 +208,15 @@ static bool explain_problem(const JsonReader *reader, const char *path, size_t l
                      steps->len ? steps->str + 1 : "not a case", reader->problem);
 }
 
+// Nobody types this: no space after the start, an answer, and all on a line of TARGET.jsonl.
+static bool looks_generated(const Document *document, const char *path, const char *start,
+                            const char *end) {
+    static const char head[] = "{\"format\":1,\"target\":\"";
+    g_autofree char *name = g_strconcat(document->target->name, ".jsonl", NULL);
+    return document->answer && g_str_has_suffix(path, name) &&
+           strncmp(start, head, strlen(head)) == 0 && !memchr(start, '\n', end - start);
+}
+
 static bool read_one(GPtrArray *documents, const char *path, size_t line, const char **at,
                      const char *end, GError **error) {
     const char *start = *at;
@@ -176,12 +228,13 @@ static bool read_one(GPtrArray *documents, const char *path, size_t line, const 
     g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(g_free);
     JsonReader reader = {words, steps};
     g_autoptr(Document) document = g_new0(Document, 1);
+    document->place = g_strdup_printf("%s:%zu", path, line);
     if (!read_document(&reader, document, object)) {
         explain_problem(&reader, path, line, start, end, error);
         g_free(reader.problem);
         return false;
     }
-    document->place = g_strdup_printf("%s:%zu", path, line);
+    document->is_generated = looks_generated(document, path, start, *at);
     g_ptr_array_add(documents, g_steal_pointer(&document));
     return true;
 }
@@ -206,18 +259,9 @@ static bool read_file(GPtrArray *documents, const char *path, GError **error) {
     return documents->len > before || error_set(error, "%s: it holds no case", path);
 }
 
-bool documents_read(GPtrArray *documents, const char *path, GError **error) {
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return read_file(documents, path, error);
-    g_autofree char *campaign = g_build_filename(path, "campaign.json", NULL);
-    g_autofree char *findings = g_build_filename(path, "findings", NULL);
-    bool is_campaign = g_file_test(campaign, G_FILE_TEST_EXISTS);
-    if (is_campaign && !g_file_test(findings, G_FILE_TEST_EXISTS))
-        return true;
-    g_autoptr(GPtrArray) files = file_list(is_campaign ? findings : path, error);
-    for (unsigned i = 0; files && i < files->len; i++)
-        if (g_regex_match_simple("\\.jsonl?$", files->pdata[i], G_REGEX_CASELESS, 0) &&
-            !read_file(documents, files->pdata[i], error))
-            return false;
-    return files != NULL;
+bool documents_read_file(GPtrArray *documents, const char *path, GError **error) {
+    fatal_set_file(path);
+    bool is_read = read_file(documents, path, error);
+    fatal_set_file(NULL);
+    return is_read;
 }

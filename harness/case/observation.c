@@ -16,6 +16,9 @@ const EventType common_events[EVENT_FIRST_OWN] = {
                            FIELDS({"near", FIELD_TEXT}, {"offset", FIELD_INTEGER},
                                   {"byte", FIELD_WORD}),
                            .concern = "stray writes", .is_output = true},
+    // Only if a port has left it changed.
+    [EVENT_FLOAT_CONTROL] = {"float_control", FIELDS({"mxcsr", FIELD_WORD}, {"x87", FIELD_WORD}),
+                             .concern = "float control", .is_output = true},
 };
 
 void observation_clear(Observation *seen) {

@@ -19,7 +19,7 @@ typedef struct {
 } EventType;
 
 // Events of every target. A target's own are numbered from EVENT_FIRST_OWN.
-enum { EVENT_MESSAGE, EVENT_ERROR, EVENT_STRAY_WRITE, EVENT_FIRST_OWN };
+enum { EVENT_MESSAGE, EVENT_ERROR, EVENT_STRAY_WRITE, EVENT_FLOAT_CONTROL, EVENT_FIRST_OWN };
 
 typedef enum {
     OUTCOME_RETURNED,

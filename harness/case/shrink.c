@@ -43,14 +43,15 @@ void shrinker_undo(Shrinker *shrinker) {
     case_decode(shrinker->target, FLOATS_ALL, shrinker->kept, shrinker->kept_size, shrinker->input);
 }
 
-static bool is_late(const Shrinker *shrinker) {
-    return g_get_monotonic_time() > shrinker->deadline;
+bool shrinker_is_spent(const Shrinker *shrinker) {
+    return shrinker->effort && *shrinker->effort > shrinker->budget;
 }
 
 // A target may mend a shortened case. A mended value could undo the change, so that is refused.
 static bool try_change(Shrinker *shrinker, bool may_mend) {
     bool mended = case_constrain(shrinker->target, shrinker->floats, shrinker->input);
-    if ((mended && !may_mend) || is_late(shrinker) || !shrinker->holds(shrinker->context)) {
+    if ((mended && !may_mend) || shrinker_is_spent(shrinker) ||
+        !shrinker->holds(shrinker->context)) {
         shrinker_undo(shrinker);
         return false;
     }
@@ -83,8 +84,9 @@ static bool shorten(Shrinker *shrinker, const Spot *spot) {
     uint32_t start = length_of(spot), least = spot->is_list ? spot->field->least : 0;
     for (uint32_t size = start - least; size;
          size = size > 2 * WIDEST_UNROLLING ? size / 2 : size - 1)
-        for (uint32_t first = 0, length; length = length_of(spot),
-                      first + size <= length && length - size >= least && !is_late(shrinker);) {
+        for (uint32_t first = 0, length;
+             length = length_of(spot), first + size <= length && length - size >= least &&
+                                           !shrinker_is_spent(shrinker);) {
             cut(spot, first, size);
             if (!try_shorter(shrinker, spot, length))
                 first += size > WIDEST_UNROLLING || !spot->is_list ? size : 1;
@@ -162,7 +164,7 @@ static unsigned replace_all(const Shrinker *shrinker, GArray *spots, const Spot 
 static bool simplify_number(Shrinker *shrinker, GArray *spots, const Spot *spot) {
     uint32_t words[8];
     unsigned count = plainer_words(spot->field, *(uint32_t *)spot->at, words);
-    for (unsigned i = 0; i < count && !is_late(shrinker); i++) {
+    for (unsigned i = 0; i < count && !shrinker_is_spent(shrinker); i++) {
         if (field_fit(spot->field, shrinker->floats, words[i]) != words[i])
             continue;
         unsigned replaced = replace_all(shrinker, spots, spot, words[i]);

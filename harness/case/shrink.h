@@ -9,7 +9,8 @@ typedef struct {
     void *input;                  // changed in place
     bool (*holds)(void *context); // of the case now in `input`
     void *context;
-    int64_t deadline; // by g_get_monotonic_time(); after it, nothing more is tried
+    int64_t budget;        // nothing more is tried once `effort` has passed it
+    const int64_t *effort; // optional; `holds` adds to it
     // Internal: the last case that was kept, packed.
     void *kept;
     size_t kept_size;
@@ -17,6 +18,8 @@ typedef struct {
 
 void shrinker_init(Shrinker *shrinker);
 void shrinker_free(Shrinker *shrinker);
+
+bool shrinker_is_spent(const Shrinker *shrinker);
 
 void shrinker_keep(Shrinker *shrinker);
 void shrinker_undo(Shrinker *shrinker);

@@ -15,13 +15,15 @@ const Command commands[] = {
     {"run", "CASE", "Show both observations of one case.", SIDES,
      "slicefuzz run night/findings/leaf-metadata.link.area2.json", command_run},
 
-    {"replay", "[PATH...]", "Check cases, corpora or findings; the recorded corpus by default.",
-     SIDES " junit", "slicefuzz replay --port libmyport.so --junit report.xml", command_replay},
+    {"replay", "[PATH...] [TARGET...]",
+     "Check cases, corpora or findings; the recorded corpus by default.", SIDES " junit",
+     "slicefuzz replay --port libmyport.so --junit report.xml", command_replay},
 
     {"triage", "PATH", "Minimize, group and explain a campaign, a case or a fuzzer's raw input.",
      SIDES " target out html", "slicefuzz triage night --html night.html", command_triage},
 
-    {"matrix", "DIR", "Run every target on every image in a directory, and group the images.",
+    {"matrix", "DIR [TARGET...]",
+     "Run every target on every image in a directory, and group the images.",
      "port map qvm floats json jobs seed html",
      "slicefuzz matrix ~/.cache/slicefuzz/images/all --html builds.html", command_matrix},
 

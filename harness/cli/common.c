@@ -1,5 +1,5 @@
 // What the commands share.
-#include "harness/case/document.h"
+#include "harness/case/codec.h"
 #include "harness/cli/options.h"
 #include "harness/system/paths.h"
 #include "harness/system/terminal.h"
@@ -22,16 +22,27 @@ void cli_print_json(const json_t *value) {
     (void)fputs(text, stdout);
 }
 
-GPtrArray *cli_targets(const Options *options, GError **error) {
+bool cli_read_cases(GPtrArray *documents, char **paths, QueueReader *read_queues, GError **error) {
+    for (char **path = paths; *path; path++) {
+        unsigned before = documents->len;
+        if (!documents_read_with(documents, *path, read_queues, error))
+            return false;
+        if (documents->len == before)
+            return error_set(error, "%s: it holds no case", *path);
+    }
+    return true;
+}
+
+GPtrArray *cli_targets_named(char **names, GError **error) {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (char **name = options->arguments; *name; name++) {
+    for (char **name = names; *name; name++) {
         const Target *target = target_named(*name, error);
         if (!target)
             return NULL;
         if (!g_ptr_array_find(chosen, target, NULL))
             g_ptr_array_add(chosen, (void *)target);
     }
-    for (const Target *const *target = targets; *target && !options->arguments[0]; target++)
+    for (const Target *const *target = targets; *target && !*names; target++)
         g_ptr_array_add(chosen, (void *)*target);
     return g_steal_pointer(&chosen);
 }
@@ -62,6 +73,8 @@ bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides
         return false;
     if (options->versus && !(sides->versus = engine_open(options->versus, error)))
         return false;
+    sides->is_stand_in =
+        image && !options->image && !options->versus && !image_is_modelled(sides->engine->image);
     if (!open_assets(options, sides, error))
         return false;
     g_autofree char *reference = paths_installed(PATH_REFERENCE);
@@ -81,6 +94,47 @@ void cli_close_sides(Sides *sides) {
     g_clear_pointer(&sides->assets.game, qvm_close);
 }
 
+// With no `document`, of a new case. `lack` gets why a case cannot run, if it is the first.
+static void add_use(AssetUse *uses, const Sides *sides, const Target *target,
+                    const Document *document, char **lack) {
+    if (!target->bind || !port_covers(sides->port, target))
+        return;
+    g_autofree void *input = g_malloc(target->case_size);
+    if (document) {
+        case_unpack(target, document->input, input);
+    } else {
+        case_decode(target, FLOATS_ALL, NULL, 0, input);
+        target->bind(input, &sides->assets);
+    }
+    g_autofree char *why = *lack ? NULL : target->lacks(input, &sides->assets);
+    if (why)
+        *lack = g_strdup_printf("%s: %s", document ? document->place : target->name, why);
+    AssetUse use = target_asset_use(target, input, &sides->assets);
+    uses->map |= use.map;
+    uses->game |= use.game;
+}
+
+bool cli_check_assets(const Sides *sides, const GPtrArray *fuzzed, const GPtrArray *documents,
+                      GError **error) {
+    const Assets *assets = &sides->assets;
+    AssetUse uses = {!assets->map, !assets->game};
+    g_autofree char *lack = NULL;
+    for (unsigned i = 0; fuzzed && i < fuzzed->len; i++)
+        add_use(&uses, sides, fuzzed->pdata[i], NULL, &lack);
+    for (unsigned i = 0; documents && i < documents->len && !(uses.map && uses.game); i++) {
+        const Document *document = documents->pdata[i];
+        add_use(&uses, sides, document->target, document, &lack);
+    }
+    if (uses.map && uses.game)
+        return true;
+    return error_set(error, "%s: no case would run on this %s: %s",
+                     uses.map ? assets->game->name : assets->map->name,
+                     uses.map ? "--qvm" : "--map",
+                     lack     ? lack
+                     : fuzzed ? "no target that runs takes one"
+                              : "none names it by its SHA-256");
+}
+
 static void print_engine(FILE *out, const char *label, const Engine *engine) {
     const Image *image = engine->image;
     terminal_print(out, "%-7s %s (%s %s, sha256 %.12s)\n", label, image->path,
@@ -92,6 +146,8 @@ void cli_print_sides(FILE *out, const Sides *sides) {
         print_engine(out, "image:", sides->engine);
     else
         terminal_print(out, "image:  none; the answers recorded from Urban Terror 4.3.2\n");
+    if (sides->is_stand_in && sides->port != sides->reference)
+        terminal_print(out, "        It stands in for 4.3.2, to which the port is held.\n");
     if (sides->versus)
         print_engine(out, "versus:", sides->versus);
     else

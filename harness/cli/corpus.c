@@ -9,29 +9,14 @@ typedef struct {
     const Options *options;
     char **paths;
     const char *out;
-    const Engine *engine;
+    const Sides *sides;
     json_t *report; // an array, printed once all is written
     GString *lines; // the same as text
 } Job;
 
-static bool read_paths(const Job *job, GPtrArray *documents, bool with_queues, GError **error) {
-    for (char **path = job->paths; *path; path++) {
-        unsigned before = documents->len;
-        if (!(with_queues ? corpus_read_cases : documents_read)(documents, *path, error))
-            return false;
-        if (documents->len == before)
-            return error_set(error, "%s: it holds no case", *path);
-    }
-    return true;
-}
-
 static char *name_for(const Job *job, const Document *document, GError **error) {
     const char *given = job->options->name;
-    const char *names[] = {
-        given, document->name,
-        json_text_of(json_object_get(document->extra, "finding"), "signature"),
-        json_string_value(json_array_get(
-            json_object_get(json_object_get(document->extra, "known"), "signatures"), 0))};
+    const char *names[] = {given, document->name, corpus_signature_of(document)};
     if (given && !(*given && g_utf8_validate(given, -1, NULL))) {
         error_set(error, "--name takes some text in UTF-8");
         return NULL;
@@ -45,7 +30,7 @@ static char *name_for(const Job *job, const Document *document, GError **error) 
 
 static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **error) {
     const Target *target = ((Document *)documents->pdata[0])->target;
-    g_autoptr(Subject) original = answer_source_open(target, job->engine, error);
+    g_autoptr(Subject) original = answer_source_open(target, job->sides->engine, error);
     for (unsigned i = 0; original && i < documents->len; i++) {
         g_autofree char *name = name_for(job, documents->pdata[i], error);
         if (!name || !answer_record(original, documents->pdata[i], error))
@@ -63,7 +48,8 @@ static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **
 
 static bool add(Job *job, GError **error) {
     g_autoptr(GPtrArray) cases = documents_new();
-    if (!read_paths(job, cases, false, error))
+    if (!cli_read_cases(cases, job->paths, NULL, error) ||
+        !cli_check_assets(job->sides, NULL, cases, error))
         return false;
     g_autoptr(Corpus) corpus = corpus_open(job->out, error);
     for (const Target *const *target = targets; corpus && *target; target++) {
@@ -79,7 +65,7 @@ static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GErr
     unsigned before = documents->len;
     if (!before)
         return true;
-    g_autoptr(Subject) original = answer_source_open(target, job->engine, error);
+    g_autoptr(Subject) original = answer_source_open(target, job->sides->engine, error);
     Minimized result;
     if (!original || !corpus_minimize(original, documents, &result, error))
         return false;
@@ -104,7 +90,9 @@ static Corpus *gather(const Job *job, GError **error) {
         error_set(error, "%s: no such directory; name the corpus with --out", job->out);
         return NULL;
     }
-    Corpus *corpus = read_paths(job, cases, true, error) ? corpus_open(job->out, error) : NULL;
+    Corpus *corpus = cli_read_cases(cases, job->paths, corpus_read_queues, error)
+                         ? corpus_open(job->out, error)
+                         : NULL;
     if (corpus)
         g_ptr_array_extend_and_steal(corpus->documents, g_steal_pointer(&cases));
     return corpus;
@@ -112,12 +100,15 @@ static Corpus *gather(const Job *job, GError **error) {
 
 static bool minimize(Job *job, GError **error) {
     g_autoptr(Corpus) corpus = gather(job, error);
-    if (corpus && !corpus->documents->len)
+    if (!corpus || !cli_check_assets(job->sides, NULL, corpus->documents, error))
+        return false;
+    if (!corpus->documents->len)
         return error_set(error, "%s: it holds no TARGET.jsonl", job->out);
-    for (const Target *const *target = targets; corpus && *target; target++)
+    corpus_name_authored(corpus, true);
+    for (const Target *const *target = targets; *target; target++)
         if (!minimize_target(job, corpus, *target, error))
             return false;
-    return corpus && corpus_write(corpus, error);
+    return corpus_write(corpus, error);
 }
 
 static bool merge(Job *job, GError **error) {
@@ -153,18 +144,17 @@ ExitStatus command_corpus(const Options *options) {
                              "merge PATH...");
     if (options->name && action != add)
         return cli_fail_with("--name goes with `corpus add`");
+    if (action == merge && (options->map || options->qvm))
+        return cli_fail_with("`corpus merge` runs no case, so it takes no --map or --qvm");
     g_autoptr(GError) error = NULL;
     g_auto(Sides) sides = {0};
     if (action != merge && !cli_open_sides(options, true, false, &sides, &error))
         return cli_fail(error);
     g_autoptr(json_t) report = json_array();
     g_autoptr(GString) lines = g_string_new(NULL);
-    Job job = {options,
-               options->arguments + 1,
-               options->out ? options->out : "corpus",
-               sides.engine,
-               report,
-               lines};
+    Job job = {
+        options, options->arguments + 1, options->out ? options->out : "corpus", &sides, report,
+        lines};
     if (!action(&job, &error))
         return cli_fail(error);
     if (options->json)

@@ -13,11 +13,11 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
 }
 
 static bool write_page(const Evidence *evidence, GError **error) {
-    GString *page = page_new("slicefuzz coverage");
+    GString *page = page_new("coverage");
     page_add(page, "<p>Image: <code>%s</code><br>Cases: <code>%s</code></p>\n",
              evidence->sides.engine->image->path, json_text_of(evidence->report, "corpus"));
     coverage_add_to_page(page, json_object_get(evidence->report, "targets"));
-    return page_write(page, evidence->options->html, error);
+    return page_write(page, evidence->options->report, error);
 }
 
 static void print_details(json_t *entry) {
@@ -48,6 +48,7 @@ ExitStatus command_coverage(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Evidence) evidence = {0};
     if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
+        !cli_check_assets(&evidence.sides, NULL, evidence.documents, &error) ||
         !evidence_measure(&evidence, measure, &error) ||
         (options->html && !write_page(&evidence, &error)))
         return cli_fail(error);
@@ -55,5 +56,6 @@ ExitStatus command_coverage(const Options *options) {
                    "target          cases     instructions unreachable missed"
                    "       directions unreachable missed",
                    print_summary);
-    return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE : EXIT_AGREE;
+    return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE
+                                                      : scope_status(&evidence.scope, EXIT_AGREE);
 }

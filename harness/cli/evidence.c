@@ -7,8 +7,11 @@
 bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
     *evidence = (Evidence){options, .targets = cli_targets(options, error),
                            .documents = documents_new(), .report = json_object()};
-    if (!evidence->targets || !cli_open_sides(options, true, false, &evidence->sides, error))
+    evidence->scope = scope_new(options, &evidence->sides);
+    if (!evidence->targets || !cli_open_sides(options, true, false, &evidence->sides, error) ||
+        !cli_check_assets(&evidence->sides, evidence->targets, NULL, error))
         return false;
+    evidence->applying = g_ptr_array_copy(evidence->targets, NULL, NULL);
     sides_describe(evidence->report, &evidence->sides);
     json_object_update_new(evidence->report, json_pack("{s[]s[]}", "targets", "skipped"));
     return true;
@@ -16,16 +19,16 @@ bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
 
 bool evidence_read_corpus(Evidence *evidence, GError **error) {
     g_autofree char *recorded = paths_installed(PATH_CORPUS);
-    const char *path = evidence->options->corpus ? evidence->options->corpus : recorded;
+    char *path = evidence->options->corpus ? evidence->options->corpus : recorded;
     json_object_del(evidence->report, "port");
     json_object_set_new(evidence->report, "corpus", json_text(path));
-    return corpus_read_cases(evidence->documents, path, error) &&
-           (evidence->documents->len || error_set(error, "%s: it holds no case", path));
+    return cli_read_cases(evidence->documents, (char *[]){path, NULL}, corpus_read_queues, error);
 }
 
 void evidence_clear(Evidence *evidence) {
     cli_close_sides(&evidence->sides);
     g_clear_pointer(&evidence->targets, g_ptr_array_unref);
+    g_clear_pointer(&evidence->applying, g_ptr_array_unref);
     g_clear_pointer(&evidence->documents, g_ptr_array_unref);
     json_decref(evidence->report);
 }
@@ -34,10 +37,17 @@ bool evidence_skip(Evidence *evidence, const Target *target, const GError *why, 
     json_t *skipped = json_object_get(evidence->report, "skipped");
     json_array_append_new(
         skipped, json_pack("{ss so}", "target", target->name, "reason", json_text(why->message)));
-    return (!evidence->options->arguments[0] &&
-            json_array_size(skipped) < evidence->targets->len) ||
-           error_set(error, "%s: %s does not apply: %s", evidence->sides.engine->image->path,
-                     target->name, why->message);
+    scope_add_absent(&evidence->scope, target);
+    g_ptr_array_remove(evidence->applying, (void *)target);
+    if (evidence->options->arguments[0] || !evidence->applying->len)
+        return error_set(error, "%s: %s does not apply: %s", evidence->sides.engine->image->path,
+                         target->name, why->message);
+    return cli_check_assets(&evidence->sides, evidence->applying, NULL, error);
+}
+
+void evidence_add(Evidence *evidence, const Target *target, json_t *entry) {
+    json_array_append_new(json_object_get(evidence->report, "targets"), entry);
+    scope_add(&evidence->scope, target, true);
 }
 
 bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **error) {
@@ -53,7 +63,7 @@ bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **err
                             : NULL;
         if (!entry)
             return false;
-        json_array_append_new(json_object_get(evidence->report, "targets"), entry);
+        evidence_add(evidence, target, entry);
     }
     return true;
 }
@@ -61,6 +71,7 @@ bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **err
 void evidence_print(const Evidence *evidence, EvidencePrinter *details, const char *heading,
                     EvidencePrinter *summary) {
     if (evidence->options->json) {
+        scope_add_to_json(&evidence->scope, evidence->report);
         cli_print_json(evidence->report);
         return;
     }
@@ -79,6 +90,8 @@ void evidence_print(const Evidence *evidence, EvidencePrinter *details, const ch
     json_array_foreach (json_object_get(evidence->report, "skipped"), index, entry)
         terminal_print(stdout, "%-14s does not apply: %s\n", json_text_of(entry, "target"),
                        json_text_of(entry, "reason"));
+    g_autofree char *extent = scope_describe(&evidence->scope);
+    terminal_print(stdout, "%s\n", extent);
 }
 
 static void print_instruction(const char *label, const json_t *instruction) {

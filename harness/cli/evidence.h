@@ -1,7 +1,7 @@
 // What coverage, mutate and sweep share: a report with an entry for each target.
 #pragma once
 
-#include "harness/cli/options.h"
+#include "harness/cli/scope.h"
 #include "harness/evidence/coverage.h"
 
 typedef struct {
@@ -10,6 +10,8 @@ typedef struct {
     GPtrArray *targets;
     GPtrArray *documents; // of --corpus or the recorded corpus, after evidence_read_corpus()
     json_t *report;       // {"image", "targets": [], "skipped": [{"target", "reason"}]}
+    Scope scope;
+    GPtrArray *applying; // the targets, without those that have been skipped
 } Evidence;
 
 bool evidence_open(Evidence *evidence, const Options *options, GError **error);
@@ -19,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
 
 // Notes a target that does not apply. That is an error if the user named it, or none applies.
 bool evidence_skip(Evidence *evidence, const Target *target, const GError *why, GError **error);
+
+// Takes a target's entry for the report.
+void evidence_add(Evidence *evidence, const Target *target, json_t *entry);
 
 // Calls `measure` with the coverage of each target that applies, excused and still empty, and puts
 // the results in the report.

@@ -1,5 +1,6 @@
 // slicefuzz fuzz
 #include "harness/campaign/display.h"
+#include "harness/cli/scope.h"
 #include "harness/system/terminal.h"
 #include "harness/triage/finding.h"
 #include "harness/triage/repeats.h"
@@ -13,6 +14,7 @@ typedef struct {
     const Options *options;
     Supervisor *supervisor;
     json_t *skipped; // why each target does not apply
+    Scope *scope;
 } Session;
 
 static bool choose_fuzzers(const Options *options, Fuzzers *fuzzers, GError **error) {
@@ -31,19 +33,27 @@ static bool add_targets(const Session *session, GError **error) {
     g_autoptr(GPtrArray) chosen = cli_targets(session->options, error);
     if (!chosen)
         return false;
-    const char *image = session->supervisor->sides->engine->image->path;
+    Supervisor *supervisor = session->supervisor;
+    const char *image = supervisor->sides->engine->image->path;
+    g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     for (unsigned i = 0; i < chosen->len; i++) {
         const Target *target = chosen->pdata[i];
         g_autoptr(GError) reason = NULL;
-        if (supervisor_add_target(session->supervisor, target, &reason))
+        if (supervisor_add_target(supervisor, target, &reason)) {
+            g_ptr_array_add(fuzzed, (void *)target);
             continue;
-        if (session->options->arguments[0])
+        }
+        bool has_answers = g_ptr_array_find(supervisor->answered, target, NULL);
+        if (session->options->arguments[0] && (!has_answers || target->is_build_specific))
             return error_set(error, "%s: %s does not apply: %s", image, target->name,
                              reason->message);
         terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
         json_object_set_new(session->skipped, target->name, json_text(reason->message));
+        scope_add_absent(session->scope, target);
     }
-    return session->supervisor->shares || error_set(error, "%s: no target applies", image);
+    if (!fuzzed->len && !(supervisor->answered->len && session->scope->missing))
+        return error_set(error, "%s: no target applies", image);
+    return cli_check_assets(supervisor->sides, fuzzed, NULL, error);
 }
 
 // Making it is what tells two runs of the same second apart.
@@ -150,11 +160,27 @@ static void print_json(const Session *session, const GPtrArray *doubts, ExitStat
         findings_to_json(supervisor, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
         campaign_targets_to_json(campaign), "not_applicable", session->skipped);
     sides_describe(report, supervisor->sides);
+    scope_add_to_json(session->scope, report);
+    json_object_set_new(report, "recorded_answers", json_integer((json_int_t)supervisor->answers));
     cli_print_json(report);
 }
 
-static void print_verdict(const Supervisor *supervisor, ExitStatus verdict) {
+static void print_verdict(const Session *session, ExitStatus verdict) {
+    const Supervisor *supervisor = session->supervisor;
     const Campaign *campaign = supervisor->campaign;
+    if (supervisor->interrupted && campaign->seconds_left > 0)
+        terminal_print(stdout,
+                       "Interrupted with %s left. The same command with that --out goes on.\n",
+                       display_duration(campaign->seconds_left).text);
+    if (session->scope->missing)
+        terminal_print(stdout,
+                       "Some targets do not apply to this image. Name the others to ask "
+                       "for those alone%s.\n",
+                       supervisor->sides->is_stand_in ? ", or get 4.3.2 with get-images" : "");
+    if (supervisor->answers)
+        terminal_print(stdout, "The port was held to %lu answers recorded from 4.3.2.\n",
+                       supervisor->answers);
+    terminal_print(stdout, "The campaign is in %s\n", campaign->directory);
     g_autoptr(json_t) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
     unsigned unknown = json_array_size(distinct);
     terminal_colour(stdout, verdict == EXIT_AGREE ? COLOUR_GREEN
@@ -168,16 +194,14 @@ static void print_verdict(const Supervisor *supervisor, ExitStatus verdict) {
         terminal_print(stdout, "No divergence%s",
                        supervisor->findings->len ? " but the known" : "");
     terminal_colour(stdout, COLOUR_NONE);
-    terminal_print(stdout, " after %s cases in %s. The campaign is in %s\n",
+    g_autofree char *extent = scope_describe(session->scope);
+    terminal_print(stdout, " after %s cases in %s; %s\n",
                    display_count(campaign_totals(campaign, NULL).executions).text,
-                   display_duration(campaign_seconds(campaign)).text, campaign->directory);
-    if (supervisor->interrupted && campaign->seconds_left > 0)
-        terminal_print(stdout,
-                       "Interrupted with %s left. The same command with that --out goes on.\n",
-                       display_duration(campaign->seconds_left).text);
+                   display_duration(campaign_seconds(campaign)).text, extent);
 }
 
-static void print_text(const Supervisor *supervisor, const GPtrArray *doubts, ExitStatus verdict) {
+static void print_text(const Session *session, const GPtrArray *doubts, ExitStatus verdict) {
+    const Supervisor *supervisor = session->supervisor;
     terminal_print(stdout, "\n");
     display_table(stdout, supervisor);
     terminal_print(stdout, "\n");
@@ -192,22 +216,29 @@ static void print_text(const Supervisor *supervisor, const GPtrArray *doubts, Ex
                 terminal_print(stdout, "\n");
         }
     }
-    for (unsigned i = 0; verdict == EXIT_INCONCLUSIVE && i < doubts->len; i++)
+    bool stopped_at_first = supervisor->stop_at_first && verdict == EXIT_DIVERGE;
+    for (unsigned i = 0; !stopped_at_first && i < doubts->len; i++)
         terminal_print(stdout, "%s\n", (char *)doubts->pdata[i]);
-    print_verdict(supervisor, verdict);
+    print_verdict(session, verdict);
 }
 
 static ExitStatus report(const Session *session, const GError *error) {
     const Supervisor *supervisor = session->supervisor;
     g_autoptr(GPtrArray) doubts = list_doubts(supervisor);
-    ExitStatus verdict = error ? cli_fail(error) : doubts->len ? EXIT_INCONCLUSIVE : EXIT_AGREE;
+    for (unsigned i = 0; i < supervisor->shares->len; i++) {
+        const Share *share = &g_array_index(supervisor->shares, Share, i);
+        scope_add(session->scope, share->target, share->ran);
+    }
+    ExitStatus verdict = error         ? cli_fail(error)
+                         : doubts->len ? EXIT_INCONCLUSIVE
+                                       : scope_status(session->scope, EXIT_AGREE);
     if (saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN))
         verdict = EXIT_DIVERGE;
     g_ptr_array_sort(supervisor->findings, compare_findings);
     if (session->options->json)
         print_json(session, doubts, verdict);
     else
-        print_text(supervisor, doubts, verdict);
+        print_text(session, doubts, verdict);
     return verdict;
 }
 
@@ -223,7 +254,9 @@ ExitStatus command_fuzz(const Options *options) {
         .use_corpus = !options->no_corpus,
     };
     g_autoptr(json_t) skipped = json_object();
-    Session session = {options, &supervisor, skipped};
+    Scope scope = scope_new(options, &sides);
+    Session session = {options, &supervisor, skipped, &scope};
+    supervisor_init(&supervisor);
     if (!cli_open_sides(options, true, true, &sides, &error))
         return cli_fail(error);
     cli_print_sides(options->json ? stderr : stdout, &sides);

@@ -1,32 +1,18 @@
-#include "emu/file.h"
-#include "harness/cli/options.h"
+#include "harness/cli/scope.h"
 #include "harness/matrix/survey.h"
 #include "harness/matrix/table.h"
 #include "harness/system/parallel.h"
 #include "harness/system/paths.h"
+#include "harness/system/terminal.h"
+#include "harness/system/walk.h"
 
-enum { EFFORT = 3000000, MAX_DEPTH = 8 };
+enum { EFFORT = 3000000 };
 
 typedef struct {
     GPtrArray *paths;
     Sides sides;
     Survey survey;
 } Matrix;
-
-static bool find_files(const char *directory, int depth, GPtrArray *paths, GError **error) {
-    g_autoptr(GPtrArray) entries = file_list(directory, error);
-    if (!entries)
-        return false;
-    if (depth > MAX_DEPTH)
-        return error_set(error, "%s: more than %d directories deep", directory, MAX_DEPTH);
-    for (unsigned i = 0; i < entries->len; i++) {
-        if (!g_file_test(entries->pdata[i], G_FILE_TEST_IS_DIR))
-            g_ptr_array_add(paths, g_strdup(entries->pdata[i]));
-        else if (!find_files(entries->pdata[i], depth + 1, paths, error))
-            return false;
-    }
-    return true;
-}
 
 static json_t *survey_file(size_t index, void *context) {
     Matrix *matrix = context;
@@ -35,6 +21,7 @@ static json_t *survey_file(size_t index, void *context) {
     g_autoptr(Engine) engine = matrix->sides.engine = engine_open(path, &error);
     if (!engine)
         return json_pack("{so so}", "path", json_text(path), "error", json_text(error->message));
+    engine->assets = matrix->sides.assets;
     return json_pack("{so ss ss so}", "path", json_text(path), "kind", image_kind(engine->image),
                      "sha256", engine->image->sha256, "targets",
                      survey_image(&matrix->survey, &matrix->sides));
@@ -64,6 +51,20 @@ static bool has_status(const json_t *table, const char *status) {
     return false;
 }
 
+static Scope scope_of(const Matrix *matrix, const json_t *table) {
+    Scope scope = {&matrix->sides, .is_strict = true, .image_count = matrix->paths->len};
+    size_t index;
+    json_t *group, *cell;
+    const char *name;
+    json_array_foreach (json_object_get(table, "groups"), index, group)
+        json_object_foreach (json_object_get(group, "targets"), name, cell)
+            if (strcmp(json_string_value(cell), "n/a") == 0)
+                scope_add_absent(&scope, target_named(name, NULL));
+            else
+                scope_add(&scope, target_named(name, NULL), true);
+    return scope;
+}
+
 static ExitStatus status_of(const json_t *table, const char *directory) {
     if (has_status(table, "diverge"))
         return EXIT_DIVERGE;
@@ -79,21 +80,28 @@ static ExitStatus status_of(const json_t *table, const char *directory) {
 ExitStatus command_matrix(const Options *options) {
     const char *directory = options->arguments[0];
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) chosen = cli_targets_named(options->arguments + 1, &error);
+    g_autoptr(GPtrArray) paths = chosen ? walk_directory(directory, NULL, &error) : NULL;
     g_autoptr(GPtrArray) corpus = documents_new();
     g_autofree char *recorded = paths_installed(PATH_CORPUS);
     g_auto(Sides) sides = {0};
-    if (!find_files(directory, 0, paths, &error) || !documents_read(corpus, recorded, &error) ||
-        !cli_open_sides(options, false, true, &sides, &error))
+    if (!paths || !documents_read(corpus, recorded, &error) ||
+        !cli_open_sides(options, false, true, &sides, &error) ||
+        !cli_check_assets(&sides, chosen, NULL, &error))
         return cli_fail(error);
-    Matrix matrix = {paths, sides, {corpus, options->seed, EFFORT}};
+    Matrix matrix = {paths, sides, {chosen, corpus, options->seed, EFFORT}};
     g_autoptr(json_t) images = survey_all(&matrix, options->jobs);
     g_autoptr(json_t) table = table_build(images);
-    if (options->json)
+    Scope scope = scope_of(&matrix, table);
+    scope_add_to_json(&scope, table);
+    if (options->json) {
         cli_print_json(table);
-    else
+    } else {
+        g_autofree char *extent = scope_describe(&scope);
         table_print(table);
-    if (options->html && !table_write_page(table, options->html, &error))
+        terminal_print(stdout, "%s\n", extent);
+    }
+    if (options->html && !table_write_page(table, options->report, &error))
         return cli_fail(error);
-    return status_of(table, directory);
+    return scope_status(&scope, status_of(table, directory));
 }

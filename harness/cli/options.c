@@ -1,4 +1,6 @@
 #include "harness/cli/commands.h"
+#include "harness/corpus/junit.h"
+#include "harness/report/page.h"
 
 enum { MAX_JOBS = 1024 };
 
@@ -105,6 +107,27 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
     return group;
 }
 
+// GLib takes back all that it has parsed when it meets an error.
+static void parse_report_alone(const Command *command, char **argv, Options *options) {
+    const Command report = {.options = takes(command, "junit")  ? "junit"
+                                       : takes(command, "html") ? "html"
+                                                                : ""};
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, false);
+    g_option_context_set_ignore_unknown_options(context, true);
+    g_option_context_set_main_group(context, make_group(&report, options));
+    g_auto(GStrv) copy = g_strdupv(argv);
+    g_option_context_parse_strv(context, &copy, NULL);
+}
+
+bool options_claim_report(const Command *command, Options *options, GError **error) {
+    if (!options->junit && !options->html)
+        return true;
+    options->report = options->junit ? junit_claim(options->junit, error)
+                                     : page_claim(options->html, command->name, error);
+    return options->report != NULL;
+}
+
 bool options_parse(const Command *command, char **argv, Options *options, GError **error) {
     *options = (Options){.jobs = (int)g_get_num_processors()};
     g_autofree char *name = g_strconcat("slicefuzz ", command->name, NULL);
@@ -115,8 +138,10 @@ bool options_parse(const Command *command, char **argv, Options *options, GError
     g_option_context_set_description(context, example);
     g_option_context_set_main_group(context, make_group(command, options));
     g_auto(GStrv) copy = g_strdupv(argv);
-    if (!g_option_context_parse_strv(context, &copy, error))
+    if (!g_option_context_parse_strv(context, &copy, error)) {
+        parse_report_alone(command, argv, options);
         return false;
+    }
     if (!options->arguments)
         options->arguments = g_new0(char *, 1);
     if (options->jobs < 1 || options->jobs > MAX_JOBS)
@@ -145,4 +170,5 @@ void options_free(Options *options) {
     g_strfreev(options->words);
     g_strfreev(options->returns);
     g_strfreev(options->vary);
+    g_clear_pointer(&options->report, report_file_close);
 }

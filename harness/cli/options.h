@@ -1,6 +1,7 @@
 // The command line, parsed and checked. Each command is one file with one function.
 #pragma once
 
+#include "harness/report/report_file.h"
 #include "harness/verdict/pair.h"
 
 #include <jansson.h>
@@ -23,7 +24,8 @@ typedef struct {
     char *out, *junit, *html, *name, *corpus, *target;
     char *callers, *refs, *call, **call_arguments, **words, **returns; // of `qvm`
     gboolean shallow;
-    char **vary; // NULL if not given
+    char **vary;        // NULL if not given
+    ReportFile *report; // for `junit` or `html`
 } Options;
 
 // Prints "slicefuzz: MESSAGE" to standard error.
@@ -32,8 +34,15 @@ ExitStatus cli_fail_with(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 void cli_print_json(const json_t *value);
 
-// The targets that the arguments name, or all of them.
-GPtrArray *cli_targets(const Options *options, GError **error);
+// The targets with those names, or all of them if there is none.
+GPtrArray *cli_targets_named(char **names, GError **error);
+
+static inline GPtrArray *cli_targets(const Options *options, GError **error) {
+    return cli_targets_named(options->arguments, error);
+}
+
+// Appends the cases of each path. One that has none is an error.
+bool cli_read_cases(GPtrArray *documents, char **paths, QueueReader *read_queues, GError **error);
 
 // Opens what the options name. Without --image it takes the user's 4.3.2 server, or else Debian's,
 // and `sides->engine` stays NULL if `need_image` is false. A user's port is isolated if `isolate`.
@@ -41,6 +50,11 @@ bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides
                     GError **error);
 void cli_close_sides(Sides *sides);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, cli_close_sides)
+
+// Fails for a --map or --qvm that neither the new cases of `fuzzed` (targets) nor any of
+// `documents` would use. Each of the two may be NULL.
+bool cli_check_assets(const Sides *sides, const GPtrArray *fuzzed, const GPtrArray *documents,
+                      GError **error);
 
 // Says which image and port run.
 void cli_print_sides(FILE *out, const Sides *sides);

@@ -1,15 +1,41 @@
-#include "harness/cli/options.h"
+#include "harness/cli/scope.h"
 #include "harness/corpus/junit.h"
 #include "harness/system/paths.h"
 #include "harness/system/terminal.h"
 
+static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **error) {
+    size_t count;
+    g_autofree Document **all = (Document **)g_ptr_array_steal(documents, &count);
+    bool has_case[MAX_TARGETS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        has_case[target_index(all[i]->target)] = true;
+        if (g_ptr_array_find((GPtrArray *)named, all[i]->target, NULL))
+            g_ptr_array_add(documents, all[i]);
+        else
+            document_free(all[i]);
+    }
+    for (unsigned i = 0; i < named->len; i++) {
+        const Target *target = named->pdata[i];
+        if (!has_case[target_index(target)])
+            return error_set(error, "no case is of %s", target->name);
+    }
+    return true;
+}
+
+// An argument is a path, or else the name of a target.
 static bool read_documents(const Options *options, GPtrArray *documents, GError **error) {
+    g_autoptr(GPtrArray) named = g_ptr_array_new(), paths = g_ptr_array_new();
+    for (char **argument = options->arguments; *argument; argument++) {
+        const Target *target =
+            g_file_test(*argument, G_FILE_TEST_EXISTS) ? NULL : target_named(*argument, NULL);
+        g_ptr_array_add(target ? named : paths, target ? (void *)target : *argument);
+    }
     g_autofree char *corpus = paths_installed(PATH_CORPUS);
-    char **paths = options->arguments[0] ? options->arguments : (char *[]){corpus, NULL};
-    for (char **path = paths; *path; path++)
-        if (!documents_read(documents, *path, error))
-            return false;
-    return documents->len || error_set(error, "%s: it holds no case", paths[0]);
+    if (!paths->len)
+        g_ptr_array_add(paths, corpus);
+    g_ptr_array_add(paths, NULL);
+    return cli_read_cases(documents, (char **)paths->pdata, NULL, error) &&
+           (!named->len || keep_targets(documents, named, error));
 }
 
 static bool lacks_answers(GPtrArray *documents) {
@@ -70,6 +96,19 @@ static json_t *summarize(GPtrArray *documents, const GArray *results) {
     return report;
 }
 
+// Every case was asked for, whether or not the user chose the sides.
+static Scope scope_of(const Sides *sides, GPtrArray *documents, const GArray *results) {
+    Scope scope = {sides, .is_strict = true};
+    for (unsigned i = 0; i < documents->len; i++) {
+        const Target *target = ((const Document *)documents->pdata[i])->target;
+        const Replayed *replayed = &g_array_index(results, Replayed, i);
+        scope_add(&scope, target, replayed->result != RESULT_SKIPPED);
+        if (replayed->is_owed)
+            scope_add_absent(&scope, target);
+    }
+    return scope;
+}
+
 static json_int_t count_of(const json_t *tally, const char *key) {
     return json_integer_value(json_object_get(tally, key));
 }
@@ -83,11 +122,10 @@ static void print_tally(const char *label, const json_t *tally) {
                            result_name(result));
             separator = ", ";
         }
-    terminal_print(stdout, "\n");
 }
 
-static void print_report(json_t *report, const Sides *sides) {
-    cli_print_sides(stdout, sides);
+static void print_report(json_t *report, const Scope *scope) {
+    cli_print_sides(stdout, scope->sides);
     size_t index;
     json_t *value;
     json_array_foreach (json_object_get(report, "groups"), index, value) {
@@ -100,9 +138,13 @@ static void print_report(json_t *report, const Sides *sides) {
                            json_text_of(value, "name"));
     }
     const char *name;
-    json_object_foreach (json_object_get(report, "targets"), name, value)
+    json_object_foreach (json_object_get(report, "targets"), name, value) {
         print_tally(name, value);
+        terminal_print(stdout, "\n");
+    }
     print_tally("total", report);
+    g_autofree char *extent = scope_describe(scope);
+    terminal_print(stdout, "; %s\n", extent);
 }
 
 ExitStatus command_replay(const Options *options) {
@@ -110,7 +152,8 @@ ExitStatus command_replay(const Options *options) {
     g_autoptr(GPtrArray) documents = documents_new();
     g_auto(Sides) sides = {0};
     if (!read_documents(options, documents, &error) ||
-        !cli_open_sides(options, lacks_answers(documents), true, &sides, &error))
+        !cli_open_sides(options, lacks_answers(documents), true, &sides, &error) ||
+        !cli_check_assets(&sides, NULL, documents, &error))
         return cli_fail(error);
     g_autoptr(GArray) results = replay_documents(&sides, documents);
     g_autoptr(json_t) report = summarize(documents, results);
@@ -118,14 +161,16 @@ ExitStatus command_replay(const Options *options) {
         return cli_fail_with("%s: no case could be run: %s",
                              ((Document *)documents->pdata[0])->place,
                              g_array_index(results, Replayed, 0).message);
+    Scope scope = scope_of(&sides, documents, results);
     sides_describe(report, &sides);
+    scope_add_to_json(&scope, report);
     if (options->json)
         cli_print_json(report);
     else
-        print_report(report, &sides);
-    if (options->junit && !junit_write(options->junit, documents, results, &error))
+        print_report(report, &scope);
+    if (options->junit && !junit_write(options->report, documents, results, &error))
         return cli_fail(error);
     return count_of(report, result_name(RESULT_DIVERGE))        ? EXIT_DIVERGE
            : count_of(report, result_name(RESULT_INCONCLUSIVE)) ? EXIT_INCONCLUSIVE
-                                                                : EXIT_AGREE;
+                                                                : scope_status(&scope, EXIT_AGREE);
 }

@@ -1,24 +1,10 @@
-#include "harness/case/codec.h"
 #include "harness/cli/options.h"
 #include "harness/corpus/replay.h"
 #include "harness/system/terminal.h"
-#include "harness/verdict/describe.h"
 
-static void print_observation(const Pair *pair, bool right) {
-    const Observation *seen = right ? pair->right : pair->left;
-    g_autofree char *outcome = describe_outcome(seen);
-    terminal_print(stdout, "\n%s: %s\n", pair->names[right], outcome);
-    for (const uint32_t *event = seen->words; event < seen->words + seen->used;
-         event = event_next(event)) {
-        g_autofree char *text = describe_event(pair->target, event);
-        terminal_print(stdout, "  %s\n", text);
-    }
-}
-
-static void print_text(const Pair *pair, const Replayed *replayed) {
+static void print_text(const Pair *pair, const Replayed *replayed, const Observed *observed) {
     cli_print_sides(stdout, pair->sides);
-    print_observation(pair, false);
-    print_observation(pair, true);
+    terminal_print(stdout, "%s", observed->text->str);
     terminal_colour(stdout, replayed->result == RESULT_AGREE     ? COLOUR_GREEN
                             : replayed->result == RESULT_DIVERGE ? COLOUR_RED
                                                                  : COLOUR_YELLOW);
@@ -30,13 +16,11 @@ static void print_text(const Pair *pair, const Replayed *replayed) {
                    replayed->message ? replayed->message : "");
 }
 
-static void print_json(const Pair *pair, const Replayed *replayed) {
-    g_autoptr(json_t) report =
-        json_pack("{ss ss ss* so* s{soso}}", "target", pair->target->name, "verdict",
-                  result_name(replayed->result), "signature", replayed->signature, "message",
-                  replayed->message ? json_text(replayed->message) : NULL, "observations",
-                  pair->names[0], observation_to_json(pair->target, pair->left), pair->names[1],
-                  observation_to_json(pair->target, pair->right));
+static void print_json(const Pair *pair, const Replayed *replayed, const Observed *observed) {
+    g_autoptr(json_t) report = json_pack(
+        "{ss ss ss* so* sO}", "target", pair->target->name, "verdict",
+        result_name(replayed->result), "signature", replayed->signature, "message",
+        replayed->message ? json_text(replayed->message) : NULL, "observations", observed->json);
     sides_describe(report, pair->sides);
     cli_print_json(report);
 }
@@ -52,19 +36,23 @@ ExitStatus command_run(const Options *options) {
                              documents->len);
     const Document *document = documents->pdata[0];
     g_auto(Sides) sides;
-    if (!cli_open_sides(options, true, true, &sides, &error))
+    if (!cli_open_sides(options, true, true, &sides, &error) ||
+        !cli_check_assets(&sides, NULL, documents, &error))
         return cli_fail(error);
-    g_autoptr(Pair) pair = pair_open(document->target, &sides, &error);
+    g_autoptr(Pair) pair = pair_open_for_documents(document->target, &sides, &error);
     if (!pair)
         return cli_fail_with("%s: %s does not apply: %s", sides.engine->image->path,
                              document->target->name, error->message);
-    Replayed replayed = replay_case(pair, document);
+    g_autoptr(json_t) json = json_object();
+    g_autoptr(GString) text = g_string_new(NULL);
+    Observed observed = {json, text};
+    Replayed replayed = replay_case(pair, document, &observed);
     static const ExitStatus statuses[] = {EXIT_AGREE, EXIT_AGREE, EXIT_DIVERGE, EXIT_INCONCLUSIVE,
                                           EXIT_BAD_INPUT};
     if (replayed.result == RESULT_SKIPPED)
         cli_fail_with("%s: %s", path, replayed.message);
     else
-        (options->json ? print_json : print_text)(pair, &replayed);
+        (options->json ? print_json : print_text)(pair, &replayed, &observed);
     replayed_clear(&replayed);
     return statuses[replayed.result];
 }

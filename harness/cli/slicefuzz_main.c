@@ -1,4 +1,5 @@
 #include "harness/cli/commands.h"
+#include "harness/system/fatal.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -17,11 +18,10 @@ static void print_usage(FILE *out) {
 static ExitStatus run_command(const Command *command, char **argv) {
     g_autoptr(GError) error = NULL;
     g_auto(Options) options;
-    if (!options_parse(command, argv + 1, &options, &error))
-        return cli_fail(error);
-    if (options.port)
+    if (options_parse(command, argv + 1, &options, &error) && options.port)
         port_preload_sanitizers(options.port, argv);
-    return command->run(&options);
+    options_claim_report(command, &options, error ? NULL : &error);
+    return error ? cli_fail(error) : command->run(&options);
 }
 
 static ExitStatus dispatch(char **argv) {
@@ -48,6 +48,7 @@ static ExitStatus dispatch(char **argv) {
 int main(int argc, char **argv) {
     (void)argc;
     (void)setlocale(LC_CTYPE, "C.UTF-8"); // for GLib's help text; the rest stays in the C locale
+    fatal_install();
     ExitStatus status = dispatch(argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_fail_with("cannot write the results: %s", g_strerror(errno));

@@ -30,7 +30,9 @@ static bool sweep_target(Evidence *evidence, const Target *target, const char *f
     terminal_print(stderr, "%s: sweeping %lu cases\n", target->name, domain->root.size);
     json_t *entry =
         sweep_run(&(Sweep){&evidence->sides, domain, evidence->options->jobs, findings}, error);
-    return entry && json_array_append_new(json_object_get(evidence->report, "targets"), entry) == 0;
+    if (entry)
+        evidence_add(evidence, target, entry);
+    return entry != NULL;
 }
 
 static void print_details(json_t *entry) {
@@ -103,5 +105,5 @@ ExitStatus command_sweep(const Options *options) {
     evidence_print(&evidence, print_details,
                    "target                cases        agree      diverge inconclusive  seconds",
                    print_summary);
-    return status_of(&evidence);
+    return scope_status(&evidence.scope, status_of(&evidence));
 }

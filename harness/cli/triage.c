@@ -1,7 +1,6 @@
 #include "emu/file.h"
 #include "harness/campaign/campaign.h"
-#include "harness/case/codec.h"
-#include "harness/cli/options.h"
+#include "harness/cli/scope.h"
 #include "harness/report/triage_page.h"
 #include "harness/system/terminal.h"
 #include "harness/triage/artifact.h"
@@ -14,6 +13,8 @@ typedef struct {
     const char *path;
     json_t *findings; // saved findings, each with its "path"
     unsigned agreeing, inconclusive;
+    Sides *sides;
+    Scope scope; // of no target, if the findings are shown as stored
 } Triage;
 
 static bool read_cases(const Triage *triage, GPtrArray *documents, GError **error) {
@@ -27,7 +28,7 @@ static bool read_cases(const Triage *triage, GPtrArray *documents, GError **erro
     bool is_read = documents_read(documents, path, &problem);
     if (is_read && (documents->len || campaign_exists(path)))
         return true;
-    bool meant_as_json = g_regex_match_simple("\\.jsonl?$", path, G_REGEX_CASELESS, 0) ||
+    bool meant_as_json = document_is_file_name(path) ||
                          !g_file_test(path, is_read ? G_FILE_TEST_EXISTS : G_FILE_TEST_IS_REGULAR);
     if (problem && (meant_as_json || documents->len))
         return error_set(error, "%s", problem->message);
@@ -41,15 +42,15 @@ static bool read_cases(const Triage *triage, GPtrArray *documents, GError **erro
 // A stored finding is shown as it is: running it would load whatever library the file names.
 static bool take_stored(Triage *triage, GPtrArray *documents) {
     const Options *options = triage->options;
-    if (options->image || options->port || options->versus || options->cpu == CPU_NATIVE)
+    if (options->image || options->port || options->versus || options->map || options->qvm ||
+        options->cpu == CPU_NATIVE)
         return false;
     for (unsigned i = 0; i < documents->len; i++)
         if (!json_object_get(((Document *)documents->pdata[i])->extra, "finding"))
             return false;
     for (unsigned i = 0; i < documents->len; i++) {
         const Document *document = documents->pdata[i];
-        g_autofree char *path =
-            g_strndup(document->place, strrchr(document->place, ':') - document->place);
+        g_autofree char *path = document_path(document);
         json_t *saved = document_to_json(document, false);
         json_object_set_new(saved, "path", json_text(path));
         json_array_append_new(triage->findings, saved);
@@ -59,21 +60,22 @@ static bool take_stored(Triage *triage, GPtrArray *documents) {
 
 static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
                           GPtrArray *distinct) {
-    case_unpack(pair->target, document->input, pair->input);
-    Verdict verdict = pair_run(pair);
+    g_autofree char *doubt = pair_lacks(pair, document);
+    scope_add(&triage->scope, pair->target, !doubt);
+    Verdict verdict = doubt ? VERDICT_INCONCLUSIVE : pair_run_document(pair, document);
     triage->agreeing += verdict == VERDICT_AGREE;
-    if (verdict == VERDICT_INCONCLUSIVE && !triage->inconclusive++) {
-        g_autofree char *doubt = describe_doubt(pair);
-        terminal_print(stderr, "%s: inconclusive: %s\n", document->place, doubt);
-    }
+    if (verdict == VERDICT_INCONCLUSIVE && !doubt)
+        doubt = describe_doubt(pair);
     if (verdict == VERDICT_DIVERGE)
-        findings_merge(distinct, findings_diagnose(pair));
+        findings_merge(distinct, findings_diagnose(pair, &doubt));
+    if (doubt && !triage->inconclusive++)
+        terminal_print(stderr, "%s: inconclusive: %s\n", document->place, doubt);
 }
 
 static bool save_findings(Triage *triage, Pair *pair, GPtrArray *distinct, const char *directory,
                           GError **error) {
     for (unsigned i = 0; i < distinct->len; i++) {
-        g_autofree char *path = finding_save(distinct->pdata[i], pair, directory, error);
+        g_autofree char *path = finding_save(distinct->pdata[i], pair, directory, NULL, error);
         json_t *saved = path ? campaign_load_json(path, error) : NULL;
         if (!saved)
             return false;
@@ -96,11 +98,16 @@ static char *fresh_directory(const Options *options, GError **error) {
 }
 
 static bool diagnose_all(Triage *triage, GPtrArray *documents, GError **error) {
-    g_auto(Sides) sides = {0};
+    if (!documents->len)
+        return error_set(error,
+                         "%s: it holds no finding to run on these sides; `fuzz` looks for some",
+                         triage->path);
+    Sides *sides = triage->sides;
     g_autofree char *directory = fresh_directory(triage->options, error);
-    if (!directory || !cli_open_sides(triage->options, true, true, &sides, error))
+    if (!directory || !cli_open_sides(triage->options, true, true, sides, error) ||
+        !cli_check_assets(sides, NULL, documents, error))
         return false;
-    cli_print_sides(triage->options->json ? stderr : stdout, &sides);
+    cli_print_sides(triage->options->json ? stderr : stdout, sides);
     for (const Target *const *target = targets; *target; target++) {
         g_autoptr(Pair) pair = NULL;
         g_autoptr(GPtrArray) distinct = findings_new();
@@ -108,7 +115,7 @@ static bool diagnose_all(Triage *triage, GPtrArray *documents, GError **error) {
             const Document *document = documents->pdata[i];
             if (document->target != *target)
                 continue;
-            if (!pair && !(pair = pair_open(*target, &sides, error))) {
+            if (!pair && !(pair = pair_open_for_documents(*target, sides, error))) {
                 g_prefix_error(error, "%s: %s does not apply: ", document->place, (*target)->name);
                 return false;
             }
@@ -121,7 +128,7 @@ static bool diagnose_all(Triage *triage, GPtrArray *documents, GError **error) {
 }
 
 static bool write_page(const Triage *triage, const Campaign *campaign, GError **error) {
-    g_autoptr(GString) page = page_new("slicefuzz triage");
+    g_autoptr(GString) page = page_new("triage");
     page_add(page, "<p><code>%s</code></p>\n", triage->path);
     if (campaign)
         page_add(page, "<p>%llu cases in %.0f seconds on <code>%s</code></p>\n",
@@ -132,13 +139,13 @@ static bool write_page(const Triage *triage, const Campaign *campaign, GError **
     triage_page_add_findings(page, triage->findings);
     if (campaign && !triage_page_add_progress(page, triage->path, error))
         return false;
-    return page_write(g_steal_pointer(&page), triage->options->html, error);
+    return page_write(g_steal_pointer(&page), triage->options->report, error);
 }
 
 static ExitStatus report(const Triage *triage) {
     g_autoptr(json_t) lists = json_pack("{s[] s[] si si}", "findings", "known", "agreeing",
                                         triage->agreeing, "inconclusive", triage->inconclusive);
-    size_t index;
+    size_t index, of_emulator = 0;
     json_t *saved;
     json_array_foreach (triage->findings, index, saved) {
         json_t *details = json_object_get(saved, "finding");
@@ -147,6 +154,7 @@ static ExitStatus report(const Triage *triage) {
                       json_object_get(saved, "target"), "case", json_object_get(saved, "path"),
                       "input", json_object_get(saved, "case"));
         json_object_update_missing(entry, details);
+        of_emulator += g_str_has_suffix(json_text_of(details, "signature"), "/emulator");
         json_array_append_new(
             json_object_get(lists, *json_text_of(details, "known") ? "known" : "findings"), entry);
         if (!triage->options->json) {
@@ -155,19 +163,28 @@ static ExitStatus report(const Triage *triage) {
         }
     }
     size_t fresh = json_array_size(json_object_get(lists, "findings"));
+    g_autofree char *extent = triage->scope.asked ? scope_describe(&triage->scope)
+                                                  : g_strdup("shown as stored, so no target ran");
+    if (triage->scope.asked)
+        scope_add_to_json(&triage->scope, lists);
     if (triage->options->json)
         cli_print_json(lists);
     else
-        terminal_print(
-            stdout, "findings: %zu new, %zu known; other cases: %u agree, %u inconclusive\n", fresh,
-            json_array_size(triage->findings) - fresh, triage->agreeing, triage->inconclusive);
-    return fresh ? EXIT_DIVERGE : triage->inconclusive ? EXIT_INCONCLUSIVE : EXIT_AGREE;
+        terminal_print(stdout,
+                       "findings: %zu new, %zu known; other cases: %u agree, %u inconclusive; %s\n",
+                       fresh, json_array_size(triage->findings) - fresh, triage->agreeing,
+                       triage->inconclusive, extent);
+    return fresh > of_emulator                   ? EXIT_DIVERGE
+           : triage->inconclusive || of_emulator ? EXIT_INCONCLUSIVE
+                                                 : EXIT_AGREE;
 }
 
 ExitStatus command_triage(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) findings = json_array();
-    Triage triage = {options, options->arguments[0], findings};
+    g_auto(Sides) sides = {0};
+    Triage triage = {options, options->arguments[0], findings, .sides = &sides,
+                     .scope = scope_new(options, &sides)};
     g_autoptr(Campaign) campaign =
         campaign_exists(triage.path) ? campaign_read(triage.path, &error) : NULL;
     g_autoptr(GPtrArray) documents = documents_new();

@@ -3,13 +3,8 @@
 #include "harness/evidence/excuses.h"
 #include "harness/verdict/describe.h"
 
-// Urban Terror 4.3.2 for Linux x86-64: the dedicated server and the client.
-static const char *const modelled_images[] = {
-    "202ebbc5280d20a2da4ac247987afa5c75feb51ec1b434868e7bb685f46bbd89",
-    "5f95334ec64522c1d6527af8ce50d53755ce6517ef575e9dc4c9bd71fc2f03f9", NULL};
-
 static bool check_modelled(const Original *original, GError **error) {
-    if (g_strv_contains(modelled_images, original->engine->image->sha256))
+    if (image_is_modelled(original->engine->image))
         return true;
     g_autofree char *path = excuses_path(NULL);
     g_autoptr(Excuses) excuses = excuses_read(path, original, error);

@@ -20,19 +20,27 @@ static bool read_queue(GPtrArray *documents, const Campaign *campaign, const Tar
                     g_bytes_get_size(queue->pdata[i]), input);
         Document *document = document_new(target, input);
         document->place = queue_path(campaign->directory, target);
+        document->is_generated = true;
         g_ptr_array_add(documents, document);
     }
     return queue != NULL;
 }
 
-bool corpus_read_cases(GPtrArray *documents, const char *path, GError **error) {
-    if (campaign_exists(path)) {
-        g_autoptr(Campaign) campaign = campaign_read(path, error);
-        for (const Target *const *target = targets; *target; target++)
-            if (!campaign || !read_queue(documents, campaign, *target, error))
-                return false;
-    }
-    return documents_read(documents, path, error);
+bool corpus_read_queues(GPtrArray *documents, const char *directory, GError **error) {
+    g_autoptr(Campaign) campaign = campaign_read(directory, error);
+    for (const Target *const *target = targets; *target; target++)
+        if (!campaign || !read_queue(documents, campaign, *target, error))
+            return false;
+    return true;
+}
+
+GPtrArray *corpus_read_recorded(const Target *target, GError **error) {
+    g_autofree char *relative = g_strdup_printf(PATH_CORPUS "/%s.jsonl", target->name);
+    g_autofree char *path = paths_installed(relative);
+    g_autoptr(GPtrArray) documents = documents_new();
+    return !g_file_test(path, G_FILE_TEST_EXISTS) || documents_read(documents, path, error)
+               ? g_steal_pointer(&documents)
+               : NULL;
 }
 
 int corpus_order(const void *left, const void *right) {
@@ -178,6 +186,55 @@ const Document *corpus_add(Corpus *corpus, Document *document, const char *name)
     return document;
 }
 
+const char *corpus_signature_of(const Document *document) {
+    const json_t *known = json_object_get(json_object_get(document->extra, "known"), "signatures");
+    const json_t *own = json_object_get(json_object_get(document->extra, "finding"), "signature");
+    const char *signature = json_string_value(own ? own : json_array_get(known, 0));
+    return signature && *signature ? signature : NULL;
+}
+
+static char *name_after_source(const Document *document) {
+    if (corpus_signature_of(document))
+        return g_strdup(corpus_signature_of(document));
+    g_autofree char *path = document_path(document);
+    g_autofree char *file = g_path_get_basename(path);
+    return g_utf8_make_valid(file, -1);
+}
+
+static void name_authored(Corpus *corpus, GPtrArray *documents, bool all) {
+    g_autoptr(GHashTable) named = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(GHashTable) answered = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(GPtrArray) authored = g_ptr_array_new();
+    size_t count;
+    g_autofree Document **each = (Document **)g_ptr_array_steal(documents, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (each[i]->name)
+            g_hash_table_add(named, each[i]->input);
+        if (each[i]->answer)
+            g_hash_table_add(answered, each[i]->input);
+        g_ptr_array_add(each[i]->name || each[i]->is_generated ? corpus->documents : authored,
+                        each[i]);
+    }
+    for (unsigned i = 0; i < authored->len; i++) {
+        Document *document = authored->pdata[i];
+        bool needs_name = corpus_signature_of(document) || document->earlier ||
+                          (!g_hash_table_contains(named, document->input) &&
+                           (all || g_hash_table_contains(answered, document->input)));
+        g_autofree char *name = needs_name ? name_after_source(document) : NULL;
+        if (name)
+            g_hash_table_add(named, corpus_add(corpus, document, name)->input);
+        else
+            g_ptr_array_add(corpus->documents, document);
+    }
+}
+
+void corpus_name_authored(Corpus *corpus, bool all) {
+    for (const Target *const *target = targets; *target; target++) {
+        g_autoptr(GPtrArray) documents = corpus_take(corpus, *target);
+        name_authored(corpus, documents, all);
+    }
+}
+
 static bool share_answers(GPtrArray *documents, GError **error) {
     g_autoptr(GHashTable) answered = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     for (unsigned i = 0; i < documents->len; i++) {
@@ -226,6 +283,7 @@ static bool write_if_changed(const char *path, const GString *text, GError **err
 }
 
 bool corpus_write(Corpus *corpus, GError **error) {
+    corpus_name_authored(corpus, false);
     for (const Target *const *target = targets; *target; target++) {
         GPtrArray *documents = corpus_take(corpus, *target);
         bool consistent = share_answers(documents, error);

@@ -4,8 +4,10 @@
 #include "harness/case/document.h"
 #include "harness/side/original.h"
 
-// As documents_read(), but a campaign gives its queues too.
-bool corpus_read_cases(GPtrArray *documents, const char *path, GError **error);
+QueueReader corpus_read_queues;
+
+// The installed corpus of one target.
+GPtrArray *corpus_read_recorded(const Target *target, GError **error);
 
 // Named cases by name, then the others from the smallest.
 int corpus_order(const void *left, const void *right); // of Document *
@@ -29,6 +31,14 @@ GPtrArray *corpus_take(Corpus *corpus, const Target *target);
 // Takes over a case, and gives it `name`, with a number after that if another case has it. Returns
 // the corpus's document, which is an earlier one if this case had that name already.
 const Document *corpus_add(Corpus *corpus, Document *document, const char *name);
+
+// Names the findings and the cases that a person wrote, so that they are never minimized away. It
+// leaves alone a case that has a name already, even as another document; and unless `all`, one that
+// could not be taken for a generated line once it is written.
+void corpus_name_authored(Corpus *corpus, bool all);
+
+// A finding's signature, or a known difference's first; or NULL.
+const char *corpus_signature_of(const Document *document);
 
 // Writes each target's file atomically, if it changes. A case that is there twice is written once,
 // but no name is lost. Nothing is written if two answers to one case differ. It uses up the

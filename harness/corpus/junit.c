@@ -1,6 +1,5 @@
 #include "harness/corpus/junit.h"
 
-#include "emu/file.h"
 #include "harness/system/terminal.h"
 
 // XML 1.0 has no way to write control characters, so they are spelt out first.
@@ -8,6 +7,11 @@ static void append_attribute(GString *xml, const char *name, const char *text) {
     g_autofree char *printable = terminal_escape(text);
     g_autofree char *escaped = g_markup_escape_text(printable, -1);
     g_string_append_printf(xml, " %s=\"%s\"", name, escaped);
+}
+
+// A report must not be green for a case that was owed and did not run.
+static Result result_of(const Replayed *replayed) {
+    return replayed->is_owed ? RESULT_INCONCLUSIVE : replayed->result;
 }
 
 static void append_case(GString *xml, const Document *document, const Replayed *replayed) {
@@ -20,7 +24,7 @@ static void append_case(GString *xml, const Document *document, const Replayed *
         g_string_append(xml, "/>\n");
         return;
     }
-    g_string_append_printf(xml, "><%s", elements[replayed->result]);
+    g_string_append_printf(xml, "><%s", elements[result_of(replayed)]);
     append_attribute(xml, "message", replayed->message);
     if (replayed->result == RESULT_DIVERGE)
         append_attribute(xml, "type", replayed->signature);
@@ -36,7 +40,7 @@ static void append_suite(GString *xml, const Target *target, GPtrArray *document
         if (((const Document *)documents->pdata[i])->target != target)
             continue;
         append_case(cases, documents->pdata[i], replayed);
-        counts[replayed->result]++;
+        counts[result_of(replayed)]++;
         total++;
     }
     if (total)
@@ -48,11 +52,15 @@ static void append_suite(GString *xml, const Target *target, GPtrArray *document
             counts[RESULT_KNOWN] + counts[RESULT_SKIPPED], cases->str);
 }
 
-bool junit_write(const char *path, GPtrArray *documents, const GArray *results, GError **error) {
+ReportFile *junit_claim(const char *path, GError **error) {
+    return report_file_claim(path, &(ReportKind){"JUnit report", "<?xml ", "<testsuites>"}, error);
+}
+
+bool junit_write(ReportFile *file, GPtrArray *documents, const GArray *results, GError **error) {
     g_autoptr(GString) xml =
         g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
     for (const Target *const *target = targets; *target; target++)
         append_suite(xml, *target, documents, results);
     g_string_append(xml, "</testsuites>\n");
-    return file_replace(path, xml->str, xml->len, error);
+    return report_file_write(file, xml->str, xml->len, error);
 }

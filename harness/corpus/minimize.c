@@ -73,6 +73,7 @@ static bool shrink_case(Minimizer *minimizer, Document *document) {
     document->input = case_pack(original->target, original->input);
     subject_run(original, NULL);
     document_record_answer(document, original->seen);
+    document->is_generated = true;
     return !g_bytes_equal(before, document->input);
 }
 

@@ -13,61 +13,87 @@ void replayed_clear(Replayed *replayed) {
     g_free(replayed->message);
 }
 
+static int gravity(const Finding *finding) {
+    return finding->known ? 0 : finding->emulator ? 1 : 2;
+}
+
 // A case is known only if every finding in it is.
-static Replayed explain_divergence(Pair *pair, const Document *document) {
+static Replayed explain_divergence(Pair *pair) {
     g_autofree char *difference = describe_symptom(pair, describe_earliest(pair));
-    g_autoptr(GPtrArray) findings = findings_diagnose(pair);
-    const Finding *worst = findings->pdata[0];
-    for (unsigned i = 1; i < findings->len && worst->known; i++)
-        worst = findings->pdata[i];
-    if (pair->original) {
-        case_unpack(pair->target, document->input, pair->input);
-        pair_run(pair);
-    }
+    g_autofree char *doubt = NULL;
+    g_autoptr(GPtrArray) findings = findings_diagnose(pair, &doubt);
+    const Finding *worst = NULL;
+    for (unsigned i = 0; i < findings->len; i++)
+        if (!worst || gravity(findings->pdata[i]) > gravity(worst))
+            worst = findings->pdata[i];
+    if (!worst || (worst->known && doubt))
+        return (Replayed){RESULT_INCONCLUSIVE, NULL, g_steal_pointer(&doubt)};
     return (Replayed){worst->known      ? RESULT_KNOWN
                       : worst->emulator ? RESULT_INCONCLUSIVE
                                         : RESULT_DIVERGE,
                       g_strdup(worst->signature),
-                      g_strdup(worst->known      ? worst->known
-                               : worst->emulator ? worst->summary
-                                                 : difference)};
+                      g_strdup(worst->known                                  ? worst->known
+                               : worst->emulator || worst->cases_before >= 0 ? worst->summary
+                                                                             : difference)};
 }
 
-// The sides agree with each other. Do they agree with what 4.3.2 did?
-static Replayed check_answer(Pair *pair, const Document *document) {
-    if (!pair->recorded)
-        pair->recorded = pages_allocate(sizeof(Observation));
+// The port's observation against what 4.3.2 did. An image that the user has named is the oracle,
+// though, so a port may follow it away from an answer that the reference bears out.
+static Replayed check_answer(Pair *pair, const Document *document, bool sides_agree) {
     document_load_answer(document, pair->recorded);
     Pair view = *pair;
     view.left = pair->recorded;
-    view.right = pair->left;
     view.names[0] = "recorded";
-    view.names[1] = pair->names[0];
+    view.names[1] = pair->names[!sides_agree];
     if (compare(&pair->comparator, view.left, view.right, &view.symptoms) == VERDICT_AGREE)
         return (Replayed){RESULT_AGREE};
+    if (pair->reference && !pair->sides->is_stand_in) {
+        port_side_run(pair->reference);
+        if (compare_verdict(&pair->comparator, view.left, pair->reference->seen) == VERDICT_AGREE)
+            return (Replayed){RESULT_AGREE};
+    }
     return (Replayed){RESULT_DIVERGE, g_strconcat(pair->target->name, "/recorded-answer", NULL),
                       describe_symptom(&view, describe_earliest(&view))};
 }
 
-Replayed replay_case(Pair *pair, const Document *document) {
+static void note_observation(Observed *observed, const Pair *pair, bool right) {
+    const Observation *seen = right ? pair->right : pair->left;
+    json_object_set_new(observed->json, pair->names[right],
+                        observation_to_json(pair->target, seen));
+    g_autofree char *outcome = describe_outcome(seen);
+    g_string_append_printf(observed->text, "\n%s: %s\n", pair->names[right], outcome);
+    for (const uint32_t *event = seen->words; event < seen->words + seen->used;
+         event = event_next(event)) {
+        g_autofree char *text = describe_event(pair->target, event);
+        g_string_append_printf(observed->text, "  %s\n", text);
+    }
+}
+
+static Replayed skip(const Sides *sides, const Target *target, char *reason) {
+    return (Replayed){RESULT_SKIPPED, NULL, reason, sides_owe(sides, target)};
+}
+
+Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
     if (!case_fits_floats(pair->target, pair->sides->floats, document->input))
         return (Replayed){RESULT_SKIPPED, NULL, g_strdup("it has floats that --floats leaves out")};
-    case_unpack(pair->target, document->input, pair->input);
-    char *lack =
-        pair->target->lacks ? pair->target->lacks(pair->input, &pair->sides->assets) : NULL;
+    char *lack = pair_lacks(pair, document);
     if (lack)
-        return (Replayed){RESULT_SKIPPED, NULL, lack};
-    if (!pair->original)
-        document_load_answer(document, pair->left);
-    Verdict verdict = pair_run(pair);
-    if (verdict == VERDICT_DIVERGE)
-        return explain_divergence(pair, document);
+        return skip(pair->sides, pair->target, lack);
+    Verdict verdict = pair_run_document(pair, document);
+    for (int side = 0; observed && side < 2; side++)
+        note_observation(observed, pair, side);
     if (verdict == VERDICT_INCONCLUSIVE)
         return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_doubt(pair)};
     // Two other builds may well agree with each other and not with 4.3.2.
-    if (document->answer && pair->original && !pair->versus)
-        return check_answer(pair, document);
-    return (Replayed){RESULT_AGREE};
+    Replayed answer = document->answer && pair->original && !pair->versus
+                          ? check_answer(pair, document, verdict == VERDICT_AGREE)
+                          : (Replayed){RESULT_AGREE};
+    if (verdict == VERDICT_AGREE)
+        return answer;
+    Replayed difference = explain_divergence(pair);
+    bool answer_counts = difference.result == RESULT_KNOWN && answer.result == RESULT_DIVERGE;
+    replayed_clear(answer_counts ? &difference : &answer);
+    return answer_counts ? answer : difference;
 }
 
 static void replay_target(const Sides *sides, const Target *target, GPtrArray *documents,
@@ -79,10 +105,9 @@ static void replay_target(const Sides *sides, const Target *target, GPtrArray *d
         if (document->target != target)
             continue;
         if (!pair && !error)
-            pair = pair_open(target, sides, &error);
-        g_array_index(results, Replayed, i) =
-            pair ? replay_case(pair, document)
-                 : (Replayed){RESULT_SKIPPED, NULL, g_strdup(error->message)};
+            pair = pair_open_for_documents(target, sides, &error);
+        g_array_index(results, Replayed, i) = pair ? replay_case(pair, document, NULL)
+                                                   : skip(sides, target, g_strdup(error->message));
     }
 }
 

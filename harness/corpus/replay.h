@@ -18,12 +18,18 @@ typedef struct {
     Result result;
     char *signature; // of a divergence, known or not
     char *message;   // the difference, the cause, or the reason; NULL for agreement
+    bool is_owed;    // it was skipped, and that leaves the result incomplete
 } Replayed;
 
 void replayed_clear(Replayed *replayed);
 
-// Afterwards the pair holds this case's observations, unless it was skipped.
-Replayed replay_case(Pair *pair, const Document *document);
+// `observed` (optional) gets the two observations, as JSON by the names of their sides, and as
+// text.
+typedef struct {
+    json_t *json;
+    GString *text;
+} Observed;
+Replayed replay_case(Pair *pair, const Document *document, Observed *observed);
 
 // One result (Replayed) for each document, in their order.
 GArray *replay_documents(const Sides *sides, GPtrArray *documents);

@@ -1,7 +1,9 @@
 #include "harness/evidence/sweep.h"
 
+#include "emu/file.h"
+#include "harness/campaign/campaign.h"
 #include "harness/system/parallel.h"
-#include "harness/triage/finding.h"
+#include "harness/triage/death.h"
 #include "harness/verdict/describe.h"
 
 enum { CASES_PER_PART = 50000, MAX_PARTS = 10000 };
@@ -15,30 +17,33 @@ enum { ADJUSTED = VERDICT_INCONCLUSIVE + 1, COUNTS };
 typedef struct {
     const Sweep *sweep;
     uint64_t parts;
+    GHashTable *taken; // the files that the directory had before
 } Plan;
 
 typedef struct {
+    const Plan *plan;
+    size_t index;
+    History *history; // of a user's port; it outlives the process that runs the cases
     Pair *pair;
-    const char *directory;
     json_t *result;
-    // Ways to differ that have been diagnosed: with the port as the reference, and unlike it.
-    Symptoms seen[2];
+    uint64_t counts[COUNTS];
+    Symptoms seen[CLASS_COUNT]; // ways to differ that have been diagnosed
     Symptoms port_faults;
 } Part;
 
-static bool save_findings(Part *part, GError **error) {
-    g_autoptr(GPtrArray) findings = findings_diagnose(part->pair);
+static bool save_findings(Part *part, const GPtrArray *findings, const char *doubt,
+                          GError **error) {
+    if (doubt) {
+        part->counts[VERDICT_INCONCLUSIVE]++;
+        json_object_set_new(part->result, "doubt", json_text(doubt));
+    }
     for (unsigned i = 0; i < findings->len; i++) {
-        const Finding *finding = findings->pdata[i];
-        g_autofree char *path = finding_save(finding, part->pair, part->directory, error);
+        g_autofree char *path = finding_save(findings->pdata[i], part->pair,
+                                             part->plan->sweep->findings, part->plan->taken, error);
         if (!path)
             return false;
-        json_object_set_new_nocheck(
-            json_object_get(part->result, "findings"), strrchr(path, '/'),
-            json_pack("{ss ss so so sb so}", "target", part->pair->target->name, "signature",
-                      finding->signature, "summary", json_text(finding->summary), "known",
-                      finding->known ? json_text(finding->known) : json_false(), "emulator",
-                      finding->emulator, "case", json_text(path)));
+        json_object_set_new(json_object_get(part->result, "findings"), strrchr(path, '/') + 1,
+                            json_true());
     }
     return true;
 }
@@ -46,18 +51,23 @@ static bool save_findings(Part *part, GError **error) {
 // One fault can show in most of a domain, so only a case that differs in a new way is diagnosed.
 static bool note_divergence(Part *part, GError **error) {
     Symptoms symptoms = part->pair->symptoms, faults = pair_port_faults(part->pair);
-    Symptoms *seen = &part->seen[faults != 0];
+    Symptoms *seen = &part->seen[pair_divergence_class(part->pair)];
     bool is_new = !symptoms || (symptoms & ~*seen) || (faults & ~part->port_faults);
     *seen |= symptoms;
     part->port_faults |= faults;
-    return !is_new || save_findings(part, error);
+    if (!is_new)
+        return true;
+    g_autofree char *doubt = NULL;
+    g_autoptr(GPtrArray) findings = findings_diagnose(part->pair, &doubt);
+    part->counts[VERDICT_DIVERGE] -= doubt != NULL;
+    return save_findings(part, findings, doubt, error);
 }
 
 static bool run_cases(Part *part, const Domain *domain, uint64_t first, uint64_t end,
                       GError **error) {
     Pair *pair = part->pair;
     const Target *target = pair->target;
-    uint64_t counts[COUNTS] = {0};
+    uint64_t *counts = part->counts;
     for (uint64_t index = first; index < end; index++) {
         domain_write(domain, index, pair->input);
         counts[ADJUSTED] += target->constrain && target->constrain(pair->input);
@@ -76,34 +86,53 @@ static bool run_cases(Part *part, const Domain *domain, uint64_t first, uint64_t
     return true;
 }
 
-static json_t *run_part(size_t index, void *context) {
-    const Plan *plan = context;
+static bool explain_death(Part *part, GError **error) {
+    g_autofree char *doubt = NULL;
+    g_autoptr(GPtrArray) findings = death_diagnose(part->pair, part->history, &doubt);
+    return save_findings(part, findings, doubt, error);
+}
+
+static json_t *run_part_here(size_t unused, void *context) {
+    (void)unused;
+    Part *part = context;
+    const Plan *plan = part->plan;
     const Domain *domain = plan->sweep->domain;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Pair) pair = pair_open(domain->target, plan->sweep->sides, &error);
-    Part part = {pair, plan->sweep->findings, json_pack("{s{}}", "findings")};
-    if (!pair || !run_cases(&part, domain, domain->root.size * index / plan->parts,
-                            domain->root.size * (index + 1) / plan->parts, &error))
-        json_object_set_new(part.result, "error", json_text(error->message));
-    return part.result;
+    g_autoptr(Pair) pair = part->pair = pair_open(domain->target, plan->sweep->sides, &error);
+    if (pair && (!part->history->count || explain_death(part, &error))) {
+        if (pair->reference)
+            pair->port->history = part->history;
+        run_cases(part, domain, domain->root.size * part->index / plan->parts,
+                  domain->root.size * (part->index + 1) / plan->parts, &error);
+    }
+    if (error)
+        json_object_set_new(part->result, "error", json_text(error->message));
+    return part->result;
 }
 
 // A port is fastest in the sweep's own processes. If it takes one down, it gets a process apart.
+static json_t *run_part(size_t index, void *context) {
+    const Plan *plan = context;
+    Part part = {plan, index, pages_allocate(sizeof(History)),
+                 .result = json_pack("{s{}}", "findings")};
+    json_t *result = json_array_get(parallel_run((Tasks){1, 1, run_part_here, &part}), 0);
+    Port *port = plan->sweep->sides->port;
+    if (!json_is_null(result) || port->isolated)
+        return result;
+    port->isolated = true;
+    return run_part_here(0, &part);
+}
+
 static json_t *run_parts(const Sweep *sweep) {
+    g_autoptr(GPtrArray) present = file_list(sweep->findings, NULL);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; present && i < present->len; i++)
+        g_hash_table_add(taken, present->pdata[i]);
     uint64_t size = sweep->domain->root.size;
-    Plan plan = {sweep, CLAMP(size / CASES_PER_PART, MIN(size, (uint64_t)sweep->jobs), MAX_PARTS)};
+    Plan plan = {sweep, CLAMP(size / CASES_PER_PART, MIN(size, (uint64_t)sweep->jobs), MAX_PARTS),
+                 taken};
     g_autofree char *label = g_strconcat(sweep->domain->target->name, " parts", NULL);
-    Tasks tasks = {plan.parts, sweep->jobs, run_part, &plan, label};
-    json_t *results = parallel_run(tasks), *result;
-    Port *port = sweep->sides->port;
-    size_t index;
-    json_array_foreach (results, index, result)
-        if (json_is_null(result) && !port->isolated) {
-            port->isolated = true;
-            json_decref(results);
-            return parallel_run(tasks);
-        }
-    return results;
+    return parallel_run((Tasks){plan.parts, sweep->jobs, run_part, &plan, label});
 }
 
 static bool add_part(json_t *report, json_t *findings, json_t *part, GError **error) {
@@ -122,6 +151,21 @@ static bool add_part(json_t *report, json_t *findings, json_t *part, GError **er
     return true;
 }
 
+// From its file: several parts may have had a finding of that name.
+static bool add_finding(json_t *report, const char *directory, const char *name, GError **error) {
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autoptr(json_t) saved = campaign_load_json(path, error);
+    json_t *details = json_object_get(saved, "finding");
+    const char *signature = json_text_of(details, "signature");
+    json_array_append_new(
+        json_object_get(report, "findings"),
+        json_pack("{sO ss sO sO sb so}", "target", json_object_get(report, "target"), "signature",
+                  signature, "summary", json_object_get(details, "summary"), "known",
+                  json_object_get(details, "known"), "emulator",
+                  g_str_has_suffix(signature, "/emulator"), "case", json_text(path)));
+    return saved != NULL;
+}
+
 json_t *sweep_run(const Sweep *sweep, GError **error) {
     const Domain *domain = sweep->domain;
     int64_t start = g_get_monotonic_time();
@@ -135,8 +179,9 @@ json_t *sweep_run(const Sweep *sweep, GError **error) {
     json_array_foreach (parts, index, value)
         if (!add_part(report, findings, value, error))
             return NULL;
-    const char *path;
-    json_object_foreach (findings, path, value)
-        json_array_append(json_object_get(report, "findings"), value);
+    const char *name;
+    json_object_foreach (findings, name, value)
+        if (!add_finding(report, sweep->findings, name, error))
+            return NULL;
     return g_steal_pointer(&report);
 }

@@ -1,11 +1,10 @@
 #include "harness/fuzz/body.h"
 
 #include "harness/bench/baseline.h"
-#include "harness/case/document.h"
 #include "harness/cli/options.h"
+#include "harness/corpus/corpus.h"
 #include "harness/fuzz/divergences.h"
 #include "harness/fuzz/store.h"
-#include "harness/system/paths.h"
 
 // The gap between sampled cases grows while the samples show nothing new.
 enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
@@ -51,18 +50,18 @@ static bool open_sides(Worker *worker, GError **error) {
     if (!status_fits_sides(worker->status, &worker->sides))
         return error_set(error,
                          "the image, port, map or QVM has changed since the campaign started");
+    worker->sides.is_stand_in = orders->is_stand_in;
     // The supervisor then runs the case again with the port isolated, which also keeps its message.
     worker->sides.port->ends_process = options.port != NULL;
-    if (*worker->status->crash && !worker->sides.port->isolated) {
-        worker->sides.port->survivable = worker->status->crash;
-        worker->sides.port->fresh = port_state_save(worker->sides.port->library);
-    }
-    worker->pair = pair_open(target, &worker->sides, error);
-    if (!worker->pair || orders->cpu == CPU_UNICORN)
-        return worker->pair;
-    worker->learner =
-        original_open(target, worker->sides.engine, CPU_UNICORN, worker->pair->input, NULL, error);
-    return worker->learner;
+    worker->sides.port->survivable = *worker->status->crash ? worker->status->crash : NULL;
+    Pair *pair = worker->pair = pair_open(target, &worker->sides, error);
+    if (pair && pair->reference)
+        pair->port->history = &worker->status->history;
+    // If Unicorn cannot run the target, only the port's edges guide the fuzzer.
+    if (pair && orders->cpu == CPU_NATIVE)
+        worker->learner =
+            original_open(target, worker->sides.engine, CPU_UNICORN, pair->input, NULL, NULL);
+    return pair;
 }
 
 Body *body_open(Status *status) {
@@ -127,9 +126,7 @@ static bool settle_coverage(Worker *worker) {
 static void note_doubt(Status *status, const Pair *pair) {
     const Observation *seen =
         pair->left->outcome == OUTCOME_INCONCLUSIVE ? pair->left : pair->right;
-    if (!status->inconclusive)
-        g_strlcpy(status->doubt, seen->detail, sizeof status->doubt);
-    status->inconclusive++;
+    status_add_doubt(status, seen->detail);
 }
 
 // Isolation is slow, so once a crash is on record, workers go back to surviving it in process. It
@@ -159,6 +156,10 @@ bool body_run(Body *body, const uint8_t *bytes, size_t size) {
         status_leave(status, WORKER_STOPPED);
     breeder_load(&body->breeder, bytes, size);
     status->in_case = true;
+    if (pair->port) {
+        pair->port->packed = body->breeder.packed;
+        pair->port->packed_size = *body->breeder.size;
+    }
     Verdict verdict = pair_run(pair);
     bool has_coverage = settle_coverage(worker);
     if (!has_coverage)
@@ -203,10 +204,8 @@ static int compare_sizes(const void *left, const void *right) {
 static bool run_corpus(Worker *worker, GError **error) {
     const Target *target = worker->pair->target;
     const Counters *counters = &worker->body.counters;
-    g_autofree char *relative = g_strdup_printf(PATH_CORPUS "/%s.jsonl", target->name);
-    g_autofree char *path = paths_installed(relative);
-    g_autoptr(GPtrArray) seeds = documents_new();
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !documents_read(seeds, path, error))
+    g_autoptr(GPtrArray) seeds = corpus_read_recorded(target, error);
+    if (!seeds)
         return false;
     g_ptr_array_sort(seeds, compare_sizes);
     g_autofree char *queue = queue_path(worker->status->orders.directory, target);

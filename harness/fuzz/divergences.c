@@ -15,17 +15,18 @@ enum {
 // The cases that look alike before a diagnosis. They may still have several causes.
 typedef struct {
     Symptoms symptoms;
-    bool port_matches_reference, used;
+    unsigned class;
+    bool used;
     uint64_t count, due;
 } Kind;
 
 struct Divergences {
     Pair *pair;
     Status *status;
-    Kind kinds[1 << KIND_BITS], overflow[2];
+    Kind kinds[1 << KIND_BITS], overflow[CLASS_COUNT];
     unsigned kind_count;
     Kind *last;
-    Symptoms diagnosed[2];
+    Symptoms diagnosed[CLASS_COUNT];
     GHashTable *saved;
     bool has_unknown, has_known;
     int64_t start, spent; // microseconds
@@ -46,18 +47,18 @@ Divergences *divergences_new(Pair *pair, Status *status) {
     return divergences;
 }
 
-static Kind *find_kind(Divergences *divergences, Symptoms symptoms, bool matches) {
+static Kind *find_kind(Divergences *divergences, Symptoms symptoms, unsigned class) {
     uint64_t hash = ((uint64_t)symptoms + 3 * (uint64_t)(symptoms >> 64)) * 0x9e3779b97f4a7c15;
     for (size_t i = hash >> (64 - KIND_BITS);; i++) {
         Kind *kind = &divergences->kinds[i % G_N_ELEMENTS(divergences->kinds)];
-        if (kind->used && (kind->symptoms != symptoms || kind->port_matches_reference != matches))
+        if (kind->used && (kind->symptoms != symptoms || kind->class != class))
             continue;
         if (!kind->used && divergences->kind_count == MAX_KINDS)
-            kind = &divergences->overflow[matches];
+            kind = &divergences->overflow[class];
         else
             divergences->kind_count += !kind->used;
         kind->symptoms = symptoms;
-        kind->port_matches_reference = matches;
+        kind->class = class;
         kind->used = true;
         return kind;
     }
@@ -71,30 +72,32 @@ static bool has_time(const Divergences *divergences) {
 bool divergences_count(Divergences *divergences) {
     Symptoms symptoms = divergences->pair->symptoms;
     // The reference need not run for what is already on record as the port's fault.
-    const Kind *ports_own = find_kind(divergences, symptoms, false);
+    const Kind *ports_own = find_kind(divergences, symptoms, CLASS_PORTS_OWN);
     bool is_recorded = divergences->has_unknown && ports_own->count + 1 < ports_own->due;
-    bool matches = !is_recorded && pair_port_matches_reference(divergences->pair);
-    Kind *kind = divergences->last = find_kind(divergences, symptoms, matches);
+    unsigned class = is_recorded ? CLASS_PORTS_OWN : pair_divergence_class(divergences->pair);
+    Kind *kind = divergences->last = find_kind(divergences, symptoms, class);
     divergences->status->divergences++;
     kind->count++;
-    if (symptoms & ~divergences->diagnosed[matches])
+    if (symptoms & ~divergences->diagnosed[class])
         return true;
     // While the verdict is still open, no new kind may wait for a time that might never come.
     // Known differences mix in countless ways, though, and the port has no part in those.
-    if (!kind->due && !divergences->has_unknown && !(matches && divergences->has_known))
+    if (!kind->due && !divergences->has_unknown &&
+        (class == CLASS_PORTS_OWN || !divergences->has_known))
         return true;
     return kind->count >= kind->due && has_time(divergences);
 }
 
 static void save(Divergences *divergences, const Finding *finding) {
     Status *status = divergences->status;
-    g_autofree char *directory = g_build_filename(status->orders.directory, STORE_FINDINGS, NULL);
-    g_autofree char *path = finding_save(finding, divergences->pair, directory, NULL);
+    g_autofree char *directory =
+        g_build_filename(status->orders.directory, CAMPAIGN_FINDINGS, NULL);
+    g_autofree char *path = finding_save(finding, divergences->pair, directory, NULL, NULL);
     if (!path) {
         g_autofree char *reserve = g_build_filename(status->orders.directory, STORE_RESERVE, NULL);
         g_autoptr(GError) error = NULL;
         unlink(reserve);
-        path = finding_save(finding, divergences->pair, directory, &error);
+        path = finding_save(finding, divergences->pair, directory, NULL, &error);
         g_prefix_error(&error, "cannot save the finding %s: ", finding->signature);
         if (!path)
             status_fail(status, error);
@@ -108,8 +111,11 @@ void divergences_diagnose(Divergences *divergences) {
     bool hung = pair->port && pair->right->outcome == OUTCOME_BUDGET;
     Kind *kind = divergences->last;
     kind->due = kind->count + 1 + kind->count / 2;
-    divergences->diagnosed[kind->port_matches_reference] |= kind->symptoms;
-    g_autoptr(GPtrArray) findings = findings_diagnose(pair);
+    divergences->diagnosed[kind->class] |= kind->symptoms;
+    g_autofree char *doubt = NULL;
+    g_autoptr(GPtrArray) findings = findings_diagnose(pair, &doubt);
+    if (doubt)
+        status_add_doubt(divergences->status, doubt);
     for (unsigned i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         divergences->has_unknown |= !finding->known && !finding->emulator;

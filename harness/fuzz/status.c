@@ -1,5 +1,7 @@
 #include "harness/fuzz/status.h"
 
+#include "emu/file.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +32,7 @@ static void copy_path(char to[PATH_MAX], const char *path) {
 
 Status *status_new(const Target *target, const Sides *sides, const char *directory,
                    GError **error) {
-    int descriptor = memfd_create("slicefuzz status", MFD_CLOEXEC);
+    int descriptor = file_in_memory("slicefuzz status");
     Status *status =
         ftruncate(descriptor, sizeof *status + target->case_size) == 0 ? map(descriptor) : NULL;
     if (!status) {
@@ -53,7 +55,14 @@ Status *status_new(const Target *target, const Sides *sides, const char *directo
     g_strlcpy(orders->hashes, hashes, sizeof orders->hashes);
     orders->cpu = sides->cpu;
     orders->floats = sides->floats;
+    orders->is_stand_in = sides->is_stand_in;
     return status;
+}
+
+void status_add_doubt(Status *status, const char *reason) {
+    if (!status->inconclusive)
+        g_strlcpy(status->doubt, reason, sizeof status->doubt);
+    status->inconclusive++;
 }
 
 void status_free(Status *status) {
@@ -81,7 +90,6 @@ bool status_fits_sides(const Status *status, const Sides *sides) {
 }
 
 void status_leave(Status *status, WorkerState state) {
-    __atomic_thread_fence(__ATOMIC_RELEASE);
     status->state = state;
     while (status->lingers)
         pause();

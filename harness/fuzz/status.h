@@ -24,6 +24,7 @@ typedef struct {
     Cpu cpu;
     FloatMode floats;
     uint32_t seed;
+    bool is_stand_in;
     bool isolate_port;
     bool run_corpus;
     bool rerun; // `current` holds the case in which the last worker died
@@ -34,9 +35,9 @@ typedef enum { WORKER_RUNNING, WORKER_STOPPED, WORKER_DIED, WORKER_FAILED } Work
 typedef struct {
     int descriptor;
     Orders orders;
-    volatile bool stop; // the supervisor ends the turn
+    _Atomic bool stop; // either of them ends the turn; the rest have one writer at a time
 
-    volatile WorkerState state;
+    _Atomic WorkerState state;
     bool lingers; // it does not exit, but waits for the supervisor to end its fuzzer
     volatile bool in_case;
     volatile bool mutating;       // the seeds and the queue have been run
@@ -50,12 +51,16 @@ typedef struct {
 
     uint32_t constant_count, constants[STATUS_MAX_CONSTANTS];
     _Alignas(64) uint8_t reached[STATUS_MAX_COUNTERS]; // non-zero for each edge of the original
+    History history;                                   // of a user's port
     uint32_t current_size;
     _Alignas(64) uint8_t current[]; // the case that runs, packed
 } Status;
 
 // Orders to fuzz `target` on these sides.
 Status *status_new(const Target *target, const Sides *sides, const char *directory, GError **error);
+
+// For a worker: counts a case as inconclusive, and keeps the first reason.
+void status_add_doubt(Status *status, const char *reason);
 void status_free(Status *status);
 
 // For a worker: the memory that STATUS_VARIABLE names. Exits if there is none.

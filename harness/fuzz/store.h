@@ -1,9 +1,8 @@
 // The parts of a campaign's directory that workers write: queues and findings.
 #pragma once
 
-#include "harness/targets/target.h"
+#include "harness/case/document.h"
 
-#define STORE_FINDINGS "findings"
 // Takes up room, which a worker frees when the disk is too full for a finding.
 #define STORE_RESERVE "reserve"
 

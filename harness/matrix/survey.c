@@ -15,16 +15,17 @@ typedef struct {
     Pair *pair;
     GChecksum *behaviour;
     GPtrArray *findings;
-    uint8_t diagnoses[MAX_SYMPTOMS];
+    uint8_t diagnoses[CLASS_COUNT][MAX_SYMPTOMS];
     uint64_t cases;
     char *doubt;
 } Trial;
 
 static bool deserves_diagnosis(Trial *trial) {
     bool deserves = false;
+    uint8_t *diagnoses = trial->diagnoses[pair_divergence_class(trial->pair)];
     for (Symptoms left = trial->pair->symptoms; left; left &= left - 1)
-        if (trial->diagnoses[symptoms_first(left)] < DIAGNOSES_OF_ONE_SYMPTOM) {
-            trial->diagnoses[symptoms_first(left)]++;
+        if (diagnoses[symptoms_first(left)] < DIAGNOSES_OF_ONE_SYMPTOM) {
+            diagnoses[symptoms_first(left)]++;
             deserves = true;
         }
     return deserves;
@@ -44,7 +45,9 @@ static uint64_t try_case(Trial *trial, void *packed) {
     if (verdict == VERDICT_INCONCLUSIVE) {
         trial->doubt = trial->doubt ? trial->doubt : describe_doubt(pair);
     } else if (deserves_diagnosis(trial)) {
-        findings_merge(trial->findings, findings_diagnose(pair));
+        g_autofree char *doubt = NULL;
+        findings_merge(trial->findings, findings_diagnose(pair, &doubt));
+        trial->doubt = trial->doubt ? trial->doubt : g_steal_pointer(&doubt);
         case_decode(pair->target, FLOATS_ALL, packed, size, pair->input);
     }
     return effort;
@@ -112,7 +115,9 @@ static json_t *survey_target(const Survey *survey, const Sides *sides, const Tar
 
 json_t *survey_image(const Survey *survey, const Sides *sides) {
     json_t *results = json_object();
-    for (const Target *const *target = targets; *target; target++)
-        json_object_set_new(results, (*target)->name, survey_target(survey, sides, *target));
+    for (unsigned i = 0; i < survey->targets->len; i++) {
+        const Target *target = survey->targets->pdata[i];
+        json_object_set_new(results, target->name, survey_target(survey, sides, target));
+    }
     return results;
 }

@@ -6,6 +6,7 @@
 #include "harness/verdict/pair.h"
 
 typedef struct {
+    GPtrArray *targets;
     GPtrArray *corpus; // of Document
     uint64_t seed;
     uint64_t effort; // of each target's fuzzing: the words of its cases and of the port's answers

@@ -8,4 +8,4 @@
 json_t *table_build(json_t *images);
 
 void table_print(const json_t *table);
-bool table_write_page(const json_t *table, const char *path, GError **error);
+bool table_write_page(const json_t *table, ReportFile *file, GError **error);

@@ -87,8 +87,8 @@ static void add_group(GString *page, const json_t *group, size_t number) {
     }
 }
 
-bool table_write_page(const json_t *table, const char *path, GError **error) {
-    GString *page = page_new("slicefuzz matrix");
+bool table_write_page(const json_t *table, ReportFile *file, GError **error) {
+    GString *page = page_new("matrix");
     page_add(page,
              "<h2>Builds that behave alike</h2><div class=wide><table><tr><th>group<th>builds");
     size_t index, columns = 0;
@@ -111,5 +111,5 @@ bool table_write_page(const json_t *table, const char *path, GError **error) {
                  json_text_of(row, "text"));
     }
     page_add(page, "</table>\n");
-    return page_write(page, path, error);
+    return page_write(page, file, error);
 }

@@ -1,6 +1,7 @@
 #include "harness/report/page.h"
 
-#include "emu/file.h"
+#define DOCTYPE "<!doctype html>"
+#define TITLE "<title>slicefuzz %s</title>"
 
 static const char style[] =
     ":root{color-scheme:light dark;--line:#8884;--good:#1a7f37;--bad:#cf222e;--warn:#9a6700;"
@@ -21,11 +22,17 @@ static const char style[] =
     "figure{margin:0}svg{width:100%}svg text{font-size:11px;fill:currentColor}"
     "svg line{stroke:var(--line)}svg polyline{fill:none;stroke:var(--plot);stroke-width:2}";
 
-GString *page_new(const char *title) {
-    GString *page = g_string_new("<!doctype html>\n<html lang=en><meta charset=utf-8>\n"
-                                 "<meta name=viewport content='width=device-width'>\n");
+ReportFile *page_claim(const char *path, const char *command, GError **error) {
+    g_autofree char *name = g_strdup_printf("page of `slicefuzz %s`", command);
+    g_autofree char *title = g_strdup_printf(TITLE, command);
+    return report_file_claim(path, &(ReportKind){name, DOCTYPE, title}, error);
+}
+
+GString *page_new(const char *command) {
+    GString *page = g_string_new(DOCTYPE "\n<html lang=en><meta charset=utf-8>\n"
+                                         "<meta name=viewport content='width=device-width'>\n");
     g_string_append_printf(page, "<style>%s</style>\n", style);
-    page_add(page, "<title>%s</title>\n<h1>%s</h1>\n", title, title);
+    page_add(page, TITLE "\n<h1>slicefuzz %s</h1>\n", command, command);
     return page;
 }
 
@@ -48,8 +55,8 @@ void page_add_lines(GString *page, const json_t *lines, const char *mark) {
     page_add(page, "</pre>\n");
 }
 
-bool page_write(GString *page, const char *path, GError **error) {
+bool page_write(GString *page, ReportFile *file, GError **error) {
     g_autoptr(GString) owned = g_string_append(page, "</html>\n");
     g_autofree char *valid = g_utf8_make_valid(owned->str, owned->len);
-    return file_replace(path, valid, strlen(valid), error);
+    return report_file_write(file, valid, strlen(valid), error);
 }

@@ -1,11 +1,13 @@
 // One self-contained HTML page: no script, and nothing loaded from elsewhere.
 #pragma once
 
-#include "emu/error.h"
+#include "harness/report/report_file.h"
 
 #include <jansson.h>
 
-GString *page_new(const char *title);
+// Each command has its own kind of page, with this title.
+ReportFile *page_claim(const char *path, const char *command, GError **error);
+GString *page_new(const char *command);
 
 // `format` is markup. Every argument is escaped, so it stays text.
 void page_add(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -14,7 +16,7 @@ void page_add(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_add_lines(GString *page, const json_t *lines, const char *mark);
 
 // Finishes the page, writes it, and frees it.
-bool page_write(GString *page, const char *path, GError **error);
+bool page_write(GString *page, ReportFile *file, GError **error);
 
 // Classes of the style sheet: "good", "bad", "warn" and "dim" colour text or a cell; "number"
 // aligns a cell; "wide" lets its content scroll; "grid" tiles figures.

@@ -1,11 +1,12 @@
 #include "harness/side/isolation.h"
 
+#include "emu/file.h"
 #include "emu/memory.h"
+#include "harness/case/codec.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -24,12 +25,29 @@ struct Isolation {
 
 Isolation *isolation_open(PortSide *side) {
     Isolation *isolation = g_new(Isolation, 1);
-    *isolation = (Isolation){side, .output = memfd_create("port output", MFD_CLOEXEC),
+    *isolation = (Isolation){side, .output = file_in_memory("port output"),
                              .counters = pages_allocate(side->port->counter_count + 1)};
     return isolation;
 }
 
-static _Noreturn void serve(Isolation *isolation, int channel) {
+// Returns whether the port survived them. The case is then back in its place.
+static bool run_earlier(PortSide *side, const GArray *earlier) {
+    g_autoptr(GBytes) own = case_pack(side->target, side->input);
+    for (unsigned i = 0; i < earlier->len; i++) {
+        const Repeat *repeat = &g_array_index(earlier, Repeat, i);
+        case_unpack(side->target, repeat->input, side->writable_input);
+        for (uint32_t time = 0; time < repeat->times; time++) {
+            side->packed = g_bytes_get_data(repeat->input, &side->packed_size);
+            port_side_run_here(side);
+            if (port_side_died(side))
+                return false;
+        }
+    }
+    case_unpack(side->target, own, side->writable_input);
+    return true;
+}
+
+static _Noreturn void serve(Isolation *isolation, int channel, const GArray *earlier) {
     PortSide *side = isolation->side;
     const Port *port = side->port;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -38,11 +56,16 @@ static _Noreturn void serve(Isolation *isolation, int channel) {
     g_setenv("RUST_BACKTRACE", "0", true); // making one can take as long as a hang
     dup2(isolation->output, STDOUT_FILENO);
     dup2(isolation->output, STDERR_FILENO);
+    if (port->fresh)
+        port_state_restore(port->fresh);
+    if (side->history)
+        side->history->is_stale = true;
     while (recv(channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, 0) > 0) {
         for (size_t i = 0; i < port->counter_count; i++)
             port->counters[i] = 0;
         (void)!ftruncate(isolation->output, lseek(isolation->output, 0, SEEK_SET));
-        port_side_run_here(side);
+        if (!earlier || run_earlier(side, earlier))
+            port_side_run_here(side);
         for (size_t i = 0; i < port->counter_count; i++)
             isolation->counters[i] = port->counters[i];
         send(channel, "", 1, MSG_NOSIGNAL);
@@ -50,7 +73,7 @@ static _Noreturn void serve(Isolation *isolation, int channel) {
     _exit(0);
 }
 
-static void start_child(Isolation *isolation) {
+static void start_child(Isolation *isolation, const GArray *earlier) {
     int ends[2];
     (void)fflush(NULL);
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
@@ -58,7 +81,7 @@ static void start_child(Isolation *isolation) {
         g_error("cannot start a process for the port: %s", g_strerror(errno));
     close(ends[isolation->child != 0]);
     if (isolation->child == 0)
-        serve(isolation, ends[1]);
+        serve(isolation, ends[1], earlier);
     isolation->channel = ends[0];
 }
 
@@ -109,23 +132,45 @@ static void note_death(Observation *seen, bool answered, int status) {
     g_strlcpy(seen->detail, how, sizeof seen->detail);
 }
 
-void isolation_run(Isolation *isolation) {
+// Waits for as long as the child goes on from case to case.
+static bool wait_for_answer(const Isolation *isolation) {
+    const volatile History *history = isolation->side->history;
+    struct pollfd wait = {isolation->channel, POLLIN};
+    for (;;) {
+        uint64_t count = history ? history->count : 0;
+        if (TEMP_FAILURE_RETRY(poll(&wait, 1, LAST_RESORT_MILLISECONDS)) > 0)
+            return true;
+        if (!history || history->count - count <= 1)
+            return false;
+    }
+}
+
+static void run_in_child(Isolation *isolation, const GArray *earlier) {
     PortSide *side = isolation->side;
     if (!isolation->child)
-        start_child(isolation);
+        start_child(isolation, earlier);
     send(isolation->channel, &side->hang_milliseconds, sizeof side->hang_milliseconds,
          MSG_NOSIGNAL);
-    struct pollfd wait = {isolation->channel, POLLIN};
-    bool answered = TEMP_FAILURE_RETRY(poll(&wait, 1, LAST_RESORT_MILLISECONDS)) > 0;
+    bool answered = wait_for_answer(isolation);
     char done;
     if (!answered || TEMP_FAILURE_RETRY(recv(isolation->channel, &done, 1, 0)) != 1)
         note_death(side->seen, answered, end_child(isolation));
-    else if (side->seen->outcome > OUTCOME_ERROR)
+    else if (side->seen->outcome > OUTCOME_ERROR || earlier)
         end_child(isolation);
     if (side->seen->outcome == OUTCOME_FAULT)
         add_last_words(isolation, side->seen);
     for (size_t i = 0; i < side->port->counter_count; i++)
         side->port->counters[i] += isolation->counters[i];
+}
+
+void isolation_run(Isolation *isolation, const GArray *earlier) {
+    PortSide *side = isolation->side;
+    g_autoptr(GBytes) own = earlier ? case_pack(side->target, side->input) : NULL;
+    if (earlier && isolation->child)
+        end_child(isolation);
+    run_in_child(isolation, earlier);
+    if (earlier)
+        case_unpack(side->target, own, side->writable_input);
 }
 
 void isolation_close(Isolation *isolation) {

@@ -5,7 +5,9 @@
 
 Isolation *isolation_open(PortSide *side);
 void isolation_close(Isolation *isolation);
-void isolation_run(Isolation *isolation);
+
+// With `earlier` (of Repeat, or NULL), the case gets a child of its own, which runs those first.
+void isolation_run(Isolation *isolation, const GArray *earlier);
 
 // What the child does for each case.
 void port_side_run_here(PortSide *side);

@@ -2,6 +2,8 @@
 #include "harness/side/port.h"
 
 #include "emu/memory.h"
+#include "harness/side/port_detach.h"
+#include "harness/side/port_exports.h"
 #include "harness/side/sanitizer_coverage.h"
 
 #include <dlfcn.h>
@@ -96,25 +98,6 @@ static int binding_of(const Port *port) {
     return is_plain ? RTLD_DEEPBIND : 0;
 }
 
-static bool check_version(const Port *port, GError **error) {
-    uint32_t (*version)(void) = (uint32_t(*)(void))dlsym(port->library, "slicefuzz_port_version");
-    if (!version)
-        return error_set(error, "%s: not a port: it does not export slicefuzz_port_version",
-                         port->path);
-    if (version() != SLICEFUZZ_PORT_VERSION)
-        return error_set(error, "%s: built for port interface %u, but this slicefuzz has %d",
-                         port->path, version(), SLICEFUZZ_PORT_VERSION);
-    return true;
-}
-
-static bool check_targets(const Port *port, GError **error) {
-    for (const Target *const *target = targets; *target; target++)
-        if (port_covers(port, *target))
-            return true;
-    return error_set(error, "%s: it covers no target: slicefuzz_port.h lists their functions",
-                     port->path);
-}
-
 static bool is_symbolic(const Port *port) {
     struct link_map *map;
     dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
@@ -148,7 +131,7 @@ static bool load(Port *port, GError **error) {
     port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding);
     if (!port->library)
         return error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
-    return check_version(port, error) && check_targets(port, error) &&
+    return port_check_exports(port, error) &&
            (binding || is_symbolic(port) || check_names(port, error));
 }
 
@@ -195,6 +178,7 @@ static bool load_with_care(Port *port, GError **error) {
         return false;
     int results = port_divert_output();
     bool loaded = load(port, error);
+    port->float_control = float_control_take();
     port_restore_output(results);
     (void)atexit(divert_output);
     return loaded;
@@ -215,7 +199,9 @@ Port *port_open(const char *path, bool isolated, GError **error) {
     port->isolated = isolated || is_sanitized(port->image);
     if (!load_with_care(port, error))
         return NULL;
-    const void *inside = dlsym(port->library, "slicefuzz_port_version");
+    port_detach(port->library);
+    port->fresh = port->isolated ? NULL : port_state_save(port->library);
+    const void *inside = dlsym(port->library, PORT_VERSION_FUNCTION);
     if (imports_from(port->image, "__sanitizer_cov_trace_pc"))
         sanitizer_coverage_expect_pcs(inside);
     sanitizer_coverage_of(inside, &port->counters, &port->counter_count);

@@ -7,7 +7,18 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-enum { OUTPUT_ROOM = 8 << 20, GUARD_ZONE = 128 };
+enum { OUTPUT_ROOM = 8 << 20, INPUT_ROOM = 1 << 20, GUARD_ZONE = 128 };
+
+static ReadOnly read_only_new(size_t size) {
+    uint8_t *bytes = pages_allocate(size);
+    return (ReadOnly){bytes, pages_alias_read_only(bytes, size), size};
+}
+
+static void read_only_clear(ReadOnly *memory) {
+    pages_free(memory->bytes, memory->size);
+    pages_free((void *)memory->view, memory->size);
+    *memory = (ReadOnly){0};
+}
 
 static void read_port_arguments(void *context, const char *kinds, sf_argument *arguments) {
     for (const sf_argument *given = context; *kinds; kinds++)
@@ -46,9 +57,11 @@ PortSide *port_side_open(const Target *target, Port *port, void *input, GError *
                        (void (*)(void))dlsym(port->library, target->port_function),
                        pages_alias_read_only(input, target->case_size),
                        pages_allocate(sizeof(Observation)),
-                       {side, serve_print, serve_error},
-                       PORT_HANG_MILLISECONDS,
-                       pages_allocate(OUTPUT_ROOM)};
+                       .hang_milliseconds = PORT_HANG_MILLISECONDS,
+                       .outputs = pages_allocate(OUTPUT_ROOM),
+                       .inputs = read_only_new(INPUT_ROOM),
+                       .writable_input = input};
+    side->console = PORT_INPUT(side, ((sf_console){side, serve_print, serve_error}));
     return side;
 }
 
@@ -57,7 +70,8 @@ void port_side_close(PortSide *side) {
     pages_free((void *)side->input, side->target->case_size);
     pages_free(side->seen, sizeof(Observation));
     pages_free(side->outputs, OUTPUT_ROOM);
-    g_free(side->table);
+    read_only_clear(&side->inputs);
+    read_only_clear(&side->table);
     g_free(side);
 }
 
@@ -74,9 +88,11 @@ void *port_output(PortSide *side, const char *name, size_t size) {
 }
 
 void *port_table(PortSide *side, size_t size) {
-    if (G_UNLIKELY(!side->table))
-        side->table = memset(g_malloc(size), PATTERN_BYTE, size);
-    return side->table;
+    if (G_UNLIKELY(!side->table.bytes)) {
+        side->table = read_only_new(size);
+        memset(side->table.bytes, PATTERN_BYTE, size);
+    }
+    return side->table.bytes;
 }
 
 static bool is_zone_intact(const uint8_t *zone) {
@@ -102,6 +118,8 @@ static void check_guard_zones(PortSide *side) {
 
 static void run_case(void *context) {
     PortSide *side = context;
+    if (G_UNLIKELY(!float_control_is_default(side->port->float_control)))
+        float_control_set(side->port->float_control);
     side->target->run_port(side, side->input);
     check_guard_zones(side);
 }
@@ -115,34 +133,60 @@ static void note_bad_end(PortSide *side, int end) {
                       : end == GUARD_EXITED ? "it called exit"
                                             : g_strsignal(end);
     g_strlcpy(seen->detail, how, sizeof seen->detail);
-    g_clear_pointer(&side->table, g_free); // the case had no chance to put its pattern back
+    if (side->table.bytes) // the case had no chance to put its pattern back
+        memset(side->table.bytes, PATTERN_BYTE, side->table.size);
 }
 
 void port_side_run_here(PortSide *side) {
     observation_clear(side->seen);
     side->next_output = side->outputs + OUTPUT_ROOM;
     side->given_count = 0;
+    side->inputs_used = (sizeof(sf_console) + 15) / 16 * 16;
+    History *history = side->history;
+    if (history) {
+        history_add(history, side->target, side->writable_input, side->packed, side->packed_size);
+        history->in_port = true;
+    }
+    side->packed = NULL;
     int end = guard_run(run_case, side, side->hang_milliseconds);
+    FloatControl left = float_control_take();
+    if (history)
+        history->in_port = false;
     if (G_UNLIKELY(end != GUARD_RETURNED))
         note_bad_end(side, end);
+    else if (G_UNLIKELY(!float_control_is_default(left)))
+        put_words(observe(side->seen, EVENT_FLOAT_CONTROL, 2), (uint32_t[]){left.mxcsr, left.x87},
+                  2);
 }
 
 static void recover_or_end(const PortSide *side) {
-    if (!side->port->fresh || strcmp(side->seen->detail, side->port->survivable) != 0)
-        _exit(1);
-    port_state_restore(side->port->fresh);
+    if (g_strcmp0(side->seen->detail, side->port->survivable) == 0) {
+        port_state_restore(side->port->fresh);
+        side->history->is_stale = true;
+        return;
+    }
+    side->history->outcome = side->seen->outcome;
+    g_strlcpy(side->history->detail, side->seen->detail, sizeof side->history->detail);
+    _exit(1);
+}
+
+void port_side_run_after(PortSide *side, const GArray *earlier) {
+    if (!side->isolation)
+        side->isolation = isolation_open(side);
+    isolation_run(side->isolation, earlier);
+    if (side->seen->outcome > OUTCOME_ERROR)
+        observation_trim(side->target, side->seen);
 }
 
 void port_side_run(PortSide *side) {
-    if (G_LIKELY(!side->port->isolated)) {
-        port_side_run_here(side);
-        if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR) && side->port->ends_process)
-            recover_or_end(side);
-    } else {
-        if (!side->isolation)
-            side->isolation = isolation_open(side);
-        isolation_run(side->isolation);
+    if (G_UNLIKELY(side->port->isolated)) {
+        side->packed = NULL; // the child would not see it change
+        port_side_run_after(side, NULL);
+        return;
     }
+    port_side_run_here(side);
+    if (G_UNLIKELY(port_side_died(side)) && side->port->ends_process)
+        recover_or_end(side);
     if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR))
         observation_trim(side->target, side->seen);
 }

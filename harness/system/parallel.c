@@ -1,10 +1,11 @@
 #include "harness/system/parallel.h"
 
+#include "emu/file.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ typedef struct {
 
 static Job start_job(const Tasks *tasks, size_t index) {
     (void)fflush(NULL);
-    Job job = {0, index, fdopen(memfd_create("result", MFD_CLOEXEC), "w+")};
+    Job job = {0, index, fdopen(file_in_memory("result"), "w+")};
     if (!job.result || (job.process = fork()) < 0)
         g_error("cannot start a process: %s", g_strerror(errno));
     if (job.process == 0) {

@@ -22,6 +22,24 @@ char *terminal_escape(const char *text) {
     return escape(text, false);
 }
 
+char *terminal_quote(const char *text) {
+    g_autofree char *printed = terminal_escape(text);
+    if (g_str_equal(printed, text))
+        return g_shell_quote(text);
+    // dash has no $'...'. A substitution drops the newlines at its end, so those follow it.
+    const char *end = text + strlen(text);
+    while (end > text && end[-1] == '\n')
+        end--;
+    GString *word = g_string_new("\"$(printf '");
+    for (; text < end; text++)
+        if (g_ascii_isalnum(*text) || strchr("/._ ", *text))
+            g_string_append_c(word, *text);
+        else
+            g_string_append_printf(word, "\\%03o", (unsigned char)*text);
+    g_string_append_printf(word, "')%s\"", end);
+    return g_string_free(word, false);
+}
+
 void terminal_print(FILE *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

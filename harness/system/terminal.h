@@ -5,7 +5,10 @@
 // Text from a file or a path, with control characters and bad UTF-8 escaped.
 char *terminal_escape(const char *text);
 
-// As fprintf, but escaped in that way, newlines apart.
+// As one word for any POSIX shell, which is still that word once it has been printed.
+char *terminal_quote(const char *text);
+
+// As fprintf, but escaped as by terminal_escape(), newlines apart.
 void terminal_print(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 typedef enum {

@@ -142,7 +142,8 @@ static void run_port(PortSide *side, const void *input) {
     int32_t *check_count = port_output(side, "check count", sizeof *check_count);
     list->capacity = c->capacity;
     *check_count = c->check_count;
-    PORT_FUNCTION(side, slicefuzz_box_leafs)(&tree, &c->box, list, leafs, check_count);
+    PORT_FUNCTION(side, slicefuzz_box_leafs)
+    (PORT_INPUT(side, tree), &c->box, list, leafs, check_count);
     uint32_t *event = observe_begin(side->seen, QUERY);
     slots_take_from_port(side->seen, leafs, count);
     observe_append(side->seen,

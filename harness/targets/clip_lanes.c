@@ -161,22 +161,24 @@ static void run_original(Original *original, const void *input) {
 
 typedef struct {
     Observation *seen;
-    sf_entity entity;
+    const sf_entity *entity;
 } Lookup;
 
 static const sf_entity *port_entity(void *context, int32_t number) {
     Lookup *lookup = context;
     observe_word(lookup->seen, ENTITY, number);
-    return &lookup->entity;
+    return lookup->entity;
 }
 
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
-    Lookup lookup = {side->seen, {.owner = c->step.owner}};
+    const sf_entity entity = {.owner = c->step.owner};
+    Lookup lookup = {side->seen, PORT_INPUT(side, entity)};
     const sf_clip_services services = {&lookup, .entity = port_entity};
     sf_lane_state *state = port_output(side, "state", sizeof *state);
     *state = c->state;
-    int32_t next = PORT_FUNCTION(side, slicefuzz_clip_lanes)(&services, &c->step, state);
+    int32_t next =
+        PORT_FUNCTION(side, slicefuzz_clip_lanes)(PORT_INPUT(side, services), &c->step, state);
     observe_lane(side->seen, c, next, state, false);
 }
 
@@ -187,6 +189,7 @@ const Target clip_lanes_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "scheduling",
+    .is_build_specific = true,
     .sweep = "step.count=-1..8,1024 step.status=0,1,0x100 step.pass=-1,0,1,1023 "
              "step.owner=-1,0,1,1023 state.counter=-1..8,1023 state.pointer=0,4,4092 "
              "state.second_pointer=0,8 state.related=-1,5",

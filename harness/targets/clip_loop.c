@@ -249,7 +249,7 @@ static void run_port(PortSide *side, const void *input) {
         side, port_area_entities, port_entity, port_inline_model, port_box_model, port_trace};
     sf_trace *result = port_output(side, "result", sizeof *result);
     *result = c->result;
-    PORT_FUNCTION(side, slicefuzz_clip_loop)(&services, &c->move, result);
+    PORT_FUNCTION(side, slicefuzz_clip_loop)(PORT_INPUT(side, services), &c->move, result);
     put_words(observe(side->seen, RESULT, TRACE_WORDS), result, TRACE_WORDS);
 }
 

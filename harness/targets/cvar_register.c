@@ -57,7 +57,7 @@ static void run_port(PortSide *side, const void *input) {
         fill_mirror(&mirrors[i], input);
     PortScript run;
     port_script_begin(&run, side, mirrors, SCRIPT_MIRRORS, false);
-    PORT_FUNCTION(side, slicefuzz_cvar_register)(&side->console, &run.report, &run.script);
+    PORT_FUNCTION(side, slicefuzz_cvar_register)(side->console, run.report, run.script);
     port_script_end(&run);
 }
 

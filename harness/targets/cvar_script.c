@@ -147,21 +147,23 @@ void port_script_begin(PortScript *run, PortSide *side, sf_mirror *mirrors, uint
     run->mirror_count = mirror_count;
     run->is_game = is_game;
     run->steps_done = 0;
-    run->report = (sf_cvar_report){run, serve_cvar, serve_step_done};
-    run->script = (sf_cvar_script){input->empty_slots, input->cheats, (int32_t)input->steps.count,
-                                   run->steps};
+    run->report = PORT_INPUT(side, ((sf_cvar_report){run, serve_cvar, serve_step_done}));
+    sf_cvar_step steps[SCRIPT_STEPS];
     for (uint32_t i = 0; i < input->steps.count; i++) {
         const ScriptStep *step = &input->steps.items[i];
         MirrorRange own =
             is_game ? (MirrorRange){0} : script_step_mirrors(step, false, mirror_count);
-        run->steps[i] = (sf_cvar_step){step->operation,
-                                       step->clear_modified,
-                                       step->nulls & NULL_NAME ? NULL : step->name.bytes,
-                                       step->nulls & NULL_VALUE ? NULL : step->value.bytes,
-                                       step->flags,
-                                       step->force,
-                                       own.first < own.end ? &mirrors[own.first] : NULL};
+        steps[i] = (sf_cvar_step){step->operation,
+                                  step->clear_modified,
+                                  step->nulls & NULL_NAME ? NULL : step->name.bytes,
+                                  step->nulls & NULL_VALUE ? NULL : step->value.bytes,
+                                  step->flags,
+                                  step->force,
+                                  own.first < own.end ? &mirrors[own.first] : NULL};
     }
+    const sf_cvar_script script = {input->empty_slots, input->cheats, (int32_t)input->steps.count,
+                                   port_input(side, steps, input->steps.count * sizeof *steps)};
+    run->script = PORT_INPUT(side, script);
 }
 
 void port_script_end(const PortScript *run) {

@@ -73,9 +73,8 @@ typedef struct {
     uint32_t mirror_count;
     bool is_game;
     uint32_t steps_done;
-    sf_cvar_report report;
-    sf_cvar_script script;
-    sf_cvar_step steps[SCRIPT_STEPS];
+    const sf_cvar_report *report;
+    const sf_cvar_script *script;
 } PortScript;
 
 // Before the port runs, fills in `report` and `script`. After it, records all the mirrors.

@@ -102,7 +102,8 @@ static void run_port(PortSide *side, const void *input) {
                       c->integer};
     sf_mirror *mirror = port_output(side, "mirror", sizeof *mirror);
     fill_mirror(mirror, c);
-    PORT_FUNCTION(side, slicefuzz_cvar_update)(&side->console, cvars, c->cvar_count, mirror);
+    PORT_FUNCTION(side, slicefuzz_cvar_update)
+    (side->console, port_table_view(side, cvars), c->cvar_count, mirror);
     put_words(observe(side->seen, MIRROR, MIRROR_WORDS), mirror, MIRROR_WORDS);
     memset(cvar, PATTERN_BYTE, sizeof *cvar);
 }

@@ -58,8 +58,8 @@ static void run_port(PortSide *side, const void *input) {
     sf_leaf *leafs = leaf_table_of_port(side);
     if (is_in_table(c))
         leafs[c->leaf] = c->record;
-    int32_t value = PORT_FUNCTION(side, slicefuzz_leaf_access)(&side->console, leafs, c->leaf_count,
-                                                               c->accessor, c->leaf);
+    int32_t value = PORT_FUNCTION(side, slicefuzz_leaf_access)(
+        side->console, port_table_view(side, leafs), c->leaf_count, c->accessor, c->leaf);
     if (side->seen->outcome == OUTCOME_RETURNED)
         observe_word(side->seen, RESULT, value);
     if (is_in_table(c))

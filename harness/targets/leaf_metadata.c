@@ -75,7 +75,7 @@ int32_t metadata_leaf_cluster(int32_t leaf) {
 static const Field fields[] = {
     {SCALAR(Case, state, INTEGER), HINTS(1, 1, 0, 2, 0x101, 0x10001)},
     {SCALAR(Case, entity, RECORD),
-     .members = FIELDS({SCALAR(sf_box_entity, number, INTEGER), HINTS(1023)},
+     .members = FIELDS({SCALAR(sf_box_entity, number, INTEGER), HINTS(SF_MAX_ENTITIES - 1)},
                        {ARRAY(sf_box_entity, origin, FLOAT)}, {ARRAY(sf_box_entity, mins, FLOAT)},
                        {ARRAY(sf_box_entity, maxs, FLOAT)})},
     {SCALAR(Case, link_count, INTEGER)},
@@ -100,6 +100,31 @@ static const EventType events[] = {
     {"link", FIELDS(LINK_FIELDS), "placement", .is_output = true},
     {0},
 };
+
+// The engine checks the number in SV_SvEntityForGentity, which is supplied here and runs in world.
+static const char *constrain(void *input) {
+    int32_t *number = &((Case *)input)->entity.number;
+    if ((uint32_t)*number < SF_MAX_ENTITIES)
+        return NULL;
+    *number &= SF_MAX_ENTITIES - 1;
+    return "entity.number must be 0 to 1023";
+}
+
+// The number shows only in the message about three areas, as its first integer.
+static const char *migrate(void *input, uint32_t *event, const uint32_t *end) {
+    enum { TEXT_LENGTH = 2 };
+    int32_t *number = &((Case *)input)->entity.number, stored = *number;
+    if (!constrain(input))
+        return NULL;
+    for (; event < end; event = (uint32_t *)event_next(event)) {
+        if (event_type(event) != EVENT_MESSAGE)
+            continue;
+        uint32_t *integers = event + TEXT_LENGTH + 1 + text_words(event[TEXT_LENGTH]);
+        if (integers[0] && integers[1] == (uint32_t)stored)
+            integers[1] = *number;
+    }
+    return "entity.number is read modulo 1024; world covers the numbers that the engine refuses";
+}
 
 typedef struct {
     Record entity, server_entity, sector, server;
@@ -204,7 +229,7 @@ static void run_port(PortSide *side, const void *input) {
     link->link_count = c->link_count;
     link->sector = -1;
     PORT_FUNCTION(side, slicefuzz_leaf_metadata)
-    (&side->console, &services, c->state, &c->entity, link);
+    (side->console, PORT_INPUT(side, services), c->state, &c->entity, link);
     put_words(observe(side->seen, LINK, LINK_WORDS), link, LINK_WORDS);
 }
 
@@ -215,6 +240,8 @@ const Target leaf_metadata_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "areas",
+    .constrain = constrain,
+    .migrate = migrate,
     .sweep = "state=1,2 entity.number=7 last_leaf=1000 last_cluster=777 leafs=0..10 "
              "leafs.leaf=index leafs.area=-1,0,1,2 leafs.cluster=index",
     .prepare = prepare,

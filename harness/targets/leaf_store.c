@@ -103,7 +103,8 @@ static void run_port(PortSide *side, const void *input) {
     for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leafs[call->leaf].cluster = call->cluster;
         PORT_FUNCTION(side, slicefuzz_leaf_store)
-        (leafs, list, window, (int32_t)((uint32_t)c->list.count - MARGIN), ~call->leaf);
+        (port_table_view(side, leafs), list, window, (int32_t)((uint32_t)c->list.count - MARGIN),
+         ~call->leaf);
         leafs[call->leaf] = unset_leaf;
         put_words(observe(side->seen, LIST_STATE, LIST_WORDS), list, LIST_WORDS);
     }

@@ -30,6 +30,25 @@ const Target *target_named(const char *name, GError **error) {
     return NULL;
 }
 
+unsigned target_index(const Target *target) {
+    _Static_assert(G_N_ELEMENTS(targets) <= MAX_TARGETS, "too many targets");
+    unsigned index = 0;
+    while (targets[index] != target)
+        index++;
+    return index;
+}
+
+static bool runs_with(const Target *target, const void *input, Assets assets) {
+    g_autofree char *lack = target->lacks ? target->lacks(input, &assets) : NULL;
+    return !lack;
+}
+
+AssetUse target_asset_use(const Target *target, const void *input, const Assets *assets) {
+    bool runs = runs_with(target, input, *assets);
+    return (AssetUse){runs && !runs_with(target, input, (Assets){.game = assets->game}),
+                      runs && !runs_with(target, input, (Assets){.map = assets->map})};
+}
+
 const EventType *target_event(const Target *target, uint32_t type) {
     if (type < EVENT_FIRST_OWN)
         return &common_events[type];

@@ -171,6 +171,10 @@ static void run_original(Original *original, const void *input) {
     cvar_table_run(&state->table);
 }
 
+static const char *text_for_port(PortSide *side, const char *text) {
+    return text ? port_input(side, text, strlen(text) + 1) : NULL;
+}
+
 static void run_port(PortSide *side, const void *input) {
     bool is_given = names_given_game(input, &side->assets);
     const QvmRegistry *registry = qvm_registry(is_given ? side->assets.game : qvm_sample(), NULL);
@@ -180,12 +184,14 @@ static void run_port(PortSide *side, const void *input) {
     for (uint32_t i = 0; i < registry->row_count; i++) {
         const QvmCvar *row = &registry->rows[i];
         rows[i] = (sf_game_cvar){row->mirror ? &mirrors[registry->mirror_of_row[i]] : NULL,
-                                 row->name, row->default_value, (int32_t)row->flags};
+                                 text_for_port(side, row->name),
+                                 text_for_port(side, row->default_value), (int32_t)row->flags};
     }
     PortScript run;
     port_script_begin(&run, side, mirrors, registry->mirror_count, true);
     PORT_FUNCTION(side, slicefuzz_qvm_registry)
-    (&side->console, &run.report, &run.script, rows, (int32_t)registry->row_count);
+    (side->console, run.report, run.script,
+     port_input(side, rows, registry->row_count * sizeof *rows), (int32_t)registry->row_count);
     port_script_end(&run);
 }
 

@@ -31,9 +31,13 @@ typedef struct Target {
     const char *concern;     // of messages, errors and whatever else names none
     const char *sweep;       // its domain: terms as for --vary, with a space between them
     const Overlap *overlaps; // optional
+    bool is_build_specific;  // it describes one compiler's output, so no image owes it
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);
+    // Optional. Brings a case that an earlier release stored, and the events of its answer, within
+    // today's rules. Returns what it changed, if anything.
+    const char *(*migrate)(void *input, uint32_t *events, const uint32_t *end);
     // Optional. For --floats exact: keeps what the slice computes on the grid as well. Returns
     // whether it had to change the case.
     bool (*keep_exact)(void *input);
@@ -57,10 +61,19 @@ typedef struct Target {
     void (*run_port)(PortSide *port, const void *input);
 } Target;
 
+enum { MAX_TARGETS = 64 };
 extern const Target *const targets[]; // NULL ends them
+
+unsigned target_index(const Target *target);
 
 // Letter case is ignored.
 const Target *target_named(const char *name, GError **error);
+
+// Whether the case runs on the user's map, or on their game.
+typedef struct {
+    bool map, game;
+} AssetUse;
+AssetUse target_asset_use(const Target *target, const void *input, const Assets *assets);
 
 // NULL past the last.
 const EventType *target_event(const Target *target, uint32_t type);

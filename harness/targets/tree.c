@@ -58,7 +58,8 @@ char *tree_lacks(const void *input, const Assets *assets) {
     const Tree *tree = input;
     if (!tree->map.length || tree_map(tree, assets))
         return NULL;
-    return g_strdup_printf("it needs the map with SHA-256 %s; %s", tree->map.bytes,
+    return g_strdup_printf("it names a map that was not given, with SHA-256 %s; %s",
+                           tree->map.bytes,
                            assets->map ? "--map names another" : "give it with --map");
 }
 
@@ -194,7 +195,7 @@ typedef struct {
     sf_node map_nodes[];    // and then its leafs
 } PortTrees;
 
-static sf_tree map_for_port(PortTrees *trees, const Bsp *map) {
+static sf_tree map_for_port(const PortSide *side, PortTrees *trees, const Bsp *map) {
     sf_leaf *leafs = (sf_leaf *)(trees->map_nodes + map->node_count);
     if (trees->map_is_copied != 1) {
         for (int32_t i = 0; i < map->node_count; i++)
@@ -203,7 +204,8 @@ static sf_tree map_for_port(PortTrees *trees, const Bsp *map) {
             leafs[i] = map_leaf(map, i);
         trees->map_is_copied = 1;
     }
-    return (sf_tree){trees->map_nodes, leafs, map->node_count, map->leaf_count};
+    return (sf_tree){port_table_view(side, trees->map_nodes), port_table_view(side, leafs),
+                     map->node_count, map->leaf_count};
 }
 
 bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
@@ -213,14 +215,15 @@ bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
     if (tree->map.length) {
         if (!map || !tree_map(tree, &side->assets))
             return give_up(side->seen);
-        *view = map_for_port(trees, map);
+        *view = map_for_port(side, trees, map);
         return true;
     }
     int32_t count = (int32_t)tree->nodes.count;
     tree_build(tree, trees->nodes);
     for (int32_t i = 0; i < 2 * count; i++)
         trees->leafs[i] = generated_leaf(tree, i);
-    *view = (sf_tree){trees->nodes, trees->leafs, count, 2 * count};
+    *view = (sf_tree){port_table_view(side, trees->nodes), port_table_view(side, trees->leafs),
+                      count, 2 * count};
     return true;
 }
 #endif

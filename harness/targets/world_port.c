@@ -7,7 +7,7 @@
 typedef struct {
     PortSide *side;
     int32_t entity_count;
-    sf_level level;
+    const sf_level *level;
     sf_world *world;
     int32_t *found;
     sf_link *links, *reported; // the port's, and each as its last event gave it
@@ -31,8 +31,12 @@ static void call_port(void *context, const sf_world_call *call) {
     Run *run = context;
     PortSide *side = run->side;
     Observation *seen = side->seen;
-    int32_t count = PORT_FUNCTION(side, slicefuzz_world)(&side->console, &run->level, run->world,
-                                                         call, run->found);
+    size_t inputs_used = side->inputs_used;
+    sf_world_call given = *call;
+    given.entity = call->entity ? PORT_INPUT(side, *call->entity) : NULL;
+    int32_t count = PORT_FUNCTION(side, slicefuzz_world)(side->console, run->level, run->world,
+                                                         PORT_INPUT(side, given), run->found);
+    side->inputs_used = inputs_used;
     if (seen->outcome != OUTCOME_RETURNED)
         return;
     if (call->operation == SF_WORLD_QUERY) {
@@ -68,16 +72,17 @@ static void check_links(const Run *run) {
 void world_run_port(PortSide *side, const void *input) {
     const WorldCase *c = input;
     size_t count = c->last_entity + 1;
+    sf_level level = {.bounds = world_bounds(c, &side->assets), c->state};
+    if (!tree_for_port(side, &c->tree, &level.tree))
+        return;
     Run run = {side,
                (int32_t)count,
-               {.bounds = world_bounds(c, &side->assets), c->state},
+               PORT_INPUT(side, level),
                port_output(side, "world", sizeof(sf_world)),
                port_output(side, "found", count * sizeof(int32_t)),
                port_output(side, "links", count * sizeof(sf_link)),
                port_output(side, "other memory", count * sizeof(sf_link)),
                port_output(side, "next", count * sizeof(int32_t))};
-    if (!tree_for_port(side, &c->tree, &run.level.tree))
-        return;
     for (size_t i = 0; i < count; i++) {
         run.links[i].link_count = run.reported[i].link_count = c->link_count;
         run.links[i].sector = run.reported[i].sector = WORLD_NONE;

@@ -2,6 +2,7 @@
 
 #include "emu/file.h"
 #include "harness/case/codec.h"
+#include "harness/system/walk.h"
 
 enum { MAX_ARTIFACT_SIZE = 16 << 20 };
 
@@ -31,10 +32,9 @@ bool artifacts_read(GPtrArray *documents, const char *path, const Target *target
                     GError **error) {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return read_one(documents, path, target, floats, error);
-    g_autoptr(GPtrArray) files = file_list(path, error);
+    g_autoptr(GPtrArray) files = walk_directory(path, NULL, error);
     for (unsigned i = 0; files && i < files->len; i++)
-        if (g_file_test(files->pdata[i], G_FILE_TEST_IS_REGULAR) &&
-            !g_str_has_suffix(files->pdata[i],
+        if (!g_str_has_suffix(files->pdata[i],
                               "/README.txt") && // AFL++ leaves one with its crashes
             !read_one(documents, files->pdata[i], target, floats, error))
             return false;

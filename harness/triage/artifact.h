@@ -6,6 +6,6 @@
 // The target that a directory of `path` is named after, as in a campaign; or NULL.
 const Target *artifact_target(const char *path);
 
-// Appends the case in a file, or in each file of a directory.
+// Appends the case in a file, or in each file under a directory.
 bool artifacts_read(GPtrArray *documents, const char *path, const Target *target, FloatMode floats,
                     GError **error);

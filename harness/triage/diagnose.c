@@ -5,10 +5,11 @@
 #include "harness/case/shrink.h"
 #include "harness/triage/finding.h"
 #include "harness/triage/known.h"
+#include "harness/triage/recurrence.h"
 #include "harness/verdict/describe.h"
 
 enum {
-    TIME_LIMIT = 800 * 1000, // microseconds for each concern
+    EFFORT_FOR_A_CONCERN = 50000000,
     QUICK_HANG_MILLISECONDS = 10,
     MOST_SPOTS_NUDGED = 256,
     NUDGES = 6,
@@ -72,8 +73,8 @@ static bool needs_whole_case(const Diagnosis *diagnosis, unsigned symptom) {
     return !probe.found;
 }
 
-static void mend(const Pair *pair) {
-    case_constrain(pair->target, pair->sides->floats, pair->input);
+static void constrain(const Diagnosis *diagnosis) {
+    case_constrain(diagnosis->pair->target, diagnosis->shrinker.floats, diagnosis->pair->input);
 }
 
 // Whether cases near this one that show the symptom mostly show the concern as well.
@@ -81,14 +82,14 @@ static bool goes_with_concern(const Diagnosis *diagnosis, unsigned symptom) {
     Pair *pair = diagnosis->pair;
     Shrinker here = diagnosis->shrinker;
     shrinker_init(&here);
-    Mutator mutator = {pair->target, pair->sides->floats, .assets = pair->sides->assets};
+    Mutator mutator = {pair->target, here.floats, .assets = pair->sides->assets};
     g_autoptr(GArray) spots = case_spots(pair->target, pair->input);
     int balance = 0;
     for (int i = 0; i < NEIGHBOURS; i++) {
         for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
             if (spot_is_number(spot) && random_one_in(&mutator.random, 2))
                 *(uint32_t *)spot->at = mutator_draw(&mutator, spot->field);
-        mend(pair);
+        constrain(diagnosis);
         Symptoms symptoms = run(pair);
         if (symptoms & symptom_bit(symptom))
             balance += symptoms & diagnosis->concern ? 1 : -1;
@@ -123,14 +124,14 @@ static unsigned sharpen(Diagnosis *diagnosis) {
     if (best == SYMPTOM_OUTCOME)
         return best;
     best = lower_symptom(diagnosis, best, &refused);
-    Mutator mutator = {pair->target, pair->sides->floats, .assets = pair->sides->assets};
+    Mutator mutator = {pair->target, shrinker->floats, .assets = pair->sides->assets};
     g_autoptr(GArray) spots = case_spots(pair->target, pair->input);
     for (unsigned i = 0; i < MIN(spots->len, MOST_SPOTS_NUDGED) * NUDGES; i++) {
         const Spot *spot = &g_array_index(spots, Spot, i / NUDGES);
-        if (!spot_is_number(spot) || g_get_monotonic_time() > shrinker->deadline)
+        if (!spot_is_number(spot) || shrinker_is_spent(shrinker))
             continue;
         *(uint32_t *)spot->at = mutator_draw(&mutator, spot->field);
-        mend(pair);
+        constrain(diagnosis);
         unsigned lower = lower_symptom(diagnosis, best, &refused);
         if (lower < best)
             shrinker_keep(shrinker);
@@ -141,11 +142,26 @@ static unsigned sharpen(Diagnosis *diagnosis) {
     return best;
 }
 
+// Wider floats bring differences of their own, which must not take the fault's place. So the case
+// gets the narrowest that still show it, and shrinking keeps to those.
+static void narrow_floats(Diagnosis *diagnosis) {
+    Shrinker *shrinker = &diagnosis->shrinker;
+    for (shrinker->floats = FLOATS_EXACT; shrinker->floats != FLOATS_ALL; shrinker->floats--) {
+        case_decode(shrinker->target, shrinker->floats, shrinker->kept, shrinker->kept_size,
+                    shrinker->input);
+        if (still_diverges(diagnosis)) {
+            shrinker_keep(shrinker);
+            return;
+        }
+    }
+    shrinker_undo(shrinker);
+}
+
 // Leaves the minimal case in the pair, and returns its symptom.
 static unsigned minimize(Pair *pair, Symptoms concern) {
     Diagnosis diagnosis = {pair,
                            {pair->target, pair->sides->floats, pair->input, still_diverges,
-                            &diagnosis, g_get_monotonic_time() + TIME_LIMIT},
+                            &diagnosis, pair->effort + EFFORT_FOR_A_CONCERN, &pair->effort},
                            concern,
                            (pair_port_faults(pair) & concern) != 0,
                            concern,
@@ -154,6 +170,8 @@ static unsigned minimize(Pair *pair, Symptoms concern) {
         diagnosis.outcome = describe_signature(pair, SYMPTOM_OUTCOME);
     shrinker_init(&diagnosis.shrinker);
     shrink_lengths(&diagnosis.shrinker);
+    if (!diagnosis.port_at_fault)
+        narrow_floats(&diagnosis);
     unsigned symptom = sharpen(&diagnosis);
     // A plainer value must not wake another fault.
     diagnosis.required = symptom_bit(symptom);
@@ -166,21 +184,36 @@ static unsigned minimize(Pair *pair, Symptoms concern) {
 }
 
 static bool emulator_disagrees(Pair *pair) {
-    if (!pair->original || pair->sides->cpu != CPU_NATIVE)
+    if (!pair_original(pair, false) || pair->sides->cpu != CPU_NATIVE)
         return false;
     if (!pair->emulated)
         pair->emulated =
             original_open(pair->target, pair->sides->engine, CPU_UNICORN, pair->input, NULL, NULL);
+    if (!pair->emulated)
+        return false;
     original_run(pair->emulated);
     return compare_verdict(&pair->comparator, pair->left, pair->emulated->seen) == VERDICT_DIVERGE;
 }
 
-Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
+// With all that it takes to run it again.
+static Document *document_of_last_run(const Pair *pair) {
+    Document *document = document_new(pair->target, pair->input);
+    if (!pair->original)
+        document_record_answer(document, pair->recorded);
+    if (pair->document && pair->document->earlier)
+        document->earlier = g_array_ref(pair->document->earlier);
+    return document;
+}
+
+static Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
     Finding *finding = g_new(Finding, 1);
-    *finding =
-        (Finding){document_new(pair->target, pair->input), describe_signature(pair, symptom),
-                  describe_symptom(pair, symptom),         symptom,
-                  pair_port_matches_reference(pair),       .emulator = emulator_disagrees(pair)};
+    *finding = (Finding){document_of_last_run(pair),
+                         describe_signature(pair, symptom),
+                         describe_symptom(pair, symptom),
+                         symptom,
+                         pair_port_matches_reference(pair),
+                         .emulator = emulator_disagrees(pair),
+                         .cases_before = -1};
     if (finding->emulator) {
         g_autofree char *summary = finding->summary;
         g_free(finding->signature);
@@ -205,30 +238,46 @@ static Finding *diagnose_concern(Pair *pair, GBytes *start, Symptoms concern) {
     return run(pair) & symptom_bit(symptom) ? finding_of_last_run(pair, symptom) : NULL;
 }
 
-GPtrArray *findings_diagnose(Pair *pair) {
-    GPtrArray *findings = findings_new();
-    Symptoms left = pair->symptoms;
-    g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(left));
-    if (!pair->original || as_found->emulator) {
-        g_ptr_array_add(findings, g_steal_pointer(&as_found));
-        return findings;
-    }
-    // A known finding must not stand in for a case on which the port is at fault.
-    bool is_explained = as_found->port_matches_reference;
+// Shrinking can drift to a known difference. That stands for the case as it was found only if the
+// port has no part in that one, and it fits the cause too.
+static bool stands_for(const Finding *minimal, const Finding *as_found, Pair *pair) {
+    return !minimal->known || (as_found->port_matches_reference &&
+                               known_cause(minimal->signature, as_found->document->input, pair));
+}
+
+// Returns whether the findings account for the case as it was found.
+static bool diagnose_concerns(Pair *pair, Symptoms left, Finding *as_found, GPtrArray *findings) {
+    bool has_unknown = false, has_drifted = false;
     while (left) {
         Symptoms concern = concern_of(pair, symptoms_first(left));
         left &= ~concern;
         Finding *finding = diagnose_concern(pair, as_found->document->input, concern);
-        is_explained = finding ? is_explained || !finding->known : is_explained;
-        if (finding)
-            findings_add(findings, finding);
+        if (!finding)
+            continue;
+        has_unknown |= !finding->known;
+        has_drifted |= !stands_for(finding, as_found, pair);
+        findings_add(findings, finding);
     }
     if (!findings->len) {
         g_autofree char *summary = as_found->summary;
         as_found->summary =
             g_strconcat(summary, " (it did not come again: does a side keep state?)", NULL);
     }
-    if (!findings->len || !is_explained)
+    return has_unknown || (findings->len && !has_drifted);
+}
+
+GPtrArray *findings_diagnose(Pair *pair, char **doubt) {
+    (void)doubt;
+    GPtrArray *findings = findings_new();
+    Symptoms symptoms = pair->symptoms;
+    g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(symptoms));
+    if (as_found->emulator || recurrence_explain(as_found, pair) || !pair->original) {
+        g_ptr_array_add(findings, g_steal_pointer(&as_found));
+        return findings;
+    }
+    pair->spares_port = pair->reference && as_found->port_matches_reference;
+    if (!diagnose_concerns(pair, symptoms, as_found, findings))
         findings_add(findings, g_steal_pointer(&as_found));
+    pair->spares_port = false;
     return findings;
 }

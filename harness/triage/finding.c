@@ -3,6 +3,7 @@
 
 #include "emu/file.h"
 #include "harness/case/codec.h"
+#include "harness/triage/command.h"
 #include "harness/triage/provenance.h"
 #include "harness/verdict/describe.h"
 
@@ -89,28 +90,16 @@ static json_t *align(const Pair *pair, const Difference *difference) {
     return rows;
 }
 
-static void append_option(GString *command, const char *option, const char *path) {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *quoted = g_shell_quote(absolute);
-    g_string_append_printf(command, "%s %s", option, quoted);
-}
-
-static json_t *reproducing_command(const Sides *sides, const char *path) {
-    GString *command = g_string_new(NULL);
-    append_option(command, "slicefuzz run", path);
-    if (sides->engine)
-        append_option(command, " --image", sides->engine->image->path);
-    if (sides->versus)
-        append_option(command, " --versus", sides->versus->image->path);
-    else if (sides->port != sides->reference)
-        append_option(command, " --port", sides->port->path);
-    if (sides->assets.map)
-        append_option(command, " --map", sides->assets.map->name);
-    if (sides->assets.game)
-        append_option(command, " --qvm", sides->assets.game->name);
-    if (sides->cpu == CPU_NATIVE)
-        g_string_append(command, " --cpu native");
-    return take_text(g_string_free(command, false));
+// Named with --image, a stand-in would be the oracle itself.
+static json_t *reproducing_command(const Pair *pair, const char *path) {
+    const Sides *sides = pair->sides;
+    AssetUse uses = target_asset_use(pair->target, pair->input, &sides->assets);
+    bool holds_port = sides->is_stand_in && (pair->reference || !pair->original);
+    return reproduction_command(&(Reproduction){
+        path, sides->engine && !holds_port ? sides->engine->image->path : NULL,
+        sides->versus ? sides->versus->image->path : NULL,
+        pair->reference ? sides->port->path : NULL, uses.map ? sides->assets.map->name : NULL,
+        uses.game ? sides->assets.game->name : NULL, sides->cpu == CPU_NATIVE});
 }
 
 static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
@@ -119,9 +108,8 @@ static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
     for (Symptoms left = symptoms; left; left &= left - 1)
         json_array_append_new(differences, take_text(describe_symptom(pair, symptoms_first(left))));
     Difference difference = compare_locate(&pair->comparator, pair->left, pair->right, symptom);
-    const Original *originals[] = {pair->original, pair->versus};
     for (int side = 0; side < 2 && (symptoms & symptom_bit(symptom)); side++)
-        if (originals[side])
+        if (pair_original(pair, side))
             json_array_append_new(instructions, provenance_explain(pair, side, &difference));
     json_object_update_new(details,
                            json_pack("{so s[ss] so so s[oo]}", "differences", differences, "sides",
@@ -131,14 +119,22 @@ static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
                                      observation_to_json(pair->target, pair->right)));
 }
 
+void finding_rerun(const Finding *finding, Pair *pair) {
+    pair->spares_port = pair->reference && finding->port_matches_reference;
+    pair_run_document(pair, finding->document);
+    pair->spares_port = false;
+}
+
 json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path) {
-    case_unpack(pair->target, finding->document->input, pair->input);
-    pair_run(pair);
+    finding_rerun(finding, pair);
     json_t *details = json_pack("{ss so so so}", "signature", finding->signature, "summary",
                                 json_text(finding->summary), "known",
                                 finding->known ? json_text(finding->known) : json_false(),
-                                "command", reproducing_command(pair->sides, path));
-    g_autoptr(json_t) terse = document_to_json(finding->document, true);
+                                "command", reproducing_command(pair, path));
+    if (finding->cases_before >= 0)
+        json_object_set_new(details, "cases_before", json_integer(finding->cases_before));
+    g_autoptr(json_t) terse =
+        document_to_json(&(Document){pair->target, .input = finding->document->input}, true);
     json_object_set(details, "essentials", json_object_get(terse, "case"));
     sides_describe(details, pair->sides);
     if (pair->original)
@@ -149,10 +145,20 @@ json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path) {
     return saved;
 }
 
-char *finding_save(const Finding *finding, Pair *pair, const char *directory, GError **error) {
-    g_autofree char *name =
-        g_strconcat(finding->signature, finding->known ? ".known" : "", ".json", NULL);
-    g_autofree char *path = g_build_filename(directory, g_strdelimit(name, "/", '.'), NULL);
+static char *choose_path(const Finding *finding, const char *directory, GHashTable *taken) {
+    g_autofree char *name = g_strconcat(finding->signature, finding->known ? ".known" : "", NULL);
+    g_autofree char *stem = g_build_filename(directory, g_strdelimit(name, "/", '.'), NULL);
+    char *path = g_strconcat(stem, ".json", NULL);
+    for (unsigned number = 2; taken && g_hash_table_contains(taken, path); number++) {
+        g_free(path);
+        path = g_strdup_printf("%s.%u.json", stem, number);
+    }
+    return path;
+}
+
+char *finding_save(const Finding *finding, Pair *pair, const char *directory, GHashTable *taken,
+                   GError **error) {
+    g_autofree char *path = choose_path(finding, directory, taken);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&path);
     g_autoptr(json_t) saved = finding_to_json(finding, pair, path);
@@ -160,4 +166,13 @@ char *finding_save(const Finding *finding, Pair *pair, const char *directory, GE
     if (!file_make_directory(directory, error) || !file_replace(path, text, strlen(text), error))
         return NULL;
     return g_steal_pointer(&path);
+}
+
+bool findings_save(const GPtrArray *findings, Pair *pair, const char *directory, GError **error) {
+    for (unsigned i = 0; i < findings->len; i++) {
+        g_autofree char *path = finding_save(findings->pdata[i], pair, directory, NULL, error);
+        if (!path)
+            return false;
+    }
+    return true;
 }

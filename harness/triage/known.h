@@ -3,6 +3,6 @@
 
 #include "harness/verdict/pair.h"
 
-// The cause, if the signature is listed for the code of the pair's original; or NULL.
-// `input` is the minimal case, packed.
+// The cause of an entry that lists the signature for the code of the pair's original, and that the
+// packed case fits; or NULL.
 const char *known_cause(const char *signature, GBytes *input, Pair *pair);

@@ -106,6 +106,8 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
     g_autoptr(Original) original =
         original_open(pair->target, engine, CPU_UNICORN, pair->input,
                       &(Tracer){on_instruction, on_write, &provenance}, NULL);
+    if (!original) // it runs only on the host CPU
+        return NULL;
     for (unsigned i = 0; i < original->instructions->len; i++)
         g_hash_table_add(slice, (void *)g_array_index(original->instructions, uint64_t, i));
     provenance.original = original;

@@ -1,0 +1,33 @@
+// The host CPU's rounding modes, exception masks and flush-to-zero. They belong to the thread, so
+// whatever foreign code leaves in them would reach the other side.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint32_t mxcsr; // without the exception flags
+    uint16_t x87;
+} FloatControl;
+
+#define FLOAT_CONTROL_DEFAULT ((FloatControl){0x1f80, 0x37f})
+
+static inline bool float_control_is_default(FloatControl control) {
+    return control.mxcsr == FLOAT_CONTROL_DEFAULT.mxcsr && control.x87 == FLOAT_CONTROL_DEFAULT.x87;
+}
+
+static inline void float_control_set(FloatControl control) {
+    __asm__ volatile("fninit; fldcw %0; ldmxcsr %1" ::"m"(control.x87), "m"(control.mxcsr)
+                     : "memory");
+}
+
+// Puts the default back, and returns what was there.
+static inline FloatControl float_control_take(void) {
+    enum { EXCEPTION_FLAGS = 0x3f };
+    FloatControl control;
+    __asm__ volatile("fnstcw %0; stmxcsr %1" : "=m"(control.x87), "=m"(control.mxcsr)::"memory");
+    control.mxcsr &= ~(uint32_t)EXCEPTION_FLAGS;
+    if (__builtin_expect(!float_control_is_default(control), false))
+        float_control_set(FLOAT_CONTROL_DEFAULT);
+    return control;
+}

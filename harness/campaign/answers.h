@@ -1,0 +1,8 @@
+#pragma once
+
+#include "harness/verdict/pair.h"
+
+// Where a stand-in is the image, holds a user's port to the answers recorded from 4.3.2, and saves
+// what differs in `directory`. Adds the cases that it ran to `count`.
+bool answers_check(const Sides *sides, const Target *target, const char *directory, uint64_t *count,
+                   GError **error);

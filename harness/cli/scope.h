@@ -1,0 +1,26 @@
+// Which of the targets that were asked for ran, and on what. Exit status 0 depends on it.
+#pragma once
+
+#include "harness/cli/options.h"
+
+typedef struct {
+    const Sides *sides;
+    // A target that cannot run leaves the result incomplete. That is not so for a bare command on
+    // whatever image is at hand.
+    bool is_strict;
+    uint64_t asked, ran, missing; // a bit for each target
+    size_t image_count;           // if there are many, and no engine in `sides`
+} Scope;
+
+Scope scope_new(const Options *options, const Sides *sides);
+
+// A target may be added more than once, and then be both.
+void scope_add(Scope *scope, const Target *target, bool ran);
+void scope_add_absent(Scope *scope, const Target *target); // it cannot run
+
+// Turns agreement into EXIT_INCONCLUSIVE if a target is missing.
+ExitStatus scope_status(const Scope *scope, ExitStatus status);
+
+// "8 of 11 targets ran on ioq3ded (ioquake3 ELF64)", and which are missing.
+char *scope_describe(const Scope *scope);
+void scope_add_to_json(const Scope *scope, json_t *report);
