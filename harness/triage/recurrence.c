@@ -1,6 +1,6 @@
 #include "harness/triage/recurrence.h"
 
-#include "harness/case/codec.h"
+#include "harness/verdict/describe.h"
 
 enum {
     SAMPLE_CASES = 64,
@@ -31,7 +31,11 @@ static bool recurs(Trials *trials, const GArray *earlier) {
     port_side_run_after(trials->side, earlier);
     Symptoms symptoms;
     compare(&trials->pair->comparator, trials->pair->left, trials->side->seen, &symptoms);
-    return symptoms & symptom_bit(trials->symptom);
+    if (!(symptoms & symptom_bit(trials->symptom)))
+        return false;
+    // A process that ends unwatched does not say how. This run does.
+    observation_copy(trials->pair->right, trials->side->seen);
+    return true;
 }
 
 static void append_range(GArray *to, const GArray *from, unsigned first, unsigned end,
@@ -97,7 +101,10 @@ static void add_earlier(Finding *finding, Trials *trials, const History *history
         *earlier = reduce(trials, *earlier);
     }
     finding->cases_before = history->count - 1;
-    g_autofree char *summary = finding->summary;
+    g_free(finding->signature);
+    g_free(finding->summary);
+    finding->signature = describe_signature(trials->pair, finding->symptom);
+    g_autofree char *summary = describe_symptom(trials->pair, finding->symptom);
     finding->summary = g_strdup_printf(
         "%s, after %" G_GINT64_FORMAT " earlier cases; it passes alone, %s", summary,
         finding->cases_before,

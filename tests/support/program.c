@@ -25,6 +25,22 @@ const Run *expect_status(int status, const Run *run) {
     return run;
 }
 
+const char *last_line(const Run *run) {
+    const char *newline = g_strrstr_len(run->out, (ssize_t)strlen(run->out) - 1, "\n");
+    return newline ? newline + 1 : run->out;
+}
+
+json_int_t run_integer(const Run *run, const char *key) {
+    assert_true(json_is_integer(json_object_get(run->json, key)));
+    return json_integer_value(json_object_get(run->json, key));
+}
+
+const char *first_finding(const Run *run, const char *key) {
+    const json_t *finding = json_array_get(json_object_get(run->json, "findings"), 0);
+    assert_non_null(finding);
+    return g_intern_string(json_text_of(finding, key));
+}
+
 static const char *write_scratch(const char *name, const char *bytes, size_t size) {
     g_autofree char *path = g_build_filename(scratch_directory(), name, NULL);
     assert_true(g_file_set_contents(path, bytes, size, NULL));

@@ -22,6 +22,22 @@ const Run *run_command(const char *const *argv);
     expect_status(status, run_command((const char *[]){PROGRAM, __VA_ARGS__, NULL}))
 const Run *expect_status(int status, const Run *run);
 
+// Likewise on a machine that has only Debian's image.
+#define WITH_STAND_IN(status, ...)                                                                 \
+    expect_status(status, run_command((const char *[]){"env", "XDG_CACHE_HOME=/nonexistent",       \
+                                                       PROGRAM, __VA_ARGS__, NULL}))
+
+// Runs a script with `sh -e`, in which $0 is slicefuzz, and asserts its exit status.
+#define SHELL(status, script, ...)                                                                 \
+    expect_status(status,                                                                          \
+                  run_command((const char *[]){"sh", "-ec", script, PROGRAM, __VA_ARGS__, NULL}))
+
+const char *last_line(const Run *run);
+json_int_t run_integer(const Run *run, const char *key);
+
+// A member of the first of the run's "findings".
+const char *first_finding(const Run *run, const char *key);
+
 // A new file in a scratch directory. The path lasts as long as the program.
 const char *scratch_file(const char *name, const char *text);
 
