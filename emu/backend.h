@@ -1,6 +1,7 @@
 // What a CPU gives the machine. Local to emu/.
 #pragma once
 
+#include "emu/code.h"
 #include "emu/machine.h"
 
 struct Backend {
@@ -15,6 +16,9 @@ struct Backend {
 extern const Backend unicorn_backend, native_backend;
 
 uint64_t machine_runtime_address(const Machine *machine, const char *name);
+
+// Decodes code as this machine has it, with its patches.
+bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction);
 
 // Records a fault, which is the emulator's own failing if an unknown import led to it.
 void machine_fault(Machine *machine, const char *reason, uint64_t address);

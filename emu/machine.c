@@ -1,7 +1,5 @@
 #include "emu/backend.h"
 
-#include <Zydis/Zydis.h>
-
 enum {
     IMPORT_TRAP_STRIDE = PAGE_BYTES,
     MAX_IMPORTS = 0x8000,
@@ -11,6 +9,20 @@ enum {
 
 uint64_t machine_runtime_address(const Machine *machine, const char *name) {
     return image_symbol(machine->runtime, name)->address;
+}
+
+bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction) {
+    bool wide = machine->image->pointer_size == 8;
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
+    while (size && !memory_at(&machine->memory, address, size))
+        size--;
+    instruction->address = address;
+    return size &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, memory_at(&machine->memory, address, size),
+                                               size, &instruction->decoded, instruction->operands));
 }
 
 static void link_imports(Machine *machine) {

@@ -1,9 +1,10 @@
+// Which instructions prove nothing about a real CPU when Unicorn runs them.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "emu/backend.h"
 
-// Finds the first instruction among `size` bytes whose result under Unicorn proves nothing about a
-// real CPU. Returns its name and sets `offset`, or returns NULL. `available` bytes can be read.
-const char *trust_check(unsigned pointer_size, const uint8_t *code, size_t size, size_t available,
-                        size_t *offset);
+// Whether Unicorn may get it wrong, in a way that the code after it could see.
+bool trust_is_doubtful(const Machine *machine, const Instruction *instruction);
+
+// Whether every CPU refuses it.
+bool trust_is_undefined(const Instruction *instruction);

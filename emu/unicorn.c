@@ -2,10 +2,19 @@
 #include "emu/backend.h"
 #include "emu/fiber.h"
 #include "emu/trust.h"
-
-#include <unicorn/unicorn.h>
+#include "emu/unicorn_alignment.h"
+#include "emu/unicorn_check.h"
+#include "emu/unicorn_mends.h"
+#include "emu/x87_stack.h"
 
 #define HAS_FAST_STORES (UC_API_MAJOR * 10000 + UC_API_MINOR * 100 + UC_API_PATCH >= 20102)
+
+enum { X87_DEPTH_UNKNOWN = -1 };
+
+typedef struct {
+    X87Use use;
+    int32_t counter; // 1 + its first
+} X87Block;
 
 typedef struct {
     uint8_t *edge;     // the counters of the block that is running
@@ -13,7 +22,13 @@ typedef struct {
     int64_t budget;
     uint8_t *counters;
     uint64_t code, code_size;
-    uint32_t *blocks; // by start address: 1 + its first counter, or 0 before it has been vetted
+    // By start address: 0 before it has been vetted, then 1 + its first counter. If it uses the x87
+    // stack, the complement of its index in `x87_blocks`.
+    int32_t *blocks;
+    GArray *x87_blocks;
+    int x87_depth;
+    Alignment alignment;
+    uint64_t stale, stale_end; // a block that must be translated again before it runs, or 0
     uc_engine *engine;
     uc_context *start_state;
     Machine *machine;
@@ -23,12 +38,6 @@ typedef struct {
     uc_err status;
 } Unicorn;
 
-// A failure here is a fault of the harness or of Unicorn, and must not become a verdict.
-static void check(uc_err status) {
-    if (status != UC_ERR_OK)
-        g_error("Unicorn: %s", uc_strerror(status));
-}
-
 static void halt(Unicorn *unicorn, Stop stop) {
     if (unicorn->machine->stop.kind == STOP_RETURNED)
         unicorn->machine->stop = stop;
@@ -37,33 +46,72 @@ static void halt(Unicorn *unicorn, Stop stop) {
 
 static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *context);
 
+// Decodes a block before it first runs. Returns whether it may.
+static bool vet_block(Unicorn *unicorn, uint64_t address, uint32_t size) {
+    Machine *machine = unicorn->machine;
+    X87Block block = {.counter = 1 + (int32_t)edges_of_block(&machine->edges, address + size)};
+    bool is_stale = false;
+    Instruction instruction;
+    for (uint64_t at = address; at < address + size; at += instruction.decoded.length) {
+        if (!machine_decode(machine, at, &instruction)) {
+            halt(unicorn, (Stop){STOP_FAULT, 0, "bad instruction"});
+            return false;
+        }
+        if (trust_is_doubtful(machine, &instruction)) {
+            halt(unicorn,
+                 (Stop){STOP_UNTRUSTED, at, ZydisMnemonicGetString(instruction.decoded.mnemonic)});
+            return false;
+        }
+        x87_use_add(&block.use, &instruction);
+        is_stale |= alignment_watch(&unicorn->alignment, &instruction);
+    }
+    bool uses_x87 = block.use.needed || block.use.peak || block.use.empties;
+    unicorn->blocks[address - unicorn->code] =
+        uses_x87 ? ~(int32_t)unicorn->x87_blocks->len : block.counter;
+    if (uses_x87)
+        g_array_append_val(unicorn->x87_blocks, block);
+    if (is_stale) {
+        unicorn->stale = address;
+        unicorn->stale_end = address + size;
+        check(uc_emu_stop(unicorn->engine));
+    }
+    return !is_stale;
+}
+
+// Guest code outside the image is not followed, so only Unicorn's own tags can show a fault.
+static bool check_x87_depth(Unicorn *unicorn, uint64_t address, const X87Use *use) {
+    uint64_t tags = 0;
+    check(uc_reg_read(unicorn->engine, UC_X86_REG_FPTAG, &tags));
+    unicorn->x87_depth = x87_depth(tags);
+    if (x87_use_fits(use, unicorn->x87_depth))
+        return true;
+    halt(unicorn, (Stop){STOP_UNTRUSTED, address, "an x87 stack fault"});
+    return false;
+}
+
 __attribute__((noinline)) static void on_rare_block(Unicorn *unicorn, uint64_t address,
                                                     uint32_t size) {
-    Machine *machine = unicorn->machine;
-    if (unicorn->budget <= 0) {
+    int32_t block = unicorn->blocks[address - unicorn->code];
+    if (unicorn->budget <= 0)
         halt(unicorn, (Stop){STOP_BUDGET, address, NULL});
-        return;
-    }
-    if (edges_is_wild_jump(&machine->edges, unicorn->edge - unicorn->counters, address)) {
+    else if (!block && edges_is_wild_jump(&unicorn->machine->edges,
+                                          unicorn->edge - unicorn->counters, address))
         halt(unicorn, (Stop){STOP_FAULT, address, "wild jump"});
-        return;
-    }
-    size_t offset;
-    const char *untrusted =
-        trust_check(machine->image->pointer_size, memory_at(&machine->memory, address, 0), size,
-                    unicorn->code + unicorn->code_size - address, &offset);
-    if (untrusted) {
-        halt(unicorn, (Stop){STOP_UNTRUSTED, address + offset, untrusted});
-        return;
-    }
-    unicorn->blocks[address - unicorn->code] = 1 + edges_of_block(&machine->edges, address + size);
-    on_block(unicorn->engine, address, size, unicorn);
+    else if (block ? check_x87_depth(unicorn, address,
+                                     &g_array_index(unicorn->x87_blocks, X87Block, ~block).use)
+                   : vet_block(unicorn, address, size))
+        on_block(unicorn->engine, address, size, unicorn);
 }
 
 static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
     (void)engine;
     Unicorn *unicorn = context;
-    uint32_t block = unicorn->blocks[address - unicorn->code];
+    int32_t block = unicorn->blocks[address - unicorn->code];
+    if (G_UNLIKELY(block < 0)) {
+        const X87Block *x87 = &g_array_index(unicorn->x87_blocks, X87Block, ~block);
+        block = x87_use_fits(&x87->use, unicorn->x87_depth) ? x87->counter : 0;
+        unicorn->x87_depth = (x87->use.empties ? 0 : unicorn->x87_depth) + x87->use.change;
+    }
     if (G_UNLIKELY(!block || unicorn->budget <= 0)) {
         on_rare_block(unicorn, address, size);
         return;
@@ -81,6 +129,7 @@ static void on_gate(uc_engine *engine, uint32_t port, int size, uint32_t value, 
     Machine *machine = unicorn->machine;
     if (port == GATE_HOST_CALL) {
         machine->host_call(machine->host_context, machine->mailbox);
+        unicorn->x87_depth = X87_DEPTH_UNKNOWN; // the answer may be returned there
     } else if (machine->stop.kind == STOP_RETURNED) {
         unicorn->waiting = true;
         fiber_yield(&unicorn->fiber);
@@ -92,6 +141,12 @@ static void emulate(void *context) {
     Unicorn *unicorn = context;
     for (;;) {
         unicorn->status = uc_emu_start(unicorn->engine, unicorn->machine->mailbox->next, 0, 0, 0);
+        while (unicorn->stale) {
+            uint64_t address = unicorn->stale;
+            unicorn->stale = 0;
+            check(uc_ctl_remove_cache(unicorn->engine, address, unicorn->stale_end));
+            unicorn->status = uc_emu_start(unicorn->engine, address, 0, 0, 0);
+        }
         fiber_yield(&unicorn->fiber);
     }
 }
@@ -210,10 +265,14 @@ static bool start(Machine *machine, GError **error) {
     fiber_init(&unicorn->fiber, emulate, unicorn);
     check(uc_open(UC_ARCH_X86, machine->image->pointer_size == 8 ? UC_MODE_64 : UC_MODE_32,
                   &unicorn->engine));
+    // The default model refuses SSE4, and runs `lzcnt` as `bsr`.
+    check(uc_ctl_set_cpu_model(unicorn->engine, UC_CPU_X86_HASWELL));
+    unicorn->x87_blocks = g_array_new(false, false, sizeof(X87Block));
+    alignment_init(&unicorn->alignment, unicorn->engine, machine);
     memory_visit(&machine->memory, map_pages, unicorn);
     if (!unicorn->code_size)
         return error_set(error, "it has no executable segment");
-    unicorn->blocks = g_new0(uint32_t, unicorn->code_size);
+    unicorn->blocks = g_new0(int32_t, unicorn->code_size);
     add_hooks(unicorn);
     set_thread_storage(unicorn);
     // Without this, each run would retranslate the block at `until`.
@@ -223,21 +282,42 @@ static bool start(Machine *machine, GError **error) {
     return true;
 }
 
+// That Unicorn refuses an instruction says nothing about a CPU that has it.
+static void note_refusal(Unicorn *unicorn) {
+    Machine *machine = unicorn->machine;
+    uint64_t address = 0;
+    check(uc_reg_read(unicorn->engine,
+                      machine->image->pointer_size == 8 ? UC_X86_REG_RIP : UC_X86_REG_EIP,
+                      &address));
+    Instruction instruction;
+    if (machine_decode(machine, address, &instruction) && !trust_is_undefined(&instruction))
+        machine->stop =
+            (Stop){STOP_UNTRUSTED, address, ZydisMnemonicGetString(instruction.decoded.mnemonic)};
+    else
+        machine_fault(machine, "bad instruction", 0);
+}
+
 static void run(Machine *machine, uint64_t entry) {
     Unicorn *unicorn = machine->backend_state;
     unicorn->edge = unicorn->counters;
     unicorn->edge_end = 0;
     unicorn->budget = machine->budget;
+    // A 32-bit call starts with `fninit`.
+    unicorn->x87_depth = machine->image->pointer_size == 4 ? 0 : X87_DEPTH_UNKNOWN;
+    unicorn_unfaithful_mode = NULL;
     machine->mailbox->next = entry;
     fiber_resume(&unicorn->fiber);
     machine->budget = unicorn->budget;
+    if (G_UNLIKELY(unicorn_unfaithful_mode))
+        machine->stop = (Stop){STOP_UNTRUSTED, 0, unicorn_unfaithful_mode};
     if (G_LIKELY(unicorn->waiting)) {
         unicorn->edge[1] += unicorn->edge[1] != UINT8_MAX;
         return;
     }
-    if (machine->stop.kind == STOP_RETURNED)
-        machine_fault(machine,
-                      unicorn->status == UC_ERR_INSN_INVALID ? "bad instruction" : "exception", 0);
+    if (machine->stop.kind == STOP_RETURNED && unicorn->status == UC_ERR_INSN_INVALID)
+        note_refusal(unicorn);
+    else if (machine->stop.kind == STOP_RETURNED)
+        machine_fault(machine, "exception", 0);
     // A fault that is left pending would turn the next one into a double fault.
     check(uc_context_restore(unicorn->engine, unicorn->start_state));
 }
@@ -249,6 +329,7 @@ static void forget_code(Machine *machine, uint64_t address, size_t size) {
         return;
     uint64_t end = MIN(address + size, unicorn->code + unicorn->code_size);
     stop_waiting(unicorn);
+    alignment_forget(&unicorn->alignment, address, size);
     check(uc_ctl_remove_cache(unicorn->engine, address, end));
     uint64_t first = address - MIN(address - unicorn->code, LONGEST_BLOCK);
     memset(unicorn->blocks + (first - unicorn->code), 0, (end - first) * sizeof *unicorn->blocks);
@@ -272,6 +353,8 @@ static void close_engine(Machine *machine) {
     if (unicorn->start_state)
         check(uc_context_free(unicorn->start_state));
     check(uc_close(unicorn->engine));
+    alignment_free(&unicorn->alignment);
+    g_array_unref(unicorn->x87_blocks);
     g_free(unicorn->blocks);
     g_free(unicorn);
 }

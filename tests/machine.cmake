@@ -16,6 +16,8 @@ endfunction()
 
 add_machine_fixture(traps64 traps.S x86_64-linux-gnu -static -Wl,-e,seven)
 add_machine_fixture(traps32 traps.S i386-linux-gnu -static -Wl,-e,seven)
+add_machine_fixture(probe64 probe.S x86_64-linux-gnu -static -Wl,-e,slot)
+add_machine_fixture(probe32 probe.S i386-linux-gnu -static -Wl,-e,slot)
 add_machine_fixture(engines/elf64 tiny_engine.c x86_64-linux-gnu -pie -Wl,-e,start)
 add_machine_fixture(engines/elf32 tiny_engine.c i386-linux-gnu -static -fno-pic -Wl,-e,start)
 add_machine_fixture(engines/pe32.exe tiny_engine.c i686-w64-mingw32 -Wl,-e,_start)
@@ -24,3 +26,6 @@ add_machine_fixture(engines/macho64 tiny_engine.c x86_64-apple-macos10.9 -mlinke
 add_machine_fixture(unknown-import tiny_engine.c x86_64-linux-gnu -DCALLS_IMPORT -shared -fPIC
                     -Wl,-Bsymbolic)
 add_machine_fixture(magic-constant tiny_engine.c x86_64-linux-gnu -DMAGIC=0x6b1d5eed -static -Wl,-e,start)
+
+set_tests_properties(instructions.unicorn_matches_the_host_cpu_or_is_not_trusted
+                     PROPERTIES LABELS emulator)

@@ -57,7 +57,7 @@ static uint32_t result_of(Machine *machine, const char *name) {
 
 static void check_start_state(Machine *machine) {
     assert_int_equal(result_of(machine, "x87_control_word"), 0x37f);
-    assert_int_equal(result_of(machine, "x87_tags"), 0xffff);
+    assert_int_equal(result_of(machine, "x87_room"), 8);
     assert_int_equal(result_of(machine, "third"), 0x3eaaaaab);
     assert_int_equal(call(machine, "canary", 0, 0), STOP_RETURNED);
 }
@@ -134,6 +134,52 @@ static void approximations_and_avx_are_never_trusted(void **state) {
     on_machines(EMULATED_KINDS, check_untrusted);
 }
 
+static void check_doubts(Machine *machine) {
+    const char *const doubts[][2] = {
+        {"refused", "adcx"},
+        {"fxtract", "fxtract"},
+        {"fscale", "fscale"},
+        {"fbstp", "fbstp"},
+        {"flush", "flush-to-zero"},
+        {"sse_trap", "ldmxcsr"},
+        {"x87_trap", "fldcw"},
+        {"status_returned", "fnstsw"},
+        {"status_stored", "fnstsw"},
+        {"status_masked", "fnstsw"},
+        {"status_rounded_up", "fnstsw"},
+        {"status_copied", "fnstsw"},
+        {"underflow", "x87 stack"},
+        {"overflow", "x87 stack"},
+        {"overflow_after_fninit", "x87 stack"},
+    };
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(doubts); i++) {
+        g_autofree char *name = g_strconcat("doubt_", doubts[i / 2][0], NULL);
+        if (call(machine, name, 0, 0) != STOP_UNTRUSTED)
+            fail_msg("%s is trusted", name);
+        assert_contains(machine->stop.reason, doubts[i / 2][1]);
+        machine_reset(machine);
+        check_start_state(machine);
+    }
+}
+
+static void what_unicorn_refuses_or_gets_wrong_is_named(void **state) {
+    (void)state;
+    on_machines(EMULATED_KINDS, check_doubts);
+}
+
+static void check_sure(Machine *machine) {
+    assert_int_equal(result_of(machine, "sure_rounding"), 0x4b800001);
+    assert_int_equal(result_of(machine, "sure_status_flags"), 1);
+    assert_int_equal(result_of(machine, "sure_status_masked"), 0x100);
+    assert_int_equal(result_of(machine, "sure_status_sign"), 0x200);
+    assert_int_equal(result_of(machine, "sure_full_stack"), 8);
+}
+
+static void what_unicorn_gets_right_is_trusted(void **state) {
+    (void)state;
+    on_machines(ALL_KINDS, check_sure);
+}
+
 static void check_patch(Machine *machine) {
     assert_int_equal(result_of(machine, "seven"), 7);
     machine_patch(machine, address_of(machine, "seven") + 1, &(uint8_t){9}, 1);
@@ -147,7 +193,7 @@ static void patched_code_is_translated_again(void **state) {
 
 static void check_faults(Machine *machine) {
     const char *const faults[] = {"read_null",      "write_data",      "write_code",
-                                  "divide_by_zero", "bad_instruction", "clobber"};
+                                  "divide_by_zero", "bad_instruction", "clobber", "divide_least", "undecodable", "load_misaligned_constant"};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         for (int again = 0; again < 3; again++)
             assert_int_equal(call(machine, faults[i], 0, 0), STOP_FAULT);
@@ -155,8 +201,11 @@ static void check_faults(Machine *machine) {
         assert_int_equal(result_of(machine, "seven"), 7);
         check_start_state(machine);
     }
+    for (uint32_t below = 0; below <= 32; below += 4)
+        assert_int_equal(call(machine, "load_vector", below, 0),
+                         below % 16 ? STOP_FAULT : STOP_RETURNED);
     assert_int_equal(call(machine, "endless", 0, 0), STOP_BUDGET);
-    assert_int_not_equal(call(machine, "system_call", 0, 0), STOP_RETURNED);
+    assert_int_equal(call(machine, "system_call", 0, 0), STOP_UNTRUSTED);
     assert_int_equal(result_of(machine, "seven"), 7);
 }
 
@@ -209,6 +258,8 @@ int main(void) {
         cmocka_unit_test(float_instructions_match_the_host_cpu),
         cmocka_unit_test(unicorn_picks_another_nan_payload),
         cmocka_unit_test(approximations_and_avx_are_never_trusted),
+        cmocka_unit_test(what_unicorn_refuses_or_gets_wrong_is_named),
+        cmocka_unit_test(what_unicorn_gets_right_is_trusted),
         cmocka_unit_test(patched_code_is_translated_again),
         cmocka_unit_test(each_branch_direction_has_a_saturating_counter),
     };
