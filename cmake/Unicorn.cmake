@@ -12,7 +12,8 @@ set(mended float32_to_floatx80 float64_to_floatx80 floatx80_to_int32_round_to_ze
     helper_fldcw helper_ldmxcsr helper_idivl_EAX)
 file(STRINGS "${UNICORN_INCLUDE_DIR}/unicorn/unicorn.h" is_2_0 REGEX "define UC_API_MINOR 0$")
 if(is_2_0)
-  list(APPEND mended page_collection_lock tb_invalidate_phys_page_fast page_collection_unlock)
+  list(APPEND mended page_collection_lock tb_invalidate_phys_page_fast page_collection_unlock
+       cpu_x86_update_cr0)
 endif()
 list(TRANSFORM mended REPLACE ".+" "--wrap=\\0_x86_64" OUTPUT_VARIABLE wrap)
 list(TRANSFORM mended REPLACE ".+" "--keep-global-symbol=\\0_x86_64" OUTPUT_VARIABLE keep)

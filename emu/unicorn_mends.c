@@ -130,4 +130,16 @@ void __wrap_page_collection_unlock_x86_64(void *pages) {
     if (pages)
         page_collection_unlock_x86_64(pages);
 }
+
+// 2.0 overwrites the CPU model's features with a set of its own, just before this call.
+INTERNAL void cpu_x86_update_cr0_x86_64(void *cpu, uint32_t value);
+
+void __wrap_cpu_x86_update_cr0_x86_64(void *cpu, uint32_t value) {
+    enum { FEATURES_OFFSET = 0x15e0, ITS_EDX = 0x7088100, ITS_ECX = 0x2182200 }; // of CPUID's leaf 1
+    enum { PCLMULQDQ = 1 << 1, MOVBE = 1 << 22, POPCNT = 1 << 23 };
+    uint64_t *features = (uint64_t *)((char *)cpu + FEATURES_OFFSET);
+    if (features[0] == ITS_EDX && features[1] == ITS_ECX)
+        features[1] |= PCLMULQDQ | MOVBE | POPCNT;
+    cpu_x86_update_cr0_x86_64(cpu, value);
+}
 #endif
