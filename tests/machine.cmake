@@ -23,6 +23,8 @@ add_machine_fixture(engines/elf32 tiny_engine.c i386-linux-gnu -static -fno-pic 
 add_machine_fixture(engines/pe32.exe tiny_engine.c i686-w64-mingw32 -Wl,-e,_start)
 add_machine_fixture(engines/macho64 tiny_engine.c x86_64-apple-macos10.9 -mlinker-version=609
                     -Wl,-e,_start)
+add_machine_fixture(talking64 talking_engine.c x86_64-linux-gnu -static -Wl,-e,start)
+add_machine_fixture(talking32 talking_engine.c i386-linux-gnu -static -fno-pic -Wl,-e,start)
 add_machine_fixture(unknown-import tiny_engine.c x86_64-linux-gnu -DCALLS_IMPORT -shared -fPIC
                     -Wl,-Bsymbolic)
 add_machine_fixture(magic-constant tiny_engine.c x86_64-linux-gnu -DMAGIC=0x6b1d5eed -static -Wl,-e,start)

@@ -37,7 +37,7 @@ typedef struct {
     uint64_t next; // where the guest goes on after GATE_LEAVE
     uint64_t arguments[6];
     uint64_t registers[16];
-    uint64_t request, values[12]; // of machine_call_host(); the answer is values[0]
+    uint64_t request, values[16]; // of machine_call_host(); the answer is values[0]
 } Mailbox;
 
 #ifdef GUEST

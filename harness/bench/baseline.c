@@ -6,16 +6,14 @@
 
 #include <unicorn/unicorn.h>
 
-// Inside a page, as return addresses are. Unicorn translates the block at such an `until` on each
-// call.
-enum { MAP_SIZE = 1 << 16, RETURN_ADDRESS = MACHINE_THREAD + 0x100, REGISTER_ARGUMENTS = 6 };
+// At the start of a page: anywhere else, Unicorn translates the block at `until` on each call.
+enum { MAP_SIZE = 1 << 16, RETURN_ADDRESS = MACHINE_THREAD, REGISTER_ARGUMENTS = 6 };
 
 typedef struct {
     uc_engine *engine;
     uc_context *start_state;
     Original *original;
     GPtrArray *services;
-    uint64_t leave_gate;
     uint32_t previous_block;
     unsigned word; // bytes
     int stack_pointer, instruction_pointer, result;
@@ -54,6 +52,13 @@ static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *c
     }
 }
 
+// Only those that the caller says it passes.
+static void read_reals(const Baseline *baseline, uint64_t *reals) {
+    int count = baseline->word == 8 ? (int)read_register(baseline, UC_X86_REG_AL) : 0;
+    for (int i = 0; i < MIN(count, MESSAGE_REAL_REGISTERS); i++)
+        reals[i] = read_register(baseline, UC_X86_REG_XMM0 + i);
+}
+
 static void on_service(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
     (void)address, (void)size;
     const Hooked *hooked = context;
@@ -62,13 +67,15 @@ static void on_service(uc_engine *engine, uint64_t address, uint32_t size, void 
     uint64_t caller = read_word(baseline, stack);
     stack += baseline->word;
     ServiceCall call = {baseline->original, .stack = stack};
-    unsigned integers = 0, reals = 0, stacked = 0;
+    unsigned integers = 0, stacked = 0;
     for (const char *kind = hooked->service->arguments; *kind; kind++)
-        call.arguments[kind - hooked->service->arguments] =
-            baseline->word == 8 && *kind == 'f' ? read_register(baseline, UC_X86_REG_XMM0 + reals++)
-            : baseline->word == 8 && integers < REGISTER_ARGUMENTS
-                ? read_register(baseline, argument_registers[integers++])
-                : read_word(baseline, stack + (uint64_t)baseline->word * stacked++);
+        if (*kind == '.')
+            read_reals(baseline, call.reals);
+        else
+            call.arguments[kind - hooked->service->arguments] =
+                baseline->word == 8 && integers < REGISTER_ARGUMENTS
+                    ? read_register(baseline, argument_registers[integers++])
+                    : read_word(baseline, stack + (uint64_t)baseline->word * stacked++);
     uint64_t result = host_service_call(hooked->service, &call);
     if (baseline->original->seen->outcome != OUTCOME_RETURNED) {
         baseline->original->machine->stop = (Stop){STOP_REQUESTED};
@@ -133,7 +140,7 @@ static void run(Machine *machine, uint64_t entry) {
     if (entry == machine->call_entry)
         call_function(baseline, machine->mailbox);
     else
-        uc_emu_start(baseline->engine, entry, baseline->leave_gate, 0, 0);
+        uc_emu_start(baseline->engine, entry, RETURN_ADDRESS, 0, 0);
     copy_records(baseline, false);
     unicorn_keeps_slow_stores = false;
 }
@@ -188,12 +195,16 @@ void baseline_attach(Original *original) {
     static const Backend backend = {.run = run, .protect = protect, .close = close_engine};
     Machine *machine = original->machine;
     bool wide = machine->image->pointer_size == 8;
+    // What leaves through the gate, as a slice with a stop site does, goes on to the same address.
+    const uint8_t no_operation[] = {0x90, 0x90};
+    machine_patch(machine, machine_runtime_address(machine, "machine_leave_gate"), no_operation,
+                  sizeof no_operation);
     machine->backend->close(machine);
+    machine->mailbox->next = RETURN_ADDRESS;
     machine->backend = &backend;
     Baseline *baseline = machine->backend_state = g_new(Baseline, 1);
     *baseline = (Baseline){.original = original,
                            .services = g_ptr_array_new_with_free_func(g_free),
-                           .leave_gate = machine_runtime_address(machine, "machine_leave_gate"),
                            .word = machine->image->pointer_size,
                            .stack_pointer = wide ? UC_X86_REG_RSP : UC_X86_REG_ESP,
                            .instruction_pointer = wide ? UC_X86_REG_RIP : UC_X86_REG_EIP,
@@ -201,12 +212,13 @@ void baseline_attach(Original *original) {
     g_aligned_free(machine->edges.counters);
     machine->edges.counters = g_aligned_alloc0(1, machine->edges.size = MAP_SIZE, 64);
     if (uc_open(UC_ARCH_X86, wide ? UC_MODE_64 : UC_MODE_32, &baseline->engine) != UC_ERR_OK ||
+        uc_ctl_set_cpu_model(baseline->engine, UC_CPU_X86_HASWELL) != UC_ERR_OK ||
         !memory_visit(&machine->memory, map_pages, baseline->engine))
         g_error("cannot set up the baseline's Unicorn");
     if (wide)
         uc_reg_write(baseline->engine, UC_X86_REG_FS_BASE, &(uint64_t){MACHINE_THREAD});
     add_hooks(baseline, machine);
-    uc_emu_start(baseline->engine, machine->reset_entry, baseline->leave_gate, 0, 0);
+    uc_emu_start(baseline->engine, machine->reset_entry, RETURN_ADDRESS, 0, 0);
     uc_context_alloc(baseline->engine, &baseline->start_state);
     uc_context_save(baseline->engine, baseline->start_state);
 }

@@ -18,10 +18,14 @@ static uint64_t report(const ServiceCall *call, uint32_t request, uint64_t code,
     Machine *machine = call->original->machine;
     Mailbox *mailbox = machine->mailbox;
     mailbox->request = request;
-    mailbox->values[0] = code;
-    memcpy(mailbox->values + 1, call->arguments + format, sizeof(uint64_t[8]));
-    if (machine->image->pointer_size == 4)
-        mailbox->values[2] = call->stack + 4UL * (format + 1);
+    MessageCall *message = (MessageCall *)mailbox->values;
+    *message = (MessageCall){code, call->arguments[format], call->stack};
+    if (machine->image->pointer_size == 4) {
+        message->stack += 4UL * (format + 1);
+    } else {
+        memcpy(message->integers, call->arguments + format + 1, sizeof message->integers);
+        memcpy(message->reals, call->reals, sizeof message->reals);
+    }
     machine->host_call(machine->host_context, mailbox);
     return 0;
 }
@@ -73,9 +77,9 @@ static const HostService services[] = {
     SERVICE(strcmp, "pp"),
     {"strncpy", "iii", .special = copy_text},
     {"clip_area_entities_recursive", "ii", .special = area_query},
-    {"guest_print", "iiiiifff", .special = print},
-    {"guest_developer_print", "iiiiifff", .special = developer_print},
-    {"guest_error", "iiiiiifff", .special = engine_error},
+    {"guest_print", "iiiiii.", .special = print},
+    {"guest_developer_print", "iiiiii.", .special = developer_print},
+    {"guest_error", "iiiiii.", .special = engine_error},
 };
 
 const HostService *host_service_named(const char *name) {

@@ -1,48 +1,53 @@
 // Guest code in place of Com_Printf, Com_DPrintf and Com_Error. The host reads the format.
+#include "harness/guest/messages.h"
+
 #include "harness/guest/guest.h"
 #include "slicefuzz_port.h"
 
-// values[0] is the code, [1] the format, and the rest are where the host finds the arguments.
+#define call ((volatile MessageCall *)mailbox->values)
+
+// Past the saved frame pointer and the return address.
+#define STACKED_ARGUMENTS ((uintptr_t *)__builtin_frame_address(0) + 2)
+
 #ifdef __x86_64__
-// Naming the argument registers is much cheaper than va_start, which stores all fourteen.
+// Naming the argument registers is cheaper than va_start, which stores whole vectors.
 #define REST                                                                                       \
-    uint64_t first, uint64_t second, uint64_t third, uint64_t fourth, double x, double y, double z
-#define PASS_REST(last)                                                                            \
+    uint64_t i0, uint64_t i1, uint64_t i2, uint64_t i3, uint64_t i4, double r0, double r1,         \
+        double r2, double r3, double r4, double r5, double r6, double r7
+#define PASS_REST(named)                                                                           \
     do {                                                                                           \
-        volatile uint64_t *values = mailbox->values;                                               \
-        volatile double *reals = (volatile double *)(values + 6);                                  \
-        values[2] = first, values[3] = second, values[4] = third, values[5] = fourth;              \
-        reals[0] = x, reals[1] = y, reals[2] = z;                                                  \
+        call->stack = (uintptr_t)STACKED_ARGUMENTS;                                                \
+        call->integers[0] = i0, call->integers[1] = i1, call->integers[2] = i2;                    \
+        call->integers[3] = i3;                                                                    \
+        if ((named) == 1)                                                                          \
+            call->integers[4] = i4;                                                                \
+        call->reals[0].value = r0, call->reals[1].value = r1, call->reals[2].value = r2;           \
+        call->reals[3].value = r3, call->reals[4].value = r4, call->reals[5].value = r5;           \
+        call->reals[6].value = r6, call->reals[7].value = r7;                                      \
     } while (0)
 #else
 #define REST ...
-#define PASS_REST(last)                                                                            \
-    do {                                                                                           \
-        __builtin_va_list rest;                                                                    \
-        __builtin_va_start(rest, last);                                                            \
-        mailbox->values[2] = (uintptr_t)rest;                                                      \
-        __builtin_va_end(rest);                                                                    \
-    } while (0)
+#define PASS_REST(named) (call->stack = (uintptr_t)(STACKED_ARGUMENTS + (named)))
 #endif
 
 static inline void report(uint32_t request, int32_t code, const char *format) {
-    mailbox->values[0] = code;
-    mailbox->values[1] = (uintptr_t)format;
+    call->code = code;
+    call->format = (uintptr_t)format;
     guest_ask_host(request);
 }
 
 void guest_print(const char *format, REST) {
-    PASS_REST(format);
+    PASS_REST(1);
     report(HOST_MESSAGE, SF_CONSOLE, format);
 }
 
 void guest_developer_print(const char *format, REST) {
-    PASS_REST(format);
+    PASS_REST(1);
     report(HOST_MESSAGE, SF_DEVELOPER, format);
 }
 
 void guest_error(int32_t code, const char *format, REST) {
-    PASS_REST(format);
+    PASS_REST(2);
     report(HOST_ERROR, code, format);
     machine_stop();
 }

@@ -2,6 +2,7 @@
 
 #include "emu/code.h"
 #include "harness/case/packed.h"
+#include "harness/side/guest_message.h"
 #include "harness/side/guest_program.h"
 
 enum {
@@ -11,39 +12,6 @@ enum {
     // The guest faults this far before the end, which leaves the host room for its own events.
     OBSERVATION_RESERVE = 4 << 20,
 };
-
-typedef struct {
-    const Memory *memory;
-    const uint64_t *integers, *reals; // x86-64: the argument registers
-    unsigned integer_count, real_count;
-    uint64_t stack; // i386: the next argument
-} GuestArguments;
-
-static uint64_t next_guest_word(GuestArguments *arguments, bool real) {
-    uint64_t word = 0;
-    if (!arguments->stack) {
-        if (real)
-            return arguments->real_count < 3 ? arguments->reals[arguments->real_count++] : 0;
-        return arguments->integer_count < 4 ? arguments->integers[arguments->integer_count++] : 0;
-    }
-    size_t size = real ? 8 : 4;
-    const uint8_t *bytes = memory_at(arguments->memory, arguments->stack, size);
-    arguments->stack += size;
-    if (bytes)
-        memcpy(&word, bytes, size);
-    return word;
-}
-
-static void read_guest_arguments(void *context, const char *kinds, sf_argument *argument) {
-    GuestArguments *arguments = context;
-    for (; *kinds; kinds++, argument++) {
-        uint64_t word = next_guest_word(arguments, *kinds == 'f');
-        memcpy(argument, &word, sizeof word);
-        if (*kinds == 's')
-            argument->text =
-                word ? memory_text(arguments->memory, word) : "(null)"; // as printf has it
-    }
-}
 
 static void end_case(Original *original, Outcome outcome, const char *reason, uint64_t address) {
     Observation *seen = original->seen;
@@ -86,13 +54,8 @@ static void serve_host_call(void *context, Mailbox *mailbox) {
         seen->outcome = OUTCOME_BUDGET;
         return;
     }
-    const Memory *memory = &original->machine->memory;
-    const uint64_t *values = mailbox->values;
-    GuestArguments arguments = {memory, values + 2, values + 6,
-                                .stack = original->records.pointer_size == 4 ? values[2] : 0};
     bool is_error = mailbox->request == HOST_ERROR;
-    if (!observe_formatted(seen, is_error ? EVENT_ERROR : EVENT_MESSAGE, (int32_t)values[0],
-                           memory_text(memory, values[1]), read_guest_arguments, &arguments))
+    if (!guest_message_observe(original->machine, is_error, seen))
         end_case(original, OUTCOME_FAULT, "unreadable text in a message", 0);
     else if (is_error && seen->outcome == OUTCOME_RETURNED)
         seen->outcome = OUTCOME_ERROR;
