@@ -212,9 +212,10 @@ static void proves_only_unread_results_dead(void **state) {
     }
 }
 
+// The time is too short to matter, so each survivor gets the least number of cases.
 static const Run *mutate(int status, const char *corpus, const char *jobs) {
-    return SLICEFUZZ(status, "mutate", "leaf-access", "--corpus", corpus, "--jobs", jobs, "--time",
-                     "1s", ON_DEBIAN);
+    return SLICEFUZZ(status, "mutate", "leaf-access", "--corpus", corpus, "--jobs", jobs, "--seed", "1", "--time",
+                     "0.001s", ON_DEBIAN);
 }
 
 static void a_better_corpus_scores_higher(void **state) {
@@ -238,6 +239,45 @@ static void a_killed_mutant_shows_its_excuse_wrong(void **state) {
     g_autofree char *text = excuses_with("negate\tCM_LeafArea+0x0..0x30\tNo.\n");
     const Run *run = mutate(1, make_corpus(GOOD_LEAF, text), "2");
     assert_int_equal(count_of(entry_of(run), "wrong_excuses"), 2);
+}
+
+static void unproved_reasons_are_counted_apart(void **state) {
+    (void)state;
+    json_t *entry = entry_of(mutate(0, make_corpus(GOOD_LEAF, NULL), "2")), *survivor;
+    assert_int_equal(count_of(entry, "unproved"), 0);
+    json_int_t proved = count_of(entry, "proved"), unproved = 0;
+    g_autoptr(GString) lines = g_string_new("");
+    size_t index;
+    json_array_foreach (json_object_get(entry, "survivors"), index, survivor)
+        if (g_str_has_prefix(json_text_of(survivor, "text"), "movsxd")) {
+            g_string_append_printf(lines, "%s\t%s\tIt has passed the guard.\n",
+                                   json_text_of(survivor, "what"), json_text_of(survivor, "symbol"));
+            unproved++;
+        }
+    assert_int_equal(unproved, 2);
+    g_autofree char *text = excuses_with(lines->str);
+    const char *corpus = make_corpus(GOOD_LEAF, text);
+    entry = entry_of(mutate(0, corpus, "2"));
+    assert_int_equal(count_of(entry, "unproved"), unproved);
+    assert_int_equal(count_of(entry, "equivalent"), proved + unproved);
+    g_autofree char *summary = g_strdup_printf("%lld proved, and %lld on the", proved, unproved);
+    const Run *run = SLICEFUZZ(0, "mutate", "leaf-access", "--corpus", corpus, "--time", "0.001s",
+                               "--image", DEBIAN_IMAGE);
+    assert_contains(run->out, summary);
+}
+
+// With no room for files, each process dies as it writes its result.
+static void a_mutant_whose_process_dies_is_undecided(void **state) {
+    (void)state;
+    g_autofree char *text = excuses_with("negate\tCM_LeafArea+0x0..0x30\tNo.\n");
+    const Run *run = run_command((const char *[]){
+        "sh", "-c", "ulimit -c 0 && ulimit -f 0 && exec \"$@\"", "sh", (PROGRAM), "mutate",
+        "leaf-access", "--corpus", make_corpus(GOOD_LEAF, text), "--time", "0.001s", ON_DEBIAN, NULL});
+    json_t *entry = entry_of(expect_status(3, run));
+    assert_int_equal(count_of(entry, "undecided") + count_of(entry, "proved"),
+                     count_of(entry, "mutants"));
+    assert_int_equal(count_of(entry, "unproved"), 0);
+    assert_int_equal(count_of(entry, "killed"), 0);
 }
 
 static void saved_killers_raise_the_score(void **state) {
@@ -291,6 +331,8 @@ int main(void) {
         cmocka_unit_test(proves_only_unread_results_dead),
         cmocka_unit_test(a_better_corpus_scores_higher),
         cmocka_unit_test(a_killed_mutant_shows_its_excuse_wrong),
+        cmocka_unit_test(unproved_reasons_are_counted_apart),
+        cmocka_unit_test(a_mutant_whose_process_dies_is_undecided),
         cmocka_unit_test(saved_killers_raise_the_score),
         cmocka_unit_test(the_corpus_takes_every_reachable_direction),
         cmocka_unit_test(the_corpus_kills_every_mutant_of_the_core_targets),

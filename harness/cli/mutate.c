@@ -43,18 +43,22 @@ static void print_details(json_t *entry) {
     evidence_print_by_reason(json_object_get(entry, "killed_by_fuzzing"), "what", NULL,
                              "KILLED ONLY BY FUZZING");
     evidence_print_by_reason(json_object_get(entry, "survivors"), "what", NULL, "SURVIVED");
+    evidence_print_by_reason(json_object_get(entry, "undecided"), "what", NULL,
+                             "UNDECIDED, AS THE PROCESS DIED");
     evidence_print_wrong_excuses(entry);
 }
 
 static void print_summary(json_t *entry) {
     terminal_print(stdout, "%-14s", json_text_of(entry, "target"));
-    const char *const columns[] = {"mutants", "equivalent", "killed", "killed_by_fuzzing",
+    const char *const columns[] = {"mutants", "proved", "unproved", "killed", "killed_by_fuzzing",
                                    "survivors"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         terminal_print(stdout, " %10lld", evidence_count(entry, columns[i]));
     // Rounded down, so that 100% means all.
     terminal_print(stdout, " %6.1f%%",
                    floor(json_number_value(json_object_get(entry, "score")) * 10) / 10);
+    if (evidence_count(entry, "undecided"))
+        terminal_print(stdout, "  %lld undecided", evidence_count(entry, "undecided"));
     if (evidence_count(entry, "added"))
         terminal_print(stdout, "  %lld cases added", evidence_count(entry, "added"));
     terminal_print(stdout, "\n");
@@ -67,7 +71,15 @@ ExitStatus command_mutate(const Options *options) {
         !evidence_measure(&evidence, measure, &error))
         return cli_fail(error);
     evidence_print(&evidence, print_details,
-                   "target            mutants equivalent  by corpus by fuzzing   survived   score",
+                   "target            mutants     proved   unproved  by corpus by fuzzing   survived"
+                   "   score",
                    print_summary);
-    return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE : EXIT_AGREE;
+    if (!options->json)
+        terminal_print(stdout,
+                       "The scores leave out the mutants taken as equivalent: %lld proved, and %lld "
+                       "on the unproved reasons in " EXCUSES_FILE ".\n",
+                       evidence_total(&evidence, "proved"), evidence_total(&evidence, "unproved"));
+    return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE
+           : evidence_total(&evidence, "undecided")   ? EXIT_INCONCLUSIVE
+                                                      : EXIT_AGREE;
 }

@@ -14,14 +14,20 @@ static const double EXCUSED_WEIGHT = 0.125;
 // Survivors are fuzzed a few at a time, so that a case that kills one is tried on the rest.
 enum { FUZZED_AT_ONCE_PER_JOB = 2 };
 
-typedef enum { FATE_ALIVE, FATE_KILLED, FATE_KILLED_BY_FUZZING } Fate;
+typedef enum {
+    FATE_ALIVE,
+    FATE_KILLED,
+    FATE_KILLED_BY_FUZZING,
+    FATE_UNDECIDED, // its process died, which is no fault of the guest's: those are outcomes
+} Fate;
 
 typedef struct {
     Mutant mutant;
     unsigned line;
     Fate fate;
     unsigned replayed; // of the cases that reach it
-    const char *proof; // that it is equivalent
+    bool is_proved;    // equivalent, as nothing reads its result
+    bool is_cut_off;   // by the excuse of a branch direction
     const Excuse *excuse;
 } Entry;
 
@@ -103,6 +109,10 @@ static bool check_control(const Run *run, GError **error) {
                      original->engine->image->path, original->target->name);
 }
 
+static Fate fate_of(const json_t *result, Fate killed) {
+    return json_is_null(result) ? FATE_UNDECIDED : json_is_false(result) ? FATE_ALIVE : killed;
+}
+
 static void replay_corpus(Run *run) {
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
     for (unsigned i = 0; i < run->entries->len; i++) {
@@ -115,17 +125,23 @@ static void replay_corpus(Run *run) {
     g_autoptr(json_t) results =
         parallel_run((Tasks){reached->len, run->mutation->jobs, replay_task, run, label});
     for (unsigned i = 0; i < reached->len; i++)
-        run->batch[i]->fate = json_is_true(json_array_get(results, i)) ? FATE_KILLED : FATE_ALIVE;
+        run->batch[i]->fate = fate_of(json_array_get(results, i), FATE_KILLED);
 }
 
-static const char *prove_equivalent(const Run *run, const Entry *entry) {
+static bool is_worth_fuzzing(const Run *run, Entry *entry) {
     Reach reach = run->mutation->coverage->lines[entry->line].instruction;
-    if (!reach.reached)
-        return reach.excuse ? "no case can reach it, as `coverage` explains" : NULL;
-    return liveness_is_dead(run->original->engine->image, run->original->instructions,
-                            &entry->mutant)
-               ? "nothing reads its result"
-               : NULL;
+    entry->is_cut_off = !reach.reached && reach.excuse;
+    entry->is_proved =
+        liveness_is_dead(run->original->engine->image, run->original->instructions, &entry->mutant);
+    return !entry->is_cut_off && !entry->is_proved;
+}
+
+// Why a mutant that lives is taken as equivalent, or NULL.
+static const char *reason_of(const Entry *entry) {
+    return entry->is_proved    ? "nothing reads its result"
+           : entry->excuse     ? entry->excuse->reason
+           : entry->is_cut_off ? "no case can reach it, as `coverage` explains"
+                               : NULL;
 }
 
 static void keep_killer(Run *run, const Entry *entry, const char *encoded) {
@@ -149,7 +165,7 @@ static void fuzz_survivors(Run *run) {
     g_autoptr(GPtrArray) alive = g_ptr_array_new();
     for (unsigned i = 0; i < run->entries->len; i++) {
         Entry *entry = &g_array_index(run->entries, Entry, i);
-        if (entry->fate == FATE_ALIVE && !(entry->proof = prove_equivalent(run, entry)))
+        if (entry->fate == FATE_ALIVE && is_worth_fuzzing(run, entry))
             g_ptr_array_add(alive, entry);
     }
     const Mutation *mutation = run->mutation;
@@ -170,8 +186,7 @@ static void fuzz_survivors(Run *run) {
         json_array_foreach (results, index, result) {
             if (json_is_string(result))
                 keep_killer(run, run->batch[index], json_string_value(result));
-            if (json_is_string(result) || json_is_true(result))
-                run->batch[index]->fate = FATE_KILLED_BY_FUZZING;
+            run->batch[index]->fate = fate_of(result, FATE_KILLED_BY_FUZZING);
         }
     }
 }
@@ -193,25 +208,30 @@ static json_t *report(const Run *run, unsigned cases) {
     g_autoptr(json_t) reach = coverage_to_json(coverage);
     json_t *wrong = json_object_get(reach, "wrong_excuses");
     json_t *fuzzed = json_array(), *survivors = json_array(), *equivalent = json_array();
-    unsigned killed = 0;
+    json_t *undecided = json_array();
+    unsigned killed = 0, proved = 0;
     for (unsigned i = 0; i < run->entries->len; i++) {
         const Entry *entry = &g_array_index(run->entries, Entry, i);
         const Excuse *excuse = entry->excuse;
-        const char *reason = excuse ? excuse->reason : entry->proof;
         killed += entry->fate == FATE_KILLED;
+        proved += entry->is_proved;
         if (entry->fate == FATE_ALIVE)
-            list_entry(reason ? equivalent : survivors, image, entry, reason, NULL);
+            list_entry(reason_of(entry) ? equivalent : survivors, image, entry, reason_of(entry),
+                       NULL);
+        else if (entry->fate == FATE_UNDECIDED)
+            list_entry(undecided, image, entry, NULL, NULL);
         else if (excuse)
             list_entry(wrong, image, entry, excuse->reason, excuse->source);
         if (entry->fate == FATE_KILLED_BY_FUZZING)
             list_entry(fuzzed, image, entry, NULL, NULL);
     }
-    size_t counted = run->entries->len - json_array_size(equivalent);
-    return json_pack("{ss si si si sf so so so sO}", "target", run->original->target->name, "cases",
-                     cases, "mutants", run->entries->len, "killed", killed, "score",
-                     counted ? 100.0 * killed / (double)counted : 100.0, "killed_by_fuzzing",
-                     fuzzed, "survivors", survivors, "equivalent", equivalent, "wrong_excuses",
-                     wrong);
+    unsigned set_aside = json_array_size(equivalent), counted = run->entries->len - set_aside;
+    return json_pack("{ss si si si si si sf so so so so sO}", "target", run->original->target->name,
+                     "cases", cases, "mutants", run->entries->len, "killed", killed, "proved",
+                     proved, "unproved", set_aside - proved, "score",
+                     counted ? 100.0 * killed / counted : 100.0, "killed_by_fuzzing", fuzzed,
+                     "survivors", survivors, "undecided", undecided, "equivalent", equivalent,
+                     "wrong_excuses", wrong);
 }
 
 json_t *mutation_run(const Mutation *mutation, GError **error) {

@@ -12,7 +12,8 @@ typedef struct {
     GPtrArray *killers; // gets the cases that fuzzing finds, named after their mutants
 } Mutation;
 
-// {"target", "cases", "mutants", "killed": by the corpus, "score": percent of the non-equivalent,
-//  and lists of {"address", "symbol", "text", "what", "mutant"}: "killed_by_fuzzing", "survivors",
-//  "equivalent" with a "reason", and "wrong_excuses" with a "reason" and "source"}
+// {"target", "cases", "mutants", "killed": by the corpus, "proved" and "unproved": how many of the
+//  equivalent are, "score": percent of the rest, and lists of {"address", "symbol", "text", "what",
+//  "mutant"}: "killed_by_fuzzing", "survivors", "undecided": whose process died, "equivalent" with
+//  a "reason", and "wrong_excuses" with a "reason" and "source"}
 json_t *mutation_run(const Mutation *mutation, GError **error);

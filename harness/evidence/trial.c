@@ -5,6 +5,8 @@
 #include "harness/case/shrink.h"
 #include "harness/verdict/compare.h"
 
+// Even on a busy machine, each mutant gets this many cases.
+enum { LEAST_CASES = 256 };
 enum { CASES_BETWEEN_CLOCKS = 32, STEPS_FROM_A_CASE = 3, LARGEST_FRESH_CASE = 12 };
 
 typedef struct {
@@ -96,7 +98,7 @@ GBytes *trial_fuzz(const Trial *trial, double seconds, uint64_t seed) {
     Mutator mutator = {trial->target,  FLOATS_ALL,           {seed}, (uint32_t *)constants->data,
                        constants->len, trial->engine->assets};
     GBytes *killer = NULL;
-    for (unsigned i = 0; !killer && (i % CASES_BETWEEN_CLOCKS || g_get_monotonic_time() < deadline);
+    for (unsigned i = 0; !killer && (i < LEAST_CASES || i % CASES_BETWEEN_CLOCKS || g_get_monotonic_time() < deadline);
          i++) {
         next_case(trial, &mutator, input, !i || random_one_in(&mutator.random, STEPS_FROM_A_CASE));
         if (kills(&duel) && kills_afresh(&duel))
