@@ -1,7 +1,6 @@
 # The programs that `slicefuzz fuzz` starts, and AFL++'s custom mutator.
 execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.fuzzer-x86_64.a
                 OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_file(AFL_RUNTIME afl-compiler-rt.o PATHS /usr/local/lib /usr/lib /usr/lib64 PATH_SUFFIXES afl)
 
 function(add_worker name)
   add_executable(${name} ${ARGN})
@@ -16,14 +15,10 @@ endfunction()
 add_worker(libfuzzer-worker harness/fuzz/libfuzzer_main.c)
 target_link_libraries(libfuzzer-worker PRIVATE "${libfuzzer}" stdc++)
 
-if(AFL_RUNTIME)
-  add_worker(afl-worker harness/fuzz/afl_main.c "${AFL_RUNTIME}")
-  add_library(afl-mutator MODULE harness/fuzz/afl_plugin.c)
-  target_link_libraries(afl-mutator PRIVATE core)
-  add_dependencies(afl-worker afl-mutator)
-else()
-  message(STATUS "AFL++ was not found: `slicefuzz fuzz` will use libFuzzer alone")
-endif()
+add_worker(afl-worker harness/fuzz/afl_main.c)
+add_library(afl-mutator MODULE harness/fuzz/afl_plugin.c)
+target_link_libraries(afl-mutator PRIVATE core)
+add_dependencies(afl-worker afl-mutator)
 
 # afl-fuzz has no sanitizer of its own, and the mutator of a sanitized build needs one.
 if(SLICEFUZZ_SANITIZE)

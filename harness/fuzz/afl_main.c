@@ -1,32 +1,19 @@
-// The AFL++ worker: persistent, with a deferred fork server and cases in shared memory. It calls
-// afl-compiler-rt.o as afl-cc's macros would, since none of its own code is instrumented.
+// The AFL++ worker: persistent, with cases in shared memory.
+#include "harness/fuzz/afl_server.h"
 #include "harness/fuzz/body.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/shm.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-extern uint8_t *__afl_area_ptr, *__afl_fuzz_ptr;
-extern uint32_t __afl_map_size, *__afl_fuzz_len;
-void __afl_manual_init(void);
-int __afl_persistent_loop(unsigned count);
-
-int __afl_sharedmem_fuzzing = 1;
-
-// AFL++'s tools look for these in the file.
+// afl-fuzz looks for these in the worker's own file: it has coverage, and takes many cases.
+__attribute__((used, retain)) static const char instrumented[] = AFL_MAP_VARIABLE;
 __attribute__((used, retain)) static const char persistent[] = "##SIG_AFL_PERSISTENT##";
-__attribute__((used, retain)) static const char deferred[] = "##SIG_AFL_DEFER_FORKSRV##";
 
 enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64 };
-
-// Linux keeps such a segment while it is attached, so now not even `kill -9` can leak it.
-static void release_segment(const char *variable) {
-    const char *id = g_getenv(variable);
-    if (id)
-        shmctl((int)g_ascii_strtoll(id, NULL, 10), IPC_RMID, NULL);
-}
 
 static void die_with(pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -34,10 +21,11 @@ static void die_with(pid_t parent) {
         _exit(1);
 }
 
-static void run(Body *body, const uint8_t *bytes, size_t size) {
+static void run(Body *body, uint8_t *map, const uint8_t *bytes, size_t size) {
     bool mutated = body->breeder.status->mutated;
     bool is_new = body_run(body, bytes, size);
-    counters_save(&body->counters, __afl_area_ptr + AFL_OWN_COUNTERS);
+    map[0] = 1; // AFL++ takes an empty map for a target without instrumentation
+    counters_save(&body->counters, map + AFL_OWN_COUNTERS);
     counters_clear(&body->counters);
     if (mutated && !is_new && !body->breeder.status->promising)
         body->breeder.status->promising |=
@@ -45,36 +33,58 @@ static void run(Body *body, const uint8_t *bytes, size_t size) {
 }
 
 // afl-showmap gives one case, on standard input.
-static void run_standard_input(Body *body, size_t room) {
+static void run_standard_input(Body *body, uint8_t *map, size_t room) {
     g_autofree uint8_t *bytes = g_malloc(room);
-    run(body, bytes, fread(bytes, 1, room, stdin));
+    body_start(body);
+    run(body, map, bytes, fread(bytes, 1, room, stdin));
+}
+
+// Returns in a child. The parent keeps afl-fuzz waiting if that dies, and tells the supervisor:
+// guest memory is shared between the two, so a second child would start from a dirty state.
+static void fork_watched(Status *status) {
+    pid_t parent = getpid(), child = fork();
+    if (child < 0)
+        g_error("cannot start a process: %s", g_strerror(errno));
+    if (child == 0) {
+        die_with(parent);
+        return;
+    }
+    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    status_leave(status, status->state == WORKER_RUNNING ? WORKER_DIED : status->state);
+}
+
+static void serve(Body *body, uint8_t *map, const AflCase *shared) {
+    Status *status = body->breeder.status;
+    if (!afl_wait_for_case()) // it only wanted the map's size
+        return;
+    // afl-fuzz would take an exit for a failure of its own.
+    status->lingers = true;
+    fork_watched(status);
+    afl_begin_case();
+    body_start(body);
+    for (;;) {
+        run(body, map, shared->bytes, shared->size);
+        afl_end_case();
+        if (!afl_wait_for_case())
+            return;
+        afl_begin_case();
+    }
 }
 
 int main(void) {
     die_with(getppid());
-    release_segment("__AFL_SHM_ID");
-    release_segment("__AFL_SHM_FUZZ_ID");
+    uint8_t *map = afl_attach_map();
+    const AflCase *shared = afl_attach_case();
+    if (!map) {
+        (void)fputs("afl-worker: only AFL++ can run this; use `slicefuzz fuzz`\n", stderr);
+        return 2;
+    }
     Status *status = status_inherit();
     Body *body = body_open(status);
     size_t steps = (AFL_OWN_COUNTERS + body->counters.size + AFL_MAP_STEP - 1) / AFL_MAP_STEP;
-    __afl_map_size = steps * AFL_MAP_STEP;
-
-    pid_t server = getpid();
-    __afl_manual_init();
-    if (getpid() != server)
-        die_with(server);
-    // Guest memory is shared with the fork server, so a second child would start from a dirty
-    // state.
-    if (status->lingers)
-        status_leave(status, WORKER_DIED);
-    // afl-fuzz would take an exit for a run without coverage, and so for an unstable one.
-    status->lingers = __afl_fuzz_ptr != NULL;
-    body_start(body);
-    if (!__afl_fuzz_ptr) {
-        run_standard_input(body, status_target(status)->case_size);
-        _exit(0);
-    }
-    while (__afl_persistent_loop(UINT_MAX))
-        run(body, __afl_fuzz_ptr, *__afl_fuzz_len);
+    if (shared && afl_greet(steps * AFL_MAP_STEP))
+        serve(body, map, shared);
+    else
+        run_standard_input(body, map, status_target(status)->case_size);
     _exit(0);
 }
