@@ -35,8 +35,11 @@ install(PROGRAMS scripts/get-images DESTINATION share/slicefuzz/scripts)
 install(FILES scripts/common.sh scripts/images.txt DESTINATION share/slicefuzz/scripts)
 install(DIRECTORY examples DESTINATION share/slicefuzz REGEX "/examples/[^/]*/(target|build)$" EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/slicefuzz)
-install(FILES README.md DESTINATION share/doc/slicefuzz OPTIONAL)
-install(FILES LICENSE DESTINATION share/doc/slicefuzz RENAME copyright)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/slicefuzz)
+install(FILES reference/LICENSE DESTINATION share/doc/slicefuzz/reference)
+install(DIRECTORY packaging/licenses DESTINATION share/doc/slicefuzz)
+configure_file(packaging/copyright.in "${generated}/copyright" @ONLY)
+install(FILES "${generated}/copyright" DESTINATION share/doc/slicefuzz)
 install(FILES packaging/completion.sh DESTINATION share/bash-completion/completions RENAME slicefuzz)
 
 add_custom_command(

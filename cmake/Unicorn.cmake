@@ -2,6 +2,11 @@
 find_path(UNICORN_INCLUDE_DIR unicorn/unicorn.h HINTS "${UNICORN_ROOT}/include" REQUIRED)
 find_library(UNICORN_LIBRARY libunicorn.a HINTS "${UNICORN_ROOT}/lib" REQUIRED)
 
+file(STRINGS "${UNICORN_INCLUDE_DIR}/unicorn/unicorn.h" unicorn_version
+     REGEX "define UC_API_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM unicorn_version REPLACE ".* " "")
+list(JOIN unicorn_version . unicorn_version)
+
 add_library(unicorn INTERFACE)
 target_include_directories(unicorn SYSTEM INTERFACE "${UNICORN_INCLUDE_DIR}")
 target_link_libraries(unicorn INTERFACE m pthread)
@@ -10,8 +15,7 @@ target_link_libraries(unicorn INTERFACE m pthread)
 set(mended float32_to_floatx80 float64_to_floatx80 floatx80_to_int32_round_to_zero
     floatx80_to_int64_round_to_zero helper_fcomi_ST0_FT0 helper_fucomi_ST0_FT0 cpu_cc_compute_all
     helper_fldcw helper_ldmxcsr helper_idivl_EAX)
-file(STRINGS "${UNICORN_INCLUDE_DIR}/unicorn/unicorn.h" is_2_0 REGEX "define UC_API_MINOR 0$")
-if(is_2_0)
+if(unicorn_version VERSION_LESS 2.1)
   list(APPEND mended page_collection_lock tb_invalidate_phys_page_fast page_collection_unlock
        cpu_x86_update_cr0)
 endif()

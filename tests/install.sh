@@ -3,6 +3,7 @@
 set -euo pipefail
 
 build=$1
+tests=$(realpath -- "$(dirname -- "$0")")
 image=/usr/lib/ioquake3/ioq3ded
 scratch=$(mktemp -d -t 'slicefuzz test-XXXXXX')
 trap 'rm -rf -- "$scratch"' EXIT
@@ -41,15 +42,14 @@ done
 [[ $(readelf -d "$prefix"/bin/* "$prefix"/lib/slicefuzz/*.so "$prefix"/lib/slicefuzz/*-worker) != *"$build"* ]]
 
 expect 0 'image:  none' replay
-engines=(libfuzzer)
-[[ ! -e $prefix/lib/slicefuzz/afl-worker ]] || engines+=(afl)
+bash "$tests/notices.sh" "$prefix"
 
 cp -r -- "$prefix/share/slicefuzz/examples/c-port" .
 cmake -S c-port -B port-build -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 cmake --build port-build >/dev/null
 pkg-config --cflags --libs slicefuzz | xargs clang -shared -fPIC -fsanitize=address c-port/port.c -o asan.so
-for engine in "${engines[@]}"; do
-    expect 0 'No divergence' fuzz leaf-store --engine "$engine" --time 1 --jobs 1 --image "$image"
+for engine in libfuzzer afl; do
+    expect 0 'No divergence' fuzz leaf-store --engine "$engine" --time 2 --jobs 1 --image "$image"
     for port in port-build/libmyport.so asan.so; do
         expect 1 leaf-store/list.last_leaf fuzz --engine "$engine" --first --jobs 1 --port "$port" --image "$image"
     done
