@@ -25,6 +25,13 @@ bool machine_decode(const Machine *machine, uint64_t address, Instruction *instr
                                                size, &instruction->decoded, instruction->operands));
 }
 
+int machine_register_number(ZydisRegister name) {
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? (int)(whole - ZYDIS_REGISTER_RAX)
+               : -1;
+}
+
 static void link_imports(Machine *machine) {
     const Image *image = machine->image;
     for (unsigned i = 0; i < image->imports->len; i++) {

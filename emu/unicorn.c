@@ -63,7 +63,7 @@ static bool vet_block(Unicorn *unicorn, uint64_t address, uint32_t size) {
             return false;
         }
         x87_use_add(&block.use, &instruction);
-        is_stale |= alignment_watch(&unicorn->alignment, &instruction);
+        is_stale |= alignment_watch(&unicorn->alignment, &instruction, at == address);
     }
     bool uses_x87 = block.use.needed || block.use.peak || block.use.empties;
     unicorn->blocks[address - unicorn->code] =
@@ -89,6 +89,18 @@ static bool check_x87_depth(Unicorn *unicorn, uint64_t address, const X87Use *us
     return false;
 }
 
+static inline void count_block(Unicorn *unicorn, int32_t block, uint64_t address, uint32_t size) {
+    unicorn->budget--;
+    uint8_t *counter = unicorn->edge + (address != unicorn->edge_end);
+    *counter += *counter != UINT8_MAX;
+    unicorn->edge = unicorn->counters + block - 1;
+    unicorn->edge_end = address + size;
+}
+
+static const X87Block *x87_block(const Unicorn *unicorn, int32_t block) {
+    return &g_array_index(unicorn->x87_blocks, X87Block, ~block);
+}
+
 __attribute__((noinline)) static void on_rare_block(Unicorn *unicorn, uint64_t address,
                                                     uint32_t size) {
     int32_t block = unicorn->blocks[address - unicorn->code];
@@ -97,30 +109,31 @@ __attribute__((noinline)) static void on_rare_block(Unicorn *unicorn, uint64_t a
     else if (!block && edges_is_wild_jump(&unicorn->machine->edges,
                                           unicorn->edge - unicorn->counters, address))
         halt(unicorn, (Stop){STOP_FAULT, address, "wild jump"});
-    else if (block ? check_x87_depth(unicorn, address,
-                                     &g_array_index(unicorn->x87_blocks, X87Block, ~block).use)
+    else if (block ? check_x87_depth(unicorn, address, &x87_block(unicorn, block)->use)
                    : vet_block(unicorn, address, size))
         on_block(unicorn->engine, address, size, unicorn);
+}
+
+__attribute__((noinline)) static void on_x87_block(Unicorn *unicorn, uint64_t address,
+                                                   uint32_t size, const X87Block *block) {
+    if (G_UNLIKELY(!x87_use_fits(&block->use, unicorn->x87_depth))) {
+        on_rare_block(unicorn, address, size);
+        return;
+    }
+    unicorn->x87_depth = (block->use.empties ? 0 : unicorn->x87_depth) + block->use.change;
+    count_block(unicorn, block->counter, address, size);
 }
 
 static void on_block(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
     (void)engine;
     Unicorn *unicorn = context;
     int32_t block = unicorn->blocks[address - unicorn->code];
-    if (G_UNLIKELY(block < 0)) {
-        const X87Block *x87 = &g_array_index(unicorn->x87_blocks, X87Block, ~block);
-        block = x87_use_fits(&x87->use, unicorn->x87_depth) ? x87->counter : 0;
-        unicorn->x87_depth = (x87->use.empties ? 0 : unicorn->x87_depth) + x87->use.change;
-    }
-    if (G_UNLIKELY(!block || unicorn->budget <= 0)) {
+    if (G_LIKELY(block > 0 && unicorn->budget > 0))
+        count_block(unicorn, block, address, size);
+    else if (block < 0 && unicorn->budget > 0)
+        on_x87_block(unicorn, address, size, x87_block(unicorn, block));
+    else
         on_rare_block(unicorn, address, size);
-        return;
-    }
-    unicorn->budget--;
-    uint8_t *counter = unicorn->edge + (address != unicorn->edge_end);
-    *counter += *counter != UINT8_MAX;
-    unicorn->edge = unicorn->counters + block - 1;
-    unicorn->edge_end = address + size;
 }
 
 static void on_gate(uc_engine *engine, uint32_t port, int size, uint32_t value, void *context) {

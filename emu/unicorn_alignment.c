@@ -4,13 +4,13 @@
 
 enum { VECTOR_BYTES = 16 };
 
-typedef struct {
+struct Watch {
     const Alignment *alignment;
     uint64_t start, end; // of the instruction
     int base, index;     // the registers' numbers, or -1
     uint64_t scale, displacement;
     uc_hook hook;
-} Watch;
+};
 
 static const ZydisDecodedOperand *aligned_operand(const Instruction *instruction) {
     switch (instruction->decoded.mnemonic) {
@@ -53,29 +53,59 @@ void alignment_free(Alignment *alignment) {
     g_ptr_array_unref(alignment->watches);
 }
 
-bool alignment_watch(Alignment *alignment, const Instruction *instruction) {
-    const ZydisDecodedOperand *operand = aligned_operand(instruction);
-    if (!operand)
-        return false;
-    Watch watch = {alignment, instruction->address,
-                   instruction->address + instruction->decoded.length, -1, -1};
-    if (ZYAN_FAILED(ZydisCalcAbsoluteAddress(&instruction->decoded, operand, instruction->address,
-                                             &watch.displacement))) {
-        watch.base = (int)ZydisRegisterGetId(operand->mem.base);
-        watch.index = (int)ZydisRegisterGetId(operand->mem.index);
-        watch.scale = operand->mem.scale;
-        watch.displacement = operand->mem.disp.value;
-    } else if (watch.displacement % VECTOR_BYTES == 0) {
-        return false;
+static bool changes_address(const Instruction *instruction, const Watch *watch) {
+    for (unsigned i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+            !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            continue;
+        int number = machine_register_number(operand->reg.value);
+        if (number >= 0 && (number == watch->base || number == watch->index))
+            return true;
     }
-    for (unsigned i = 0; i < alignment->watches->len; i++)
-        if (((Watch *)alignment->watches->pdata[i])->start == watch.start)
+    return false;
+}
+
+static bool is_aligned_alike(const Watch *one, const Watch *other) {
+    return one->base == other->base && one->index == other->index && one->scale == other->scale &&
+           (one->displacement - other->displacement) % VECTOR_BYTES == 0;
+}
+
+static bool watch_operand(Alignment *alignment, const Instruction *instruction,
+                          const ZydisDecodedOperand *operand) {
+    Watch watch = {alignment,
+                   instruction->address,
+                   instruction->address + instruction->decoded.length,
+                   machine_register_number(operand->mem.base),
+                   machine_register_number(operand->mem.index),
+                   operand->mem.scale,
+                   operand->mem.disp.value};
+    if (operand->mem.base == ZYDIS_REGISTER_RIP)
+        watch.displacement += watch.end;
+    if (is_aligned_alike(&watch, &(Watch){.base = -1, .index = -1}) ||
+        (alignment->passed && is_aligned_alike(&watch, alignment->passed)))
+        return false;
+    for (unsigned i = 0; i < alignment->watches->len; i++) {
+        alignment->passed = alignment->watches->pdata[i];
+        if (alignment->passed->start == watch.start)
             return false;
+    }
     Watch *kept = g_memdup2(&watch, sizeof watch);
     g_ptr_array_add(alignment->watches, kept);
+    alignment->passed = kept;
     check(uc_hook_add(alignment->engine, &kept->hook, UC_HOOK_CODE, (void *)on_access, kept,
                       watch.start, watch.start));
     return true;
+}
+
+bool alignment_watch(Alignment *alignment, const Instruction *instruction, bool starts_block) {
+    if (starts_block)
+        alignment->passed = NULL;
+    const ZydisDecodedOperand *operand = aligned_operand(instruction);
+    bool added = operand && watch_operand(alignment, instruction, operand);
+    if (alignment->passed && changes_address(instruction, alignment->passed))
+        alignment->passed = NULL;
+    return added;
 }
 
 void alignment_forget(Alignment *alignment, uint64_t address, size_t size) {

@@ -75,8 +75,8 @@ void __wrap_helper_fucomi_ST0_FT0_x86_64(void *cpu) {
     is_comparing = false;
 }
 
-// Unicorn divides on the host, and dies of the least dividend by -1. Any divisor overflows there, so
-// 0 gives the same fault. Its CPU state starts with the general registers.
+// Unicorn divides on the host, and dies of the least dividend by -1. Any divisor overflows there,
+// so 0 gives the same fault. Its CPU state starts with the general registers.
 INTERNAL void helper_idivl_EAX_x86_64(uint64_t *registers, uint64_t divisor);
 
 void __wrap_helper_idivl_EAX_x86_64(uint64_t *registers, uint64_t divisor) {
@@ -135,7 +135,11 @@ void __wrap_page_collection_unlock_x86_64(void *pages) {
 INTERNAL void cpu_x86_update_cr0_x86_64(void *cpu, uint32_t value);
 
 void __wrap_cpu_x86_update_cr0_x86_64(void *cpu, uint32_t value) {
-    enum { FEATURES_OFFSET = 0x15e0, ITS_EDX = 0x7088100, ITS_ECX = 0x2182200 }; // of CPUID's leaf 1
+    enum {
+        FEATURES_OFFSET = 0x15e0,
+        ITS_EDX = 0x7088100,
+        ITS_ECX = 0x2182200
+    }; // of CPUID's leaf 1
     enum { PCLMULQDQ = 1 << 1, MOVBE = 1 << 22, POPCNT = 1 << 23 };
     uint64_t *features = (uint64_t *)((char *)cpu + FEATURES_OFFSET);
     if (features[0] == ITS_EDX && features[1] == ITS_ECX)

@@ -8,9 +8,9 @@ enum { X87_REGISTERS = 8 };
 
 // What a run of instructions does with the stack. All 0 if it leaves that alone.
 typedef struct {
-    int needed; // values that must be there at its start
-    int peak;   // the most that it has added at any time
-    int change; // at its end
+    int needed;   // values that must be there at its start
+    int peak;     // the most that it has added at any time
+    int change;   // at its end
     bool empties; // on its way, so that `change` counts from an empty stack
 } X87Use;
 

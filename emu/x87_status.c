@@ -16,13 +16,12 @@ typedef struct {
 } Part;
 
 static Part part_of(ZydisRegister name) {
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+    int number = machine_register_number(name);
+    if (number < 0)
         return (Part){0};
-    return (Part){whole - ZYDIS_REGISTER_RAX,
-                  name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH ? 0xff00
-                  : ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_GPR8   ? 0x00ff
-                                                                         : 0xffff};
+    return (Part){number, name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH ? 0xff00
+                          : ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_GPR8   ? 0x00ff
+                                                                                 : 0xffff};
 }
 
 static bool is_wrong(const Point *point, Part part) {
@@ -109,7 +108,7 @@ static void add_point(GArray *points, Point point, uint64_t address) {
     for (unsigned i = 0; i < points->len; i++) {
         const Point *old = &g_array_index(points, Point, i);
         if (old->address == address && old->tested == point.tested &&
- memcmp(old->wrong, point.wrong, sizeof point.wrong) == 0)
+            memcmp(old->wrong, point.wrong, sizeof point.wrong) == 0)
             return;
     }
     point.address = address;

@@ -30,4 +30,5 @@ add_machine_fixture(unknown-import tiny_engine.c x86_64-linux-gnu -DCALLS_IMPORT
 add_machine_fixture(magic-constant tiny_engine.c x86_64-linux-gnu -DMAGIC=0x6b1d5eed -static -Wl,-e,start)
 
 set_tests_properties(instructions.unicorn_matches_the_host_cpu_or_is_not_trusted
+                     messages.an_engine_for_a_later_cpu_runs_or_is_inconclusive
                      PROPERTIES LABELS emulator)

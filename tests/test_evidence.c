@@ -214,8 +214,8 @@ static void proves_only_unread_results_dead(void **state) {
 
 // The time is too short to matter, so each survivor gets the least number of cases.
 static const Run *mutate(int status, const char *corpus, const char *jobs) {
-    return SLICEFUZZ(status, "mutate", "leaf-access", "--corpus", corpus, "--jobs", jobs, "--seed", "1", "--time",
-                     "0.001s", ON_DEBIAN);
+    return SLICEFUZZ(status, "mutate", "leaf-access", "--corpus", corpus, "--jobs", jobs, "--seed",
+                     "1", "--time", "0.001s", ON_DEBIAN);
 }
 
 static void a_better_corpus_scores_higher(void **state) {
@@ -251,7 +251,8 @@ static void unproved_reasons_are_counted_apart(void **state) {
     json_array_foreach (json_object_get(entry, "survivors"), index, survivor)
         if (g_str_has_prefix(json_text_of(survivor, "text"), "movsxd")) {
             g_string_append_printf(lines, "%s\t%s\tIt has passed the guard.\n",
-                                   json_text_of(survivor, "what"), json_text_of(survivor, "symbol"));
+                                   json_text_of(survivor, "what"),
+                                   json_text_of(survivor, "symbol"));
             unproved++;
         }
     assert_int_equal(unproved, 2);
@@ -270,9 +271,10 @@ static void unproved_reasons_are_counted_apart(void **state) {
 static void a_mutant_whose_process_dies_is_undecided(void **state) {
     (void)state;
     g_autofree char *text = excuses_with("negate\tCM_LeafArea+0x0..0x30\tNo.\n");
-    const Run *run = run_command((const char *[]){
-        "sh", "-c", "ulimit -c 0 && ulimit -f 0 && exec \"$@\"", "sh", (PROGRAM), "mutate",
-        "leaf-access", "--corpus", make_corpus(GOOD_LEAF, text), "--time", "0.001s", ON_DEBIAN, NULL});
+    const Run *run = run_command(
+        (const char *[]){"sh", "-c", "ulimit -c 0 && ulimit -f 0 && exec \"$@\"", "sh", (PROGRAM),
+                         "mutate", "leaf-access", "--corpus", make_corpus(GOOD_LEAF, text),
+                         "--time", "0.001s", ON_DEBIAN, NULL});
     json_t *entry = entry_of(expect_status(3, run));
     assert_int_equal(count_of(entry, "undecided") + count_of(entry, "proved"),
                      count_of(entry, "mutants"));

@@ -65,9 +65,10 @@ static uint64_t random_bits(Random *random) {
 
 static long double random_real(Random *random) {
     static const long double edges[] = {
-        0,      1,        0.5,       1.5,       2.5,        1.0L / 3, 32767.5, 0x1p15,
-        0x1p31, 0x1p32,   0x1p63,    0x1p-149,  0x1p-126,   0x1p127,  0x1p-1074, 0x1p-1022,
-        0x1p1023, 0x1p-16445L, 0x1p16383L, 0x1p31L - 0.5L, 0x1p63L - 0.5L, INFINITY, NAN};
+        0,         1,         0.5,      1.5,         2.5,        1.0L / 3,       32767.5,
+        0x1p15,    0x1p31,    0x1p32,   0x1p63,      0x1p-149,   0x1p-126,       0x1p127,
+        0x1p-1074, 0x1p-1022, 0x1p1023, 0x1p-16445L, 0x1p16383L, 0x1p31L - 0.5L, 0x1p63L - 0.5L,
+        INFINITY,  NAN};
     long double size = random_one_in(random, 3)
                            ? ldexpl(random_bits(random), (int)random_below(random, 100) - 90)
                            : edges[random_below(random, G_N_ELEMENTS(edges))];
@@ -236,7 +237,8 @@ static bool compare_once(Sweep *sweep, Machine *emulated, const Instruction *ins
     clear_undefined(&got, instruction, emulated->image->pointer_size);
     clear_undefined(&wanted, instruction, emulated->image->pointer_size);
     if (stop == native_stop && (stop != STOP_RETURNED || memcmp(&got, &wanted, sizeof got) == 0)) {
-        g_hash_table_add(sweep->agreed, (char *)ZydisMnemonicGetString(instruction->decoded.mnemonic));
+        g_hash_table_add(sweep->agreed,
+                         (char *)ZydisMnemonicGetString(instruction->decoded.mnemonic));
         return true;
     }
     g_autofree char *text = code_format(sweep->native->image, instruction);
@@ -253,7 +255,8 @@ static void compare_form(Sweep *sweep, Machine *emulated, uint8_t *bytes, Instru
     unsigned variants = decoded->raw.imm[0].size ? IMMEDIATES : 1;
     for (unsigned variant = 0; variant < variants; variant++) {
         if (decoded->raw.imm[0].size)
-            bytes[decoded->raw.imm[0].offset] = variant < 10 ? variant : random_bits(&sweep->random);
+            bytes[decoded->raw.imm[0].offset] =
+                variant < 10 ? variant : random_bits(&sweep->random);
         write_slot(sweep->native, bytes, decoded->length);
         write_slot(emulated, bytes, decoded->length);
         Instruction same;
@@ -303,7 +306,8 @@ static void try_opcode(Sweep *sweep, const char *start, uint8_t opcode) {
 
 static void unicorn_matches_the_host_cpu_or_is_not_trusted(void **state) {
     (void)state;
-    static const char *const prefixes[] = {"", "\x66", "\xf2", "\xf3"}, *const widths[] = {"", "\x48"},
+    static const char *const prefixes[] = {"", "\x66", "\xf2", "\xf3"},
+                             *const widths[] = {"", "\x48"},
                              *const maps[] = {"", "\x0f", "\x0f\x38", "\x0f\x3a"};
     g_autoptr(GHashTable) forms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) agreed = g_hash_table_new(g_str_hash, g_str_equal);

@@ -193,7 +193,8 @@ static void patched_code_is_translated_again(void **state) {
 
 static void check_faults(Machine *machine) {
     const char *const faults[] = {"read_null",      "write_data",      "write_code",
-                                  "divide_by_zero", "bad_instruction", "clobber", "divide_least", "undecodable", "load_misaligned_constant"};
+                                  "divide_by_zero", "bad_instruction", "clobber",
+                                  "divide_least",   "undecodable",     "load_misaligned_constant"};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         for (int again = 0; again < 3; again++)
             assert_int_equal(call(machine, faults[i], 0, 0), STOP_FAULT);

@@ -26,7 +26,8 @@ static void assert_member(const json_t *event, const char *key, const char *want
 static void arguments_come_from_every_register_and_the_stack(void **state) {
     (void)state;
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(engines); i++) {
-        const json_t *event = first_event(engines[i / 2], i % 2 ? -2 : -1, i % 2 ? "error" : "message");
+        const json_t *event =
+            first_event(engines[i / 2], i % 2 ? -2 : -1, i % 2 ? "error" : "message");
         assert_member(event, "integers", "[1, 2, 3, 4, 5, 6, 8, 9]");
         assert_member(event, "reals", "[1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5]");
         assert_member(event, "texts", "[\"seven\"]");
@@ -60,12 +61,22 @@ static void what_cannot_be_recorded_is_inconclusive(void **state) {
     }
 }
 
+static void an_engine_for_a_later_cpu_runs_or_is_inconclusive(void **state) {
+    (void)state;
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
+        assert_member(first_event(engines[i], -11, "message"), "integers", "[29, 3]");
+        assert_member(observe_choice(3, engines[i], -12), "detail",
+                      "\"gf2p8mulb cannot be emulated faithfully\"");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arguments_come_from_every_register_and_the_stack),
         cmocka_unit_test(widths_precisions_and_sizes_are_followed),
         cmocka_unit_test(a_long_text_is_kept_to_its_end),
         cmocka_unit_test(what_cannot_be_recorded_is_inconclusive),
+        cmocka_unit_test(an_engine_for_a_later_cpu_runs_or_is_inconclusive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,17 +51,19 @@ static const char *parse_conversion(Format *format, const char *start) {
     static const struct {
         const char *text;
         char signed_kind, unsigned_kind;
-    } sizes[] = {
-        {"ll", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
-        {"I64", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
-        {"L", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
-        {"j", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
-        {"q", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
-        {"l", ARGUMENT_LONG, ARGUMENT_UNSIGNED_LONG},
-        {"z", ARGUMENT_LONG, ARGUMENT_UNSIGNED_LONG},
-        {"t", ARGUMENT_LONG, ARGUMENT_UNSIGNED_LONG},
-        {"", ARGUMENT_INT, ARGUMENT_UNSIGNED},
-    }, *size;
+    } sizes[] =
+        {
+            {"ll", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
+            {"I64", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
+            {"L", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
+            {"j", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
+            {"q", ARGUMENT_LONG_LONG, ARGUMENT_UNSIGNED_LONG_LONG},
+            {"l", ARGUMENT_LONG, ARGUMENT_UNSIGNED_LONG},
+            {"z", ARGUMENT_LONG, ARGUMENT_UNSIGNED_LONG},
+            {"t", ARGUMENT_LONG, ARGUMENT_UNSIGNED_LONG},
+            {"", ARGUMENT_INT, ARGUMENT_UNSIGNED},
+        },
+      *size;
     int precision = PRECISION_NONE;
     const char *in = parse_numbers(format, start, &precision);
     in += strspn(in, "h"); // it changes the digits, so it stays
@@ -88,7 +90,8 @@ static const char *parse_conversion(Format *format, const char *start) {
     else
         add_text(format, in, end - in);
     // With a sign flag or an h, a %u prints otherwise than a %d.
-    bool prints_as_int = letter == 'i' || (letter == 'u' && strcspn(start, "+ h") >= (size_t)(in - start));
+    bool prints_as_int =
+        letter == 'i' || (letter == 'u' && strcspn(start, "+ h") >= (size_t)(in - start));
     add_text(format, prints_as_int ? "d" : end, 1);
     return end + 1;
 }

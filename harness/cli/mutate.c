@@ -50,8 +50,8 @@ static void print_details(json_t *entry) {
 
 static void print_summary(json_t *entry) {
     terminal_print(stdout, "%-14s", json_text_of(entry, "target"));
-    const char *const columns[] = {"mutants", "proved", "unproved", "killed", "killed_by_fuzzing",
-                                   "survivors"};
+    const char *const columns[] = {"mutants",           "proved",   "unproved", "killed",
+                                   "killed_by_fuzzing", "survivors"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         terminal_print(stdout, " %10lld", evidence_count(entry, columns[i]));
     // Rounded down, so that 100% means all.
@@ -70,15 +70,17 @@ ExitStatus command_mutate(const Options *options) {
     if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
         !evidence_measure(&evidence, measure, &error))
         return cli_fail(error);
-    evidence_print(&evidence, print_details,
-                   "target            mutants     proved   unproved  by corpus by fuzzing   survived"
-                   "   score",
-                   print_summary);
+    evidence_print(
+        &evidence, print_details,
+        "target            mutants     proved   unproved  by corpus by fuzzing   survived"
+        "   score",
+        print_summary);
     if (!options->json)
-        terminal_print(stdout,
-                       "The scores leave out the mutants taken as equivalent: %lld proved, and %lld "
-                       "on the unproved reasons in " EXCUSES_FILE ".\n",
-                       evidence_total(&evidence, "proved"), evidence_total(&evidence, "unproved"));
+        terminal_print(
+            stdout,
+            "The scores leave out the mutants taken as equivalent: %lld proved, and %lld "
+            "on the unproved reasons in " EXCUSES_FILE ".\n",
+            evidence_total(&evidence, "proved"), evidence_total(&evidence, "unproved"));
     return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE
            : evidence_total(&evidence, "undecided")   ? EXIT_INCONCLUSIVE
                                                       : EXIT_AGREE;

@@ -98,7 +98,8 @@ GBytes *trial_fuzz(const Trial *trial, double seconds, uint64_t seed) {
     Mutator mutator = {trial->target,  FLOATS_ALL,           {seed}, (uint32_t *)constants->data,
                        constants->len, trial->engine->assets};
     GBytes *killer = NULL;
-    for (unsigned i = 0; !killer && (i < LEAST_CASES || i % CASES_BETWEEN_CLOCKS || g_get_monotonic_time() < deadline);
+    for (unsigned i = 0; !killer && (i < LEAST_CASES || i % CASES_BETWEEN_CLOCKS ||
+                                     g_get_monotonic_time() < deadline);
          i++) {
         next_case(trial, &mutator, input, !i || random_one_in(&mutator.random, STEPS_FROM_A_CASE));
         if (kills(&duel) && kills_afresh(&duel))
