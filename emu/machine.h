@@ -21,11 +21,13 @@ typedef struct {
     const char *reason;
 } Stop;
 
-// Sees every instruction of the image and every write. Only Unicorn can trace.
+// Sees every instruction of the image, and every write and read before it happens. Each is
+// optional. Only Unicorn can trace.
 typedef struct {
     void (*instruction)(void *context, uint64_t address);
     void (*write)(void *context, uint64_t address, unsigned size);
     void *context;
+    void (*read)(void *context, uint64_t address, unsigned size);
 } Tracer;
 
 typedef struct Backend Backend;

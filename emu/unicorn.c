@@ -178,11 +178,11 @@ static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, v
     tracer->instruction(tracer->context, address);
 }
 
-static void on_write(uc_engine *engine, uc_mem_type type, uint64_t address, int size, int64_t value,
-                     void *context) {
-    (void)engine, (void)type, (void)value;
+static void on_access(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
+                      int64_t value, void *context) {
+    (void)engine, (void)value;
     const Tracer *tracer = context;
-    tracer->write(tracer->context, address, size);
+    (type == UC_MEM_READ ? tracer->read : tracer->write)(tracer->context, address, size);
 }
 
 static const char *fault_reason(int access) {
@@ -238,8 +238,9 @@ static void add_hooks(Unicorn *unicorn) {
     if (tracer->instruction)
         check(
             uc_hook_add(engine, &hook, UC_HOOK_CODE, (void *)on_instruction, tracer, first, last));
-    if (tracer->write)
-        check(uc_hook_add(engine, &hook, UC_HOOK_MEM_WRITE, (void *)on_write, tracer, 1, 0));
+    int accesses = (tracer->write ? UC_HOOK_MEM_WRITE : 0) | (tracer->read ? UC_HOOK_MEM_READ : 0);
+    if (accesses)
+        check(uc_hook_add(engine, &hook, accesses, (void *)on_access, tracer, 1, 0));
 }
 
 static bool map_pages(void *context, uint64_t address, size_t size, uint8_t *host, int access) {

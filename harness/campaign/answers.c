@@ -17,7 +17,7 @@ static bool save_divergence(Pair *recorded, const Document *document, const char
     g_autoptr(GPtrArray) shrunk = shows ? findings_diagnose(live, &doubt) : NULL;
     if (shrunk && !doubt)
         return findings_save(shrunk, live, directory, error);
-    g_autoptr(GPtrArray) findings = findings_diagnose(recorded, NULL);
+    g_autoptr(GPtrArray) findings = findings_diagnose(recorded, &doubt);
     return findings_save(findings, recorded, directory, error);
 }
 

@@ -116,7 +116,8 @@ ExitStatus command_bench(const Options *options) {
     g_autoptr(GPtrArray) corpus = documents_new();
     g_auto(Sides) sides = {0};
     if (!chosen || (options->corpus && !documents_read(corpus, options->corpus, &error)) ||
-        !cli_open_sides(options, true, false, &sides, &error))
+        !cli_open_sides(options, true, false, &sides, &error) ||
+        !cli_check_assets(&sides, chosen, NULL, &error))
         return cli_fail(error);
     FILE *out = options->json ? stderr : stdout;
     cli_print_sides(out, &sides);

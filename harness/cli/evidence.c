@@ -31,6 +31,7 @@ void evidence_clear(Evidence *evidence) {
     g_clear_pointer(&evidence->applying, g_ptr_array_unref);
     g_clear_pointer(&evidence->documents, g_ptr_array_unref);
     json_decref(evidence->report);
+    g_free(evidence->footnote);
 }
 
 bool evidence_skip(Evidence *evidence, const Target *target, const GError *why, GError **error) {
@@ -91,7 +92,7 @@ void evidence_print(const Evidence *evidence, EvidencePrinter *details, const ch
         terminal_print(stdout, "%-14s does not apply: %s\n", json_text_of(entry, "target"),
                        json_text_of(entry, "reason"));
     g_autofree char *extent = scope_describe(&evidence->scope);
-    terminal_print(stdout, "%s\n", extent);
+    terminal_print(stdout, "%s%s\n", evidence->footnote ? evidence->footnote : "", extent);
 }
 
 static void print_instruction(const char *label, const json_t *instruction) {

@@ -10,6 +10,7 @@ typedef struct {
     GPtrArray *targets;
     GPtrArray *documents; // of --corpus or the recorded corpus, after evidence_read_corpus()
     json_t *report;       // {"image", "targets": [], "skipped": [{"target", "reason"}]}
+    char *footnote;       // optional, under the summaries
     Scope scope;
     GPtrArray *applying; // the targets, without those that have been skipped
 } Evidence;

@@ -70,18 +70,16 @@ ExitStatus command_mutate(const Options *options) {
     if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
         !evidence_measure(&evidence, measure, &error))
         return cli_fail(error);
+    evidence.footnote = g_strdup_printf(
+        "The scores leave out the mutants taken as equivalent: %lld proved, and %lld on the "
+        "unproved reasons in " EXCUSES_FILE ".\n",
+        evidence_total(&evidence, "proved"), evidence_total(&evidence, "unproved"));
     evidence_print(
         &evidence, print_details,
         "target            mutants     proved   unproved  by corpus by fuzzing   survived"
         "   score",
         print_summary);
-    if (!options->json)
-        terminal_print(
-            stdout,
-            "The scores leave out the mutants taken as equivalent: %lld proved, and %lld "
-            "on the unproved reasons in " EXCUSES_FILE ".\n",
-            evidence_total(&evidence, "proved"), evidence_total(&evidence, "unproved"));
     return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE
            : evidence_total(&evidence, "undecided")   ? EXIT_INCONCLUSIVE
-                                                      : EXIT_AGREE;
+                                                      : scope_status(&evidence.scope, EXIT_AGREE);
 }

@@ -28,13 +28,14 @@ static bool is_observation_full(const Observation *seen) {
 }
 
 // values[0] is the text and then the number; values[1] is the base and then the length read.
+// In the C locale, whichever a port has set.
 static void serve_number(const Original *original, Mailbox *mailbox) {
     const char *text = memory_text(&original->machine->memory, mailbox->values[0]);
     char *end = NULL;
     if (text && mailbox->request == HOST_STRTOD)
-        memcpy(mailbox->values, &(double){strtod(text, &end)}, sizeof(double));
+        memcpy(mailbox->values, &(double){g_ascii_strtod(text, &end)}, sizeof(double));
     else if (text)
-        mailbox->values[0] = strtoll(text, &end, (int)mailbox->values[1]);
+        mailbox->values[0] = g_ascii_strtoll(text, &end, mailbox->values[1]);
     mailbox->values[1] = text ? end - text : 0;
 }
 
@@ -160,6 +161,8 @@ static bool map_shared_memory(Original *original, GError **error) {
                     original->input) ||
         !records_init(&original->records, memory, original->engine->image->pointer_size))
         return error_set(error, "it loads at an address that the harness needs");
+    if (original->machine->tracer.read)
+        records_keep_marks(&original->records, original->engine->image);
     memory_grant(memory, GUEST_OBSERVATION, OBSERVATION_BYTES - OBSERVATION_RESERVE,
                  ACCESS_READ | ACCESS_WRITE);
     return true;

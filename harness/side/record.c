@@ -3,6 +3,7 @@
 #include "harness/guest/guest.h"
 
 enum { GAP = 64 }; // after each record, for a write past its end to land in
+enum { IMAGE_MARKS = WRITABLE + 1 };
 
 typedef struct {
     uint64_t address;
@@ -34,9 +35,45 @@ void records_free(Records *records) {
         return;
     pages_free(records->shadows[0], image_region(records)->size);
     pages_free(records->shadows[1], GUEST_RECORD_ROOM);
+    pages_free(records->marks[READ_ONLY], GUEST_RECORD_ROOM);
+    pages_free(records->marks[WRITABLE], GUEST_RECORD_ROOM);
+    pages_free(records->marks[IMAGE_MARKS], image_region(records)->size);
     g_array_unref(records->spans);
     g_array_unref(records->names);
     g_clear_error(&records->error);
+}
+
+uint8_t *records_mark_at(const Records *records, uint64_t address) {
+    const Region *image = image_region(records);
+    if (!records->marks[IMAGE_MARKS])
+        return NULL;
+    for (Writability room = READ_ONLY; room <= WRITABLE; room++)
+        if (address - rooms[room] < GUEST_RECORD_ROOM)
+            return records->marks[room] + (address - rooms[room]);
+    return address - image->address < image->size
+               ? records->marks[IMAGE_MARKS] + (address - image->address)
+               : NULL;
+}
+
+void records_keep_marks(Records *records, const Image *image) {
+    records->marks[READ_ONLY] = pages_allocate(GUEST_RECORD_ROOM);
+    records->marks[WRITABLE] = pages_allocate(GUEST_RECORD_ROOM);
+    records->marks[IMAGE_MARKS] = pages_allocate(image_region(records)->size);
+    for (unsigned i = 0; i < image->segments->len; i++) {
+        const Segment *segment = &g_array_index(image->segments, Segment, i);
+        if (segment->access & ACCESS_WRITE && segment->size > segment->file_size)
+            memset(records_mark_at(records, segment->address + segment->file_size), MARK_ZERO,
+                   segment->size - segment->file_size);
+    }
+}
+
+RecordName records_name_at(const Records *records, uint64_t address) {
+    for (unsigned i = records->names->len; i--;) {
+        RecordName name = g_array_index(records->names, RecordName, i);
+        if (address - name.address < name.size)
+            return name;
+    }
+    return (RecordName){0};
 }
 
 static uint8_t *shadow_of(const Records *records, uint64_t address) {
@@ -61,17 +98,17 @@ static void watch_page(Records *records, uint64_t page) {
 
 static Record make_record(Records *records, const char *name, uint64_t address, size_t size,
                           Writability writability) {
-    if (writability == WRITABLE) {
-        for (uint64_t page = page_floor(address); page < address + size; page += PAGE_BYTES)
-            if (!(memory_access(records->memory, page) & ACCESS_WRITE))
-                watch_page(records, page);
-        g_array_append_vals(records->names, &(RecordName){name, address, size}, 1);
-    }
+    for (uint64_t page = page_floor(address); writability == WRITABLE && page < address + size;
+         page += PAGE_BYTES)
+        if (!(memory_access(records->memory, page) & ACCESS_WRITE))
+            watch_page(records, page);
+    g_array_append_vals(records->names, &(RecordName){name, address, size, writability == WRITABLE},
+                        1);
     // A read-only global can share a page with a writable one, so it keeps the shadow true as well.
     uint8_t *bytes = memory_at(records->memory, address, size);
     bool in_read_only_room = address - rooms[READ_ONLY] < GUEST_RECORD_ROOM;
     return (Record){address, bytes, in_read_only_room ? bytes : shadow_of(records, address),
-                    records->pointer_size};
+                    records->pointer_size, records_mark_at(records, address)};
 }
 
 static uint64_t take_room(Records *records, size_t size, Writability writability) {
@@ -84,8 +121,11 @@ static uint64_t take_room(Records *records, size_t size, Writability writability
 Record records_add(Records *records, const char *name, size_t size, Writability writability) {
     uint64_t address = take_room(records, size, writability);
     for (uint64_t page = page_floor(address); page < address + size; page += PAGE_BYTES)
-        if (!memory_access(records->memory, page))
-            memset(memory_at(records->memory, page, PAGE_BYTES), PATTERN_BYTE, PAGE_BYTES);
+        if (!memory_access(records->memory, page)) {
+            uint8_t *bytes = memory_at(records->memory, page, PAGE_BYTES);
+            record_fill((Record){page, bytes, bytes, .marks = records_mark_at(records, page)}, 0,
+                        PATTERN_BYTE, PAGE_BYTES);
+        }
     memory_grant(records->memory, address, size, ACCESS_READ);
     return make_record(records, name, address, size, writability);
 }
@@ -159,7 +199,7 @@ static RecordName nearest_name(const Records *records, uint64_t address) {
     RecordName nearest = {"other memory", 0};
     for (unsigned i = 0; i < records->names->len; i++) {
         RecordName name = g_array_index(records->names, RecordName, i);
-        if (name.address <= address && name.address > nearest.address)
+        if (name.is_writable && name.address <= address && name.address > nearest.address)
             nearest = name;
     }
     return nearest;

@@ -35,15 +35,20 @@ void guest_free_string(uint32_t *text) {
 
 enum { NO_CVAR = -1, STACK_USED = 4096, BLOCKS_PER_CVAR = 20000 };
 
+// The engine starts with these at zero too.
 static Record add_global(Original *original, const char *name, Site site, size_t size) {
-    return records_global(&original->records, name, original_site(original, site), size, WRITABLE);
+    Record record =
+        records_global(&original->records, name, original_site(original, site), size, WRITABLE);
+    record_fill(record, 0, 0, size);
+    return record;
 }
 
 static void add_records(CvarTable *table, Original *original) {
     Records *records = &original->records;
     size_t size = original->layout->cvar.size;
     uint64_t cvars = original_site(original, SITE_cvar_indexes);
-    records_global(records, "cvars", cvars, SF_MAX_CVARS * size, READ_ONLY);
+    record_fill(records_global(records, "cvars", cvars, SF_MAX_CVARS * size, READ_ONLY), 0, 0,
+                SF_MAX_CVARS * size);
     records_global(records, "last cvars", cvars + (SF_MAX_CVARS - SCRIPT_MARGIN) * size,
                    SCRIPT_MARGIN * size, WRITABLE);
     table->cvars = add_global(original, "cvars", SITE_cvar_indexes, table->front * size);

@@ -116,8 +116,8 @@ static bool give_up(Observation *seen) {
 void plane_put(Record record, const Layout *layout, const sf_plane *plane) {
     record_put(record, layout->plane.normal, plane->normal, sizeof plane->normal);
     record_put(record, layout->plane.distance, &plane->distance, sizeof plane->distance);
-    record_fill(record, layout->plane.type, plane->type, 1);
-    record_fill(record, layout->plane.sign_bits, plane->sign_bits, 1);
+    record_put(record, layout->plane.type, &(uint8_t){plane->type}, 1);
+    record_put(record, layout->plane.sign_bits, &(uint8_t){plane->sign_bits}, 1);
 }
 
 static GuestTree add_guest_tree(Original *original, uint32_t nodes, uint32_t leafs) {
@@ -163,9 +163,9 @@ void trees_prepare(GuestTrees *trees, Original *original) {
 
 // So that code which reads past a tree finds the same there, whatever ran before.
 static void empty_guest_tree(GuestTree *tree, const Layout *layout) {
-    memset(tree->planes.bytes, PATTERN_BYTE, (size_t)tree->node_count * layout->plane.size);
-    memset(tree->nodes.bytes, PATTERN_BYTE, (size_t)tree->node_count * layout->node.size);
-    memset(tree->leafs.bytes, PATTERN_BYTE, (size_t)tree->leaf_count * layout->leaf.size);
+    record_fill(tree->planes, 0, PATTERN_BYTE, (size_t)tree->node_count * layout->plane.size);
+    record_fill(tree->nodes, 0, PATTERN_BYTE, (size_t)tree->node_count * layout->node.size);
+    record_fill(tree->leafs, 0, PATTERN_BYTE, (size_t)tree->leaf_count * layout->leaf.size);
     tree->node_count = tree->leaf_count = 0;
 }
 

@@ -245,16 +245,15 @@ static bool stands_for(const Finding *minimal, const Finding *as_found, Pair *pa
                                known_cause(minimal->signature, as_found->document->input, pair));
 }
 
-// Returns whether the findings account for the case as it was found.
+// Returns whether the known findings, if there are no others, account for the case as it was found.
 static bool diagnose_concerns(Pair *pair, Symptoms left, Finding *as_found, GPtrArray *findings) {
-    bool has_unknown = false, has_drifted = false;
+    bool has_drifted = false;
     while (left) {
         Symptoms concern = concern_of(pair, symptoms_first(left));
         left &= ~concern;
         Finding *finding = diagnose_concern(pair, as_found->document->input, concern);
         if (!finding)
             continue;
-        has_unknown |= !finding->known;
         has_drifted |= !stands_for(finding, as_found, pair);
         findings_add(findings, finding);
     }
@@ -263,11 +262,39 @@ static bool diagnose_concerns(Pair *pair, Symptoms left, Finding *as_found, GPtr
         as_found->summary =
             g_strconcat(summary, " (it did not come again: does a side keep state?)", NULL);
     }
-    return has_unknown || (findings->len && !has_drifted);
+    return findings->len && !has_drifted;
+}
+
+// A port's death is its own, whatever the original has read.
+static char *filler_doubt(Pair *pair, const Finding *finding) {
+    if (finding->known || finding->emulator)
+        return NULL;
+    finding_rerun(finding, pair);
+    return pair->port && port_side_died(pair->port) ? NULL : pair_filler_doubt(pair);
+}
+
+// Takes out the findings that filler caused, and returns the doubt of the first.
+static char *drop_doubtful(Pair *pair, GPtrArray *findings) {
+    char *doubt = NULL;
+    for (unsigned i = findings->len; i--;) {
+        char *reason = filler_doubt(pair, findings->pdata[i]);
+        if (reason) {
+            g_free(doubt);
+            doubt = reason;
+            g_ptr_array_remove_index(findings, i);
+        }
+    }
+    return doubt;
+}
+
+static bool has_unknown(const GPtrArray *findings) {
+    for (unsigned i = 0; i < findings->len; i++)
+        if (!((const Finding *)findings->pdata[i])->known)
+            return true;
+    return false;
 }
 
 GPtrArray *findings_diagnose(Pair *pair, char **doubt) {
-    (void)doubt;
     GPtrArray *findings = findings_new();
     Symptoms symptoms = pair->symptoms;
     g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(symptoms));
@@ -276,8 +303,14 @@ GPtrArray *findings_diagnose(Pair *pair, char **doubt) {
         return findings;
     }
     pair->spares_port = pair->reference && as_found->port_matches_reference;
-    if (!diagnose_concerns(pair, symptoms, as_found, findings))
-        findings_add(findings, g_steal_pointer(&as_found));
+    bool is_accounted_for = diagnose_concerns(pair, symptoms, as_found, findings);
     pair->spares_port = false;
+    *doubt = drop_doubtful(pair, findings);
+    if (has_unknown(findings) || (is_accounted_for && !*doubt))
+        return findings;
+    // Shrinking may have led into filler, or to a known difference, from a case that has neither.
+    g_free(*doubt);
+    if (!(*doubt = filler_doubt(pair, as_found)))
+        findings_add(findings, g_steal_pointer(&as_found));
     return findings;
 }

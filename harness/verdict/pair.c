@@ -121,6 +121,8 @@ void pair_close(Pair *pair) {
     pages_free(pair->recorded, sizeof(Observation));
     g_hash_table_unref(pair->recurring);
     g_free(pair->absence);
+    for (int side = 0; side < 2; side++)
+        g_clear_pointer(&pair->filler_checks[side], filler_check_close);
     g_clear_pointer(&pair->original, original_close);
     g_clear_pointer(&pair->emulated, original_close);
     g_free(pair->code_hash);
@@ -212,6 +214,21 @@ Symptoms pair_port_faults(Pair *pair) {
 
 bool pair_port_matches_reference(Pair *pair) {
     return !pair->versus && !pair_port_faults(pair);
+}
+
+char *pair_filler_doubt(Pair *pair) {
+    for (int side = 0; side < 2; side++) {
+        FillerCheck **check = &pair->filler_checks[side];
+        if (!pair_original(pair, side) ||
+            !(*check = *check ? *check : filler_check_open(pair_original(pair, side))))
+            continue;
+        g_autofree char *place = filler_check_run(*check, &pair->comparator);
+        if (place)
+            return g_strdup_printf("the %s's answer depends on memory that the target leaves as "
+                                   "filler: %s",
+                                   pair->names[side], place);
+    }
+    return NULL;
 }
 
 unsigned pair_divergence_class(Pair *pair) {

@@ -4,7 +4,7 @@
 #include "harness/case/document.h"
 #include "harness/side/original.h"
 #include "harness/side/port.h"
-#include "harness/verdict/compare.h"
+#include "harness/verdict/filler.h"
 
 #include <jansson.h>
 
@@ -50,6 +50,7 @@ typedef struct {
     bool spares_port;           // the reference runs in its place
     GHashTable *recurring;      // signatures of findings that have shown in a new process
     char *absence;              // why it has no original, though the sides have an engine
+    FillerCheck *filler_checks[2]; // of each side's original, once a finding needs checking
 } Pair;
 
 // The error says why the target does not apply to these sides. Only one pair at a time can be open
@@ -79,6 +80,9 @@ Original *pair_original(const Pair *pair, bool right);
 // After pair_run(): whether the right side did as the reference does.
 bool pair_port_matches_reference(Pair *pair);
 Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
+
+// After pair_run(): why the run proves nothing, if an original's answer depends on filler; or NULL.
+char *pair_filler_doubt(Pair *pair);
 
 // After a run that diverged. It is the port's own, or else one that may be known, by the floats of
 // its case. Whoever diagnoses only some cases must not let one class stand for another.
