@@ -1,6 +1,6 @@
 #include "harness/asset/pk3.h"
 #include "tests/support/bsp_builder.h"
-#include "tests/support/support.h"
+#include "tests/support/program.h"
 
 #include <math.h>
 #include <zip.h>
@@ -180,6 +180,37 @@ static void members_are_found_by_any_name(void **state) {
     assert_read_gives(plain, "", "a file wins");
 }
 
+static void names_are_read_as_the_engine_reads_them(void **state) {
+    (void)state;
+    g_autofree char *twice = make_pk3((const char *[]){"maps/a.bsp", "MAPS/A.BSP", NULL});
+    g_autofree char *slanted = make_pk3((const char *[]){"maps\\a.bsp", NULL});
+    g_autofree char *both = make_pk3((const char *[]){"Maps\\a.bsp", "b.bsp", "maps/a.bsp", NULL});
+    const char *names[] = {":a",          ":a.bsp",       ":maps/a",
+                           ":maps/a.bsp", ":maps\\a.bsp", ":Maps\\a.bsp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        assert_read_gives(twice, names[i], "MAPS/A.BSP");
+        assert_read_gives(slanted, names[i], "maps\\a.bsp");
+        assert_read_gives(both, names[i], "maps/a.bsp");
+    }
+    assert_read_gives(twice, "", "MAPS/A.BSP");
+    assert_read_gives(slanted, "", "maps\\a.bsp");
+    assert_read_gives(both, "", ": 2 members fit; name one after a colon: maps/a.bsp, b.bsp");
+}
+
+static void a_later_member_hides_an_earlier_map(void **state) {
+    (void)state;
+    g_autoptr(Bsp) map = bsp_builder_chain(3);
+    g_autoptr(GBytes) sound = bsp_builder_write(map);
+    g_autoptr(GBytes) damaged = g_bytes_new_static("no map", 6);
+    g_autofree char *path = make_pk3((const char *[]){NULL});
+    pk3_builder_add(path, "maps/a.bsp", sound);
+    pk3_builder_add(path, "MAPS\\A.BSP", damaged);
+    g_autofree char *source = g_strconcat(path, ":maps/a.bsp", NULL);
+    assert_contains(
+        SLICEFUZZ(2, "fuzz", "box-leafs", "--image", DEBIAN_IMAGE, "--map", source)->err,
+        "A.BSP: not a BSP");
+}
+
 // Changes a byte of the only member's entries in both the local header and the directory.
 static void flip_entry_byte(const char *path, size_t local_offset) {
     g_autofree char *bytes = NULL;
@@ -251,6 +282,8 @@ int main(void) {
         cmocka_unit_test(bad_trees_are_refused),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(members_are_found_by_any_name),
+        cmocka_unit_test(names_are_read_as_the_engine_reads_them),
+        cmocka_unit_test(a_later_member_hides_an_earlier_map),
         cmocka_unit_test(bad_archives_are_refused),
         cmocka_unit_test(openarena_maps_load),
     };

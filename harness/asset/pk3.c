@@ -17,12 +17,16 @@ static bool has_extension(const char *path, const char *extension) {
     return dot && g_ascii_strcasecmp(dot, extension) == 0;
 }
 
-static bool is_called(const char *path, const char *wanted, const char *extension) {
-    size_t length = strlen(wanted);
-    return g_ascii_strncasecmp(path, wanted, length) == 0 &&
-           (!path[length] || g_ascii_strcasecmp(path + length, extension) == 0);
+// As the engine sees a path: without letter case, and with either slash.
+static char *engine_path(const char *path) {
+    return g_strdelimit(g_ascii_strdown(path, -1), "\\", '/');
 }
 
+static bool is_called(const char *path, const char *wanted, const char *extension) {
+    return g_str_has_prefix(path, wanted) && strcmp(path + strlen(wanted), extension) == 0;
+}
+
+// Both names are as the engine sees them.
 static Fit fit_of(const char *member, const char *wanted, const char *extension) {
     if (wanted && strcmp(member, wanted) == 0)
         return FIT_EXACT;
@@ -33,7 +37,9 @@ static Fit fit_of(const char *member, const char *wanted, const char *extension)
     if (is_called(member, wanted, extension))
         return FIT_PATH;
     const char *slash = strrchr(member, '/');
-    return slash && is_called(slash + 1, wanted, extension) ? FIT_LAST_PART : FIT_KIND;
+    return slash && (strcmp(slash + 1, wanted) == 0 || is_called(slash + 1, wanted, extension))
+               ? FIT_LAST_PART
+               : FIT_KIND;
 }
 
 static const char *member_name(zip_t *archive, zip_uint64_t index) {
@@ -41,19 +47,35 @@ static const char *member_name(zip_t *archive, zip_uint64_t index) {
     return name ? name : "";
 }
 
+// Of the members that have one path, the engine takes the last.
+static void add_candidate(GArray *candidates, GHashTable *places, const char *path,
+                          zip_uint64_t index) {
+    gpointer place = NULL;
+    if (g_hash_table_lookup_extended(places, path, NULL, &place)) {
+        g_array_index(candidates, zip_uint64_t, GPOINTER_TO_UINT(place)) = index;
+        return;
+    }
+    g_hash_table_insert(places, g_strdup(path), GUINT_TO_POINTER(candidates->len));
+    g_array_append_val(candidates, index);
+}
+
 // Fills `candidates` with the indices of the members that fit best, and says how well they do.
 static Fit find_candidates(zip_t *archive, const char *wanted, const char *extension,
                            GArray *candidates) {
+    g_autofree char *wanted_path = wanted ? engine_path(wanted) : NULL;
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Fit best = FIT_KIND;
     zip_uint64_t count = zip_get_num_entries(archive, 0);
     for (zip_uint64_t index = 0; index < count; index++) {
-        Fit fit = fit_of(member_name(archive, index), wanted, extension);
+        g_autofree char *path = engine_path(member_name(archive, index));
+        Fit fit = fit_of(path, wanted_path, extension);
         if (fit > best) {
             best = fit;
             g_array_set_size(candidates, 0);
+            g_hash_table_remove_all(places);
         }
         if (fit == best)
-            g_array_append_val(candidates, index);
+            add_candidate(candidates, places, path, index);
     }
     return best;
 }
