@@ -1,5 +1,7 @@
 // `slicefuzz qvm`, on assembled games and Debian's interpreter.
+#include "harness/qvm/registry.h"
 #include "harness/qvm/sample.h"
+#include "tests/support/bsp_builder.h"
 #include "tests/support/program.h"
 
 static const char *write_game(const char *name, const QvmAssembler *assembler) {
@@ -36,6 +38,70 @@ static void lists_the_table_callers_and_references(void **state) {
                     "direct calls of trap 0: 3\n");
     assert_contains(SLICEFUZZ(0, "qvm", sample(), "--refs", "0xd8")->out,
                     "references to 216 (auth_verbosity, integer): 3\n");
+}
+
+// Passes the row in LOCAL 24 to the registration trap, with `value` for its default.
+static void add_registration(QvmAssembler *game, const char *value) {
+    qvm_assembler_code(
+        game,
+        "LOCAL 24 LOAD4 LOAD4 ARG 8 LOCAL 24 LOAD4 CONST 4 ADD LOAD4 ARG 12 %s ARG 16 "
+        "LOCAL 24 LOAD4 CONST 12 ADD LOAD4 ARG 20 CONST -4 CALL POP CONST next JUMP",
+        value);
+}
+
+static void add_loop_end(QvmAssembler *game, const char *top) {
+    qvm_assembler_code(game,
+                       "LOCAL 28 LOCAL 28 LOAD4 CONST 1 ADD STORE4 "
+                       "LOCAL 24 LOCAL 24 LOAD4 CONST 16 ADD STORE4 "
+                       "LOCAL 28 LOAD4 CONST 2 LTI %s PUSH LEAVE 32",
+                       top);
+}
+
+static void a_loop_may_register_its_rows_by_several_calls(void **state) {
+    (void)state;
+    const char *begin = "ENTER 32 LOCAL 28 CONST 0 STORE4 LOCAL 24 CONST table STORE4";
+    const char *own_default = "LOCAL 24 LOAD4 CONST 8 ADD LOAD4";
+    g_autoptr(QvmAssembler) game = qvm_assembler_new();
+    qvm_assembler_literal(game, "first", "g_first");
+    qvm_assembler_literal(game, "second", "g_second");
+    qvm_assembler_literal(game, "value", "1");
+    qvm_assembler_bss(game, "mirror", QVM_MIRROR_SIZE);
+    qvm_assembler_data(game, "table: mirror first value 0  0 second value 0");
+    qvm_assembler_code(game, "%s top: LOCAL 28 LOAD4 CONST 0 NE not_first", begin);
+    add_registration(game, own_default);
+    qvm_assembler_code(game, "not_first: CONST mirror+12 LOAD4 CONST 0 EQ usual");
+    add_registration(game, "CONST first");
+    qvm_assembler_code(game, "usual:");
+    add_registration(game, own_default);
+    qvm_assembler_code(game, "next:");
+    add_loop_end(game, "top");
+    qvm_assembler_code(game, "%s again: LOCAL 24 LOAD4 LOAD4 ARG 8 CONST -5 CALL POP", begin);
+    add_loop_end(game, "again");
+    const char *path = write_game("several.qvm", game);
+
+    const json_t *table = SLICEFUZZ(0, "qvm", path, "--json")->json;
+    assert_int_equal(json_array_size(json_object_get(table, "rows")), 2);
+    assert_int_equal(json_integer_value(json_object_get(table, "registration_calls")), 3);
+    assert_int_equal(json_integer_value(json_object_get(table, "smaller_tables")), 0);
+    assert_contains(SLICEFUZZ(0, "qvm", path)->out, "3 register rows");
+    g_autoptr(Qvm) qvm = qvm_open(path, NULL);
+    g_autoptr(GError) error = NULL;
+    assert_null(qvm_registry(qvm, &error));
+    assert_contains(error->message, "3 calls register them and 1 update them");
+}
+
+static void a_pk3_gives_the_game_that_the_engine_would_load(void **state) {
+    (void)state;
+    g_autoptr(QvmAssembler) assembler = qvm_sample_game(&qvm_sample_table);
+    g_autoptr(GBytes) game = qvm_assembler_write(assembler, QVM_MAGIC);
+    g_autoptr(GBytes) hidden = g_bytes_new_static("no game", 7);
+    g_autofree char *path = g_build_filename(scratch_directory(), "game.pk3", NULL);
+    pk3_builder_add(path, "vm/qagame.qvm", hidden);
+    pk3_builder_add(path, "VM\\QAGAME.QVM", game);
+    pk3_builder_add(path, "vm/cgame.qvm", hidden);
+    assert_contains(SLICEFUZZ(0, "qvm", path)->out, "auth_verbosity");
+    g_autofree char *source = g_strconcat(path, ":qagame", NULL);
+    assert_contains(SLICEFUZZ(0, "qvm", source)->out, "auth_verbosity");
 }
 
 // 216 is the verbosity's integer, and 1020 the gate. 125 announces; 159, 171 and 183 call it.
@@ -146,6 +212,8 @@ static void every_format_of_the_release_interprets_alike(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_the_table_callers_and_references),
+        cmocka_unit_test(a_loop_may_register_its_rows_by_several_calls),
+        cmocka_unit_test(a_pk3_gives_the_game_that_the_engine_would_load),
         cmocka_unit_test(probes_the_announcement_gates),
         cmocka_unit_test(runs_callees_or_supplies_their_results),
         cmocka_unit_test(says_how_a_function_failed),

@@ -2,6 +2,36 @@
 
 #include "harness/qvm/loops.h"
 
+// Whether both pass the same words as their first argument.
+static bool share_mirrors(const QvmLoop *one, const QvmLoop *other) {
+    return one->table + one->offsets[0] == other->table + other->offsets[0] &&
+           one->stride == other->stride && one->count == other->count;
+}
+
+static bool are_one_table(const QvmLoop *one, const QvmLoop *other) {
+    return share_mirrors(one, other) &&
+           memcmp(one->offsets, other->offsets, sizeof one->offsets) == 0;
+}
+
+// A loop may have several calls, for rows that it treats in ways of their own.
+static uint32_t count_tables(const GArray *loops) {
+    g_autoptr(GHashTable) tables = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < loops->len; i++) {
+        const QvmLoop *loop = &g_array_index(loops, QvmLoop, i);
+        g_hash_table_add(tables, GUINT_TO_POINTER(loop->table + loop->offsets[0]));
+    }
+    return g_hash_table_size(tables);
+}
+
+// Also those whose other arguments are not the row's.
+static uint32_t count_registration_calls(const Qvm *qvm, const QvmLoop *table) {
+    g_autoptr(GArray) loops = qvm_loops_find(qvm, QVM_TRAP_CVAR_REGISTER, 1);
+    uint32_t count = 0;
+    for (unsigned i = 0; i < loops->len; i++)
+        count += share_mirrors(&g_array_index(loops, QvmLoop, i), table);
+    return count;
+}
+
 static bool choose_registration(const Qvm *qvm, const GArray *loops, QvmLoop *chosen,
                                 GError **error) {
     if (loops->len == 0)
@@ -14,28 +44,28 @@ static bool choose_registration(const Qvm *qvm, const GArray *loops, QvmLoop *ch
         if (i == 0 || loop->count > chosen->count) {
             *chosen = *loop;
             rival = NULL;
-        } else if (loop->count == chosen->count) {
+        } else if (loop->count == chosen->count && !are_one_table(loop, chosen)) {
             rival = loop;
         }
     }
     if (rival)
         return error_set(error,
-                         "%s: the cvar table is ambiguous: functions %d and %d each register %u "
-                         "rows",
-                         qvm->name, chosen->function, rival->function, chosen->count);
+                         "%s: the cvar table is ambiguous: the calls at %d and %d each register %u "
+                         "rows, from %u and %u",
+                         qvm->name, chosen->call, rival->call, chosen->count, chosen->table,
+                         rival->table);
     if (chosen->count > QVM_MAX_CVARS)
         return error_set(error, "%s: the cvar table has %u rows, more than the limit of %d",
                          qvm->name, chosen->count, QVM_MAX_CVARS);
     return true;
 }
 
-static bool find_update(const Qvm *qvm, QvmCvars *cvars, GError **error) {
+static bool find_update(const Qvm *qvm, const QvmLoop *table, QvmCvars *cvars, GError **error) {
     g_autoptr(GArray) loops = qvm_loops_find(qvm, QVM_TRAP_CVAR_UPDATE, 1);
     cvars->update = QVM_NONE;
     for (unsigned i = 0; i < loops->len; i++) {
         const QvmLoop *loop = &g_array_index(loops, QvmLoop, i);
-        if (loop->table + loop->offsets[0] != cvars->address + cvars->offsets[QVM_CVAR_MIRROR] ||
-            loop->stride != cvars->stride || loop->count != cvars->row_count)
+        if (!share_mirrors(loop, table))
             continue;
         if (cvars->update != QVM_NONE && cvars->update != loop->function)
             return error_set(error,
@@ -44,6 +74,7 @@ static bool find_update(const Qvm *qvm, QvmCvars *cvars, GError **error) {
                              qvm->name, cvars->update, loop->function);
         cvars->update = loop->function;
         cvars->update_call = loop->call;
+        cvars->update_call_count++;
     }
     return true;
 }
@@ -89,9 +120,10 @@ QvmCvars *qvm_cvars_find(const Qvm *qvm, GError **error) {
     cvars->count_address = loop.count_address;
     cvars->registration = loop.function;
     cvars->registration_call = loop.call;
-    cvars->smaller_tables = loops->len - 1;
+    cvars->smaller_tables = count_tables(loops) - 1;
+    cvars->registration_call_count = count_registration_calls(qvm, &loop);
     cvars->row_count = loop.count;
-    if (!read_rows(qvm, cvars, error) || !find_update(qvm, cvars, error))
+    if (!read_rows(qvm, cvars, error) || !find_update(qvm, &loop, cvars, error))
         return NULL;
     return g_steal_pointer(&cvars);
 }

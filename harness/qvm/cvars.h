@@ -31,9 +31,10 @@ typedef struct {
     uint32_t offsets[QVM_CVAR_FIELD_COUNT];
     int32_t count_address; // QVM_NONE when the count is a constant in the code.
     int32_t registration;
-    int32_t update;                         // QVM_NONE when no loop updates the table.
-    int32_t registration_call, update_call; // The CALL of the trap in each one's loop.
-    uint32_t smaller_tables;                // How many other registration loops were passed over.
+    int32_t update;                                      // QVM_NONE when no loop updates the table.
+    int32_t registration_call, update_call;              // The CALL of the trap in each one's loop.
+    uint32_t registration_call_count, update_call_count; // Of all that pass a row's mirror.
+    uint32_t smaller_tables;                             // How many others were passed over.
     uint32_t row_count;
     QvmCvar rows[];
 } QvmCvars;

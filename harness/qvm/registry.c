@@ -18,6 +18,12 @@ static bool add_mirror(QvmRegistry *registry, uint32_t row) {
 static bool fill(QvmRegistry *registry, const Qvm *qvm, const QvmCvars *cvars, GError **error) {
     if (cvars->update == QVM_NONE)
         return error_set(error, "%s: no function updates its cvar table", qvm->name);
+    if (cvars->registration_call_count > 1 || cvars->update_call_count > 1)
+        return error_set(
+            error,
+            "%s: it does not treat all rows of its cvar table alike: %u calls register "
+            "them and %u update them",
+            qvm->name, cvars->registration_call_count, cvars->update_call_count);
     size_t text_size = 0;
     for (uint32_t i = 0; i < cvars->row_count; i++)
         text_size += strlen(cvars->rows[i].name) + strlen(cvars->rows[i].default_value);

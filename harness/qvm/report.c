@@ -33,6 +33,9 @@ void qvm_print_cvars(FILE *out, const Qvm *qvm, const QvmCvars *cvars) {
     print_number(out, "rows", cvars->row_count);
     print_number(out, "registration", cvars->registration);
     print_number(out, "update", cvars->update);
+    if (cvars->registration_call_count > 1)
+        fprintf(out, "%-14s%u register rows, and may pass other values than these\n", "calls",
+                cvars->registration_call_count);
     if (cvars->smaller_tables)
         fprintf(out, "%-14s%u smaller, not shown\n", "other tables", cvars->smaller_tables);
     fprintf(out, "\n%4s %8s %10s %6s  %-28s %s\n", "row", "address", "mirror", "flags", "name",
@@ -93,12 +96,13 @@ json_t *qvm_cvars_to_json(const Qvm *qvm, const QvmCvars *cvars) {
         json_pack("{si si si si}", "mirror", cvars->offsets[QVM_CVAR_MIRROR], "name",
                   cvars->offsets[QVM_CVAR_NAME], "default", cvars->offsets[QVM_CVAR_DEFAULT],
                   "flags", cvars->offsets[QVM_CVAR_FLAGS]);
-    return json_pack("{so ss si si si so so si so si so}", "file", text_to_json(qvm->name),
+    return json_pack("{so ss si si si so so si si so si so}", "file", text_to_json(qvm->name),
                      "sha256", qvm->sha256, "instructions", qvm->instruction_count, "table",
                      cvars->address, "stride", cvars->stride, "offsets", offsets, "count_word",
                      number_to_json(cvars->count_address), "registration", cvars->registration,
-                     "update", number_to_json(cvars->update), "smaller_tables",
-                     cvars->smaller_tables, "rows", rows);
+                     "registration_calls", cvars->registration_call_count, "update",
+                     number_to_json(cvars->update), "smaller_tables", cvars->smaller_tables, "rows",
+                     rows);
 }
 
 static json_t *uses_to_json(const GArray *uses) {
