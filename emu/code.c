@@ -1,5 +1,6 @@
 #include "emu/code.h"
 
+#include "emu/code_pic.h"
 #include "emu/code_step.h"
 
 // Below this lie only a file's headers, and many offsets and sizes.
@@ -64,8 +65,15 @@ static bool is_fixed_place(const ZydisDecodedInstruction *decoded) {
     return decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5;
 }
 
+static uint64_t add_to_base(const Image *image, const PicBase *base, uint64_t number) {
+    uint32_t address = base->base + number;
+    return image_segment_at(image, address) ? address : 0;
+}
+
 static uint64_t memory_address(const Image *image, const ZydisDecodedInstruction *decoded,
-                               uint64_t address) {
+                               uint64_t address, const PicBase *base) {
+    if (base && !base->is_for_immediate)
+        return add_to_base(image, base, (uint64_t)decoded->raw.disp.value);
     if (decoded->raw.disp.size < 32)
         return 0;
     uint64_t value = (uint64_t)decoded->raw.disp.value;
@@ -78,7 +86,10 @@ static uint64_t memory_address(const Image *image, const ZydisDecodedInstruction
     return image_segment_at(image, value) ? value : 0;
 }
 
-static uint64_t immediate_address(const Image *image, const ZydisDecodedInstruction *decoded) {
+static uint64_t immediate_address(const Image *image, const ZydisDecodedInstruction *decoded,
+                                  const PicBase *base) {
+    if (base && base->is_for_immediate)
+        return add_to_base(image, base, decoded->raw.imm[0].value.u);
     if (decoded->raw.imm[0].size < 32 || decoded->raw.imm[0].is_relative)
         return 0;
     switch (decoded->mnemonic) {
@@ -97,10 +108,11 @@ uint64_t code_operand_address(const Image *image, const Instruction *instruction
                               unsigned operand) {
     if (operand >= instruction->decoded.operand_count_visible)
         return 0;
+    const PicBase *base = code_pic_base(image, instruction->address);
     if (instruction->operands[operand].type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return memory_address(image, &instruction->decoded, instruction->address);
+        return memory_address(image, &instruction->decoded, instruction->address, base);
     if (instruction->operands[operand].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return immediate_address(image, &instruction->decoded);
+        return immediate_address(image, &instruction->decoded, base);
     return 0;
 }
 
@@ -116,7 +128,7 @@ static bool copies_register_to_itself(const ZydisDecodedInstruction *decoded) {
     return rm == 4 ? decoded->raw.sib.index == 4 && decoded->raw.sib.base == reg : rm == reg;
 }
 
-static Flow flow_of(const ZydisDecodedInstruction *decoded) {
+Flow code_flow(const ZydisDecodedInstruction *decoded) {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_CALL:
         return FLOW_CALL;
@@ -141,16 +153,17 @@ bool code_step(const Image *image, uint64_t address, Step *step) {
     ZydisDecodedInstruction decoded;
     if (!decode(image, address, &decoded, NULL))
         return false;
+    const PicBase *base = code_pic_base(image, address);
     *step = (Step){
         .address = address,
         .target = branch_target(&decoded, address),
-        .memory = memory_address(image, &decoded, address),
-        .immediate = immediate_address(image, &decoded),
-        .flow = flow_of(&decoded),
+        .memory = memory_address(image, &decoded, address, base),
+        .immediate = immediate_address(image, &decoded, base),
+        .flow = code_flow(&decoded),
         .length = decoded.length,
     };
-    step->direct =
-        step->memory && decoded.mnemonic != ZYDIS_MNEMONIC_LEA && is_fixed_place(&decoded);
+    step->direct = step->memory && decoded.mnemonic != ZYDIS_MNEMONIC_LEA &&
+                   (base ? !base->is_indexed : is_fixed_place(&decoded));
     return true;
 }
 
@@ -170,18 +183,50 @@ GArray *code_sweep(const Image *image, uint64_t start, uint64_t end) {
     return steps;
 }
 
-const char *code_import_at(const Image *image, uint64_t address) {
+// Decodes the instruction at `*address`, or the one after it if that only marks a branch target.
+static bool decode_entry(const Image *image, uint64_t *address, ZydisDecodedInstruction *decoded) {
+    if (!decode(image, *address, decoded, NULL))
+        return false;
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_ENDBR64 && decoded->mnemonic != ZYDIS_MNEMONIC_ENDBR32)
+        return true;
+    *address += decoded->length;
+    return decode(image, *address, decoded, NULL);
+}
+
+ZydisRegister code_thunk_register(const Image *image, uint64_t address) {
+    ZydisDecodedInstruction first, second;
+    Instruction load;
+    if (image->pointer_size != 4 || !decode_entry(image, &address, &first) ||
+        first.mnemonic != ZYDIS_MNEMONIC_MOV ||
+        !decode(image, address + first.length, &second, NULL) ||
+        second.mnemonic != ZYDIS_MNEMONIC_RET || !code_decode(image, address, &load))
+        return ZYDIS_REGISTER_NONE;
+    const ZydisDecodedOperand *source = &load.operands[1];
+    bool loads_return_address = source->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                                source->mem.base == ZYDIS_REGISTER_ESP && !source->mem.index &&
+                                source->mem.disp.value == 0;
+    return loads_return_address ? load.operands[0].reg.value : ZYDIS_REGISTER_NONE;
+}
+
+// The slot through which the stub at `address` jumps, or 0. In position-independent i386 code, its
+// caller has put the global offset table in ebx.
+static uint64_t stub_slot(const Image *image, uint64_t address) {
+    enum { EBX = 3, REGISTER_FORM = 3 };
     ZydisDecodedInstruction decoded;
-    if (!decode(image, address, &decoded, NULL))
-        return NULL;
-    if (decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 || decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR32)
-        address += decoded.length;
-    Step step;
-    if (!code_step(image, address, &step) || step.flow != FLOW_JUMP || !step.direct)
+    if (!decode_entry(image, &address, &decoded) || decoded.mnemonic != ZYDIS_MNEMONIC_JMP)
+        return 0;
+    if (image->got && decoded.raw.modrm.rm == EBX && decoded.raw.modrm.mod != REGISTER_FORM)
+        return (uint32_t)(image->got + (uint64_t)decoded.raw.disp.value);
+    return is_fixed_place(&decoded) ? memory_address(image, &decoded, address, NULL) : 0;
+}
+
+const char *code_import_at(const Image *image, uint64_t address) {
+    uint64_t slot = stub_slot(image, address);
+    if (!slot)
         return NULL;
     for (unsigned i = 0; i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
-        if (import->slot == step.memory)
+        if (import->slot == slot)
             return import->name;
     }
     return NULL;

@@ -16,7 +16,8 @@ bool code_decode(const Image *image, uint64_t address, Instruction *instruction)
 // The target of a direct call, jump or conditional jump, or 0.
 uint64_t code_branch_target(const Instruction *instruction);
 
-// The address in the image that an operand names (absolute, RIP-relative or an immediate), or 0.
+// The address in the image that an operand names, or 0: absolute, RIP-relative, an immediate, or in
+// position-independent i386 code relative to a register that is known to hold an address.
 uint64_t code_operand_address(const Image *image, const Instruction *instruction, unsigned operand);
 
 // Addresses (uint64_t, ascending) of the instructions of the function at `entry` that its control

@@ -17,13 +17,14 @@ static bool is_within(const Symbol *function, uint64_t address) {
     return address - function->address < function->size;
 }
 
-static unsigned read_table(const Image *image, uint64_t table, bool relative,
+// Entries are relative to `base`, unless that is 0.
+static unsigned read_table(const Image *image, uint64_t table, uint64_t base,
                            const Symbol *function, GArray *targets) {
-    unsigned size = relative ? 4 : image->pointer_size, count = 0;
+    unsigned size = base ? 4 : image->pointer_size, count = 0;
     uint64_t entry = 0;
     for (; count < MAX_TABLE_ENTRIES && code_read(image, table + count * size, size, &entry);
          count++) {
-        uint64_t target = relative ? table + (uint64_t)(int32_t)entry : entry;
+        uint64_t target = base ? base + (uint64_t)(int32_t)entry : entry;
         if (!is_within(function, target) || target == function->address)
             break;
         g_array_append_val(targets, target);
@@ -32,8 +33,8 @@ static unsigned read_table(const Image *image, uint64_t table, bool relative,
 }
 
 void code_table(const Image *image, uint64_t table, const Symbol *function, GArray *targets) {
-    if (!read_table(image, table, false, function, targets))
-        read_table(image, table, true, function, targets);
+    if (!read_table(image, table, 0, function, targets))
+        read_table(image, table, image->got ? image->got : table, function, targets);
 }
 
 // Compilers load a table's address in many ways, some far from the jump, so every address that the

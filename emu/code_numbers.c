@@ -1,160 +1,149 @@
 #include "emu/code_numbers.h"
 
-#include "emu/code.h"
-#include "emu/code_step.h"
+#include "emu/code_dataflow.h"
 
-enum { REGISTER_COUNT = 16 };
+enum { MAX_STRIDE = 1 << 16 };
 
-// scale * unknown + offset
-typedef struct {
-    unsigned unknown;
-    int64_t scale;
-    uint64_t offset;
-} Value;
-
-typedef struct {
-    const Image *image;
-    Value registers[REGISTER_COUNT];
-    unsigned unknown_count;
-    CodeNumbers numbers;
-} Tracker;
-
-static Value fresh(Tracker *tracker) {
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): infers it from a null register_value
-    return (Value){.unknown = ++tracker->unknown_count, .scale = 1};
+static void note_number(CodeNumbers *numbers, uint64_t offset) {
+    g_array_append_val(numbers->offsets, offset);
 }
 
-static Value constant(uint64_t value) {
-    return (Value){.offset = value};
-}
-
-static Value times(Value value, uint64_t factor) {
-    return (Value){value.unknown, (int64_t)((uint64_t)value.scale * factor), value.offset * factor};
-}
-
-// Of two unknowns, such as an array and an index into it, only the scaled one matters.
-static Value sum(Value left, Value right) {
-    Value result = left.scale == 0 || (left.scale == 1 && right.scale != 0) ? right : left;
-    if (left.unknown == right.unknown)
-        result.scale = (int64_t)((uint64_t)left.scale + (uint64_t)right.scale);
-    result.offset = left.offset + right.offset;
-    return result;
-}
-
-static void note(Tracker *tracker, Value value) {
-    g_array_append_val(tracker->numbers.offsets, value.offset);
-    g_array_append_val(tracker->numbers.strides, value.scale);
-}
-
-static Value *register_value(Tracker *tracker, ZydisRegister reg) {
-    reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    if (ZydisRegisterGetClass(reg) != ZYDIS_REGCLASS_GPR64)
-        return NULL;
-    return &tracker->registers[ZydisRegisterGetId(reg)];
-}
-
-static Value place_of(Tracker *tracker, const Instruction *instruction, unsigned index) {
-    const ZydisDecodedOperand *operand = &instruction->operands[index];
-    uint64_t address = code_operand_address(tracker->image, instruction, index);
-    Value place = constant(address ? address : (uint64_t)operand->mem.disp.value);
-    const Value *base = register_value(tracker, operand->mem.base);
-    const Value *scaled = register_value(tracker, operand->mem.index);
-    if (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_ESP)
-        return fresh(tracker); // the frame's offsets say nothing of records
-    note(tracker, place);
-    if (scaled) {
-        place = sum(place, times(*scaled, operand->mem.scale));
-        note(tracker, place);
-    }
-    if (base)
-        place = sum(place, *base);
-    note(tracker, place);
-    return place;
-}
-
-static Value value_of(Tracker *tracker, const Instruction *instruction, unsigned index) {
-    const ZydisDecodedOperand *operand = &instruction->operands[index];
-    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative) {
-        note(tracker, constant(operand->imm.value.u));
-        return constant(operand->imm.value.u);
-    }
-    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        const Value *value = register_value(tracker, operand->reg.value);
-        return value ? *value : fresh(tracker);
-    }
-    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
-        return fresh(tracker);
-    Value place = place_of(tracker, instruction, index);
-    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEA)
-        return place;
-    // Mach-O code loads a global's address from a slot that the linker filled.
-    uint64_t pointer = 0;
-    if (place.scale == 0 &&
-        code_read(tracker->image, place.offset, tracker->image->pointer_size, &pointer) &&
-        image_segment_at(tracker->image, pointer))
-        return constant(pointer);
-    return fresh(tracker);
-}
-
-static Value result_of(Tracker *tracker, const Instruction *instruction, const Value *values) {
-    unsigned last = MAX(instruction->decoded.operand_count_visible, 2) - 1;
-    switch (instruction->decoded.mnemonic) {
-    case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVSXD:
-    case ZYDIS_MNEMONIC_LEA:
-        return values[1];
-    case ZYDIS_MNEMONIC_ADD:
-        return sum(values[0], values[1]);
-    case ZYDIS_MNEMONIC_SUB:
-        return sum(values[0], times(values[1], UINT64_MAX));
-    case ZYDIS_MNEMONIC_SHL:
-        return values[1].scale ? fresh(tracker) : times(values[0], 1ULL << (values[1].offset % 64));
-    case ZYDIS_MNEMONIC_IMUL:
-        return values[last].scale ? fresh(tracker) : times(values[last - 1], values[last].offset);
-    default:
-        return fresh(tracker);
-    }
-}
-
-static void track(Tracker *tracker, const Instruction *instruction) {
-    Value values[ZYDIS_MAX_OPERAND_COUNT] = {0};
+static void note_numbers(CodeNumbers *numbers, const Effect *effect) {
+    const Instruction *instruction = effect->instruction;
     for (unsigned i = 0; i < instruction->decoded.operand_count_visible; i++)
-        values[i] = value_of(tracker, instruction, i);
-    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
-        tracker->registers[ZydisRegisterGetId(ZYDIS_REGISTER_RAX)] = fresh(tracker);
-    const ZydisDecodedOperand *first = &instruction->operands[0];
-    if (instruction->decoded.operand_count_visible == 0 ||
-        first->type != ZYDIS_OPERAND_TYPE_REGISTER ||
-        !(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-        return;
-    Value *target = register_value(tracker, first->reg.value);
-    if (target) {
-        *target = result_of(tracker, instruction, values);
-        note(tracker, *target);
+        if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            !instruction->operands[i].imm.is_relative)
+            note_number(numbers, instruction->operands[i].imm.value.u);
+    if (effect->memory) {
+        note_number(numbers, (uint64_t)effect->memory->mem.disp.value);
+        note_number(numbers, effect->place.offset - effect->base.offset);
+        note_number(numbers, effect->place.offset);
     }
+    if (instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        instruction->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+        note_number(numbers, effect->result.offset);
+}
+
+static uint64_t magnitude(int64_t number) {
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+static void note_use(CodeNumbers *numbers, Role role, Value place, uint64_t number) {
+    PlaceUse use = {role, place.offset, magnitude(place.scale), number};
+    g_array_append_val(numbers->uses, use);
+}
+
+// The use goes to the place from which `value` was loaded, if it was.
+static void note_source(CodeNumbers *numbers, Role role, Value value, uint64_t number) {
+    if (value.is_loaded && value.scale == 1)
+        note_use(numbers, role, (Value){.scale = value.source.scale, .offset = value.source.offset},
+                 number);
+}
+
+static void note_access(CodeNumbers *numbers, const Effect *effect) {
+    Value place = effect->place, stored = effect->result;
+    if (effect->memory->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+        note_use(numbers, ROLE_READ, place, 0);
+    if (!(effect->memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+        return;
+    note_use(numbers, ROLE_WRITTEN, place, 0);
+    if (stored.scale == 0)
+        note_use(numbers, ROLE_STATE, place, stored.offset);
+    else if (stored.offset == 1 && stored.source.offset == place.offset)
+        note_source(numbers, ROLE_INCREMENTED, stored, 0);
+}
+
+static void note_sum(CodeNumbers *numbers, Value left, Value right) {
+    if (left.scale == 0 || right.scale == 0 || left.unknown == right.unknown)
+        return;
+    note_source(numbers, ROLE_ARRAY, left, magnitude(right.scale));
+    note_source(numbers, ROLE_ARRAY, right, magnitude(left.scale));
+}
+
+static void note_comparison(CodeNumbers *numbers, Value value, Value other) {
+    note_source(numbers, other.scale ? ROLE_COMPARED : ROLE_STATE, value, other.offset);
+}
+
+static void note_factors(CodeNumbers *numbers, Value left, Value right) {
+    if (left.scale == 0 || right.scale == 0)
+        return;
+    note_source(numbers, ROLE_FACTOR, left, 0);
+    note_source(numbers, ROLE_FACTOR, right, 0);
+}
+
+// Modulo 2^32, by Newton's method.
+static uint32_t inverse_of(uint32_t odd) {
+    uint32_t inverse = odd;
+    for (int i = 0; i < 4; i++)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
+// The index of an element is its distance from the array, shifted by the stride's power of two and
+// multiplied by the inverse of its odd part. The shift alone tells only where the array is.
+static void note_quotient(CodeNumbers *numbers, Value value) {
+    if (!value.shift || value.source.scale != 1)
+        return;
+    uint64_t stride = (uint64_t)inverse_of((uint32_t)value.scale) << value.shift;
+    bool has_stride = value.scale != 1 && value.scale % 2 && stride < MAX_STRIDE;
+    note_use(numbers, ROLE_ELEMENT,
+             (Value){.scale = has_stride ? (int64_t)stride : 1, .offset = -value.source.offset}, 0);
+}
+
+static void note_operation(CodeNumbers *numbers, const Effect *effect) {
+    const Value *operands = effect->operands;
+    switch (effect->instruction->decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        note_sum(numbers, operands[0], operands[1]);
+        break;
+    case ZYDIS_MNEMONIC_CMP:
+        note_comparison(numbers, operands[0], operands[1]);
+        note_comparison(numbers, operands[1], operands[0]);
+        break;
+    case ZYDIS_MNEMONIC_IMUL:
+        if (effect->instruction->decoded.operand_count_visible == 2)
+            note_factors(numbers, operands[0], operands[1]);
+        break;
+    case ZYDIS_MNEMONIC_RET:
+        if (effect->result.scale > 1)
+            note_use(numbers, ROLE_ELEMENT, effect->result, 0);
+        break;
+    default:
+        break;
+    }
+}
+
+// Compilers also push eax, or combine it with itself, when they do not care what it holds.
+static bool reads_initial_eax(const Effect *effect) {
+    const ZydisDecodedInstruction *decoded = &effect->instruction->decoded;
+    return decoded->machine_mode != ZYDIS_MACHINE_MODE_LONG_64 &&
+           ((effect->memory && value_is_initial(effect->base, ZYDIS_REGISTER_EAX)) ||
+            (decoded->mnemonic == ZYDIS_MNEMONIC_MOV &&
+             effect->instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+             value_is_initial(effect->operands[1], ZYDIS_REGISTER_EAX)));
+}
+
+static void note_effect(const Effect *effect, void *context) {
+    CodeNumbers *numbers = context;
+    note_numbers(numbers, effect);
+    if (effect->memory) {
+        note_access(numbers, effect);
+        note_sum(numbers, effect->base, effect->index);
+    }
+    note_operation(numbers, effect);
+    note_quotient(numbers, effect->result);
+    numbers->takes_registers |= reads_initial_eax(effect);
 }
 
 CodeNumbers code_numbers(const Image *image, const Symbol *function) {
-    Tracker tracker = {
-        .image = image,
-        .numbers = {g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                    g_array_new(FALSE, FALSE, sizeof(uint64_t))},
-    };
-    for (unsigned i = 0; i < REGISTER_COUNT; i++)
-        tracker.registers[i] = fresh(&tracker);
-    for (uint64_t address = function->address; address - function->address < function->size;) {
-        Instruction instruction;
-        bool decoded = code_decode(image, address, &instruction);
-        if (decoded)
-            track(&tracker, &instruction);
-        else if (!image_bytes(image, address, NULL))
-            break;
-        address += decoded ? instruction.decoded.length : 1;
-    }
-    return tracker.numbers;
+    CodeNumbers numbers = {g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                           g_array_new(FALSE, FALSE, sizeof(PlaceUse))};
+    code_dataflow(image, function, note_effect, &numbers);
+    return numbers;
 }
 
 void code_numbers_clear(CodeNumbers *numbers) {
     g_clear_pointer(&numbers->offsets, g_array_unref);
-    g_clear_pointer(&numbers->strides, g_array_unref);
+    g_clear_pointer(&numbers->uses, g_array_unref);
 }

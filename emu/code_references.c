@@ -171,7 +171,13 @@ static void add_functions(Sweep *sweep) {
     g_array_sort(sweep->image->functions, compare_functions);
 }
 
-// Drops the branches within a function, and what only looked like code.
+static bool fetches_own_address(const Image *image, const Step *call) {
+    return image->got && (call->target == call->address + call->length ||
+                          code_thunk_register(image, call->target) != ZYDIS_REGISTER_NONE);
+}
+
+// Drops the branches within a function, the calls that only fetch the caller's address, and what
+// only looked like code.
 static void keep_references(const Sweep *sweep) {
     unsigned kept = 0;
     Symbol function = {0};
@@ -183,7 +189,8 @@ static void keep_references(const Sweep *sweep) {
                 continue;
             function = *holder;
         }
-        if (step->flow == FLOW_CALL || step->target - function.address >= function.size)
+        if (step->flow == FLOW_CALL ? !fetches_own_address(sweep->image, step)
+                                    : step->target - function.address >= function.size)
             g_array_index(sweep->steps, Step, kept++) = *step;
     }
     g_array_set_size(sweep->steps, kept);

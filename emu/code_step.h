@@ -3,6 +3,8 @@
 
 #include "emu/image.h"
 
+#include <Zydis/Zydis.h>
+
 typedef enum {
     FLOW_NEXT,
     FLOW_PADDING, // has no effect
@@ -22,6 +24,8 @@ typedef struct {
     bool direct; // `memory` itself is read or written: it is neither indexed nor merely taken
 } Step;
 
+Flow code_flow(const ZydisDecodedInstruction *decoded);
+
 bool code_step(const Image *image, uint64_t address, Step *step);
 
 // The steps from `start` to `end` in address order. Bytes that do not decode are passed over.
@@ -29,6 +33,9 @@ GArray *code_sweep(const Image *image, uint64_t start, uint64_t end);
 
 // The name of the import whose stub is at `address`, or NULL.
 const char *code_import_at(const Image *image, uint64_t address);
+
+// The register in which the i386 function at `address` gives its caller's address, or none.
+ZydisRegister code_thunk_register(const Image *image, uint64_t address);
 
 bool code_is_function(const Image *image, uint64_t address);
 
@@ -39,7 +46,7 @@ Symbol code_bounds(const Image *image, uint64_t address);
 bool code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value);
 
 // Appends to `targets` (uint64_t) the entries of the jump table at `table`, absolute or relative to
-// it, for as long as they lie within `function` and past its start.
+// it or to the global offset table, for as long as they lie within `function` and past its start.
 void code_table(const Image *image, uint64_t table, const Symbol *function, GArray *targets);
 
 // Orders any records that begin with their address.

@@ -46,6 +46,7 @@ static Image *new_image(const char *path) {
     image->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     image->libraries = g_ptr_array_new();
     image->names = g_string_chunk_new(16384);
+    image->pic_bases = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return image;
 }
 
@@ -77,6 +78,7 @@ void image_close(Image *image) {
     g_hash_table_unref(image->symbols);
     g_ptr_array_unref(image->libraries);
     g_string_chunk_free(image->names);
+    g_hash_table_unref(image->pic_bases);
     g_free(image->path);
     g_free(image);
 }

@@ -48,6 +48,8 @@ typedef struct {
     GHashTable *symbols;  // name to Symbol, for functions and data, local ones included
     GPtrArray *libraries; // names of the shared libraries that an ELF file needs
     GStringChunk *names;
+    uint64_t got;          // the global offset table of a position-independent i386 file, or 0
+    GHashTable *pic_bases; // a function's address to a GArray; code_pic_base fills it
 } Image;
 
 // A universal Mach-O file gives its x86-64 part, or else its i386 part.

@@ -233,18 +233,30 @@ static bool load_section(ElfFile *file, size_t index) {
     }
 }
 
-static bool load_unwind_table(ElfFile *file) {
-    static const char wanted[] = ".eh_frame";
+static bool find_section(const ElfFile *file, const char *wanted, GElf_Shdr *header) {
     Reader names = contents_of(file, file->header.e_shstrndx);
     for (size_t i = 1; i < file->header.e_shnum; i++) {
-        GElf_Shdr header;
-        gelf_getshdr(elf_getscn(file->elf, i), &header);
-        Reader name = reader_part(&names, header.sh_name, sizeof wanted);
-        if (!name.failed && memcmp(name.bytes, wanted, sizeof wanted) == 0)
-            return unwind_load(file->loader, header.sh_addr + file->loader->image->bias,
-                               header.sh_size);
+        gelf_getshdr(elf_getscn(file->elf, i), header);
+        Reader name = reader_part(&names, header->sh_name, strlen(wanted) + 1);
+        if (!name.failed && memcmp(name.bytes, wanted, name.size) == 0)
+            return true;
     }
-    return true;
+    return false;
+}
+
+static bool load_unwind_table(ElfFile *file) {
+    GElf_Shdr header;
+    return !find_section(file, ".eh_frame", &header) ||
+           unwind_load(file->loader, header.sh_addr + file->loader->image->bias, header.sh_size);
+}
+
+// With `-z now`, GNU ld puts .got.plt at the start of .got.
+static void find_offset_table(const ElfFile *file) {
+    Image *image = file->loader->image;
+    GElf_Shdr header;
+    if (image->pointer_size == 4 && image->bias &&
+        (find_section(file, ".got.plt", &header) || find_section(file, ".got", &header)))
+        image->got = header.sh_addr + image->bias;
 }
 
 bool elf_load(Loader *loader) {
@@ -257,6 +269,8 @@ bool elf_load(Loader *loader) {
     for (size_t i = 1; loaded && i < file.header.e_shnum; i++)
         loaded = load_section(&file, i);
     loaded = loaded && load_unwind_table(&file);
+    if (loaded)
+        find_offset_table(&file);
     elf_end(file.elf);
     return loaded;
 }

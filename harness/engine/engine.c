@@ -1,6 +1,7 @@
 #include "harness/engine/engine.h"
 
 #include "harness/engine/fit.h"
+#include "harness/engine/layout_read.h"
 #include "harness/engine/search.h"
 
 const char *engine_site_name(Site site) {
@@ -66,7 +67,8 @@ Engine *engine_open(const char *path, GError **error) {
         return NULL;
     g_autoptr(Engine) engine = g_new0(Engine, 1);
     engine->image = image;
-    engine->layout = layout_for(image);
+    const Layout usual = engine->layout = layout_usual(image);
+    g_auto(Analysis) analysis = analysis_begin(image);
     bool complete = true;
     for (Site site = 0; site < SITE_COUNT; site++) {
         engine->found_by_symbol[site] = find_symbol(engine, site);
@@ -74,14 +76,16 @@ Engine *engine_open(const char *path, GError **error) {
     }
     name_sites(engine);
     if (!complete) {
-        search_sites(engine);
+        search_sites(engine, &analysis);
         name_sites(engine);
     }
     if (!holds_engine(engine)) {
         error_set(error, "%s: not a Quake III engine: none of its functions is in this file", path);
         return NULL;
     }
-    fit_check(engine);
+    layout_read(engine, &analysis);
+    name_sites(engine); // the globals' sizes follow the layout
+    fit_check(engine, &analysis, &usual);
     return g_steal_pointer(&engine);
 }
 
@@ -96,6 +100,11 @@ void engine_close(Engine *engine) {
     g_free(engine);
 }
 
+void engine_note_misfit(Engine *engine, Site site, const char *reason) {
+    if (!engine->misfits[site])
+        engine->misfits[site] = g_strdup(reason);
+}
+
 bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error) {
     for (size_t i = 0; i < count; i++)
         if (!engine->sites[sites[i]])
@@ -105,5 +114,14 @@ bool engine_require(const Engine *engine, const Site *sites, size_t count, GErro
         if (engine->misfits[sites[i]])
             return error_set(error, "%s does not fit the %s layout: %s", engine_site_name(sites[i]),
                              engine->layout.family, engine->misfits[sites[i]]);
+    // Of those who need SV_AreaEntities_r, only the targets of SV_ClipMoveToEntities supply it.
+    for (size_t i = 0; i < count; i++) {
+        Site site = sites[i];
+        if (site == SITE_SV_ClipMoveToEntities && !engine->takes_registers[site])
+            site = SITE_SV_AreaEntities_r;
+        if (engine->takes_registers[site] && sites[i] != SITE_SV_AreaEntities_r)
+            return error_set(error, "%s takes its arguments in registers, not on the stack",
+                             engine_site_name(site));
+    }
     return true;
 }

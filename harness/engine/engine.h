@@ -28,9 +28,10 @@ typedef enum { ENGINE_SITES(X) SITE_COUNT } Site;
 typedef struct Engine {
     Image *image;
     Layout layout;
-    uint64_t sites[SITE_COUNT]; // 0 where not found
-    char *missing[SITE_COUNT];  // why not
-    char *misfits[SITE_COUNT];  // why a function's code does not fit `layout`, or NULL
+    uint64_t sites[SITE_COUNT];       // 0 where not found
+    char *missing[SITE_COUNT];        // why not
+    char *misfits[SITE_COUNT];        // why it does not fit `layout`, or NULL
+    bool takes_registers[SITE_COUNT]; // an i386 function that has arguments there
     bool found_by_symbol[SITE_COUNT];
     Assets assets; // what it runs with; the caller sets and owns them
 } Engine;
@@ -44,8 +45,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_close)
 const char *engine_site_name(Site site);
 bool engine_site_is_function(Site site); // or else a global
 
-// Whether every listed site was found, and the code of each listed function fits `layout`. The
-// error says why not, without the image's path.
+// Keeps the first reason that is given for a site.
+void engine_note_misfit(Engine *engine, Site site, const char *reason);
+
+// Whether every listed site was found, fits `layout` and can be called. The error says why not,
+// without the image's path.
 bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error);
 #define ENGINE_REQUIRE(engine, error, ...)                                                         \
     engine_require(engine, (Site[]){__VA_ARGS__}, G_N_ELEMENTS(((Site[]){__VA_ARGS__})), error)

@@ -1,7 +1,9 @@
-// Checks the layout against the code of an image's functions.
+// Checks the layout, and the calling convention, against the code of an image's functions.
 #pragma once
 
+#include "harness/engine/analysis.h"
 #include "harness/engine/engine.h"
 
-// For each function that was found, sets `engine->misfits` if its code tells of another layout.
-void fit_check(Engine *engine);
+// Makes a misfit of each function whose code tells of another layout than `engine`'s. `usual` is
+// that before layout_read.
+void fit_check(Engine *engine, Analysis *analysis, const Layout *usual);

@@ -1,5 +1,7 @@
 #include "harness/engine/graph.h"
 
+enum { MAX_WRAPPER_SIZE = 32 };
+
 static Steps between(const Graph *graph, uint64_t start, uint64_t end) {
     const Step *steps = (const Step *)graph->references->data;
     if (!steps)
@@ -56,9 +58,18 @@ void graph_text_users(const Graph *graph, const char *text, GArray *functions) {
         add_function(graph, ((const Step *)uses->pdata[i])->address, functions);
 }
 
+// In position-independent i386 code, __stack_chk_fail_local stands between a function and the
+// import.
+static bool reports_smashed_stack(const Graph *graph, uint64_t entry) {
+    Steps steps = graph_references(graph, entry);
+    return graph->image->got && steps.end - steps.begin == 2 &&
+           image_function_at(graph->image, entry)->size <= MAX_WRAPPER_SIZE &&
+           g_strcmp0(code_import_at(graph->image, steps.end[-1].target), "__stack_chk_fail") == 0;
+}
+
 static bool is_own_function(const Graph *graph, uint64_t address) {
     return address && code_is_function(graph->image, address) &&
-           !code_import_at(graph->image, address);
+           !code_import_at(graph->image, address) && !reports_smashed_stack(graph, address);
 }
 
 void graph_callees(const Graph *graph, uint64_t entry, GArray *functions) {

@@ -58,24 +58,18 @@ static const Layout NARROW = {
 };
 // clang-format on
 
-Layout layout_for(const Image *image) {
-    if (image->pointer_size == 4)
-        return NARROW;
-    Layout layout = WIDE;
-    g_autoptr(GArray) later_rules = code_find_text(image, "Unsetting CVAR_ROM");
-    if (later_rules->len > 0) {
-        layout.family = "ioquake3";
-        layout.sv.server_entities = 0x2028;
-        layout.sv.game_entities = 0x50030;
-        layout.sv.game_entity_size = 0x50038;
-        layout.cvar.size = 0x78;
+static bool has_text(const Image *image, const char *text) {
+    g_autoptr(GArray) matches = code_find_text(image, text);
+    return matches->len > 0;
+}
+
+Layout layout_usual(const Image *image) {
+    Layout layout = image->pointer_size == 4 ? NARROW : WIDE;
+    if (has_text(image, "Unsetting CVAR_ROM")) {
+        layout.family = has_text(image, "Q3 1.32e") ? "Quake3e" : "ioquake3";
+        layout.cvar.size = image->pointer_size == 4 ? 0x4c : 0x78;
         layout.cvar.has_later_rules = true;
-        layout.vm.code_size = 0x84;
-        layout.vm.places = 0x88;
-        layout.vm.place_size = 8;
-        layout.vm.instruction_count = 0x90;
-        layout.vm.memory = 0x98;
-        layout.vm.memory_mask = 0xa0;
+        layout.vm.place_size = image->pointer_size;
     }
     return layout;
 }

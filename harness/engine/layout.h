@@ -3,10 +3,13 @@
 
 #include "emu/image.h"
 
-enum { LAYOUT_SECTOR_ROOM = 64 }; // sv_worldSectors has room for this many
+enum {
+    LAYOUT_SECTOR_ROOM = 64, // sv_worldSectors has room for this many
+    LAYOUT_STATE_GAME = 2,   // sv.state while a map runs
+};
 
 typedef struct {
-    const char *family; // "Urban Terror" or "ioquake3"
+    const char *family; // "Urban Terror", "ioquake3" or "Quake3e"
     struct {
         uint32_t size, number, model, solid, linked, link_count, flags, brush_model, mins, maxs,
             contents, absmin, absmax, origin, angles, owner;
@@ -52,5 +55,5 @@ typedef struct {
     } vm; // `places` has each instruction's place in the prepared code; a count at 0 means none
 } Layout;
 
-// The layout of the family that `image` belongs to. Only engine_require says whether it fits.
-Layout layout_for(const Image *image);
+// What is expected of the family that `image` belongs to, until layout_read has seen its code.
+Layout layout_usual(const Image *image);

@@ -11,9 +11,8 @@ const char *search_name(unsigned site) {
     return site < SITE_COUNT ? engine_site_name(site) : STONES[site - SITE_COUNT];
 }
 
-void search_sites(Engine *engine) {
-    g_autoptr(GArray) references = code_references(engine->image);
-    Search search = {.graph = {engine->image, references}, .layout = &engine->layout};
+void search_sites(Engine *engine, Analysis *analysis) {
+    Search search = {analysis, *analysis_graph(analysis), &engine->layout};
     memcpy(search.found, engine->sites, sizeof engine->sites);
     search_functions(&search);
     search_globals(&search);

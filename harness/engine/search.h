@@ -1,8 +1,8 @@
 // Finds the sites that have no symbol, by the texts that they use and by who calls whom.
 #pragma once
 
+#include "harness/engine/analysis.h"
 #include "harness/engine/engine.h"
-#include "harness/engine/graph.h"
 
 // Functions that no target needs, but that lead to sites.
 enum {
@@ -17,6 +17,7 @@ enum {
 };
 
 typedef struct {
+    Analysis *analysis;
     Graph graph;
     const Layout *layout;
     uint64_t found[SEARCH_COUNT];
@@ -24,7 +25,7 @@ typedef struct {
 } Search;
 
 // Fills in `engine->sites`, or `engine->missing`, wherever both are empty.
-void search_sites(Engine *engine);
+void search_sites(Engine *engine, Analysis *analysis);
 
 const char *search_name(unsigned site);
 bool search_is_variable(const Image *image, uint64_t address);

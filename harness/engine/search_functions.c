@@ -2,7 +2,6 @@
 // Exactly one must be left.
 #include "harness/engine/search.h"
 
-#include "emu/code_numbers.h"
 #include "harness/engine/votes.h"
 
 enum { MAX_CLUES = 6, MAX_TEXTS = 4, CAPSULE_HANDLE = 254 };
@@ -65,11 +64,10 @@ static bool names_variable(const Search *search, uint64_t entry) {
 
 static unsigned count_mentions(const Search *search, uint64_t entry, const uint64_t *marks,
                                size_t count) {
-    const Image *image = search->graph.image;
-    g_auto(CodeNumbers) numbers = code_numbers(image, image_function_at(image, entry));
+    const CodeNumbers *numbers = analysis_numbers(search->analysis, entry);
     unsigned mentioned = 0;
     for (size_t i = 0; i < count; i++)
-        mentioned += code_list_has(numbers.offsets, marks[i]);
+        mentioned += code_list_has(numbers->offsets, marks[i]);
     return mentioned;
 }
 

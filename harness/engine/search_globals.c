@@ -16,7 +16,7 @@ typedef struct {
 
 bool search_is_variable(const Image *image, uint64_t address) {
     const Segment *segment = image_segment_at(image, address);
-    return segment && segment->access & ACCESS_WRITE;
+    return segment && segment->access & ACCESS_WRITE && address != image->got;
 }
 
 static GArray *list_variables(const Search *search, unsigned function, Use use) {
@@ -106,8 +106,14 @@ static bool is_not_cvar_count(const Search *search, uint64_t address) {
     return address != search->found[SITE_cvar_numIndexes];
 }
 
+// Position-independent i386 code takes the address of a plain variable too, before it reads it.
+static bool is_array(const Search *search, uint64_t address) {
+    g_autoptr(GArray) plain = list_variables(search, SITE_Cvar_Set2, USE_DIRECT);
+    return !code_list_has(plain, address);
+}
+
 static void find_cvar_links(Search *search) {
-    ELECT(search, SITE_hashTable, NULL, {SITE_Cvar_Get, USE_AS_BASE},
+    ELECT(search, SITE_hashTable, is_array, {SITE_Cvar_Get, USE_AS_BASE},
           {SITE_Cvar_Set2, USE_AS_BASE});
     ELECT(search, SITE_cvar_modifiedFlags, NULL, {SITE_Cvar_Get, USE_DIRECT},
           {SITE_Cvar_Set2, USE_DIRECT});
@@ -115,6 +121,39 @@ static void find_cvar_links(Search *search) {
           {STONE_Cvar_List_f, USE_DIRECT});
     ELECT(search, SITE_cvar_cheats, NULL, {SITE_Cvar_Set2, USE_DIRECT},
           {STONE_Cvar_Init, USE_DIRECT});
+}
+
+// One vote for each variable that the function sets to the state of a running map, or compares with
+// it.
+static void vote_server_state(const Search *search, uint64_t entry, Votes *votes) {
+    g_autoptr(GArray) states = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    const GArray *uses = analysis_numbers(search->analysis, entry)->uses;
+    for (unsigned i = 0; i < uses->len; i++) {
+        const PlaceUse *use = &g_array_index(uses, PlaceUse, i);
+        if (use->role == ROLE_STATE && use->number == LAYOUT_STATE_GAME && use->scale == 0 &&
+            search_is_variable(search->graph.image, use->offset) &&
+            !code_list_has(states, use->offset)) {
+            g_array_append_val(states, use->offset);
+            votes_add(votes, use->offset);
+        }
+    }
+}
+
+// By its first member, the state: forks move all the others.
+static void find_server(Search *search) {
+    static const char *const TEXTS[] = {"SV_SetConfigstring: bad index",
+                                        "------ Server Initialization",
+                                        "variable change -- restarting"};
+    if (search->found[SITE_sv])
+        return;
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (size_t i = 0; i < G_N_ELEMENTS(TEXTS); i++)
+        graph_text_users(&search->graph, TEXTS[i], functions);
+    Votes votes = {0};
+    for (unsigned i = 0; i < functions->len; i++)
+        vote_server_state(search, g_array_index(functions, uint64_t, i), &votes);
+    hear(search, &(Witness){SITE_SV_LinkEntity, USE_DIRECT}, NULL, &votes);
+    conclude(search, SITE_sv, &votes);
 }
 
 void search_globals(Search *search) {
@@ -126,11 +165,7 @@ void search_globals(Search *search) {
           {SITE_CM_StoreLeafs, USE_DIRECT, layout->cm.leafs},
           {SITE_CM_InlineModel, USE_DIRECT, layout->cm.model_count},
           {SITE_CM_BoxLeafnums, USE_DIRECT, layout->cm.check_count});
-    ELECT(search, SITE_sv, NULL, {SITE_SV_LinkEntity, USE_DIRECT, layout->sv.state},
-          {SITE_SV_GentityNum, USE_DIRECT, layout->sv.game_entities},
-          {SITE_SV_GentityNum, USE_DIRECT, layout->sv.game_entity_size},
-          {SITE_SV_SvEntityForGentity, USE_AS_BASE, layout->sv.server_entities},
-          {SITE_SV_AreaEntities_r, USE_AS_BASE, layout->sv.server_entities});
+    find_server(search);
     ELECT(search, SITE_sv_worldSectors, NULL, {SITE_SV_LinkEntity, USE_AS_BASE},
           {SITE_SV_AreaEntities, USE_AS_BASE}, {SITE_SV_ClearWorld, USE_AS_BASE},
           {STONE_SV_CreateworldSector, USE_AS_BASE});
