@@ -2,7 +2,8 @@
 #include "emu/code_search.h"
 #include "tests/support/support.h"
 
-static const char *const SAMPLES[] = {"elf64-pie", "elf64", "elf32", "pe32.exe", "macho64"};
+static const char *const SAMPLES[] = {"elf64-pie", "elf64",    "elf32",
+                                      "elf32-pie", "pe32.exe", "macho64"};
 
 static Image *open_sample(const char *name) {
     g_autofree char *path = g_build_filename(BUILD_DIR, "tests", "code-fixtures", name, NULL);

@@ -2,61 +2,19 @@
 #include "emu/code_search.h"
 #include "harness/engine/engine.h"
 #include "harness/engine/lanes.h"
-#include "tests/support/support.h"
+#include "tests/support/engine_changes.h"
 
 #define SERVER "Quake3-UrT-Ded.x86_64"
 #define CLIENT "Quake3-UrT.x86_64"
 #define BOOKWORM_SHA256 "97f6698630d85eaefbbac45979be9a0adb6009a9d9de981036b07d3f131cc10a"
-
-static Engine *open_engine(const char *path) {
-    g_autoptr(GError) error = NULL;
-    Engine *engine = engine_open(path, &error);
-    if (!engine)
-        fail_msg("%s", error->message);
-    return engine;
-}
 
 static Engine *open_official(const char *name) {
     g_autofree char *path = official_image(name);
     return open_engine(path);
 }
 
-// Opens a copy of the engine's file with the changes that were made to its code in memory.
 static Engine *reopen(const Engine *engine) {
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-    assert_true(g_file_get_contents(engine->image->path, &bytes, &size, NULL));
-    const Segment *code = image_segment_at(engine->image, engine->sites[SITE_SV_LinkEntity]);
-    memcpy(bytes + code->file_offset, code->bytes, code->file_size);
-    g_autofree char *path = g_build_filename(scratch_directory(), "changed", NULL);
-    assert_true(g_file_set_contents(path, bytes, (gssize)size, NULL));
-    return open_engine(path);
-}
-
-static void add_to_displacement(const Engine *engine, uint64_t address, int32_t amount) {
-    Instruction instruction;
-    assert_true(code_decode(engine->image, address, &instruction));
-    int32_t value = (int32_t)instruction.decoded.raw.disp.value + amount;
-    memcpy(image_bytes(engine->image, address + instruction.decoded.raw.disp.offset, NULL), &value,
-           instruction.decoded.raw.disp.size / 8);
-}
-
-// Moves the function's uses of offsets, or addresses, from `low` to `high`.
-static void shift(const Engine *engine, Site site, uint64_t low, uint64_t high, int32_t amount) {
-    g_autoptr(GArray) code = code_function(engine->image, engine->sites[site]);
-    unsigned count = 0;
-    for (unsigned i = 0; i < code->len; i++) {
-        Step step;
-        Instruction instruction;
-        assert_true(code_step(engine->image, g_array_index(code, uint64_t, i), &step));
-        assert_true(code_decode(engine->image, step.address, &instruction));
-        uint64_t place = step.memory ? step.memory : (uint64_t)instruction.decoded.raw.disp.value;
-        if (place >= low && place <= high) {
-            add_to_displacement(engine, step.address, amount);
-            count++;
-        }
-    }
-    assert_true(count > 0);
+    return open_engine(write_changed_engine(engine));
 }
 
 static void assert_complete(const Engine *engine) {
@@ -128,8 +86,8 @@ static void refuses_a_shifted_layout(void **state) {
     (void)state;
     g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
     const Layout *layout = &engine->layout;
-    shift(engine, SITE_SV_LinkEntity, layout->server_entity.cluster_count,
-          layout->server_entity.area2, 0x40);
+    shift_uses(engine, SITE_SV_LinkEntity, layout->server_entity.cluster_count,
+               layout->server_entity.area2, 0x40);
     g_autoptr(Engine) fork = reopen(engine);
     assert_refused(fork, SITE_SV_LinkEntity, "SV_LinkEntity does not fit the ioquake3 layout");
     assert_refused(fork, SITE_SV_LinkEntity, "0x128 for server_entity.area");
@@ -140,10 +98,10 @@ static void one_missing_field_is_a_fault_until_two_functions_lack_it(void **stat
     (void)state;
     g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
     uint32_t integer = engine->layout.cvar.integer;
-    shift(engine, SITE_Cvar_Update, integer, integer, 4);
+    shift_uses(engine, SITE_Cvar_Update, integer, integer, 4);
     g_autoptr(Engine) faulty = reopen(engine);
     assert_complete(faulty);
-    shift(engine, SITE_Cvar_Get, integer, integer, 4);
+    shift_uses(engine, SITE_Cvar_Get, integer, integer, 4);
     g_autoptr(Engine) fork = reopen(engine);
     assert_refused(fork, SITE_Cvar_Update, "0x30 for cvar.integer, nor does that of Cvar_Get");
 }
@@ -162,7 +120,7 @@ static void a_faulty_operand_does_not_move_a_global(void **state) {
         uint64_t field = engine->sites[faults[i][1]];
         if (faults[i][1] == SITE_cm)
             field += engine->layout.cm.leaf_count;
-        shift(engine, faults[i][0], field, field, 4);
+        shift_uses(engine, faults[i][0], field, field, 4);
         g_autoptr(Engine) faulty = reopen(engine);
         assert_memory_equal(faulty->sites, engine->sites, sizeof engine->sites);
         assert_complete(faulty);
@@ -180,7 +138,7 @@ static void refuses_an_ambiguous_match_and_keeps_the_rest(void **state) {
     g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
     uint64_t area = text_address(engine, "CM_LeafArea: bad");
     uint64_t cluster = text_address(engine, "CM_LeafCluster: bad");
-    shift(engine, SITE_CM_LeafCluster, cluster, cluster, (int32_t)(area - cluster));
+    shift_uses(engine, SITE_CM_LeafCluster, cluster, cluster, (int32_t)(area - cluster));
     g_autoptr(Engine) changed = reopen(engine);
     assert_refused(changed, SITE_CM_LeafArea, "ambiguous: 2 functions fit");
     assert_refused(changed, SITE_CM_LeafCluster, "leads to no function");
