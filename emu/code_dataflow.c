@@ -58,6 +58,7 @@ static bool falls_through(Flow kind) {
 
 static void divide_into_blocks(Dataflow *flow) {
     unsigned count = flow->instructions->len;
+    g_assert(flow->blocks);
     for (unsigned i = 0; i < count; i++) {
         Block *target = target_of(flow, instruction_at(flow, i));
         if (target)

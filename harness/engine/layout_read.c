@@ -28,7 +28,7 @@ typedef struct {
 #define WITHIN(site, role) {SITE_##site, ROLE_##role, .with_callees = true}
 // clang-format on
 
-static bool poll(const Reading *reading, Question question) {
+static bool ask(const Reading *reading, Question question) {
     return poll_code(reading->engine, reading->analysis, &question);
 }
 
@@ -37,7 +37,7 @@ static void read_member(Reading *reading, uint32_t size, Question question) {
     uint32_t usual = *question.value;
     *question.value += reading->shift;
     question.base = reading->engine->sites[reading->global];
-    poll(reading, question);
+    ask(reading, question);
     if (*question.value < reading->end) {
         g_autofree char *reason =
             g_strdup_printf("%s is at 0x%x, before the end of the member that it usually follows",
@@ -51,7 +51,7 @@ static void read_member(Reading *reading, uint32_t size, Question question) {
 // For a record whose fields cannot be told if its size is not the usual one.
 static void confirm_stride(const Reading *reading, Question question) {
     uint32_t usual = *question.value;
-    if (!poll(reading, question) || *question.value == usual)
+    if (!ask(reading, question) || *question.value == usual)
         return;
     g_autofree char *reason = g_strdup_printf("%s is 0x%x, not 0x%x, so its fields are unknown",
                                               question.name, *question.value, usual);
@@ -109,11 +109,11 @@ static void read_sv(Reading *reading) {
     read_member(reading, 0, entities);
 
     uint32_t usual_size = layout->server_entity.size;
-    poll(reading, (Question){NAMED(server_entity.size),
-                             ASK_STRIDE,
-                             reading->engine->sites[SITE_sv] + layout->sv.server_entities,
-                             MAX_SERVER_ENTITY_SIZE,
-                             {entities.witnesses[0], entities.witnesses[1]}});
+    ask(reading, (Question){NAMED(server_entity.size),
+                            ASK_STRIDE,
+                            reading->engine->sites[SITE_sv] + layout->sv.server_entities,
+                            MAX_SERVER_ENTITY_SIZE,
+                            {entities.witnesses[0], entities.witnesses[1]}});
     read_links(reading);
     reading->shift += ENTITY_COUNT * (layout->server_entity.size - usual_size);
     reading->end += ENTITY_COUNT * layout->server_entity.size;
@@ -133,11 +133,11 @@ static void read_leafs(Reading *reading) {
         NAMED(cm.leafs), .limit = MAX_CM_SIZE,
         .witnesses = {BY(CM_LeafArea, ARRAY), BY(CM_LeafCluster, ARRAY), BY(CM_StoreLeafs, ARRAY)}};
     read_member(reading, reading->engine->image->pointer_size, leafs);
-    poll(reading, (Question){NAMED(leaf.size),
-                             ASK_POINTED_STRIDE,
-                             reading->engine->sites[SITE_cm] + *leafs.value,
-                             MAX_SMALL_RECORD_SIZE,
-                             {leafs.witnesses[0], leafs.witnesses[1], leafs.witnesses[2]}});
+    ask(reading, (Question){NAMED(leaf.size),
+                            ASK_POINTED_STRIDE,
+                            reading->engine->sites[SITE_cm] + *leafs.value,
+                            MAX_SMALL_RECORD_SIZE,
+                            {leafs.witnesses[0], leafs.witnesses[1], leafs.witnesses[2]}});
 }
 
 // The nodes have one witness, so they are expected to have moved with the leafs after them.
@@ -199,17 +199,17 @@ static void read_cvars(Reading *reading) {
     Layout *layout = &reading->engine->layout;
     const Layout usual = *layout;
     uint64_t cvars = reading->engine->sites[SITE_cvar_indexes];
-    poll(reading,
-         (Question){NAMED(cvar.size),
-                    ASK_STRIDE,
-                    cvars,
-                    MAX_CVAR_SIZE,
-                    {BY(Cvar_Update, READ), BY(Cvar_Get, WRITTEN), BY(Cvar_Register, ELEMENT)}});
-    poll(reading, (Question){NAMED(cvar.modification_count),
-                             ASK_FIELD,
-                             cvars,
-                             layout->cvar.size,
-                             {BY(Cvar_Update, COMPARED), BY(Cvar_Set2, INCREMENTED)}});
+    ask(reading,
+        (Question){NAMED(cvar.size),
+                   ASK_STRIDE,
+                   cvars,
+                   MAX_CVAR_SIZE,
+                   {BY(Cvar_Update, READ), BY(Cvar_Get, WRITTEN), BY(Cvar_Register, ELEMENT)}});
+    ask(reading, (Question){NAMED(cvar.modification_count),
+                            ASK_FIELD,
+                            cvars,
+                            layout->cvar.size,
+                            {BY(Cvar_Update, COMPARED), BY(Cvar_Set2, INCREMENTED)}});
     uint32_t shift = layout->cvar.modification_count - usual.cvar.modification_count;
     layout->cvar.value += shift;
     layout->cvar.integer += shift;
