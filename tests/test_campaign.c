@@ -2,12 +2,14 @@
 #include "harness/campaign/findings.h"
 #include "harness/campaign/schedule.h"
 #include "harness/campaign/timeline.h"
+#include "harness/campaign/turn.h"
 #include "harness/fuzz/store.h"
 #include "tests/support/program.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define DEBIAN "--image", DEBIAN_IMAGE, "--floats", "finite"
 #define THREE_FAULTS "leaf-metadata", "clip-loop", DEBIAN, "--port", FAULTY_PORT("three")
@@ -251,6 +253,31 @@ static void test_every_target_comes_first_and_then_those_that_gain(void **state)
     assert_float_equal(seconds[1] / seconds[2], 1, 0.1);
 }
 
+// A worker asks to stop while the supervisor is looking at its turn.
+static void test_a_request_to_stop_is_never_lost(void **state) {
+    (void)state;
+    enum { REQUESTS = 2000000, LOOKS = 16 };
+    Status *status = pages_allocate(sizeof *status);
+    pid_t worker = fork();
+    for (int i = 0; worker == 0; i++) {
+        for (int look = 0; look < 2 * LOOKS; look++)
+            if (look % LOOKS == 0)
+                status->stop = look != 0;
+            else if (!status->stop && look > LOOKS)
+                _exit(1);
+        if (i == REQUESTS)
+            _exit(0);
+    }
+    g_autoptr(GArray) branches = g_array_new(false, false, sizeof(Branch));
+    Share share = {.branches = branches, .reached = (uint8_t[EDGES_UNCOUNTED]){0}};
+    Turn turn = {{&share, .seconds = 1}, {status}, .patience = 1};
+    int end;
+    while (waitpid(worker, &end, WNOHANG) == 0)
+        for (int i = 0; i < 1000; i++)
+            turn_advance(&turn, 0, &(Totals){0});
+    assert_int_equal(end, 0);
+}
+
 int main(void) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const struct CMUnitTest tests[] = {
@@ -259,6 +286,7 @@ int main(void) {
         cmocka_unit_test(test_a_directory_for_something_else_is_refused),
         cmocka_unit_test(test_a_full_disk_stops_it_and_it_goes_on_later),
         cmocka_unit_test(test_merging_adds_up_once),
+        cmocka_unit_test(test_a_request_to_stop_is_never_lost),
         cmocka_unit_test(test_the_timeline_stays_short),
         cmocka_unit_test(test_every_target_comes_first_and_then_those_that_gain),
     };

@@ -127,8 +127,8 @@ static void minimizing_keeps_edges_and_names_and_is_idempotent(void **state) {
 static void campaigns_merge_and_give_their_cases(void **state) {
     (void)state;
     const char *night = scratch_directory(), *all = scratch_directory();
-    SLICEFUZZ(0, "fuzz", "leaf-access", "--no-corpus", "--time", "1s", "--jobs", "1", "--engine",
-              "libfuzzer", "--out", night, "--image", DEBIAN_IMAGE);
+    SLICEFUZZ(0, "fuzz", "leaf-access", "--time", "0.1", "--jobs", "1", "--engine", "libfuzzer",
+              "--out", night, "--image", DEBIAN_IMAGE);
     SLICEFUZZ(2, "corpus", "merge", night);
     SLICEFUZZ(0, "corpus", "merge", night, "--out", all);
     g_autoptr(GPtrArray) first = documents_new(), merged = documents_new();

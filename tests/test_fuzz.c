@@ -144,9 +144,11 @@ static void test_the_host_cpu_learns_edges_from_unicorn(void **state) {
     skip(); // ASan's shadow memory takes the guest's addresses
 #endif
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        const Run *run = FUZZ(0, "leaf-metadata", DEBIAN, "--cpu", "native", "--engine", engines[i],
-                              "--time", "0.3", "--no-corpus", "--json");
-        assert_true(figure(run, "leaf-metadata", "edges") > 20);
+        const char *out = scratch_directory();
+        const Run *run;
+        UNTIL(figure(run, "leaf-metadata", "edges") > 20,
+              run = FUZZ(0, "leaf-metadata", DEBIAN, "--cpu", "native", "--engine", engines[i],
+                         "--time", "0.3", "--no-corpus", "--out", out, "--json"));
         assert_int_equal(figure(run, "leaf-metadata", "afl_unstable_edges"), 0);
         FUZZ(1, "leaf-metadata", DEBIAN, "--cpu", "native", "--engine", engines[i], "--port",
              FAULTY_PORT("capacity"), "--no-corpus", UNTIL_FOUND);
@@ -214,8 +216,10 @@ static char *show_map(const char *packed_case) {
 
 static const char *fill_queue(void) {
     const char *out = scratch_directory();
-    FUZZ(0, "leaf-metadata", DEBIAN, "--engine", "afl", "--time", "0.3", "--no-corpus", "--out",
-         out);
+    const Run *run;
+    UNTIL(figure(run, "leaf-metadata", "executions") > 20000,
+          run = FUZZ(0, "leaf-metadata", DEBIAN, "--engine", "afl", "--time", "0.3", "--no-corpus",
+                     "--out", out, "--json"));
     return out;
 }
 

@@ -52,11 +52,15 @@ static void each_fault_is_a_minimal_finding(void **state) {
 static void the_campaign_goes_on(void **state) {
     (void)state;
     for (size_t engine = 0; engine < G_N_ELEMENTS(engines); engine++) {
-        const Run *run = SLICEFUZZ(1, "fuzz", "leaf-metadata", "--image", DEBIAN_IMAGE, "--port",
-                                   FAULTY_PORT("crash_first"), "--engine", engines[engine],
-                                   "--no-corpus", "--seed", "1", "--jobs", "1", "--time", "5");
-        assert_contains(run->out, "leaf-metadata/port-segmentation-fault");
-        assert_contains(run->out, "leaf-metadata/link.");
+        const char *out = scratch_directory();
+        const Run *run;
+        UNTIL(strstr(run->out, "leaf-metadata/port-segmentation-fault") &&
+                  strstr(run->out, "leaf-metadata/link."),
+              run = run_command((const char *[]){
+                  PROGRAM, "fuzz", "leaf-metadata", "--image", DEBIAN_IMAGE, "--port",
+                  FAULTY_PORT("crash_first"), "--engine", engines[engine], "--no-corpus", "--jobs",
+                  "1", "--time", "2", "--out", out, NULL}));
+        expect_status(1, run);
     }
 }
 
@@ -131,6 +135,8 @@ static void a_partial_port_lists_the_rest(void **state) {
     const char *port = BUILD_PORT("clang", "-O0");
     assert_contains(SLICEFUZZ(0, "targets", "--port", port)->out, "not covered");
     assert_contains(SLICEFUZZ(0, "replay", "--port", port)->out, "not covered");
+    assert_contains(SLICEFUZZ(2, "replay", "leaf-access", "world", "--port", port)->err,
+                    "world is not covered");
     const Run *run =
         SLICEFUZZ(0, "fuzz", "--image", DEBIAN_IMAGE, "--port", port, "--time", "0.3", "--json");
     assert_contains(json_text_of(json_object_get(run->json, "not_applicable"), "clip-loop"),

@@ -94,6 +94,16 @@ void cli_close_sides(Sides *sides) {
     g_clear_pointer(&sides->assets.game, qvm_close);
 }
 
+bool cli_check_covered(const Sides *sides, const GPtrArray *named, GError **error) {
+    for (unsigned i = 0; i < named->len; i++) {
+        const Target *target = named->pdata[i];
+        if (!port_covers(sides->port, target))
+            return error_set(error, "%s: %s is not covered: the port does not export %s",
+                             sides->port->path, target->name, target->port_function);
+    }
+    return true;
+}
+
 // With no `document`, of a new case. `lack` gets why a case cannot run, if it is the first.
 static void add_use(AssetUse *uses, const Sides *sides, const Target *target,
                     const Document *document, char **lack) {

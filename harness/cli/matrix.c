@@ -87,6 +87,7 @@ ExitStatus command_matrix(const Options *options) {
     g_auto(Sides) sides = {0};
     if (!paths || !documents_read(corpus, recorded, &error) ||
         !cli_open_sides(options, false, true, &sides, &error) ||
+        (options->arguments[1] && !cli_check_covered(&sides, chosen, &error)) ||
         !cli_check_assets(&sides, chosen, NULL, &error))
         return cli_fail(error);
     Matrix matrix = {paths, sides, {chosen, corpus, options->seed, EFFORT}};

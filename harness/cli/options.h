@@ -51,6 +51,9 @@ bool cli_open_sides(const Options *options, bool need_image, bool isolate, Sides
 void cli_close_sides(Sides *sides);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, cli_close_sides)
 
+// Fails for a target that the user has named, and that the port does not cover.
+bool cli_check_covered(const Sides *sides, const GPtrArray *named, GError **error);
+
 // Fails for a --map or --qvm that neither the new cases of `fuzzed` (targets) nor any of
 // `documents` would use. Each of the two may be NULL.
 bool cli_check_assets(const Sides *sides, const GPtrArray *fuzzed, const GPtrArray *documents,

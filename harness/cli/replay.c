@@ -23,8 +23,9 @@ static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **
 }
 
 // An argument is a path, or else the name of a target.
-static bool read_documents(const Options *options, GPtrArray *documents, GError **error) {
-    g_autoptr(GPtrArray) named = g_ptr_array_new(), paths = g_ptr_array_new();
+static bool read_documents(const Options *options, GPtrArray *documents, GPtrArray *named,
+                           GError **error) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (char **argument = options->arguments; *argument; argument++) {
         const Target *target =
             g_file_test(*argument, G_FILE_TEST_EXISTS) ? NULL : target_named(*argument, NULL);
@@ -151,8 +152,10 @@ ExitStatus command_replay(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) documents = documents_new();
     g_auto(Sides) sides = {0};
-    if (!read_documents(options, documents, &error) ||
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    if (!read_documents(options, documents, named, &error) ||
         !cli_open_sides(options, lacks_answers(documents), true, &sides, &error) ||
+        !cli_check_covered(&sides, named, &error) ||
         !cli_check_assets(&sides, NULL, documents, &error))
         return cli_fail(error);
     g_autoptr(GArray) results = replay_documents(&sides, documents);

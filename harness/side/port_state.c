@@ -18,6 +18,17 @@ struct PortState {
     const ElfW(Phdr) * thread_data;
 };
 
+// Only pages that differ are written: the loader has made some read-only, and most of a large
+// port's are zeros that take no memory yet.
+static void copy_changes(uint8_t *to, const uint8_t *from, size_t size) {
+    enum { PAGE = 4096 };
+    for (size_t done = 0, part; done < size; done += part) {
+        part = MIN(size - done, PAGE - (uintptr_t)(to + done) % PAGE);
+        if (memcmp(to + done, from + done, part) != 0)
+            memcpy(to + done, from + done, part);
+    }
+}
+
 static int save_segments(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
     PortState *state = context;
@@ -31,7 +42,8 @@ static int save_segments(struct dl_phdr_info *object, size_t size, void *context
             continue;
         uint8_t *live = (uint8_t *)(object->dlpi_addr + header->p_vaddr);
         state->segments[state->count].live = live;
-        state->segments[state->count].saved = g_memdup2(live, header->p_memsz);
+        state->segments[state->count].saved = g_malloc0(header->p_memsz);
+        copy_changes(state->segments[state->count].saved, live, header->p_memsz);
         state->segments[state->count++].size = header->p_memsz;
     }
     return 1;
@@ -45,19 +57,9 @@ PortState *port_state_save(void *library) {
     return state;
 }
 
-// Only changed pages are written, since the loader has made some of them read-only.
-static void restore_segment(uint8_t *live, const uint8_t *saved, size_t size) {
-    enum { PAGE = 4096 };
-    for (size_t done = 0, part; done < size; done += part) {
-        part = MIN(size - done, PAGE - (uintptr_t)(live + done) % PAGE);
-        if (memcmp(live + done, saved + done, part) != 0)
-            memcpy(live + done, saved + done, part);
-    }
-}
-
 void port_state_restore(const PortState *state) {
     for (unsigned i = 0; i < state->count; i++)
-        restore_segment(state->segments[i].live, state->segments[i].saved, state->segments[i].size);
+        copy_changes(state->segments[i].live, state->segments[i].saved, state->segments[i].size);
     const ElfW(Phdr) *header = state->thread_data;
     void *block = NULL;
     if (header && dlinfo(state->library, RTLD_DI_TLS_DATA, &block) == 0 && block) {

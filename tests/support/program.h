@@ -32,6 +32,11 @@ const Run *expect_status(int status, const Run *run);
     expect_status(status,                                                                          \
                   run_command((const char *[]){"sh", "-ec", script, PROGRAM, __VA_ARGS__, NULL}))
 
+// How far a campaign gets in a moment depends on the machine, so it goes on until it is there.
+#define UNTIL(condition, step)                                                                     \
+    for (int rounds = 0; (step), !(condition); rounds++)                                           \
+    assert_in_range(rounds, 0, 100)
+
 const char *last_line(const Run *run);
 json_int_t run_integer(const Run *run, const char *key);
 
