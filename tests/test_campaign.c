@@ -253,21 +253,25 @@ static void test_every_target_comes_first_and_then_those_that_gain(void **state)
     assert_float_equal(seconds[1] / seconds[2], 1, 0.1);
 }
 
+static bool requests_to_stop_last(Status *status) {
+    enum { REQUESTS = 2000000, LOOKS = 16 };
+    for (int i = 0; i < REQUESTS; i++) {
+        status->stop = false;
+        status->stop = true;
+        for (int look = 0; look < LOOKS; look++)
+            if (!status->stop)
+                return false;
+    }
+    return true;
+}
+
 // A worker asks to stop while the supervisor is looking at its turn.
 static void test_a_request_to_stop_is_never_lost(void **state) {
     (void)state;
-    enum { REQUESTS = 2000000, LOOKS = 16 };
     Status *status = pages_allocate(sizeof *status);
     pid_t worker = fork();
-    for (int i = 0; worker == 0; i++) {
-        for (int look = 0; look < 2 * LOOKS; look++)
-            if (look % LOOKS == 0)
-                status->stop = look != 0;
-            else if (!status->stop && look > LOOKS)
-                _exit(1);
-        if (i == REQUESTS)
-            _exit(0);
-    }
+    if (worker == 0)
+        _exit(!requests_to_stop_last(status));
     g_autoptr(GArray) branches = g_array_new(false, false, sizeof(Branch));
     Share share = {.branches = branches, .reached = (uint8_t[EDGES_UNCOUNTED]){0}};
     Turn turn = {{&share, .seconds = 1}, {status}, .patience = 1};

@@ -126,6 +126,15 @@ static void a_port_keeps_its_float_control_to_itself(void **state) {
     }
 }
 
+static void float_control_is_one_finding_for_all_targets(void **state) {
+    (void)state;
+    g_setenv("PORT_FAULT", "flush-on-load", true);
+    const Run *run =
+        SLICEFUZZ(1, "fuzz", "leaf-access", "leaf-store", MISBEHAVING, "--time", "0.1", "--json");
+    assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 1);
+    assert_string_equal(first_finding(run, "signature"), "leaf-access/float_control");
+}
+
 static void every_input_is_read_only(void **state) {
     (void)state;
     enum { MOST_INPUTS = 6 };
@@ -173,6 +182,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_death_that_never_comes_again_is_a_finding_too, clear_fault),
         cmocka_unit_test_teardown(a_sweep_forgets_no_death, clear_fault),
         cmocka_unit_test_teardown(a_port_keeps_its_float_control_to_itself, clear_fault),
+        cmocka_unit_test_teardown(float_control_is_one_finding_for_all_targets, clear_fault),
         cmocka_unit_test_teardown(every_input_is_read_only, clear_fault),
         cmocka_unit_test_teardown(copying_over_the_port_is_no_crash, clear_fault),
     };

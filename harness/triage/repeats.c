@@ -16,6 +16,12 @@ static bool repeats(const json_t *saved, const json_t *simpler) {
     if (!target || !*detail(saved, "known") != !*detail(simpler, "known"))
         return false;
     const char *own = symptom_of(saved), *other = symptom_of(simpler);
+    const Target *simpler_target = target_named(json_text_of(simpler, "target"), NULL);
+    // A library that is linked with -ffast-math shows this in every target.
+    const char *float_control = common_events[EVENT_FLOAT_CONTROL].name;
+    if (g_str_equal(own, float_control) || g_str_equal(other, float_control))
+        return g_str_equal(own, other) && simpler_target &&
+               target_index(simpler_target) < target_index(target);
     // Only outcomes have a hyphen. A crash repeats nothing but a crash of the same manner.
     bool is_outcome = strchr(own, '-') || strchr(other, '-');
     for (const Overlap *overlap = target->overlaps; overlap && overlap->target; overlap++)
