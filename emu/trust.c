@@ -49,6 +49,11 @@ static bool is_wrong(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_FINCSTP: // these leave gaps in the x87 stack, which its depth cannot show
     case ZYDIS_MNEMONIC_FDECSTP:
     case ZYDIS_MNEMONIC_FFREE:
+    case ZYDIS_MNEMONIC_INCSSPD: // it takes these for fences
+    case ZYDIS_MNEMONIC_INCSSPQ:
+    case ZYDIS_MNEMONIC_TPAUSE:
+    case ZYDIS_MNEMONIC_UMONITOR:
+    case ZYDIS_MNEMONIC_UMWAIT:
     case ZYDIS_MNEMONIC_CPUID:
     case ZYDIS_MNEMONIC_RDRAND:
     case ZYDIS_MNEMONIC_RDSEED:

@@ -2,7 +2,7 @@
 // gives, or it is not trusted.
 #include "emu/backend.h"
 #include "harness/case/random.h"
-#include "harness/side/guest_program.h"
+#include "tests/support/machines.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -15,26 +15,18 @@ typedef struct { // as fixtures/probe.S has it
     uint8_t memory[64], vectors[48];
     uint64_t integers[3], flags, mxcsr, unused;
     uint32_t control, status, tags, places[4];
-    uint8_t stack[8][X87_BYTES];
+    uint8_t stack[8][X87_BYTES], padding[4];
 } State;
 
 static Machine *open_machine(const char *file, Cpu cpu) {
-    g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", file, NULL);
-    const Image *image = image_open(path, NULL);
-    Machine *machine = machine_open(image, guest_program(image->pointer_size), NULL);
+    Machine *machine = fixture_machine_open(file);
+    const Image *image = machine->image;
     uint64_t probe = image_symbol(image, "probe")->address;
     memcpy(memory_map(&machine->memory, PROBE, PAGE_BYTES, ACCESS_READ | ACCESS_EXECUTE, NULL),
            memory_at(&machine->memory, probe, 0),
            image_symbol(image, "probe_end")->address - probe);
     assert_true(machine_start(machine, cpu, g_array_new(false, false, sizeof(uint64_t)), NULL));
     return machine;
-}
-
-static void close_machine(Machine *machine) {
-    Image *image = (Image *)machine->image;
-    g_array_unref((GArray *)machine->edges.instructions);
-    machine_close(machine);
-    image_close(image);
 }
 
 static uint64_t slot_of(const Machine *machine) {
@@ -329,9 +321,9 @@ static void unicorn_matches_the_host_cpu_or_is_not_trusted(void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(trusted); i++)
         if (!g_hash_table_contains(agreed, trusted[i]))
             fail_msg("%s never ran on both", trusted[i]);
-    close_machine(sweep.native);
-    close_machine(sweep.emulated[0]);
-    close_machine(sweep.emulated[1]);
+    fixture_machine_close(sweep.native);
+    fixture_machine_close(sweep.emulated[0]);
+    fixture_machine_close(sweep.emulated[1]);
 }
 
 int main(void) {

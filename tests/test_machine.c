@@ -1,7 +1,7 @@
 // The traps of Unicorn that docs/emulation.md lists, on both word sizes and on the host CPU.
 #include "emu/code.h"
 #include "emu/machine.h"
-#include "harness/side/guest_program.h"
+#include "tests/support/machines.h"
 #include "tests/support/support.h"
 
 #include <sys/resource.h>
@@ -20,26 +20,18 @@ static uint64_t address_of(const Machine *machine, const char *name) {
 }
 
 static Machine *open_machine(const Kind *kind) {
-    g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", kind->file, NULL);
-    const Image *image = image_open(path, NULL);
-    Machine *machine = machine_open(image, guest_program(image->pointer_size), NULL);
+    Machine *machine = fixture_machine_open(kind->file);
+    const Image *image = machine->image;
     const GArray *instructions = code_function(image, address_of(machine, "branch"));
     assert_true(machine_start(machine, kind->cpu, instructions, NULL));
     return machine;
-}
-
-static void close_machine(Machine *machine) {
-    Image *image = (Image *)machine->image;
-    g_array_unref((GArray *)machine->edges.instructions);
-    machine_close(machine);
-    image_close(image);
 }
 
 static void on_machines(size_t count, void (*check)(Machine *machine)) {
     for (const Kind *kind = kinds; kind < kinds + count; kind++) {
         Machine *machine = open_machine(kind);
         check(machine);
-        close_machine(machine);
+        fixture_machine_close(machine);
     }
 }
 
@@ -115,8 +107,8 @@ static void float_instructions_match_the_host_cpu(void **state) {
     }
     assert_true(tried > 30);
     assert_int_equal(different, 0);
-    close_machine(emulated);
-    close_machine(native);
+    fixture_machine_close(emulated);
+    fixture_machine_close(native);
 }
 
 static void check_untrusted(Machine *machine) {

@@ -158,8 +158,7 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
         return true;
     }
     sf_argument arguments[MAX_ARGUMENTS];
-    if (format->count)
-        read(context, format->kinds, arguments);
+    read(context, format->kinds, arguments);
     uint32_t *event = observe_begin(seen, type), text_count = 0;
     event[1] = code;
     event[2] = format->length;
