@@ -6,17 +6,22 @@
 // Below this lie only a file's headers, and many offsets and sizes.
 enum { LOWEST_ADDRESS = 0x10000 };
 
+ZydisDecoder code_decoder(const Image *image) {
+    ZydisDecoder decoder;
+    if (image->pointer_size == 8)
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    else
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+    return decoder;
+}
+
 static bool decode(const Image *image, uint64_t address, ZydisDecodedInstruction *decoded,
                    ZydisDecodedOperand *operands) {
     size_t available = 0;
     const uint8_t *bytes = image_bytes(image, address, &available);
     if (!bytes)
         return false;
-    ZydisDecoder decoder;
-    if (image->pointer_size == 8)
-        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    else
-        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+    ZydisDecoder decoder = code_decoder(image);
     if (operands)
         return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, available, decoded, operands));
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);

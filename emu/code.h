@@ -11,6 +11,7 @@ typedef struct {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } Instruction;
 
+ZydisDecoder code_decoder(const Image *image);
 bool code_decode(const Image *image, uint64_t address, Instruction *instruction);
 
 // The target of a direct call, jump or conditional jump, or 0.

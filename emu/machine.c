@@ -12,10 +12,7 @@ uint64_t machine_runtime_address(const Machine *machine, const char *name) {
 }
 
 bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction) {
-    bool wide = machine->image->pointer_size == 8;
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    ZydisDecoder decoder = code_decoder(machine->image);
     size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
     while (size && !memory_at(&machine->memory, address, size))
         size--;

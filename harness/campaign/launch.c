@@ -34,11 +34,7 @@ static char *worker_path(const char *name) {
 
 bool launch_has_afl(GError **error) {
     g_autofree char *program = g_find_program_in_path("afl-fuzz");
-    g_autofree char *worker = worker_path("afl-worker");
-    if (!program)
-        return error_set(error, "afl-fuzz is not on PATH");
-    return g_file_test(worker, G_FILE_TEST_EXISTS) ||
-           error_set(error, "this slicefuzz was built without AFL++");
+    return program || error_set(error, "afl-fuzz is not on PATH");
 }
 
 G_GNUC_PRINTF(2, 3) static void add(Command *command, const char *format, ...) {

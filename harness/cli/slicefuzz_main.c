@@ -10,9 +10,10 @@ static void print_usage(FILE *out) {
                 out);
     for (const Command *command = commands; command->name; command++)
         (void)fprintf(out, "  %-9s %s\n", command->name, command->summary);
-    (void)fputs("\n`slicefuzz COMMAND --help` shows its options and an example.\n"
-                "Exit status: 0 agree, 1 diverge, 2 bad usage or input, 3 inconclusive.\n",
-                out);
+    (void)fputs(
+        "\n`slicefuzz COMMAND --help` shows its options and an example.\n"
+        "Exit status: 0 agree, 1 diverge, 2 bad usage or input, 3 inconclusive or incomplete.\n",
+        out);
 }
 
 static ExitStatus run_command(const Command *command, char **argv) {
