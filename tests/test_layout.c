@@ -11,7 +11,7 @@
 static void assert_runs_like_debians(const char *fork, const char *corpus) {
     const char *out =
         SLICEFUZZ(0, "replay", corpus, "--image", fork, "--versus", DEBIAN_IMAGE)->out;
-    if (!g_regex_match_simple("^total +([1-9][0-9]*) cases: \\1 agree$", out, G_REGEX_MULTILINE, 0))
+    if (!g_regex_match_simple("^total +([1-9][0-9]*) cases: \\1 agree;", out, G_REGEX_MULTILINE, 0))
         fail_msg("not every case ran and agreed:\n%s", out);
 }
 
