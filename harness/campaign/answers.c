@@ -4,9 +4,6 @@
 #include "harness/corpus/corpus.h"
 #include "harness/triage/finding.h"
 
-// The first hang has shown at full length, so the rest need not be waited for.
-enum { SHORT_HANG_MILLISECONDS = 10 };
-
 // Where the stand-in runs the target, the same divergence can be shrunk.
 static bool save_divergence(Pair *recorded, const Document *document, const char *directory,
                             GError **error) {
@@ -38,7 +35,7 @@ bool answers_check(const Sides *sides, const Target *target, const char *directo
         if (!save_divergence(pair, document, directory, error))
             return false;
         if (hung)
-            pair->port->hang_milliseconds = SHORT_HANG_MILLISECONDS;
+            pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
     }
     return documents != NULL;
 }

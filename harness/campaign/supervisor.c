@@ -207,10 +207,11 @@ bool supervisor_run(Supervisor *supervisor, GError **error) {
                  .display = {supervisor}};
     take_signals(&loop.signals);
     if (journal_open(&loop.journal, supervisor->campaign, &loop.error)) {
-        for (Share *share = loop.schedule.shares;
-             share < loop.schedule.shares + loop.schedule.count; share++)
+        for (unsigned i = 0; i < loop.schedule.count; i++) {
+            const Share *share = &loop.schedule.shares[i];
             edges_count(share->branches, share->reached,
                         &loop.journal.run->totals[target_index(share->target)]);
+        }
         check_answers(&loop);
         run_turns(&loop);
         display_erase(&loop.display);

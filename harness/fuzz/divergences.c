@@ -9,7 +9,6 @@ enum {
     KIND_BITS = 12,
     MAX_KINDS = (1 << KIND_BITS) / 2,
     DIAGNOSIS_PERCENT = 15,
-    SHORT_HANG_MILLISECONDS = 10,
 };
 
 // The cases that look alike before a diagnosis. They may still have several causes.
@@ -34,7 +33,7 @@ struct Divergences {
 
 static void shorten_hangs(Divergences *divergences) {
     if (divergences->status->hung && divergences->pair->port)
-        divergences->pair->port->hang_milliseconds = SHORT_HANG_MILLISECONDS;
+        divergences->pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
 }
 
 Divergences *divergences_new(Pair *pair, Status *status) {

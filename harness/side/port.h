@@ -43,7 +43,11 @@ void port_restore_output(int results);
 
 typedef struct Isolation Isolation;
 
-enum { PORT_HANG_MILLISECONDS = 500, PORT_MAX_OUTPUTS = 8 };
+enum {
+    PORT_HANG_MILLISECONDS = 500,
+    PORT_SHORT_HANG_MILLISECONDS = 10, // once a hang has shown at full length
+    PORT_MAX_OUTPUTS = 8,
+};
 
 // Memory that the harness fills, and that a port can only read.
 typedef struct {

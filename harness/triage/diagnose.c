@@ -10,7 +10,6 @@
 
 enum {
     EFFORT_FOR_A_CONCERN = 50000000,
-    QUICK_HANG_MILLISECONDS = 10,
     MOST_SPOTS_NUDGED = 256,
     NUDGES = 6,
     NEIGHBOURS = 64,
@@ -230,7 +229,7 @@ static Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
 static Finding *diagnose_concern(Pair *pair, GBytes *start, Symptoms concern) {
     unsigned patience = pair->port ? pair->port->hang_milliseconds : 0;
     if (pair->port && pair->right->outcome == OUTCOME_BUDGET)
-        pair->port->hang_milliseconds = QUICK_HANG_MILLISECONDS;
+        pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
     case_unpack(pair->target, start, pair->input);
     unsigned symptom = run(pair) & concern ? minimize(pair, concern) : SYMPTOM_OUTCOME;
     if (pair->port)

@@ -6,7 +6,6 @@ enum {
     SAMPLE_CASES = 64,
     MOST_TRIALS = 200,
     SPARE_WORDS = 200 << 20, // that reducing may run, beside what the port had run
-    QUICK_HANG_MILLISECONDS = 50,
     MOST_CASES_KEPT_IN_VAIN = 1000,
 };
 
@@ -19,9 +18,10 @@ typedef struct {
 
 static uint64_t words_of(const GArray *earlier) {
     uint64_t words = 0;
-    for (const Repeat *repeat = (Repeat *)earlier->data;
-         repeat < (Repeat *)earlier->data + earlier->len; repeat++)
+    for (unsigned i = 0; i < earlier->len; i++) {
+        const Repeat *repeat = &g_array_index(earlier, Repeat, i);
         words += (1 + g_bytes_get_size(repeat->input) / 4) * repeat->times;
+    }
     return words;
 }
 
@@ -42,7 +42,7 @@ static void append_range(GArray *to, const GArray *from, unsigned first, unsigne
                          uint64_t factor) {
     for (unsigned i = first; i < end; i++) {
         Repeat repeat = g_array_index(from, Repeat, i);
-        repeat = (Repeat){g_bytes_ref(repeat.input), MIN(repeat.times * factor, MAX_REPEATS)};
+        repeat = (Repeat){g_bytes_ref(repeat.input), CLAMP(repeat.times * factor, 1, MAX_REPEATS)};
         g_array_append_val(to, repeat);
     }
 }
@@ -100,7 +100,7 @@ static void add_earlier(Finding *finding, Trials *trials, const History *history
         trials->words = SPARE_WORDS;
         *earlier = reduce(trials, *earlier);
     }
-    finding->cases_before = history->count - 1;
+    finding->cases_before = MAX(history->count, 1) - 1;
     g_free(finding->signature);
     g_free(finding->summary);
     finding->signature = describe_signature(trials->pair, finding->symptom);
@@ -122,10 +122,10 @@ bool recurrence_explain(Finding *finding, Pair *pair) {
                      finding->symptom, MOST_TRIALS};
     trials.side->assets = own->assets;
     trials.side->history = pages_allocate(sizeof(History));
-    if (pair->right->outcome == OUTCOME_BUDGET)
-        trials.side->hang_milliseconds = QUICK_HANG_MILLISECONDS;
     g_autoptr(GArray) none = repeats_new();
     bool passes_alone = !recurs(&trials, none);
+    if (pair->right->outcome == OUTCOME_BUDGET)
+        trials.side->hang_milliseconds = 5 * PORT_SHORT_HANG_MILLISECONDS; // each process is new
     if (passes_alone)
         add_earlier(finding, &trials, own->history);
     else
