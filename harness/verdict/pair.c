@@ -54,19 +54,20 @@ static bool open_right_side(Pair *pair, GError **error) {
         if (!pair->versus)
             g_prefix_error(error, "in the --versus image, ");
         pair->right = pair->versus ? pair->versus->seen : NULL;
-    } else {
-        pair->port = port_side_open(pair->target, sides->port, pair->input, error);
-        pair->right = pair->port ? pair->port->seen : NULL;
+        return pair->versus != NULL;
     }
-    if (pair->port && sides->port != sides->reference)
+    pair->port = port_side_open(pair->target, sides->port, pair->input, error);
+    if (!pair->port)
+        return false;
+    pair->right = pair->port->seen;
+    pair->port->assets = sides->assets;
+    if (sides->port != sides->reference)
         pair->reference = port_side_open(pair->target, sides->reference, pair->input, NULL);
-    if (pair->port)
-        pair->port->assets = sides->assets;
     if (pair->reference) {
         pair->reference->assets = sides->assets;
         pair->port->history = pair->history = pages_allocate(sizeof(History));
     }
-    return pair->right != NULL;
+    return true;
 }
 
 Pair *pair_open_recorded(const Target *target, const Sides *sides, GError **error) {
