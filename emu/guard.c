@@ -17,15 +17,21 @@ static struct {
     volatile unsigned ticks, limit;
     volatile bool ticking, has_timer;
     bool installed;
+    pthread_t thread;
     int64_t cpu_at_first_tick;
     uint64_t fault_address;
     timer_t timer;
     struct sigaction earlier[NSIG];
 } guard;
 
+// A thread that the body has started cannot jump to this one's stack.
+static bool can_escape(void) {
+    return guard.escape && pthread_equal(guard.thread, pthread_self());
+}
+
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     (void)context;
-    if (guard.escape) {
+    if (can_escape()) {
         guard.fault_address = (uintptr_t)info->si_addr;
         siglongjmp(*guard.escape, number);
     }
@@ -36,7 +42,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
 }
 
 static void on_exit_call(void) {
-    if (guard.escape) {
+    if (can_escape()) {
         (void)atexit(on_exit_call);
         siglongjmp(*guard.escape, GUARD_EXITED);
     }
@@ -82,6 +88,7 @@ static void install(void) {
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_tick, .sa_flags = flags}, NULL);
     pthread_atfork(NULL, NULL, forget_timer);
     (void)atexit(on_exit_call);
+    guard.thread = pthread_self();
     guard.installed = true;
 }
 

@@ -174,6 +174,31 @@ static void copying_over_the_port_is_no_crash(void **state) {
     assert_contains(SLICEFUZZ(0, "triage", out)->out, "0 new");
 }
 
+static void a_destructor_cannot_change_the_status(void **state) {
+    (void)state;
+    g_setenv("PORT_FAULT", "wrong-then-exit", true);
+    SLICEFUZZ(1, "replay", "box-on-plane", MISBEHAVING);
+    SLICEFUZZ(1, "fuzz", "box-on-plane", MISBEHAVING, UNTIL_FOUND, "--out", scratch_path("out"));
+    g_setenv("PORT_FAULT", "crash-at-end", true);
+    SLICEFUZZ(0, "replay", "leaf-store", MISBEHAVING);
+}
+
+static void a_constructor_cannot_move_the_users_paths(void **state) {
+    (void)state;
+    g_setenv("PORT_FAULT", "chdir-on-load", true);
+    SHELL(0,
+          "mkdir \"$3\" && cd \"$3\" && \"$0\" fuzz leaf-store --image \"$1\" --port \"$2\" "
+          "--time 0.1 --out night && test -f night/campaign.json",
+          DEBIAN_IMAGE, FAULTY_PORT("misbehaving"), scratch_path("start"));
+}
+
+static void a_crash_in_another_thread_is_a_death(void **state) {
+    (void)state;
+    const char *path;
+    json_decref(find("thread", "libfuzzer", "box-on-plane/port-segmentation-fault", &path));
+    assert_contains(SLICEFUZZ(1, "run", path, MISBEHAVING)->out, "Segmentation fault");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_fault_at_the_200000th_call_is_a_finding, clear_fault),
@@ -185,6 +210,9 @@ int main(void) {
         cmocka_unit_test_teardown(float_control_is_one_finding_for_all_targets, clear_fault),
         cmocka_unit_test_teardown(every_input_is_read_only, clear_fault),
         cmocka_unit_test_teardown(copying_over_the_port_is_no_crash, clear_fault),
+        cmocka_unit_test_teardown(a_destructor_cannot_change_the_status, clear_fault),
+        cmocka_unit_test_teardown(a_constructor_cannot_move_the_users_paths, clear_fault),
+        cmocka_unit_test_teardown(a_crash_in_another_thread_is_a_death, clear_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -155,14 +155,10 @@ static bool survives_loading(Port *port, GError **error) {
     return loaded || error_set(error, "%s: it crashed, exited or hung while loading", port->path);
 }
 
-static void divert_output(void) {
-    (void)fflush(stdout);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-}
-
 int port_divert_output(void) {
     int results = dup(STDOUT_FILENO);
-    divert_output();
+    (void)fflush(stdout);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
     return results;
 }
 
@@ -172,15 +168,28 @@ void port_restore_output(int results) {
     close(results);
 }
 
-// Constructors and destructors may print too.
+__attribute__((weak)) void __lsan_do_leak_check(void);
+
+// A port's destructor could crash, print, or end with a status of its own.
+static void exit_before_destructors(int status, void *unused) {
+    (void)unused;
+    (void)fflush(NULL);
+    if (__lsan_do_leak_check) // its own exit handler is skipped too
+        __lsan_do_leak_check();
+    _exit(status);
+}
+
+// A constructor may print, or change the directory that the user's paths start from.
 static bool load_with_care(Port *port, GError **error) {
     if (!survives_loading(port, error))
         return false;
-    int results = port_divert_output();
+    int results = port_divert_output(), directory = open(".", O_PATH | O_CLOEXEC);
     bool loaded = load(port, error);
     port->float_control = float_control_take();
+    (void)!fchdir(directory);
+    close(directory);
     port_restore_output(results);
-    (void)atexit(divert_output);
+    on_exit(exit_before_destructors, NULL);
     return loaded;
 }
 
