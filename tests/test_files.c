@@ -48,6 +48,8 @@ static void an_argument_without_a_case_is_an_error(void **state) {
     const char *right = scratch_file("right.json", RIGHT), *empty = scratch_directory();
     assert_contains(SLICEFUZZ(2, "replay", right, empty)->err, empty);
     assert_contains(SLICEFUZZ(2, "replay", right, "world")->err, "no case is of world");
+    assert_contains(SHELL(2, "mkdir \"$1\"; \"$0\" matrix \"$1\"", scratch_path("no-images"))->err,
+                    "no-images: it holds no file");
     assert_contains(SLICEFUZZ(2, "corpus", "merge", right, empty)->err, empty);
 }
 

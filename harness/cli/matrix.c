@@ -82,6 +82,8 @@ ExitStatus command_matrix(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) chosen = cli_targets_named(options->arguments + 1, &error);
     g_autoptr(GPtrArray) paths = chosen ? walk_directory(directory, NULL, &error) : NULL;
+    if (paths && !paths->len)
+        return cli_fail_with("%s: it holds no file", directory);
     g_autoptr(GPtrArray) corpus = documents_new();
     g_autofree char *recorded = paths_installed(PATH_CORPUS);
     g_auto(Sides) sides = {0};
