@@ -3,11 +3,10 @@
 #include "emu/file.h"
 #include "harness/campaign/campaign.h"
 #include "harness/fuzz/store.h"
+#include "harness/system/child.h"
 #include "harness/system/paths.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -121,15 +120,12 @@ static bool prepare_afl(Command *command, Launch *launch, const char *worker, GE
 static void set_up_child(void *context) {
     const Child *child = context;
     // SIGTERM lets afl-fuzz release its shared memory, if the worker has not done so yet.
-    prctl(PR_SET_PDEATHSIG, child->launch->fuzzer == FUZZER_AFL ? SIGTERM : SIGKILL);
-    if (getppid() != child->parent)
-        _exit(1);
+    child_bind(child->parent, child->launch->fuzzer == FUZZER_AFL ? SIGTERM : SIGKILL);
     (void)signal(SIGINT, SIG_IGN); // Ctrl-C is for the supervisor
     (void)signal(SIGTERM, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(child->launch->log, STDOUT_FILENO);
     dup2(child->launch->log, STDERR_FILENO);
     dup2(child->launch->status->descriptor, INHERITED_DIRECTORY + 1);

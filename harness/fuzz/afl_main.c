@@ -1,12 +1,10 @@
 // The AFL++ worker: persistent, with cases in shared memory.
 #include "harness/fuzz/afl_server.h"
 #include "harness/fuzz/body.h"
+#include "harness/system/child.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 // afl-fuzz looks for these in the worker's own file: it has coverage, and takes many cases.
@@ -14,12 +12,6 @@ __attribute__((used, retain)) static const char instrumented[] = AFL_MAP_VARIABL
 __attribute__((used, retain)) static const char persistent[] = "##SIG_AFL_PERSISTENT##";
 
 enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64 };
-
-static void die_with(pid_t parent) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(1);
-}
 
 static void run(Body *body, uint8_t *map, const uint8_t *bytes, size_t size) {
     bool mutated = body->breeder.status->mutated;
@@ -42,14 +34,10 @@ static void run_standard_input(Body *body, uint8_t *map, size_t room) {
 // Returns in a child. The parent keeps afl-fuzz waiting if that dies, and tells the supervisor:
 // guest memory is shared between the two, so a second child would start from a dirty state.
 static void fork_watched(Status *status) {
-    pid_t parent = getpid(), child = fork();
-    if (child < 0)
-        g_error("cannot start a process: %s", g_strerror(errno));
-    if (child == 0) {
-        die_with(parent);
+    pid_t child = child_fork();
+    if (child == 0)
         return;
-    }
-    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    child_wait(child);
     status_leave(status, status->state == WORKER_RUNNING ? WORKER_DIED : status->state);
 }
 
@@ -72,7 +60,7 @@ static void serve(Body *body, uint8_t *map, const AflCase *shared) {
 }
 
 int main(void) {
-    die_with(getppid());
+    child_bind(getppid(), SIGKILL);
     uint8_t *map = afl_attach_map();
     const AflCase *shared = afl_attach_case();
     if (!map) {

@@ -3,12 +3,11 @@
 #include "emu/file.h"
 #include "emu/memory.h"
 #include "harness/case/codec.h"
+#include "harness/system/child.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -50,9 +49,7 @@ static bool run_earlier(PortSide *side, const GArray *earlier) {
 static _Noreturn void serve(Isolation *isolation, int channel, const GArray *earlier) {
     PortSide *side = isolation->side;
     const Port *port = side->port;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     (void)signal(SIGINT, SIG_IGN);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     g_setenv("RUST_BACKTRACE", "0", true); // making one can take as long as a hang
     dup2(isolation->output, STDOUT_FILENO);
     dup2(isolation->output, STDERR_FILENO);
@@ -75,10 +72,9 @@ static _Noreturn void serve(Isolation *isolation, int channel, const GArray *ear
 
 static void start_child(Isolation *isolation, const GArray *earlier) {
     int ends[2];
-    (void)fflush(NULL);
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
-        (isolation->child = fork()) < 0)
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         g_error("cannot start a process for the port: %s", g_strerror(errno));
+    isolation->child = child_fork();
     close(ends[isolation->child != 0]);
     if (isolation->child == 0)
         serve(isolation, ends[1], earlier);
@@ -86,10 +82,9 @@ static void start_child(Isolation *isolation, const GArray *earlier) {
 }
 
 static int end_child(Isolation *isolation) {
-    int status = 0;
     close(isolation->channel);
     kill(isolation->child, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(isolation->child, &status, 0));
+    int status = child_wait(isolation->child);
     isolation->child = 0;
     return status;
 }

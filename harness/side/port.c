@@ -5,14 +5,13 @@
 #include "harness/side/port_detach.h"
 #include "harness/side/port_exports.h"
 #include "harness/side/sanitizer_coverage.h"
+#include "harness/system/child.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { LOAD_SECONDS = 20 };
@@ -138,18 +137,15 @@ static bool load(Port *port, GError **error) {
 // Loading runs the port's constructors, and an exit(0) there would read as agreement.
 static bool survives_loading(Port *port, GError **error) {
     bool *survived = pages_allocate(sizeof *survived);
-    (void)fflush(NULL);
-    pid_t child = fork();
+    pid_t child = child_fork();
     if (child == 0) {
         dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         alarm(LOAD_SECONDS);
         load(port, NULL);
         *survived = true;
         _exit(0);
     }
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    child_wait(child);
     bool loaded = *survived;
     pages_free(survived, sizeof *survived);
     return loaded || error_set(error, "%s: it crashed, exited or hung while loading", port->path);

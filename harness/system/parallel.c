@@ -1,12 +1,11 @@
 #include "harness/system/parallel.h"
 
 #include "emu/file.h"
+#include "harness/system/child.h"
 
 #include <errno.h>
 #include <glib.h>
-#include <signal.h>
 #include <stdbool.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,12 +18,11 @@ typedef struct {
 } Job;
 
 static Job start_job(const Tasks *tasks, size_t index) {
-    (void)fflush(NULL);
-    Job job = {0, index, fdopen(file_in_memory("result"), "w+")};
-    if (!job.result || (job.process = fork()) < 0)
+    FILE *file = fdopen(file_in_memory("result"), "w+");
+    if (!file)
         g_error("cannot start a process: %s", g_strerror(errno));
+    Job job = {child_fork(), index, file};
     if (job.process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         json_t *result = tasks->run(index, tasks->context);
         _exit(json_dumpf(result, job.result, JSON_ENCODE_ANY | JSON_COMPACT) || fflush(NULL));
     }
