@@ -35,8 +35,10 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         guard.fault_address = (uintptr_t)info->si_addr;
         siglongjmp(*guard.escape, number);
     }
-    // The harness's own crash goes to whoever would have had it. A fault comes again by itself.
-    sigaction(number, &guard.earlier[number], NULL);
+    // The harness's own crash goes to whoever would have had it, and that of the body's thread ends
+    // the process. A fault comes again by itself.
+    const struct sigaction fatal = {.sa_handler = SIG_DFL};
+    sigaction(number, guard.escape ? &fatal : &guard.earlier[number], NULL);
     if (info->si_code <= 0)
         (void)raise(number);
 }
