@@ -20,8 +20,5 @@ uint64_t machine_runtime_address(const Machine *machine, const char *name);
 // Decodes code as this machine has it, with its patches.
 bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction);
 
-// The number of the general register that holds this one, as machine_register() takes it, or -1.
-int machine_register_number(ZydisRegister name);
-
 // Records a fault, which is the emulator's own failing if an unknown import led to it.
 void machine_fault(Machine *machine, const char *reason, uint64_t address);

@@ -6,7 +6,7 @@
 // Below this lie only a file's headers, and many offsets and sizes.
 enum { LOWEST_ADDRESS = 0x10000 };
 
-ZydisDecoder code_decoder(const Image *image) {
+static ZydisDecoder decoder_for(const Image *image) {
     ZydisDecoder decoder;
     if (image->pointer_size == 8)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -21,11 +21,26 @@ static bool decode(const Image *image, uint64_t address, ZydisDecodedInstruction
     const uint8_t *bytes = image_bytes(image, address, &available);
     if (!bytes)
         return false;
-    ZydisDecoder decoder = code_decoder(image);
+    ZydisDecoder decoder = decoder_for(image);
     if (operands)
         return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, available, decoded, operands));
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, available, decoded));
+}
+
+bool code_decode_bytes(const Image *image, uint64_t address, const void *bytes, size_t size,
+                       Instruction *instruction) {
+    ZydisDecoder decoder = decoder_for(image);
+    instruction->address = address;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->decoded,
+                                               instruction->operands));
+}
+
+int code_register_number(ZydisRegister name) {
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? (int)(whole - ZYDIS_REGISTER_RAX)
+               : -1;
 }
 
 bool code_decode(const Image *image, uint64_t address, Instruction *instruction) {

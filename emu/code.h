@@ -11,8 +11,14 @@ typedef struct {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } Instruction;
 
-ZydisDecoder code_decoder(const Image *image);
 bool code_decode(const Image *image, uint64_t address, Instruction *instruction);
+
+// As if the image had those bytes at `address`.
+bool code_decode_bytes(const Image *image, uint64_t address, const void *bytes, size_t size,
+                       Instruction *instruction);
+
+// The number of the general register that holds this one, in the order of their encoding, or -1.
+int code_register_number(ZydisRegister name);
 
 // The target of a direct call, jump or conditional jump, or 0.
 uint64_t code_branch_target(const Instruction *instruction);

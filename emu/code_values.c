@@ -36,11 +36,6 @@ static Value sum(Value left, Value right, uint64_t address) {
     return result.scale ? result : constant(result.offset);
 }
 
-static int register_number(ZydisRegister reg) {
-    reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(reg) : -1;
-}
-
 void values_at_entry(Values *values) {
     for (unsigned i = 0; i < VALUES_REGISTERS; i++)
         values->registers[i] = unknown_at(0, i);
@@ -52,7 +47,7 @@ static bool are_equal(const Value *left, const Value *right) {
 }
 
 bool value_is_initial(Value value, ZydisRegister reg) {
-    Value initial = unknown_at(0, register_number(reg));
+    Value initial = unknown_at(0, code_register_number(reg));
     return are_equal(&value, &initial);
 }
 
@@ -127,7 +122,7 @@ static Value wrap(const Context *context, Value value) {
 }
 
 static Value address_register(const Context *context, ZydisRegister reg) {
-    int number = register_number(reg);
+    int number = code_register_number(reg);
     if (number >= 0)
         return context->values->registers[number];
     return constant(reg == ZYDIS_REGISTER_RIP ? next_address(context) : 0);
@@ -168,7 +163,7 @@ static Value operand_value(const Context *context, unsigned index) {
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative)
         return wrap(context, constant(operand->imm.value.u));
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        int number = register_number(operand->reg.value);
+        int number = code_register_number(operand->reg.value);
         return number < 0 ? other : context->values->registers[number];
     }
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
@@ -236,7 +231,7 @@ static void push(const Context *context, Value value) {
 // after any other call has been kept by it.
 static void call(const Context *context) {
     uint64_t target = code_branch_target(context->instruction);
-    int thunk = register_number(code_thunk_register(context->image, target));
+    int thunk = code_register_number(code_thunk_register(context->image, target));
     if (target == next_address(context))
         push(context, constant(target));
     else if (thunk >= 0)
@@ -254,8 +249,9 @@ static void write_operands(const Context *context) {
             continue;
         bool is_visible = i < instruction->decoded.operand_count_visible;
         bool has_result = i == 0 && is_visible && operand->size >= 32;
-        int number =
-            operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_number(operand->reg.value) : -1;
+        int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+                         ? code_register_number(operand->reg.value)
+                         : -1;
         if (number >= 0 && (is_visible || number != STACK))
             context->values->registers[number] =
                 has_result ? effect->result : fresh(context, number);

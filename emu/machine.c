@@ -12,21 +12,11 @@ uint64_t machine_runtime_address(const Machine *machine, const char *name) {
 }
 
 bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction) {
-    ZydisDecoder decoder = code_decoder(machine->image);
     size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
     while (size && !memory_at(&machine->memory, address, size))
         size--;
-    instruction->address = address;
-    return size &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, memory_at(&machine->memory, address, size),
-                                               size, &instruction->decoded, instruction->operands));
-}
-
-int machine_register_number(ZydisRegister name) {
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-               ? (int)(whole - ZYDIS_REGISTER_RAX)
-               : -1;
+    return size && code_decode_bytes(machine->image, address,
+                                     memory_at(&machine->memory, address, size), size, instruction);
 }
 
 static void link_imports(Machine *machine) {

@@ -16,7 +16,7 @@ typedef struct {
 } Part;
 
 static Part part_of(ZydisRegister name) {
-    int number = machine_register_number(name);
+    int number = code_register_number(name);
     if (number < 0)
         return (Part){0};
     return (Part){number, name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH ? 0xff00

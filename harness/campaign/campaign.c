@@ -13,11 +13,6 @@ static char *state_path(const char *directory) {
     return g_build_filename(directory, CAMPAIGN_STATE, NULL);
 }
 
-bool campaign_exists(const char *directory) {
-    g_autofree char *path = state_path(directory);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static CampaignFile describe_file(const char *path, const char *sha256) {
     return (CampaignFile){g_canonicalize_filename(path, NULL), g_strdup(sha256)};
 }

@@ -37,8 +37,6 @@ typedef struct {
     int lock;     // or -1
 } Campaign;
 
-bool campaign_exists(const char *directory);
-
 // Takes no lock, so it may be running.
 Campaign *campaign_read(const char *directory, GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "emu/file.h"
 #include "harness/fuzz/store.h"
+#include "harness/triage/finding.h"
 
 static void saved_finding_free(void *pointer) {
     SavedFinding *finding = pointer;
@@ -25,9 +26,9 @@ static bool add_finding(GPtrArray *findings, const char *path, GError **error) {
                     &finding.signature, "summary", &finding.summary, "known", &known) != 0 ||
         !(finding.target = target_named(target, NULL)))
         return error_set(error, "%s: not a finding", path);
-    finding.kind = g_str_has_suffix(finding.signature, "/emulator") ? FINDING_EMULATOR
-                   : json_is_string(known)                          ? FINDING_KNOWN
-                                                                    : FINDING_UNKNOWN;
+    finding.kind = signature_is_emulators(finding.signature) ? FINDING_EMULATOR
+                   : json_is_string(known)                   ? FINDING_KNOWN
+                                                             : FINDING_UNKNOWN;
     finding.path = g_strdup(path);
     finding.saved = g_steal_pointer(&saved);
     g_ptr_array_add(findings, g_memdup2(&finding, sizeof finding));

@@ -13,6 +13,8 @@ enum { DOCUMENT_FORMAT = 1, DOCUMENT_MAX_FILE_SIZE = 256 << 20 };
 #define CAMPAIGN_STATE "campaign.json"
 #define CAMPAIGN_FINDINGS "findings"
 
+bool campaign_exists(const char *directory);
+
 // A packed case, so many times in a row.
 typedef struct {
     GBytes *input;

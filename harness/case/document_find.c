@@ -3,7 +3,7 @@
 #include "harness/system/terminal.h"
 #include "harness/system/walk.h"
 
-static bool is_campaign(const char *directory) {
+bool campaign_exists(const char *directory) {
     g_autofree char *state = g_build_filename(directory, CAMPAIGN_STATE, NULL);
     return g_file_test(state, G_FILE_TEST_EXISTS);
 }
@@ -26,12 +26,12 @@ bool documents_read_with(GPtrArray *documents, const char *path, QueueReader *re
                          GError **error) {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return documents_read_file(documents, path, error);
-    g_autoptr(GPtrArray) paths = walk_directory(path, is_campaign, error);
+    g_autoptr(GPtrArray) paths = walk_directory(path, campaign_exists, error);
     g_autoptr(GPtrArray) unread = g_ptr_array_new();
     unsigned before = documents->len;
     for (unsigned i = 0; paths && i < paths->len; i++) {
         char *entry = paths->pdata[i];
-        if (is_campaign(entry)) {
+        if (campaign_exists(entry)) {
             if (!read_campaign(documents, entry, read_queues, error))
                 return false;
         } else if (document_is_file_name(entry)) {

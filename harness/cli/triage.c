@@ -154,7 +154,7 @@ static ExitStatus report(const Triage *triage) {
                       json_object_get(saved, "target"), "case", json_object_get(saved, "path"),
                       "input", json_object_get(saved, "case"));
         json_object_update_missing(entry, details);
-        of_emulator += g_str_has_suffix(json_text_of(details, "signature"), "/emulator");
+        of_emulator += signature_is_emulators(json_text_of(details, "signature"));
         json_array_append_new(
             json_object_get(lists, *json_text_of(details, "known") ? "known" : "findings"), entry);
         if (!triage->options->json) {

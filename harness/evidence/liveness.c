@@ -14,10 +14,8 @@ typedef struct {
 static Places place_of(ZydisRegister name) {
     if (name >= ZYDIS_REGISTER_XMM0 && name <= ZYDIS_REGISTER_XMM15)
         return 1ULL << (48 + name - ZYDIS_REGISTER_XMM0);
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-               ? 1ULL << (32 + whole - ZYDIS_REGISTER_RAX)
-               : 0;
+    int number = code_register_number(name);
+    return number < 0 ? 0 : 1ULL << (32 + number);
 }
 
 static void add_operand(Effects *effects, const ZydisDecodedOperand *operand) {

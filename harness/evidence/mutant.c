@@ -13,13 +13,7 @@ const char *mutant_kind_name(MutantKind kind) {
 }
 
 static bool decode(const Image *image, const Mutant *mutant, Instruction *instruction) {
-    bool wide = image->pointer_size == 8;
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    instruction->address = mutant->address;
-    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, mutant->bytes, mutant->size,
-                                               &instruction->decoded, instruction->operands));
+    return code_decode_bytes(image, mutant->address, mutant->bytes, mutant->size, instruction);
 }
 
 Instruction mutant_decode(const Image *image, const Mutant *mutant) {

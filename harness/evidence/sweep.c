@@ -157,12 +157,12 @@ static bool add_finding(json_t *report, const char *directory, const char *name,
     g_autoptr(json_t) saved = campaign_load_json(path, error);
     json_t *details = json_object_get(saved, "finding");
     const char *signature = json_text_of(details, "signature");
-    json_array_append_new(
-        json_object_get(report, "findings"),
-        json_pack("{sO ss sO sO sb so}", "target", json_object_get(report, "target"), "signature",
-                  signature, "summary", json_object_get(details, "summary"), "known",
-                  json_object_get(details, "known"), "emulator",
-                  g_str_has_suffix(signature, "/emulator"), "case", json_text(path)));
+    json_array_append_new(json_object_get(report, "findings"),
+                          json_pack("{sO ss sO sO sb so}", "target",
+                                    json_object_get(report, "target"), "signature", signature,
+                                    "summary", json_object_get(details, "summary"), "known",
+                                    json_object_get(details, "known"), "emulator",
+                                    signature_is_emulators(signature), "case", json_text(path)));
     return saved != NULL;
 }
 

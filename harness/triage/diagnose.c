@@ -216,7 +216,7 @@ static Finding *finding_of_last_run(Pair *pair, unsigned symptom) {
     if (finding->emulator) {
         g_autofree char *summary = finding->summary;
         g_free(finding->signature);
-        finding->signature = g_strconcat(pair->target->name, "/emulator", NULL);
+        finding->signature = g_strconcat(pair->target->name, EMULATOR_SUFFIX, NULL);
         finding->summary = g_strconcat(
             "Unicorn and the host CPU disagree, so this is not the port's: ", summary, NULL);
     } else if (finding->port_matches_reference && pair->original) {

@@ -15,6 +15,13 @@ typedef struct {
     int64_t cases_before; // that the port had run, if the case passes alone; or else -1
 } Finding;
 
+#define EMULATOR_SUFFIX "/emulator"
+
+// A stored finding has only its signature to say so.
+static inline bool signature_is_emulators(const char *signature) {
+    return g_str_has_suffix(signature, EMULATOR_SUFFIX);
+}
+
 void finding_free(Finding *finding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
 GPtrArray *findings_new(void);
