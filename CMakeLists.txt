@@ -50,7 +50,7 @@ foreach(sanitizer asan ubsan_standalone)
   execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.${sanitizer}-x86_64.so
                   OUTPUT_VARIABLE ${sanitizer}_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 endforeach()
-set_source_files_properties(harness/side/port.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(harness/run/port.c PROPERTIES COMPILE_DEFINITIONS
   "CLANG_ASAN_RUNTIME=\"${asan_runtime}\";CLANG_UBSAN_RUNTIME=\"${ubsan_standalone_runtime}\"")
 
 add_executable(slicefuzz harness/cli/slicefuzz_main.c)

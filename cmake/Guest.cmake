@@ -2,7 +2,7 @@
 file(GLOB guest_sources CONFIGURE_DEPENDS emu/guest/*.S harness/guest/*.c harness/targets/*.c)
 list(FILTER guest_sources EXCLUDE REGEX "/list\\.c$")
 file(GLOB guest_headers CONFIGURE_DEPENDS emu/guest/*.h harness/guest/*.h harness/targets/*.h
-     harness/case/observation.h harness/case/schema.h reference/slicefuzz_port.h)
+     include/slicefuzz/observation.h include/slicefuzz/schema.h reference/slicefuzz_port.h)
 
 # No SSE in i386 code and no vectors anywhere: Unicorn runs plain loads and stores fastest.
 set(guest_flags -std=c11 -O2 -DGUEST -ffreestanding -fno-pic -fno-stack-protector -fno-math-errno
@@ -20,12 +20,12 @@ foreach(architecture x86_64 i386)
     VERBATIM)
   list(APPEND guest_programs "${program}")
 endforeach()
-set_source_files_properties(harness/side/guest_program.c PROPERTIES
+set_source_files_properties(harness/run/guest_program.c PROPERTIES
   OBJECT_DEPENDS "${guest_programs}" COMPILE_DEFINITIONS "GUEST_PROGRAMS=\"${CMAKE_BINARY_DIR}\"")
 
 # The benchmark's baseline serves these targets from host hooks, with the same C.
-add_library(host_services OBJECT harness/targets/leaf_metadata.c harness/targets/clip_loop.c
-                                 harness/targets/clip_lanes.c)
+add_library(host_services OBJECT packs/urt/targets/leaf_metadata.c packs/urt/targets/clip_loop.c
+                                 packs/urt/targets/clip_lanes.c)
 target_include_directories(host_services PRIVATE . reference)
 target_compile_definitions(host_services PRIVATE GUEST GUEST_ON_HOST)
 target_compile_options(host_services PRIVATE -fno-strict-aliasing -Wno-missing-prototypes)

@@ -1,4 +1,4 @@
-# `cmake --install` and the Debian package. The layout is fixed: see harness/system/paths.h.
+# `cmake --install` and the Debian package. The layout is fixed: see harness/base/paths.h.
 include(CMakePackageConfigHelpers)
 set(packaging "${PROJECT_SOURCE_DIR}/packaging")
 set(generated "${CMAKE_BINARY_DIR}/packaging")

@@ -11,7 +11,7 @@ add_library(unicorn INTERFACE)
 target_include_directories(unicorn SYSTEM INTERFACE "${UNICORN_INCLUDE_DIR}")
 target_link_libraries(unicorn INTERFACE m pthread)
 
-# Unicorn's calls of these go to emu/unicorn_mends.c, which is why it is linked statically.
+# Unicorn's calls of these go to emu/machine/unicorn_mends.c, which is why it is linked statically.
 set(mended float32_to_floatx80 float64_to_floatx80 floatx80_to_int32_round_to_zero
     floatx80_to_int64_round_to_zero helper_fcomi_ST0_FT0 helper_fucomi_ST0_FT0 cpu_cc_compute_all
     helper_fldcw helper_ldmxcsr helper_idivl_EAX)

@@ -8,15 +8,15 @@ function(add_worker name)
                         RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
   target_link_libraries(${name} PRIVATE core)
   target_link_options(${name} PRIVATE
-                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/harness/fuzz/worker.map")
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/harness/explore/worker.map")
   add_dependencies(slicefuzz ${name})
 endfunction()
 
-add_worker(libfuzzer-worker harness/fuzz/libfuzzer_main.c)
+add_worker(libfuzzer-worker harness/explore/libfuzzer_main.c)
 target_link_libraries(libfuzzer-worker PRIVATE "${libfuzzer}" stdc++)
 
-add_worker(afl-worker harness/fuzz/afl_main.c)
-add_library(afl-mutator MODULE harness/fuzz/afl_plugin.c)
+add_worker(afl-worker harness/explore/afl_main.c)
+add_library(afl-mutator MODULE harness/explore/afl_plugin.c)
 target_link_libraries(afl-mutator PRIVATE core)
 add_dependencies(afl-worker afl-mutator)
 

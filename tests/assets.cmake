@@ -1,8 +1,8 @@
 # The readers are compiled again here, so that the fuzzer and the sanitizers see inside them.
-set(asset_sources emu/error.c emu/file.c harness/asset/bsp.c harness/asset/pk3.c
-                  harness/qvm/cvars.c harness/qvm/loops.c harness/qvm/opcode.c harness/qvm/qvm.c
-                  harness/qvm/report.c harness/qvm/uses.c harness/qvm/assembler.c
-                  harness/qvm/sample.c)
+set(asset_sources emu/base/error.c emu/base/file.c packs/urt/asset/bsp.c packs/urt/asset/pk3.c
+                  packs/urt/qvm/cvars.c packs/urt/qvm/loops.c packs/urt/qvm/opcode.c packs/urt/qvm/qvm.c
+                  packs/urt/qvm/report.c packs/urt/qvm/uses.c packs/urt/qvm/assembler.c
+                  packs/urt/qvm/sample.c)
 list(TRANSFORM asset_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 add_executable(fuzz_assets fuzz_assets.c support/bsp_builder.c ${asset_sources})
 target_include_directories(fuzz_assets PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -1,7 +1,7 @@
 // Fuzzes the BSP reader and the QVM reader, analysis and reports. An input that is accepted must
 // also keep the promises of the headers.
-#include "harness/qvm/report.h"
-#include "harness/qvm/sample.h"
+#include "packs/urt/qvm/report.h"
+#include "packs/urt/qvm/sample.h"
 #include "tests/support/bsp_builder.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);

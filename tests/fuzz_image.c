@@ -1,6 +1,6 @@
 // libFuzzer target: any bytes give an error that names the file, or an image that keeps its
 // promises.
-#include "emu/image.h"
+#include "slicefuzz/image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -56,7 +56,7 @@ assemble_loader_fixture(universal64 loader_universal.S FLAGS -DBOTH=1 INCLUDES m
 
 # The loaders are compiled in, so that the fuzzer sees their branches in every kind of build.
 file(GLOB loader_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/emu/image*.c")
-add_executable(fuzz_image fuzz_image.c ${loader_sources} ../emu/error.c ../emu/file.c)
+add_executable(fuzz_image fuzz_image.c ${loader_sources} ../emu/base/error.c ../emu/base/file.c)
 set(loader_sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzz_image PRIVATE ${loader_sanitizers})
 target_link_options(fuzz_image PRIVATE ${loader_sanitizers})

@@ -1,4 +1,4 @@
-#include "harness/asset/pk3.h"
+#include "packs/urt/asset/pk3.h"
 #include "tests/support/bsp_builder.h"
 #include "tests/support/program.h"
 

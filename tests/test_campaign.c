@@ -3,7 +3,7 @@
 #include "harness/campaign/schedule.h"
 #include "harness/campaign/timeline.h"
 #include "harness/campaign/turn.h"
-#include "harness/fuzz/store.h"
+#include "harness/explore/store.h"
 #include "tests/support/program.h"
 
 #include <signal.h>

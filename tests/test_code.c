@@ -1,5 +1,5 @@
-#include "emu/code.h"
-#include "emu/code_search.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_search.h"
 #include "tests/support/support.h"
 
 static const char *const SAMPLES[] = {"elf64-pie", "elf64",    "elf32",

@@ -1,8 +1,8 @@
 // Properties of every target's byte and JSON forms, on seeded cases.
-#include "harness/case/codec.h"
-#include "harness/case/mutate.h"
-#include "harness/case/packed.h"
-#include "harness/case/shrink.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
+#include "harness/schema/packed.h"
+#include "harness/schema/shrink.h"
 #include "harness/cli/options.h"
 #include "tests/support/program.h"
 

@@ -1,7 +1,7 @@
 // box-on-plane, box-leafs and world: what they must answer, and that they see faults.
-#include "harness/case/codec.h"
+#include "harness/schema/codec.h"
 #include "harness/cli/options.h"
-#include "harness/targets/world.h"
+#include "packs/urt/targets/world.h"
 #include "tests/support/bsp_builder.h"
 #include "tests/support/ports.h"
 

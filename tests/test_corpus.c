@@ -1,4 +1,4 @@
-#include "harness/case/mutate.h"
+#include "harness/schema/mutate.h"
 #include "harness/corpus/corpus.h"
 #include "harness/corpus/minimize.h"
 #include "tests/support/program.h"

@@ -1,9 +1,9 @@
 // cvar-register and qvm-registry. The literal traces hold for the reference and for the original.
-#include "harness/case/codec.h"
-#include "harness/case/mutate.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
 #include "harness/cli/options.h"
-#include "harness/qvm/registry.h"
-#include "harness/qvm/sample.h"
+#include "packs/urt/qvm/registry.h"
+#include "packs/urt/qvm/sample.h"
 #include "tests/support/program.h"
 
 #define SERVER "Quake3-UrT-Ded.x86_64"

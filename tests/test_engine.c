@@ -1,7 +1,7 @@
-#include "emu/code.h"
-#include "emu/code_search.h"
-#include "harness/engine/engine.h"
-#include "harness/engine/lanes.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_search.h"
+#include "packs/urt/engine/engine.h"
+#include "packs/urt/engine/lanes.h"
 #include "tests/support/engine_changes.h"
 
 #define SERVER "Quake3-UrT-Ded.x86_64"

@@ -1,5 +1,5 @@
 // No file of the user's is passed over or lost, whatever its name.
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 #include "tests/support/ports.h"
 
 #define DEBIAN "--image", DEBIAN_IMAGE

@@ -1,7 +1,7 @@
 // `slicefuzz fuzz` finds what is planted, with either fuzzer, and says "agree" only with cause.
 #include "harness/campaign/campaign.h"
-#include "harness/fuzz/status.h"
-#include "harness/fuzz/store.h"
+#include "harness/explore/status.h"
+#include "harness/explore/store.h"
 #include "tests/support/program.h"
 
 #include <fcntl.h>

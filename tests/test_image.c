@@ -1,4 +1,4 @@
-#include "emu/image.h"
+#include "slicefuzz/image.h"
 #include "tests/support/support.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 // Every instruction that computes, in each of its forms: on Unicorn it gives what the host CPU
 // gives, or it is not trusted.
-#include "emu/backend.h"
-#include "harness/case/random.h"
+#include "emu/machine/backend.h"
+#include "slicefuzz/random.h"
 #include "tests/support/machines.h"
 #include "tests/support/support.h"
 

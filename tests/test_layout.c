@@ -1,6 +1,6 @@
 // Forks that keep things in other places: copies of Debian's build, and small i386 engines.
-#include "harness/engine/analysis.h"
-#include "harness/qvm/sample.h"
+#include "packs/urt/engine/analysis.h"
+#include "packs/urt/qvm/sample.h"
 #include "tests/support/engine_changes.h"
 #include "tests/support/program.h"
 

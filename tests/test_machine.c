@@ -1,6 +1,6 @@
 // The traps of Unicorn that docs/emulation.md lists, on both word sizes and on the host CPU.
-#include "emu/code.h"
-#include "emu/machine.h"
+#include "slicefuzz/code.h"
+#include "emu/machine/machine.h"
 #include "tests/support/machines.h"
 #include "tests/support/support.h"
 

@@ -1,5 +1,5 @@
-#include "harness/qvm/qvm.h"
-#include "harness/qvm/sample.h"
+#include "packs/urt/qvm/qvm.h"
+#include "packs/urt/qvm/sample.h"
 #include "tests/support/bsp_builder.h"
 #include "tests/support/support.h"
 

@@ -1,5 +1,5 @@
-#include "harness/qvm/report.h"
-#include "harness/qvm/sample.h"
+#include "packs/urt/qvm/report.h"
+#include "packs/urt/qvm/sample.h"
 #include "tests/support/support.h"
 
 static Qvm *load(const QvmAssembler *game) {

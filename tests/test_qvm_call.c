@@ -1,6 +1,6 @@
 // `slicefuzz qvm`, on assembled games and Debian's interpreter.
-#include "harness/qvm/registry.h"
-#include "harness/qvm/sample.h"
+#include "packs/urt/qvm/registry.h"
+#include "packs/urt/qvm/sample.h"
 #include "tests/support/bsp_builder.h"
 #include "tests/support/program.h"
 

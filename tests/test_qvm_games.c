@@ -1,6 +1,6 @@
 // Real games' bytecode, which the user puts in ~/.cache/slicefuzz/qvm.
-#include "harness/qvm/cvars.h"
-#include "harness/qvm/uses.h"
+#include "packs/urt/qvm/cvars.h"
+#include "packs/urt/qvm/uses.h"
 #include "tests/support/support.h"
 
 static Qvm *open_or_skip(const char *name) {

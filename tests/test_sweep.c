@@ -1,4 +1,4 @@
-#include "harness/case/codec.h"
+#include "harness/schema/codec.h"
 #include "harness/evidence/domain.h"
 #include "tests/support/program.h"
 

@@ -1,5 +1,5 @@
-#include "harness/case/codec.h"
-#include "harness/case/mutate.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
 #include "tests/support/program.h"
 
 #define DEBIAN "--image", DEBIAN_IMAGE

@@ -1,6 +1,6 @@
 // What the comparator must and must not let pass, on Debian's image.
-#include "harness/case/codec.h"
-#include "harness/case/mutate.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
 #include "harness/cli/options.h"
 #include "tests/support/program.h"
 

@@ -1,8 +1,8 @@
 #include "harness/campaign/answers.h"
 
-#include "harness/case/codec.h"
+#include "harness/schema/codec.h"
 #include "harness/corpus/corpus.h"
-#include "harness/triage/finding.h"
+#include "harness/finding/finding.h"
 
 // Where the stand-in runs the target, the same divergence can be shrunk.
 static bool save_divergence(Pair *recorded, const Document *document, const char *directory,

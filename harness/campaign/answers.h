@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/verdict/pair.h"
+#include "harness/run/pair.h"
 
 // Where a stand-in is the image, holds a user's port to the answers recorded from 4.3.2, and saves
 // what differs in `directory`. Adds the cases that it ran to `count`.

@@ -1,8 +1,8 @@
 // Reading and writing campaign.json.
 #include "harness/campaign/campaign.h"
 
-#include "emu/file.h"
-#include "harness/case/codec.h"
+#include "slicefuzz/file.h"
+#include "harness/schema/codec.h"
 
 #include <unistd.h>
 

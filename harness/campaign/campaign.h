@@ -1,9 +1,9 @@
-// A campaign's directory, which docs/campaigns.md describes. harness/fuzz/store.h reads its queues,
+// A campaign's directory, which docs/campaigns.md describes. harness/explore/store.h reads its queues,
 // and timeline.h its progress.
 #pragma once
 
-#include "harness/case/document.h"
-#include "harness/verdict/pair.h"
+#include "harness/schema/document.h"
+#include "harness/run/pair.h"
 
 #define CAMPAIGN_WORK "work" // the fuzzers' scratch space
 

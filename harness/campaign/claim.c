@@ -1,8 +1,8 @@
 // Taking a directory for one campaign.
 #include "harness/campaign/campaign.h"
 
-#include "emu/file.h"
-#include "harness/fuzz/store.h"
+#include "slicefuzz/file.h"
+#include "harness/explore/store.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "harness/campaign/display.h"
 
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "harness/campaign/findings.h"
 
-#include "emu/file.h"
-#include "harness/fuzz/store.h"
-#include "harness/triage/finding.h"
+#include "slicefuzz/file.h"
+#include "harness/explore/store.h"
+#include "harness/finding/finding.h"
 
 static void saved_finding_free(void *pointer) {
     SavedFinding *finding = pointer;

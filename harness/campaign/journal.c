@@ -1,8 +1,8 @@
 #include "harness/campaign/journal.h"
 
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 #include "harness/campaign/timeline.h"
-#include "harness/fuzz/store.h"
+#include "harness/explore/store.h"
 
 #include <errno.h>
 #include <fcntl.h>

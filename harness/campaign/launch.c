@@ -1,10 +1,10 @@
 #include "harness/campaign/launch.h"
 
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 #include "harness/campaign/campaign.h"
-#include "harness/fuzz/store.h"
-#include "harness/system/child.h"
-#include "harness/system/paths.h"
+#include "harness/explore/store.h"
+#include "harness/base/child.h"
+#include "harness/base/paths.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.h"
-#include "harness/fuzz/status.h"
+#include "harness/explore/status.h"
 
 typedef struct {
     Status *status;

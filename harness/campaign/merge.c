@@ -1,10 +1,10 @@
 // Joining campaigns. Each step only adds what is missing, so one that was cut short can be
 // repeated.
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 #include "harness/campaign/findings.h"
 #include "harness/campaign/timeline.h"
-#include "harness/fuzz/store.h"
-#include "harness/triage/command.h"
+#include "harness/explore/store.h"
+#include "harness/finding/command.h"
 
 // The command that reproduces a finding names its file and the sides as they were where it was
 // found.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.h"
-#include "harness/fuzz/status.h"
+#include "harness/explore/status.h"
 
 // A target's part in a run.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "harness/campaign/timeline.h"
 
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 
 #define TIMELINE_FILE "progress.jsonl"
 

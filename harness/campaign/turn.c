@@ -1,6 +1,6 @@
 #include "harness/campaign/turn.h"
 
-#include "harness/triage/death.h"
+#include "harness/finding/death.h"
 
 enum {
     STUCK_SECONDS = 120, // in one case, its diagnosis included

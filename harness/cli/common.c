@@ -1,8 +1,8 @@
 // What the commands share.
-#include "harness/case/codec.h"
+#include "harness/schema/codec.h"
 #include "harness/cli/options.h"
-#include "harness/system/paths.h"
-#include "harness/system/terminal.h"
+#include "harness/base/paths.h"
+#include "slicefuzz/terminal.h"
 
 ExitStatus cli_fail(const GError *error) {
     return cli_fail_with("%s", error->message);

@@ -3,7 +3,7 @@
 #include "harness/cli/options.h"
 #include "harness/corpus/answer.h"
 #include "harness/corpus/minimize.h"
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 typedef struct {
     const Options *options;

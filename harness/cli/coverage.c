@@ -1,7 +1,7 @@
 #include "harness/cli/evidence.h"
-#include "harness/evidence/coverage_page.h"
+#include "harness/report/coverage_page.h"
 #include "harness/report/page.h"
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
     (void)error;

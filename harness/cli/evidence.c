@@ -1,8 +1,8 @@
 #include "harness/cli/evidence.h"
 
 #include "harness/corpus/corpus.h"
-#include "harness/system/paths.h"
-#include "harness/system/terminal.h"
+#include "harness/base/paths.h"
+#include "slicefuzz/terminal.h"
 
 bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
     *evidence = (Evidence){options, .targets = cli_targets(options, error),

@@ -1,9 +1,9 @@
 // slicefuzz fuzz
 #include "harness/campaign/display.h"
 #include "harness/cli/scope.h"
-#include "harness/system/terminal.h"
-#include "harness/triage/finding.h"
-#include "harness/triage/repeats.h"
+#include "slicefuzz/terminal.h"
+#include "harness/finding/finding.h"
+#include "harness/finding/repeats.h"
 
 #include <errno.h>
 #include <sys/stat.h>

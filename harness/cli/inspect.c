@@ -1,8 +1,8 @@
-#include "emu/code.h"
-#include "harness/case/document.h"
+#include "slicefuzz/code.h"
+#include "harness/schema/document.h"
 #include "harness/cli/options.h"
-#include "harness/engine/lanes.h"
-#include "harness/system/terminal.h"
+#include "packs/urt/engine/lanes.h"
+#include "slicefuzz/terminal.h"
 
 static json_t *address_text(const Engine *engine, uint64_t address) {
     return json_sprintf("0x%" G_GINT64_MODIFIER "x", address - engine->image->bias);

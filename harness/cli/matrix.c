@@ -1,10 +1,10 @@
 #include "harness/cli/scope.h"
-#include "harness/matrix/survey.h"
-#include "harness/matrix/table.h"
-#include "harness/system/parallel.h"
-#include "harness/system/paths.h"
-#include "harness/system/terminal.h"
-#include "harness/system/walk.h"
+#include "harness/evidence/survey.h"
+#include "harness/evidence/matrix.h"
+#include "harness/base/parallel.h"
+#include "harness/base/paths.h"
+#include "slicefuzz/terminal.h"
+#include "harness/base/walk.h"
 
 enum { EFFORT = 3000000 };
 

@@ -2,7 +2,7 @@
 #include "harness/corpus/answer.h"
 #include "harness/corpus/corpus.h"
 #include "harness/evidence/mutation.h"
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 #include "harness/cli/commands.h"
-#include "harness/corpus/junit.h"
+#include "harness/report/junit.h"
 #include "harness/report/page.h"
 
 enum { MAX_JOBS = 1024 };

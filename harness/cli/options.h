@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/report/report_file.h"
-#include "harness/verdict/pair.h"
+#include "harness/run/pair.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 #include "harness/cli/scope.h"
-#include "harness/corpus/junit.h"
-#include "harness/system/paths.h"
-#include "harness/system/terminal.h"
+#include "harness/report/junit.h"
+#include "harness/base/paths.h"
+#include "slicefuzz/terminal.h"
 
 static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **error) {
     size_t count;

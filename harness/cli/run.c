@@ -1,6 +1,6 @@
 #include "harness/cli/options.h"
 #include "harness/corpus/replay.h"
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 static void print_text(const Pair *pair, const Replayed *replayed, const Observed *observed) {
     cli_print_sides(stdout, pair->sides);

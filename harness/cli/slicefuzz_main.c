@@ -1,5 +1,5 @@
 #include "harness/cli/commands.h"
-#include "harness/system/fatal.h"
+#include "harness/base/fatal.h"
 
 #include <errno.h>
 #include <locale.h>

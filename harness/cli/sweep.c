@@ -1,6 +1,6 @@
 #include "harness/evidence/sweep.h"
 #include "harness/cli/evidence.h"
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
-#include "harness/case/document.h"
+#include "harness/schema/document.h"
 #include "harness/cli/options.h"
-#include "harness/system/terminal.h"
+#include "slicefuzz/terminal.h"
 
 ExitStatus command_targets(const Options *options) {
     g_autoptr(GError) error = NULL;

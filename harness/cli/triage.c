@@ -1,12 +1,12 @@
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cli/scope.h"
 #include "harness/report/triage_page.h"
-#include "harness/system/terminal.h"
-#include "harness/triage/artifact.h"
-#include "harness/triage/finding.h"
-#include "harness/triage/repeats.h"
-#include "harness/verdict/describe.h"
+#include "slicefuzz/terminal.h"
+#include "harness/finding/artifact.h"
+#include "harness/finding/finding.h"
+#include "harness/finding/repeats.h"
+#include "harness/run/describe.h"
 
 typedef struct {
     const Options *options;

@@ -1,7 +1,7 @@
 #include "harness/corpus/answer.h"
 
 #include "harness/evidence/excuses.h"
-#include "harness/verdict/describe.h"
+#include "harness/run/describe.h"
 
 static bool check_modelled(const Original *original, GError **error) {
     if (image_is_modelled(original->engine->image))

@@ -1,7 +1,7 @@
 // Recording answers, which only the code that the reference models may do.
 #pragma once
 
-#include "harness/evidence/subject.h"
+#include "harness/run/subject.h"
 
 // Refuses any other code. The error names the image.
 Original *answer_source_open(const Target *target, const Engine *engine, GError **error);

@@ -1,10 +1,10 @@
 #include "harness/corpus/corpus.h"
 
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 #include "harness/campaign/campaign.h"
-#include "harness/case/codec.h"
-#include "harness/fuzz/store.h"
-#include "harness/system/paths.h"
+#include "harness/schema/codec.h"
+#include "harness/explore/store.h"
+#include "harness/base/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

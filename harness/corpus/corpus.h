@@ -1,8 +1,8 @@
 // A corpus directory: TARGET.jsonl for each target, a case a line, in a fixed order.
 #pragma once
 
-#include "harness/case/document.h"
-#include "harness/side/original.h"
+#include "harness/schema/document.h"
+#include "slicefuzz/original.h"
 
 QueueReader corpus_read_queues;
 

@@ -1,7 +1,7 @@
 #include "harness/corpus/minimize.h"
 
-#include "harness/case/codec.h"
-#include "harness/case/shrink.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/shrink.h"
 #include "harness/corpus/answer.h"
 #include "harness/corpus/corpus.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/evidence/subject.h"
+#include "harness/run/subject.h"
 
 typedef struct {
     unsigned named, unnamed; // cases that are kept

@@ -1,7 +1,7 @@
 #include "harness/corpus/replay.h"
 
-#include "harness/case/codec.h"
-#include "harness/verdict/describe.h"
+#include "harness/schema/codec.h"
+#include "harness/run/describe.h"
 
 const char *result_name(Result result) {
     static const char *const names[] = {"agree", "known", "diverge", "inconclusive", "skipped"};

@@ -1,7 +1,7 @@
 // Checks stored cases against the sides, and against their recorded answers.
 #pragma once
 
-#include "harness/triage/finding.h"
+#include "harness/finding/finding.h"
 
 typedef enum {
     RESULT_AGREE,

@@ -1,7 +1,7 @@
 #include "harness/evidence/coverage.h"
 
-#include "emu/code.h"
-#include "emu/code_step.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_step.h"
 
 static Line *line_at(const Coverage *coverage, uint64_t address) {
     unsigned index;

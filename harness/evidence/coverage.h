@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/evidence/excuses.h"
-#include "harness/evidence/subject.h"
+#include "harness/run/subject.h"
 
 // An instruction, or a direction of one.
 typedef struct {

@@ -1,5 +1,5 @@
 // Coverage as JSON.
-#include "emu/code.h"
+#include "slicefuzz/code.h"
 #include "harness/evidence/coverage.h"
 
 typedef enum { STATE_REACHED, STATE_EXCUSED, STATE_MISSED, STATE_COUNT } State;

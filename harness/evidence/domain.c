@@ -1,7 +1,7 @@
 #include "harness/evidence/domain.h"
 
-#include "harness/case/codec.h"
-#include "harness/case/document.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/document.h"
 
 enum { VALUES, LENGTHS };
 

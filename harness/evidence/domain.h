@@ -2,7 +2,7 @@
 // list a few lengths. docs/evidence.md describes the terms that choose them.
 #pragma once
 
-#include "harness/targets/target.h"
+#include "slicefuzz/target.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
 // The values of a domain's terms.
-#include "harness/case/codec.h"
+#include "harness/schema/codec.h"
 #include "harness/evidence/domain.h"
 
 enum { MAX_VALUES = 1 << 20 };

@@ -1,9 +1,9 @@
 #include "harness/evidence/excuses.h"
 
-#include "emu/code.h"
-#include "emu/file.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/file.h"
 #include "harness/evidence/mutant.h"
-#include "harness/system/paths.h"
+#include "harness/base/paths.h"
 
 enum { MAX_FILE_SIZE = 4 << 20, COLUMNS = 3 };
 

@@ -2,7 +2,7 @@
 // for one target on one code hash. docs/evidence.md describes the file.
 #pragma once
 
-#include "harness/side/original.h"
+#include "slicefuzz/original.h"
 
 #define EXCUSES_FILE "excuses.tsv"
 

@@ -1,6 +1,6 @@
 #include "harness/evidence/liveness.h"
 
-#include "emu/code_step.h"
+#include "slicefuzz/code_step.h"
 
 // A set of places: the flags as in EFLAGS, then the general registers, then the SSE ones.
 typedef uint64_t Places;

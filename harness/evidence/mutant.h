@@ -1,7 +1,7 @@
 // Small changes to one instruction. None is longer than the instruction that it replaces.
 #pragma once
 
-#include "emu/code.h"
+#include "slicefuzz/code.h"
 
 typedef enum {
     MUTANT_NEGATE,     // the opposite condition

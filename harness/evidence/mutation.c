@@ -1,9 +1,9 @@
 #include "harness/evidence/mutation.h"
 
-#include "harness/case/codec.h"
+#include "harness/schema/codec.h"
 #include "harness/evidence/liveness.h"
 #include "harness/evidence/trial.h"
-#include "harness/system/parallel.h"
+#include "harness/base/parallel.h"
 
 // By default each survivor gets this long, unless all of a target's would take longer than that.
 static const double SECONDS_EACH = 0.25, SECONDS_IN_ALL = 15;

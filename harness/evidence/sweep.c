@@ -1,10 +1,10 @@
 #include "harness/evidence/sweep.h"
 
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 #include "harness/campaign/campaign.h"
-#include "harness/system/parallel.h"
-#include "harness/triage/death.h"
-#include "harness/verdict/describe.h"
+#include "harness/base/parallel.h"
+#include "harness/finding/death.h"
+#include "harness/run/describe.h"
 
 enum { CASES_PER_PART = 50000, MAX_PARTS = 10000 };
 

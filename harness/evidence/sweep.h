@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/evidence/domain.h"
-#include "harness/verdict/pair.h"
+#include "harness/run/pair.h"
 
 typedef struct {
     const Sides *sides;

@@ -1,9 +1,9 @@
 #include "harness/evidence/trial.h"
 
-#include "harness/case/codec.h"
-#include "harness/case/mutate.h"
-#include "harness/case/shrink.h"
-#include "harness/verdict/compare.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
+#include "harness/schema/shrink.h"
+#include "harness/run/compare.h"
 
 // Even on a busy machine, each mutant gets this many cases.
 enum { LEAST_CASES = 256 };

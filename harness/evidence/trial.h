@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/evidence/mutant.h"
-#include "harness/evidence/subject.h"
+#include "harness/run/subject.h"
 
 typedef struct {
     const Target *target;

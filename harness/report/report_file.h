@@ -1,7 +1,7 @@
 // Where a JUnit report or a page goes. The path is the user's, and may name anything.
 #pragma once
 
-#include "emu/error.h"
+#include "slicefuzz/error.h"
 
 typedef struct {
     const char *name;  // "JUnit report"

@@ -1,7 +1,7 @@
 // Builds maps and pk3 archives for tests.
 #pragma once
 
-#include "harness/asset/bsp.h"
+#include "packs/urt/asset/bsp.h"
 
 #define OPENARENA_MAPS "/usr/share/games/openarena/baseoa/pak1-maps.pk3"
 

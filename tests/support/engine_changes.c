@@ -1,7 +1,7 @@
 #include "tests/support/engine_changes.h"
 
-#include "emu/code.h"
-#include "emu/code_search.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_search.h"
 
 Engine *open_engine(const char *path) {
     g_autoptr(GError) error = NULL;

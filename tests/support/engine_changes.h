@@ -1,7 +1,7 @@
 // Makes forks of an engine by moving the offsets and addresses that its code uses.
 #pragma once
 
-#include "harness/engine/engine.h"
+#include "packs/urt/engine/engine.h"
 #include "tests/support/support.h"
 
 Engine *open_engine(const char *path);

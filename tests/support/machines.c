@@ -1,6 +1,6 @@
 #include "tests/support/machines.h"
 
-#include "harness/side/guest_program.h"
+#include "harness/run/guest_program.h"
 
 Machine *fixture_machine_open(const char *file) {
     g_autofree char *path = g_strconcat(BUILD_DIR "/tests/machine-fixtures/", file, NULL);

@@ -1,7 +1,7 @@
 // Machines for the executables that tests/machine.cmake builds.
 #pragma once
 
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 // It is not started yet.
 Machine *fixture_machine_open(const char *file);

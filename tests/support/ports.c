@@ -1,8 +1,8 @@
 #include "tests/support/ports.h"
 
-#include "emu/memory.h"
-#include "harness/case/mutate.h"
-#include "harness/side/port.h"
+#include "emu/machine/memory.h"
+#include "harness/schema/mutate.h"
+#include "harness/run/port.h"
 
 const char *scratch_path(const char *name) {
     g_autofree char *path = g_build_filename(scratch_directory(), name, NULL);

@@ -1,6 +1,6 @@
 #include "tests/support/program.h"
 
-#include "harness/engine/engine.h"
+#include "packs/urt/engine/engine.h"
 
 #include <sys/wait.h>
 

@@ -1,8 +1,8 @@
 // Running the built program as a user would, on images and ports with planted faults.
 #pragma once
 
-#include "emu/code.h"
-#include "harness/case/document.h"
+#include "slicefuzz/code.h"
+#include "harness/schema/document.h"
 #include "tests/support/support.h"
 
 #define PROGRAM BUILD_DIR "/bin/slicefuzz"

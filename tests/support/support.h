@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/file.h"
+#include "slicefuzz/file.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

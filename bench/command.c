@@ -1,0 +1,141 @@
+#include "bench/measure.h"
+#include "harness/schema/document.h"
+#include "slicefuzz/terminal.h"
+
+#include <math.h>
+
+enum { SMALL = 8, LARGE = 128 };
+
+static const char *const harness_names[] = {"baseline", "unicorn", "native"};
+
+typedef struct {
+    const Options *options;
+    const Sides *sides;
+    json_t *rows;
+} Bench;
+
+static void add_row(const Bench *bench, const Target *target, const char *load,
+                    const double *rates) {
+    json_t *row = json_pack("{ss ss}", "target", target->name, "load", load);
+    FILE *out = bench->options->json ? stderr : stdout;
+    terminal_print(out, "%-14s %-10s", target->name, load);
+    for (Harness harness = 0; harness < HARNESS_COUNT; harness++) {
+        if (rates[harness] <= 0)
+            continue;
+        json_object_set_new(row, harness_names[harness], json_real(round(rates[harness])));
+        terminal_print(out, " %9.1f", rates[harness] / 1000);
+        if (harness != HARNESS_BASELINE)
+            terminal_print(out, " %6.1fx", rates[harness] / rates[HARNESS_BASELINE]);
+    }
+    terminal_print(out, "\n");
+    (void)fflush(out);
+    json_array_append_new(bench->rows, row);
+}
+
+static bool time_cases(const Bench *bench, const Target *target, const char *load,
+                       const GPtrArray *cases, GError **error) {
+    double rates[HARNESS_COUNT], seconds = bench->options->seconds ? bench->options->seconds : 0.3;
+    int results = port_divert_output();
+    bool measured = measure_alone(target, bench->sides, cases, seconds, rates, error);
+    port_restore_output(results);
+    if (!measured)
+        return false;
+    add_row(bench, target, load, rates);
+    return true;
+}
+
+static bool has_list(const Field *field) {
+    for (; field->name; field++)
+        if (field->capacity || (field->members && has_list(field->members)))
+            return true;
+    return false;
+}
+
+static bool time_corpus(const Bench *bench, const Target *target, GPtrArray *corpus,
+                        GError **error) {
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    for (unsigned i = 0; i < corpus->len; i++)
+        if (((Document *)corpus->pdata[i])->target == target)
+            g_ptr_array_add(cases, ((Document *)corpus->pdata[i])->input);
+    return !cases->len || time_cases(bench, target, "corpus", cases, error);
+}
+
+static void time_fuzzer(const Bench *bench, const Target *target, const char *fuzzer) {
+    double rates[HARNESS_COUNT] = {0},
+           seconds = bench->options->seconds ? bench->options->seconds : 3;
+    for (Harness harness = 0; harness < HARNESS_NATIVE + (bench->sides->cpu == CPU_NATIVE);
+         harness++)
+        rates[harness] = measure_fuzzing(target, bench->options, bench->sides->engine->image->path,
+                                         harness, fuzzer, seconds);
+    if (rates[HARNESS_BASELINE] > 0 && rates[HARNESS_UNICORN] > 0)
+        add_row(bench, target, fuzzer, rates);
+    else
+        terminal_print(stderr, "%s: `slicefuzz fuzz --engine %s` failed\n", target->name, fuzzer);
+}
+
+static bool time_target(const Bench *bench, const Target *target, GPtrArray *corpus,
+                        GError **error) {
+    bool sized = has_list(target->fields);
+    for (uint32_t size = SMALL; size <= (sized ? LARGE : SMALL); size *= LARGE / SMALL) {
+        g_autoptr(GError) reason = NULL;
+        g_autoptr(GPtrArray) cases =
+            measure_make_cases(target, bench->sides, size, bench->options->seed, &reason);
+        if (!cases) {
+            terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
+            return true;
+        }
+        g_autofree char *load = sized ? g_strdup_printf("size %u", size) : g_strdup("fresh");
+        if (!time_cases(bench, target, load, cases, error))
+            return false;
+    }
+    if (bench->options->fuzzers & FUZZER_LIBFUZZER)
+        time_fuzzer(bench, target, "libfuzzer");
+    if (bench->options->fuzzers & FUZZER_AFL)
+        time_fuzzer(bench, target, "afl");
+    return time_corpus(bench, target, corpus, error);
+}
+
+// Over the rows that ran without a fuzzer.
+static double geometric_mean(const json_t *rows) {
+    double sum = 0, count = 0;
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        if (g_strv_contains((const char *[]){"libfuzzer", "afl", NULL}, json_text_of(row, "load")))
+            continue;
+        sum += log(json_number_value(json_object_get(row, harness_names[HARNESS_UNICORN])) /
+                   json_number_value(json_object_get(row, harness_names[HARNESS_BASELINE])));
+        count++;
+    }
+    return exp(sum / count);
+}
+
+ExitStatus command_bench(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) chosen = cli_targets(options, &error);
+    g_autoptr(GPtrArray) corpus = documents_new();
+    g_auto(Sides) sides = {0};
+    if (!chosen || (options->corpus && !documents_read(corpus, options->corpus, &error)) ||
+        !cli_open_sides(options, true, false, &sides, &error) ||
+        !cli_check_assets(&sides, chosen, NULL, &error))
+        return cli_fail(error);
+    FILE *out = options->json ? stderr : stdout;
+    cli_print_sides(out, &sides);
+    terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-14s %-10s %9s %17s%s\n",
+                   machine_unicorn_version(), "target", "load", "baseline", "Unicorn",
+                   sides.cpu == CPU_NATIVE ? "            native" : "");
+    g_autoptr(json_t) report = json_pack("{ss s[]}", "unicorn", machine_unicorn_version(), "rows");
+    Bench bench = {options, &sides, json_object_get(report, "rows")};
+    for (unsigned i = 0; i < chosen->len; i++)
+        if (!time_target(&bench, chosen->pdata[i], corpus, &error))
+            return cli_fail(error);
+    if (!json_array_size(bench.rows))
+        return cli_fail_with("%s: no target applies", sides.engine->image->path);
+    terminal_print(out, "geometric mean without a fuzzer: %.1fx the baseline\n",
+                   geometric_mean(bench.rows));
+    json_object_set_new(report, "geometric_mean", json_real(geometric_mean(bench.rows)));
+    sides_describe(report, &sides);
+    if (options->json)
+        cli_print_json(report);
+    return EXIT_AGREE;
+}

@@ -1,0 +1,175 @@
+#include "emu/image/image_loader.h"
+
+enum { MAX_SEGMENTS = 256, USER_ADDRESS_BITS = 47 };
+
+bool loader_truncated(Loader *loader, const char *part) {
+    return error_set(loader->error, "%s: truncated: the file ends before the end of %s",
+                     loader->image->path, part);
+}
+
+bool loader_damaged(Loader *loader, const char *cause) {
+    return error_set(loader->error, "%s: damaged: %s", loader->image->path, cause);
+}
+
+bool loader_unsupported(Loader *loader, const char *what) {
+    return error_set(loader->error, "%s: unsupported: %s", loader->image->path, what);
+}
+
+int loader_access(uint64_t flags, uint64_t read, uint64_t write, uint64_t execute) {
+    return (flags & read ? ACCESS_READ : 0) | (flags & write ? ACCESS_WRITE : 0) |
+           (flags & execute ? ACCESS_EXECUTE : 0);
+}
+
+const char *loader_c_name(const char *name) {
+    return name && name[0] == '_' ? name + 1 : name;
+}
+
+bool loader_require(Loader *loader, uint64_t offset, uint64_t size, const char *part) {
+    return !size || !reader_part(&loader->file, offset, size).failed ||
+           loader_truncated(loader, part);
+}
+
+static bool spend_on_name(Loader *loader, const char *name) {
+    if (!name)
+        return loader_damaged(loader, "a name lies outside its table");
+    size_t size = strlen(name) + 1;
+    if (size > loader->name_budget)
+        return loader_damaged(loader, "its names add up to several times the size of the file");
+    loader->name_budget -= size;
+    return true;
+}
+
+const char *loader_keep_name(Loader *loader, const char *name, const char *terminators) {
+    if (!spend_on_name(loader, name))
+        return NULL;
+    return g_string_chunk_insert_len(loader->image->names, name, strcspn(name, terminators));
+}
+
+static bool check_placement(Loader *loader, const Segment *segment) {
+    const Image *image = loader->image;
+    uint64_t limit = 1ULL << (image->pointer_size == 4 ? 32 : USER_ADDRESS_BITS);
+    if (segment->address < image->bias || segment->address > limit ||
+        segment->size > limit - segment->address)
+        return loader_damaged(loader, "a segment lies outside the address space");
+    unsigned count = image->segments->len;
+    const Segment *earlier = (const Segment *)image->segments->data;
+    if (count == MAX_SEGMENTS)
+        return loader_unsupported(loader, "more than 256 segments");
+    if (count && segment->address < earlier[count - 1].address + earlier[count - 1].size)
+        return loader_damaged(loader, "segments overlap or are out of order");
+    if (segment->address + segment->size - (count ? earlier : segment)->address > IMAGE_MAX_SPAN)
+        return error_set(loader->error, "%s: its segments span more than the limit of %d MiB",
+                         image->path, IMAGE_MAX_SPAN >> 20);
+    return true;
+}
+
+bool loader_add_segment(Loader *loader, Segment segment) {
+    if (!loader_require(loader, segment.file_offset, segment.file_size, "a segment"))
+        return false;
+    if (segment.file_size > segment.size)
+        return loader_damaged(loader, "a segment is larger in the file than in memory");
+    if (!segment.size)
+        return true;
+    if (!check_placement(loader, &segment))
+        return false;
+    Reader contents = reader_part(&loader->file, segment.file_offset, segment.file_size);
+    segment.bytes = g_memdup2(contents.bytes, contents.size);
+    g_array_append_val(loader->image->segments, segment);
+    return true;
+}
+
+Reader loader_memory(const Loader *loader, uint64_t address) {
+    size_t available;
+    const uint8_t *bytes = image_bytes(loader->image, address, &available);
+    return (Reader){.bytes = bytes, .size = available, .failed = !bytes};
+}
+
+bool loader_store(Loader *loader, uint64_t address, uint64_t value, unsigned width) {
+    size_t available;
+    uint8_t *bytes = image_bytes(loader->image, address, &available);
+    if (available < width)
+        return loader_damaged(loader, "a relocation lies outside the segments");
+    value = GUINT64_TO_LE(value);
+    memcpy(bytes, &value, width);
+    return true;
+}
+
+bool loader_add_import(Loader *loader, const char *name, uint64_t slot) {
+    if (loader_memory(loader, slot).size < loader->image->pointer_size)
+        return loader_damaged(loader, "an import's slot lies outside the segments");
+    Import import = {loader_keep_name(loader, name, "@$"), slot};
+    if (import.name)
+        g_array_append_val(loader->image->imports, import);
+    return import.name != NULL;
+}
+
+bool loader_define(Loader *loader, Definition definition) {
+    Symbol *symbol = &definition.symbol;
+    if (definition.scope != SCOPE_UNNAMED) {
+        symbol->name = loader_keep_name(loader, symbol->name, "@");
+        if (!symbol->name)
+            return false;
+        if (!symbol->name[0])
+            return true;
+    }
+    // Linkers also define marks outside the segments, and leave entries for discarded code.
+    const Segment *segment = image_segment_at(loader->image, symbol->address);
+    if (!segment)
+        return true;
+    definition.is_function = definition.is_function && segment->access & ACCESS_EXECUTE;
+    if (definition.is_function && !symbol->size) {
+        definition.ends_at_next = true;
+        symbol->size = segment->size;
+    }
+    symbol->size = MIN(symbol->size, segment->address + segment->size - symbol->address);
+    g_array_append_val(loader->definitions, definition);
+    return true;
+}
+
+static int compare_definitions(const void *left, const void *right) {
+    const Definition *a = left, *b = right;
+    if (a->symbol.address != b->symbol.address)
+        return a->symbol.address < b->symbol.address ? -1 : 1;
+    return (int)a->scope - (int)b->scope;
+}
+
+// One function per address, with the preferred name and the first size that is known.
+static void collect_functions(GArray *functions, const GArray *definitions) {
+    Symbol *last = NULL;
+    bool last_is_open = false;
+    for (unsigned i = 0; i < definitions->len; i++) {
+        const Definition *definition = &g_array_index(definitions, Definition, i);
+        const Symbol *symbol = &definition->symbol;
+        if (!definition->is_function)
+            continue;
+        if (!last || last->address != symbol->address) {
+            if (last && last_is_open)
+                last->size = MIN(last->size, symbol->address - last->address);
+            g_array_append_val(functions, *symbol);
+            last = &g_array_index(functions, Symbol, functions->len - 1);
+            last_is_open = definition->ends_at_next;
+        } else if (last_is_open && !definition->ends_at_next) {
+            last->size = symbol->size;
+            last_is_open = false;
+        }
+    }
+}
+
+static void index_names(Image *image, const GArray *definitions, Scope scope) {
+    for (unsigned i = 0; i < definitions->len; i++) {
+        const Definition *definition = &g_array_index(definitions, Definition, i);
+        if (definition->scope != scope || image_symbol(image, definition->symbol.name))
+            continue;
+        Symbol *symbol = g_memdup2(&definition->symbol, sizeof *symbol);
+        if (definition->is_function)
+            symbol->size = image_function_at(image, symbol->address)->size;
+        g_hash_table_insert(image->symbols, (char *)symbol->name, symbol);
+    }
+}
+
+void loader_index_definitions(Loader *loader) {
+    g_array_sort(loader->definitions, compare_definitions);
+    collect_functions(loader->image->functions, loader->definitions);
+    index_names(loader->image, loader->definitions, SCOPE_GLOBAL);
+    index_names(loader->image, loader->definitions, SCOPE_LOCAL);
+}

@@ -1,0 +1,170 @@
+#include "emu/machine/backend.h"
+
+enum {
+    IMPORT_TRAP_STRIDE = PAGE_BYTES,
+    MAX_IMPORTS = 0x8000,
+    STACK_FILL = 0xcd,
+    STACK_FILLED = 0x4000, // a reset fills this much; slices go deeper only by recursion
+};
+
+uint64_t machine_runtime_address(const Machine *machine, const char *name) {
+    return image_symbol(machine->runtime, name)->address;
+}
+
+bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction) {
+    size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
+    while (size && !memory_at(&machine->memory, address, size))
+        size--;
+    return size && code_decode_bytes(machine->image, address,
+                                     memory_at(&machine->memory, address, size), size, instruction);
+}
+
+static void link_imports(Machine *machine) {
+    const Image *image = machine->image;
+    for (unsigned i = 0; i < image->imports->len; i++) {
+        const Import *import = &g_array_index(image->imports, Import, i);
+        const Symbol *provided = image_symbol(machine->runtime, import->name);
+        uint64_t address =
+            provided ? provided->address
+                     : MACHINE_IMPORT_TRAPS + MIN(i, MAX_IMPORTS - 1) * IMPORT_TRAP_STRIDE;
+        uint8_t *slot = memory_at(&machine->memory, import->slot, image->pointer_size);
+        if (slot)
+            memcpy(slot, &address, image->pointer_size);
+    }
+}
+
+static void set_float_start_state(Machine *machine) {
+    machine->mailbox->mxcsr = 0x1f80;
+    // Windows starts a thread at 53 bits, but MinGW's start-up code runs fninit before main.
+    machine->mailbox->x87_control = 0x37f;
+}
+
+static bool map_memory(Machine *machine) {
+    Memory *memory = &machine->memory;
+    const int writable = ACCESS_READ | ACCESS_WRITE;
+    // The image comes first, since most look-ups are for it.
+    return memory_map_image(memory, machine->image, ~ACCESS_WRITE) &&
+           memory_map(memory, MACHINE_STACK, MACHINE_STACK_SIZE, writable, NULL) &&
+           memory_map(memory, MACHINE_MAILBOX, PAGE_BYTES, writable, NULL) &&
+           memory_map(memory, MACHINE_THREAD, PAGE_BYTES, ACCESS_READ, NULL) &&
+           memory_map_image(memory, machine->runtime, ~ACCESS_WRITE);
+}
+
+Machine *machine_open(const Image *image, const Image *runtime, GError **error) {
+    Machine *machine = g_new(Machine, 1);
+    *machine = (Machine){.image = image, .runtime = runtime};
+    if (!map_memory(machine)) {
+        error_set(error, "it loads at an address that the harness needs");
+        machine_close(machine);
+        return NULL;
+    }
+    machine->mailbox = (Mailbox *)memory_at(&machine->memory, MACHINE_MAILBOX, sizeof(Mailbox));
+    machine->stack_top = memory_at(&machine->memory, MACHINE_STACK, 0) + MACHINE_STACK_SIZE;
+    machine->call_entry = machine_runtime_address(machine, "machine_call_entry");
+    machine->reset_entry = machine_runtime_address(machine, "machine_reset_entry");
+    if (image->pointer_size == 8)
+        machine->resume_entry = machine_runtime_address(machine, "machine_resume_entry");
+    link_imports(machine);
+    set_float_start_state(machine);
+    return machine;
+}
+
+void machine_close(Machine *machine) {
+    if (machine->backend)
+        machine->backend->close(machine);
+    edges_free(&machine->edges);
+    memory_free(&machine->memory);
+    g_free(machine);
+}
+
+bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError **error) {
+    edges_init(&machine->edges, machine->image, instructions);
+    machine->backend = cpu == CPU_NATIVE ? &native_backend : &unicorn_backend;
+    if (!machine->backend->start(machine, error))
+        return false;
+    machine_reset(machine);
+    return true;
+}
+
+void machine_patch(Machine *machine, uint64_t address, const void *bytes, size_t size) {
+    uint8_t *code = memory_at(&machine->memory, address, size);
+    if (!code)
+        return;
+    memcpy(code, bytes, size);
+    if (machine->backend)
+        machine->backend->forget_code(machine, address, size);
+}
+
+void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool allowed) {
+    int access = ACCESS_READ | (allowed ? ACCESS_WRITE : 0);
+    memory_set_access(&machine->memory, address, size, access);
+    machine->backend->protect(machine, address, size, access);
+}
+
+static void patch_transfer(Machine *machine, uint64_t from, uint64_t to, ZydisMnemonic mnemonic) {
+    bool wide = machine->image->pointer_size == 8;
+    ZydisEncoderRequest request = {
+        .machine_mode = wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+        .mnemonic = mnemonic,
+        .operand_count = 1,
+        .operands = {{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.u = to}}};
+    uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+    ZyanUSize size = sizeof bytes;
+    if (ZYAN_FAILED(ZydisEncoderEncodeInstructionAbsolute(&request, bytes, &size, from))) {
+        // Too far for 32 bits: go through r11, which carries nothing into a function.
+        const uint8_t far[] = {0x41, 0xbb, to, to >> 8, to >> 16, to >> 24, 0x41, 0xff, 0xe3};
+        memcpy(bytes, far, size = sizeof far);
+    }
+    machine_patch(machine, from, bytes, size);
+}
+
+void machine_replace(Machine *machine, uint64_t callee, const Symbol *replacement) {
+    patch_transfer(machine, callee, replacement->address, ZYDIS_MNEMONIC_JMP);
+}
+
+void machine_stop_at(Machine *machine, uint64_t site) {
+    patch_transfer(machine, site, machine_runtime_address(machine, "machine_stop_site"),
+                   ZYDIS_MNEMONIC_CALL);
+}
+
+void machine_fault(Machine *machine, const char *reason, uint64_t address) {
+    uint64_t import = (address - MACHINE_IMPORT_TRAPS) / IMPORT_TRAP_STRIDE;
+    if (import < MIN(machine->image->imports->len, MAX_IMPORTS))
+        machine->stop = (Stop){STOP_UNTRUSTED, address,
+                               g_array_index(machine->image->imports, Import, import).name};
+    else
+        machine->stop = (Stop){STOP_FAULT, address, reason};
+}
+
+static StopKind run(Machine *machine, uint64_t entry) {
+    enum { CALL_SIZE = 5 };
+    Mailbox *mailbox = machine->mailbox;
+    mailbox->status = STATUS_RUNNING;
+    machine->stop.kind = STOP_RETURNED;
+    machine->backend->run(machine, entry);
+    if (machine->stop.kind != STOP_RETURNED || mailbox->status == STATUS_RETURNED)
+        return machine->stop.kind;
+    if (mailbox->status == STATUS_REQUESTED)
+        machine->stop = (Stop){STOP_REQUESTED, mailbox->result - CALL_SIZE, NULL};
+    else if (mailbox->status == STATUS_CLOBBERED)
+        machine->stop = (Stop){STOP_FAULT, 0, "broken calling convention"};
+    else
+        machine->stop = (Stop){STOP_FAULT, 0, "halt"};
+    return machine->stop.kind;
+}
+
+StopKind machine_call(Machine *machine, uint64_t function) {
+    machine->mailbox->function = function;
+    return run(machine, machine->call_entry);
+}
+
+StopKind machine_resume(Machine *machine, uint64_t address) {
+    machine->mailbox->function = address;
+    return run(machine, machine->resume_entry);
+}
+
+void machine_reset(Machine *machine) {
+    memset(machine->stack_top - STACK_FILLED, STACK_FILL, STACK_FILLED);
+    set_float_start_state(machine);
+    run(machine, machine->reset_entry);
+}

@@ -1,0 +1,85 @@
+// Runs an image's instructions, in Unicorn or on the host CPU, in one address space.
+#pragma once
+
+#include "emu/machine/edges.h"
+#include "slicefuzz/mailbox.h"
+#include "emu/machine/memory.h"
+
+typedef enum { CPU_UNICORN, CPU_NATIVE } Cpu;
+
+typedef enum {
+    STOP_RETURNED,
+    STOP_REQUESTED, // guest code called machine_stop(), or reached a stop site
+    STOP_FAULT,
+    STOP_BUDGET,
+    STOP_UNTRUSTED, // an unknown import, or an instruction that Unicorn gets wrong
+} StopKind;
+
+typedef struct {
+    StopKind kind;
+    uint64_t address; // of the faulting access, the untrusted instruction or the stop site
+    const char *reason;
+} Stop;
+
+// Sees every instruction of the image, and every write and read before it happens. Each is
+// optional. Only Unicorn can trace.
+typedef struct {
+    void (*instruction)(void *context, uint64_t address);
+    void (*write)(void *context, uint64_t address, unsigned size);
+    void *context;
+    void (*read)(void *context, uint64_t address, unsigned size);
+} Tracer;
+
+typedef struct Backend Backend;
+
+typedef struct Machine {
+    const Image *image, *runtime;
+    Memory memory;
+    Mailbox *mailbox;
+    Edges edges;
+    Stop stop;
+    int64_t budget; // blocks that may still run; the host CPU has a time limit instead
+    Tracer tracer;
+    void (*host_call)(void *context, Mailbox *mailbox); // serves machine_call_host()
+    void *host_context;
+    uint64_t call_entry, resume_entry, reset_entry;
+    uint8_t *stack_top;
+    const Backend *backend;
+    void *backend_state;
+} Machine;
+
+// `runtime` is guest code linked with emu/machine/enter.S. Its functions stand in for imports of the
+// same name. The image's data starts read-only.
+Machine *machine_open(const Image *image, const Image *runtime, GError **error);
+void machine_close(Machine *machine);
+
+// Fixes the memory map. `instructions` are those whose edges are counted, and must last.
+bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError **error);
+
+// Changes code in this machine only, before or after it starts.
+void machine_patch(Machine *machine, uint64_t address, const void *bytes, size_t size);
+
+// Takes writing away from whole pages of data that were writable at the start, or gives it back.
+void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool allowed);
+
+// Makes the function at `callee` run `replacement`, a function of the runtime.
+void machine_replace(Machine *machine, uint64_t callee, const Symbol *replacement);
+
+// Makes execution stop at `site`, with the registers in the mailbox. x86-64 only.
+void machine_stop_at(Machine *machine, uint64_t site);
+
+// Calls by the platform's C convention, with the mailbox's arguments. The result is left there.
+StopKind machine_call(Machine *machine, uint64_t function);
+
+// Starts inside a function, with the mailbox's registers. x86-64 only.
+StopKind machine_resume(Machine *machine, uint64_t address);
+
+// Puts the registers and the stack back to their start state.
+void machine_reset(Machine *machine);
+
+// A general register, numbered as x86 encodes them. For tracers.
+uint64_t machine_register(const Machine *machine, unsigned number);
+
+// "2.1.2"
+const char *machine_unicorn_version(void);
+bool machine_unicorn_is_fast(void);

@@ -1,9 +1,0 @@
-// Checks the layout, and the calling convention, against the code of an image's functions.
-#pragma once
-
-#include "harness/engine/analysis.h"
-#include "harness/engine/engine.h"
-
-// Makes a misfit of each function whose code tells of another layout than `engine`'s. `usual` is
-// that before layout_read.
-void fit_check(Engine *engine, Analysis *analysis, const Layout *usual);

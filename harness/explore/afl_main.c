@@ -1,0 +1,78 @@
+// The AFL++ worker: persistent, with cases in shared memory.
+#include "harness/explore/afl_server.h"
+#include "harness/explore/body.h"
+#include "harness/base/child.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// afl-fuzz looks for these in the worker's own file: it has coverage, and takes many cases.
+__attribute__((used, retain)) static const char instrumented[] = AFL_MAP_VARIABLE;
+__attribute__((used, retain)) static const char persistent[] = "##SIG_AFL_PERSISTENT##";
+
+enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64 };
+
+static void run(Body *body, uint8_t *map, const uint8_t *bytes, size_t size) {
+    bool mutated = body->breeder.status->mutated;
+    bool is_new = body_run(body, bytes, size);
+    map[0] = 1; // AFL++ takes an empty map for a target without instrumentation
+    counters_save(&body->counters, map + AFL_OWN_COUNTERS);
+    counters_clear(&body->counters);
+    if (mutated && !is_new && !body->breeder.status->promising)
+        body->breeder.status->promising |=
+            body_run_brood(body, bytes, size); // for the mutator to hand in
+}
+
+// afl-showmap gives one case, on standard input.
+static void run_standard_input(Body *body, uint8_t *map, size_t room) {
+    g_autofree uint8_t *bytes = g_malloc(room);
+    body_start(body);
+    run(body, map, bytes, fread(bytes, 1, room, stdin));
+}
+
+// Returns in a child. The parent keeps afl-fuzz waiting if that dies, and tells the supervisor:
+// guest memory is shared between the two, so a second child would start from a dirty state.
+static void fork_watched(Status *status) {
+    pid_t child = child_fork();
+    if (child == 0)
+        return;
+    child_wait(child);
+    status_leave(status, status->state == WORKER_RUNNING ? WORKER_DIED : status->state);
+}
+
+static void serve(Body *body, uint8_t *map, const AflCase *shared) {
+    Status *status = body->breeder.status;
+    if (!afl_wait_for_case()) // it only wanted the map's size
+        return;
+    // afl-fuzz would take an exit for a failure of its own.
+    status->lingers = true;
+    fork_watched(status);
+    afl_begin_case();
+    body_start(body);
+    for (;;) {
+        run(body, map, shared->bytes, shared->size);
+        afl_end_case();
+        if (!afl_wait_for_case())
+            return;
+        afl_begin_case();
+    }
+}
+
+int main(void) {
+    child_bind(getppid(), SIGKILL);
+    uint8_t *map = afl_attach_map();
+    const AflCase *shared = afl_attach_case();
+    if (!map) {
+        (void)fputs("afl-worker: only AFL++ can run this; use `slicefuzz fuzz`\n", stderr);
+        return 2;
+    }
+    Status *status = status_inherit();
+    Body *body = body_open(status);
+    size_t steps = (AFL_OWN_COUNTERS + body->counters.size + AFL_MAP_STEP - 1) / AFL_MAP_STEP;
+    if (shared && afl_greet(steps * AFL_MAP_STEP))
+        serve(body, map, shared);
+    else
+        run_standard_input(body, map, status_target(status)->case_size);
+    _exit(0);
+}

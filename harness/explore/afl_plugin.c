@@ -1,0 +1,61 @@
+// The custom mutator that afl-fuzz loads. It also passes AFL++'s new cases on to the queue.
+#include "slicefuzz/file.h"
+#include "harness/explore/breeder.h"
+#include "harness/explore/store.h"
+
+#include <sched.h>
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+// afl-fuzz, the fork server and the worker take turns, which is fastest on one core. They inherit
+// the one that the kernel chose for afl-fuzz.
+static void stay_on_this_core(void) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+}
+
+Breeder *afl_custom_init(void *afl, unsigned seed) {
+    (void)afl, (void)seed;
+    static Breeder breeder;
+    Status *status = status_inherit();
+    // The worker reports a file that cannot be read.
+    Assets assets = {*status->orders.map ? bsp_open(status->orders.map, NULL) : NULL,
+                     *status->orders.qvm ? qvm_open(status->orders.qvm, NULL) : NULL};
+    breeder_init(&breeder, status, assets, NULL);
+    stay_on_this_core();
+    // What afl-fuzz needed to load this library is not for the worker.
+    if (!g_getenv("AFL_PRELOAD"))
+        g_unsetenv("LD_PRELOAD");
+    return &breeder;
+}
+
+size_t afl_custom_fuzz(Breeder *breeder, const uint8_t *bytes, size_t size, uint8_t **out,
+                       const uint8_t *other, size_t other_size, size_t room) {
+    Status *status = breeder->status;
+    if (status->promising) {
+        status->promising = false;
+        breeder_load(breeder, status->current, status->current_size);
+    } else {
+        breeder_load(breeder, bytes, size);
+        breeder_mutate(breeder, other, other_size);
+    }
+    *out = breeder->packed;
+    return MIN(*breeder->size, room);
+}
+
+// Returns whether it changed the file. AFL++ names no parent for the case that it starts from.
+uint8_t afl_custom_queue_new_entry(Breeder *breeder, const char *path, const char *parent) {
+    const Target *target = breeder->mutator.target;
+    g_autofree char *queue = queue_path(breeder->status->orders.directory, target);
+    g_autoptr(GBytes) packed = parent ? file_read(path, target->case_size, NULL) : NULL;
+    // The supervisor notices a full disk by itself.
+    if (packed)
+        queue_add(queue, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), NULL);
+    return false;
+}
+
+void afl_custom_deinit(Breeder *breeder) {
+    (void)breeder;
+}

@@ -1,0 +1,76 @@
+// The memory that a worker shares with its supervisor: its orders, and what it has done.
+#pragma once
+
+#include "harness/run/pair.h"
+
+#include <limits.h>
+
+// Holds the number of the file descriptor under which a worker inherits that memory.
+#define STATUS_VARIABLE "SLICEFUZZ_STATUS"
+
+enum {
+    STATUS_MAX_CONSTANTS = 4096,
+    STATUS_MAX_COUNTERS = 1 << 16,
+    STATUS_TEXT_BYTES = 4096,
+    CRASH_NAME_BYTES = 64
+};
+
+typedef struct {
+    char target[64];
+    char image[PATH_MAX], versus[PATH_MAX], port[PATH_MAX]; // empty if not used
+    char map[PATH_MAX], qvm[PATH_MAX];                      // likewise
+    char hashes[4 * 65];                                    // of the two sides and of those
+    char directory[PATH_MAX];                               // the campaign's
+    Cpu cpu;
+    FloatMode floats;
+    uint32_t seed;
+    bool is_stand_in;
+    bool isolate_port;
+    bool run_corpus;
+    bool rerun; // `current` holds the case in which the last worker died
+} Orders;
+
+typedef enum { WORKER_RUNNING, WORKER_STOPPED, WORKER_DIED, WORKER_FAILED } WorkerState;
+
+typedef struct {
+    int descriptor;
+    Orders orders;
+    _Atomic bool stop; // either of them ends the turn; the rest have one writer at a time
+
+    _Atomic WorkerState state;
+    bool lingers; // it does not exit, but waits for the supervisor to end its fuzzer
+    volatile bool in_case;
+    volatile bool mutating;       // the seeds and the queue have been run
+    volatile bool mutated;        // the next case comes from the mutator, not from a file
+    volatile bool promising;      // AFL++ should be given `current`, which has new coverage
+    volatile bool hung;           // a hang of the port is on record
+    char crash[CRASH_NAME_BYTES]; // the kind of the port's crash that is on record, if any
+    volatile uint64_t executions, divergences, inconclusive, saves;
+    char error[STATUS_TEXT_BYTES]; // why it failed
+    char doubt[STATUS_TEXT_BYTES]; // why a case was inconclusive
+
+    uint32_t constant_count, constants[STATUS_MAX_CONSTANTS];
+    _Alignas(64) uint8_t reached[STATUS_MAX_COUNTERS]; // non-zero for each edge of the original
+    History history;                                   // of a user's port
+    uint32_t current_size;
+    _Alignas(64) uint8_t current[]; // the case that runs, packed
+} Status;
+
+// Orders to fuzz `target` on these sides.
+Status *status_new(const Target *target, const Sides *sides, const char *directory, GError **error);
+
+// For a worker: counts a case as inconclusive, and keeps the first reason.
+void status_add_doubt(Status *status, const char *reason);
+void status_free(Status *status);
+
+// For a worker: the memory that STATUS_VARIABLE names. Exits if there is none.
+Status *status_inherit(void);
+
+const Target *status_target(const Status *status);
+
+// Whether the files of `sides` are still those that the orders were made for.
+bool status_fits_sides(const Status *status, const Sides *sides);
+
+// For a worker: reports why it ends, and ends.
+_Noreturn void status_leave(Status *status, WorkerState state);
+_Noreturn void status_fail(Status *status, const GError *error);

@@ -1,0 +1,32 @@
+#include "harness/finding/death.h"
+
+#include "harness/schema/codec.h"
+#include "harness/run/describe.h"
+
+// Puts what the worker's port did in the place of what a fresh one has just done.
+static Verdict recall_death(Pair *pair, History *history) {
+    Observation *seen = pair->right;
+    observation_clear(seen);
+    seen->outcome = history->outcome == OUTCOME_BUDGET ? OUTCOME_BUDGET : OUTCOME_FAULT;
+    g_snprintf(seen->detail, sizeof seen->detail, "%.*s", (int)sizeof history->detail,
+               history->in_port ? "it ended its process" : history->detail);
+    pair->port->history = history;
+    return compare(&pair->comparator, pair->left, seen, &pair->symptoms);
+}
+
+GPtrArray *death_diagnose(Pair *pair, History *history, char **doubt) {
+    if (!history->in_port && !history->outcome) {
+        *doubt = g_strdup_printf("a process died outside the port's code, after %lu cases",
+                                 history->count);
+        return findings_new();
+    }
+    g_autoptr(GBytes) last = history_last_case(history);
+    case_unpack(pair->target, last, pair->input);
+    Verdict verdict = pair_run(pair);
+    if (!port_side_died(pair->port))
+        verdict = recall_death(pair, history);
+    if (verdict == VERDICT_DIVERGE)
+        return findings_diagnose(pair, doubt);
+    *doubt = describe_doubt(pair);
+    return findings_new();
+}

@@ -1,0 +1,87 @@
+#include "harness/finding/known.h"
+
+#include "harness/schema/codec.h"
+#include "harness/schema/document.h"
+#include "harness/schema/json.h"
+#include "harness/schema/shrink.h"
+#include "harness/base/paths.h"
+#include "slicefuzz/terminal.h"
+
+// A list that cannot be read excuses nothing.
+static GPtrArray *read_list(void) {
+    GPtrArray *documents = documents_new();
+    g_autofree char *directory = paths_installed(PATH_KNOWN);
+    g_autoptr(GError) error = NULL;
+    if (!documents_read(documents, directory, &error))
+        terminal_print(stderr, "slicefuzz: known findings: %s\n", error->message);
+    return documents;
+}
+
+static bool lists(const json_t *known, const char *key, const char *text) {
+    size_t index;
+    json_t *listed;
+    json_array_foreach (json_object_get(known, key), index, listed)
+        if (g_strcmp0(json_string_value(listed), text) == 0)
+            return true;
+    return false;
+}
+
+static FloatMode needed_floats(const Target *target, GBytes *packed) {
+    g_autofree void *input = g_malloc(target->case_size);
+    case_unpack(target, packed, input);
+    FloatMode floats = case_floats(target, input);
+    return floats == FLOATS_EXACT && case_constrain(target, floats, input) ? FLOATS_FINITE : floats;
+}
+
+static bool matches(const Spot *spot, const char *pattern) {
+    const uint32_t *words = spot->at;
+    g_autoptr(json_t) value = json_from_value(spot->field, &words, false);
+    g_autofree char *text = json_to_text(value, false);
+    return g_regex_match_simple(pattern, text, 0, 0);
+}
+
+// Each member of `needs` names a field, of which some value must match its pattern.
+static bool has_needs(const Target *target, void *input, json_t *needs) {
+    g_autoptr(GArray) spots = case_spots(target, input);
+    const char *name;
+    json_t *pattern;
+    json_object_foreach (needs, name, pattern) {
+        bool found = false;
+        for (const Spot *spot = (Spot *)spots->data;
+             !found && spot < (Spot *)spots->data + spots->len; spot++)
+            found = !spot->is_list && g_str_equal(spot->field->name, name) &&
+                    json_is_string(pattern) && matches(spot, json_string_value(pattern));
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
+    static GPtrArray *documents;
+    documents = documents ? documents : read_list();
+    g_autofree void *unpacked = g_malloc(pair->target->case_size);
+    case_unpack(pair->target, input, unpacked);
+    // A map's planes and a game's texts are not in the case, and may be anything but NaN.
+    AssetUse uses = target_asset_use(pair->target, unpacked, &pair->sides->assets);
+    FloatMode floats = needed_floats(pair->target, input);
+    floats = uses.map ? MIN(floats, FLOATS_FINITE) : floats;
+    const char *cause = NULL;
+    FloatMode widest = FLOATS_EXACT;
+    for (unsigned i = 0; i < documents->len; i++) {
+        const Document *entry = documents->pdata[i];
+        json_t *known = json_object_get(entry->extra, "known");
+        if (!lists(known, "signatures", signature) || !lists(known, "code", pair_code_hash(pair)))
+            continue;
+        // One signature can come from logic, from rounding or from NaN. An entry's own case has the
+        // floats that its cause needs.
+        FloatMode needed = needed_floats(entry->target, entry->input);
+        if (floats > needed || (cause && needed >= widest) ||
+            !(uses.map || uses.game ||
+              has_needs(pair->target, unpacked, json_object_get(known, "needs"))))
+            continue;
+        cause = json_string_value(json_object_get(known, "cause"));
+        widest = needed;
+    }
+    return cause;
+}

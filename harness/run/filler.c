@@ -1,0 +1,200 @@
+#include "harness/run/filler.h"
+
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_step.h"
+
+enum { WIDEST_READ = 16, MOST_READERS = 64, INSTRUCTIONS_WITH_CONSTANTS = 6 };
+#define ALL_READERS UINT64_MAX
+
+// The first read of filler by one instruction.
+typedef struct {
+    uint64_t instruction, address;
+} Read;
+
+typedef struct {
+    uint8_t *mark, before;
+} Change;
+
+struct FillerCheck {
+    Original *original;
+    uint8_t *stack_marks;
+    Observation *usual;
+    uint64_t instruction; // the image's last; while a service runs, its entry
+    GArray *reads;        // of Read
+    GArray *written;      // of Change: filler that this run has written over
+    // The instruction whose filler is `value` in this run, or 0. Memory holds that only during the
+    // read, so that outputs which stay unwritten are as they were.
+    uint64_t varied, value;
+    uint8_t *replaced, saved[WIDEST_READ];
+    unsigned replaced_size;
+};
+
+static uint8_t *mark_at(const FillerCheck *check, uint64_t address) {
+    if (address - MACHINE_STACK < MACHINE_STACK_SIZE)
+        return check->stack_marks + (address - MACHINE_STACK);
+    return records_mark_at(&check->original->records, address);
+}
+
+static void put_back(FillerCheck *check) {
+    if (check->replaced_size)
+        memcpy(check->replaced, check->saved, check->replaced_size);
+    check->replaced_size = 0;
+}
+
+static void on_instruction(void *context, uint64_t address) {
+    FillerCheck *check = context;
+    put_back(check);
+    check->instruction = address;
+}
+
+static void on_write(void *context, uint64_t address, unsigned size) {
+    FillerCheck *check = context;
+    put_back(check);
+    for (uint64_t at = address; check->original && at < address + size; at++) {
+        uint8_t *mark = mark_at(check, at);
+        if (mark && *mark != MARK_FILLED && *mark != MARK_WRITTEN) {
+            g_array_append_vals(check->written, &(Change){mark, *mark}, 1);
+            *mark = MARK_WRITTEN;
+        }
+    }
+}
+
+// A slice hands its services constants that happen to be zeros, such as a vector.
+static bool is_filler(const FillerCheck *check, uint64_t address) {
+    const uint8_t *mark = mark_at(check, address);
+    return mark &&
+           (*mark == MARK_PATTERN ||
+            (*mark == MARK_ZERO && !code_list_has(check->original->barriers, check->instruction)));
+}
+
+static void note_read(FillerCheck *check, uint64_t address) {
+    for (unsigned i = 0; i < check->reads->len; i++)
+        if (g_array_index(check->reads, Read, i).instruction == check->instruction)
+            return;
+    if (check->reads->len < MOST_READERS)
+        g_array_append_vals(check->reads, &(Read){check->instruction, address}, 1);
+}
+
+static void on_read(void *context, uint64_t address, unsigned size) {
+    FillerCheck *check = context;
+    put_back(check);
+    uint8_t *bytes =
+        check->original ? memory_at(&check->original->machine->memory, address, size) : NULL;
+    bool varies = check->varied == ALL_READERS || check->varied == check->instruction;
+    if (bytes && varies)
+        memcpy(check->saved, check->replaced = bytes,
+               check->replaced_size = MIN(size, WIDEST_READ));
+    for (unsigned i = 0; bytes && i < MIN(size, WIDEST_READ); i++) {
+        if (!is_filler(check, address + i))
+            continue;
+        if (!check->varied)
+            note_read(check, address + i);
+        else if (varies)
+            bytes[i] = (uint8_t)(check->value >> 8 * (i % sizeof check->value));
+    }
+}
+
+FillerCheck *filler_check_open(const Original *original) {
+    FillerCheck *check = g_new(FillerCheck, 1);
+    *check = (FillerCheck){
+        .stack_marks = memset(g_malloc(MACHINE_STACK_SIZE), MARK_PATTERN, MACHINE_STACK_SIZE),
+        .usual = pages_allocate(sizeof(Observation)),
+        .reads = g_array_new(false, false, sizeof(Read)),
+        .written = g_array_new(false, false, sizeof(Change))};
+    check->original =
+        original_open(original->target, original->engine, CPU_UNICORN, original->input,
+                      &(Tracer){on_instruction, on_write, check, on_read}, NULL);
+    if (!check->original)
+        g_clear_pointer(&check, filler_check_close);
+    return check;
+}
+
+void filler_check_close(FillerCheck *check) {
+    g_clear_pointer(&check->original, original_close);
+    g_free(check->stack_marks);
+    pages_free(check->usual, sizeof(Observation));
+    g_array_unref(check->reads);
+    g_array_unref(check->written);
+    g_free(check);
+}
+
+static void run(FillerCheck *check, uint64_t varied, uint64_t value) {
+    check->varied = varied;
+    check->value = value;
+    original_run(check->original);
+    put_back(check);
+    for (unsigned i = check->written->len; i--;) {
+        const Change *change = &g_array_index(check->written, Change, i);
+        if (*change->mark == MARK_WRITTEN)
+            *change->mark = change->before;
+    }
+    g_array_set_size(check->written, 0);
+}
+
+// Two faults are alike only if they are at one place: a pointer of filler moves it.
+static bool changes_answer(FillerCheck *check, const Comparator *comparator, uint64_t varied,
+                           uint64_t value) {
+    run(check, varied, value);
+    const Observation *usual = check->usual, *seen = check->original->seen;
+    return usual->outcome != seen->outcome || strcmp(usual->detail, seen->detail) != 0 ||
+           compare_verdict(comparator, usual, seen) == VERDICT_DIVERGE;
+}
+
+// What the instruction and the next few may compare a value with.
+static GArray *constants_after(const Image *image, uint64_t address) {
+    g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(uint64_t));
+    for (Step step;
+         instructions->len < INSTRUCTIONS_WITH_CONSTANTS && code_step(image, address, &step);
+         address += step.length)
+        g_array_append_val(instructions, address);
+    GArray *constants = g_array_new(false, false, sizeof(uint32_t));
+    code_constants(image, instructions, constants);
+    return constants;
+}
+
+static bool matters(FillerCheck *check, const Comparator *comparator, uint64_t varied) {
+    static const uint64_t values[] = {0, 1, UINT64_MAX, ~PATTERN_POINTER};
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        if (changes_answer(check, comparator, varied, values[i]))
+            return true;
+    g_autoptr(GArray) constants = constants_after(check->original->engine->image, varied);
+    for (unsigned i = 0; i < constants->len; i++)
+        if (changes_answer(check, comparator, varied, g_array_index(constants, uint32_t, i)))
+            return true;
+    return false;
+}
+
+static char *name_place(const Original *original, uint64_t address) {
+    const Image *image = original->engine->image;
+    if (address - MACHINE_STACK < MACHINE_STACK_SIZE)
+        return g_strdup("a slot of its stack");
+    RecordName place = records_name_at(&original->records, address);
+    GHashTableIter symbols;
+    g_hash_table_iter_init(&symbols, image->symbols);
+    for (Symbol *symbol; !place.name && g_hash_table_iter_next(&symbols, NULL, (void **)&symbol);)
+        if (address - symbol->address < symbol->size)
+            place = (RecordName){symbol->name, symbol->address};
+    return place.name ? g_strdup_printf("%s+0x%lx", place.name, address - place.address)
+                      : g_strdup_printf("address 0x%lx", address - image->bias);
+}
+
+static char *describe_read(const Original *original, Read read) {
+    const Image *image = original->engine->image;
+    g_autofree char *place = name_place(original, read.address);
+    g_autofree char *symbol = code_symbolize(image, read.instruction);
+    return g_strdup_printf("%s, which it reads at 0x%lx (%s)", place,
+                           read.instruction - image->bias, symbol);
+}
+
+char *filler_check_run(FillerCheck *check, const Comparator *comparator) {
+    g_array_set_size(check->reads, 0);
+    run(check, 0, 0);
+    observation_copy(check->usual, check->original->seen);
+    const Read *reads = (const Read *)check->reads->data;
+    for (unsigned i = 0; i < check->reads->len; i++)
+        if (matters(check, comparator, reads[i].instruction))
+            return describe_read(check->original, reads[i]);
+    return check->reads->len > 1 && matters(check, comparator, ALL_READERS)
+               ? describe_read(check->original, reads[0])
+               : NULL;
+}

@@ -1,0 +1,233 @@
+#include "slicefuzz/original.h"
+
+#include "slicefuzz/code.h"
+#include "harness/schema/packed.h"
+#include "harness/run/guest_message.h"
+#include "harness/run/guest_program.h"
+
+enum {
+    DEFAULT_BUDGET = 200000,
+    DEFAULT_STACK_USED = 768,
+    STACK_FILL = 0xcd,
+    // The guest faults this far before the end, which leaves the host room for its own events.
+    OBSERVATION_RESERVE = 4 << 20,
+};
+
+static void end_case(Original *original, Outcome outcome, const char *reason, uint64_t address) {
+    Observation *seen = original->seen;
+    seen->outcome = outcome;
+    if (address)
+        g_snprintf(seen->detail, sizeof seen->detail, "%s at 0x%" G_GINT64_MODIFIER "x", reason,
+                   address);
+    else
+        g_strlcpy(seen->detail, reason, sizeof seen->detail);
+}
+
+static bool is_observation_full(const Observation *seen) {
+    return seen->used >= (OBSERVATION_BYTES - OBSERVATION_RESERVE - PAGE_BYTES) / 4;
+}
+
+// values[0] is the text and then the number; values[1] is the base and then the length read.
+// In the C locale, whichever a port has set.
+static void serve_number(const Original *original, Mailbox *mailbox) {
+    const char *text = memory_text(&original->machine->memory, mailbox->values[0]);
+    char *end = NULL;
+    if (text && mailbox->request == HOST_STRTOD)
+        memcpy(mailbox->values, &(double){g_ascii_strtod(text, &end)}, sizeof(double));
+    else if (text)
+        mailbox->values[0] = g_ascii_strtoll(text, &end, mailbox->values[1]);
+    mailbox->values[1] = text ? end - text : 0;
+}
+
+static void serve_host_call(void *context, Mailbox *mailbox) {
+    Original *original = context;
+    Observation *seen = original->seen;
+    if (mailbox->request >= HOST_TARGET) {
+        if (original->host_call)
+            original->host_call(original, mailbox);
+        return;
+    }
+    if (mailbox->request == HOST_STRTOD || mailbox->request == HOST_STRTOL) {
+        serve_number(original, mailbox);
+        return;
+    }
+    if (is_observation_full(seen)) {
+        seen->outcome = OUTCOME_BUDGET;
+        return;
+    }
+    bool is_error = mailbox->request == HOST_ERROR;
+    if (!guest_message_observe(original->machine, is_error, seen))
+        end_case(original, OUTCOME_FAULT, "unreadable text in a message", 0);
+    else if (is_error && seen->outcome == OUTCOME_RETURNED)
+        seen->outcome = OUTCOME_ERROR;
+}
+
+static void note_stop(Original *original) {
+    const Stop *stop = &original->machine->stop;
+    if (stop->kind == STOP_BUDGET || is_observation_full(original->seen)) {
+        end_case(original, OUTCOME_BUDGET, "it did not end", 0);
+    } else if (stop->kind == STOP_UNTRUSTED) {
+        g_autofree char *reason = g_strdup_printf("%s cannot be emulated faithfully", stop->reason);
+        end_case(original, OUTCOME_INCONCLUSIVE, reason, 0);
+    } else if (stop->kind == STOP_FAULT) {
+        end_case(original, OUTCOME_FAULT, stop->reason, stop->address);
+    } else if (original->seen->outcome == OUTCOME_RETURNED) {
+        end_case(original, OUTCOME_FAULT, "it left the slice", 0);
+    }
+}
+
+// The guest can write there, and the host must not follow a count that it has damaged.
+static void check_observation(Original *original) {
+    Observation *seen = original->seen;
+    if (G_UNLIKELY(seen->used > (OBSERVATION_BYTES - OBSERVATION_RESERVE / 2) / 4 ||
+                   seen->outcome > OUTCOME_INCONCLUSIVE)) {
+        seen->used = 0;
+        end_case(original, OUTCOME_FAULT, "it overwrote the harness's memory", 0);
+    }
+}
+
+bool original_call(Original *original, uint64_t function) {
+    if (original->seen->outcome != OUTCOME_RETURNED)
+        return false;
+    if (G_UNLIKELY(machine_call(original->machine, function) != STOP_RETURNED))
+        note_stop(original);
+    check_observation(original);
+    return original->seen->outcome == OUTCOME_RETURNED;
+}
+
+uint64_t original_resume(Original *original, uint64_t address) {
+    StopKind stop = machine_resume(original->machine, address);
+    check_observation(original);
+    if (stop == STOP_REQUESTED && original->seen->outcome == OUTCOME_RETURNED)
+        return original->machine->stop.address;
+    note_stop(original);
+    return 0;
+}
+
+static void begin_case(Original *original) {
+    Machine *machine = original->machine;
+    observation_clear(original->seen);
+    memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
+    machine->budget = original->budget;
+}
+
+void original_run(Original *original) {
+    begin_case(original);
+    original->target->run_original(original, original->input);
+    original->stray_address = records_check(&original->records, original->seen);
+    if (G_UNLIKELY(original->seen->outcome > OUTCOME_ERROR)) {
+        observation_trim(original->target, original->seen);
+        machine_reset(original->machine);
+    }
+}
+
+void original_add_slice(Original *original, uint64_t entry) {
+    g_array_append_val(original->entries, entry);
+}
+
+void original_add_stop(Original *original, uint64_t site) {
+    g_array_append_val(original->barriers, site);
+    machine_stop_at(original->machine, site);
+}
+
+static const Symbol *guest_symbol(const Original *original, const char *name) {
+    const Symbol *symbol = image_symbol(original->machine->runtime, name);
+    if (!symbol)
+        g_error("the guest program has no %s", name);
+    return symbol;
+}
+
+uint64_t original_guest_function(const Original *original, const char *name) {
+    return guest_symbol(original, name)->address;
+}
+
+void original_serve(Original *original, Site callee, const char *guest_function) {
+    uint64_t address = original_site(original, callee);
+    if (!address)
+        return;
+    g_array_append_val(original->barriers, address);
+    g_array_append_vals(original->served, &(Symbol){guest_function, address}, 1);
+    machine_replace(original->machine, address, guest_symbol(original, guest_function));
+}
+
+static bool map_shared_memory(Original *original, GError **error) {
+    Memory *memory = &original->machine->memory;
+    original->parameters =
+        (uint64_t *)memory_map(memory, GUEST_PARAMETERS, PAGE_BYTES, ACCESS_READ, NULL);
+    original->seen =
+        (Observation *)memory_map(memory, GUEST_OBSERVATION, OBSERVATION_BYTES, 0, NULL);
+    if (!original->parameters || !original->seen ||
+        !memory_map(memory, GUEST_CASE, original->target->case_size, ACCESS_READ,
+                    original->input) ||
+        !records_init(&original->records, memory, original->engine->image->pointer_size))
+        return error_set(error, "it loads at an address that the harness needs");
+    if (original->machine->tracer.read)
+        records_keep_marks(&original->records, original->engine->image);
+    memory_grant(memory, GUEST_OBSERVATION, OBSERVATION_BYTES - OBSERVATION_RESERVE,
+                 ACCESS_READ | ACCESS_WRITE);
+    return true;
+}
+
+static bool prepare(Original *original, GError **error) {
+    original_serve(original, SITE_Com_Printf, "guest_print");
+    original_serve(original, SITE_Com_DPrintf, "guest_developer_print");
+    original_serve(original, SITE_Com_Error, "guest_error");
+    if (!original->target->prepare(original, error))
+        return false;
+    if (original->records.error)
+        return error_set(error, "%s", original->records.error->message);
+    g_autoptr(GArray) dead_ends = g_array_new(false, false, sizeof(uint64_t));
+    g_array_append_vals(dead_ends, &original->engine->sites[SITE_Com_Error], 1);
+    original->instructions = code_reachable(
+        original->engine->image, (CodeRoots){original->entries, original->barriers, dead_ends});
+    return true;
+}
+
+static bool start(Original *original, Cpu cpu, GError **error) {
+    Machine *machine = original->machine;
+    if (!machine_start(machine, cpu, original->instructions, error))
+        return false;
+    begin_case(original);
+    if (original->target->start && !original->target->start(original, error))
+        return false;
+    memset(machine->edges.counters, 0, machine->edges.size);
+    return true;
+}
+
+Original *original_open(const Target *target, const Engine *engine, Cpu cpu, void *input,
+                        const Tracer *tracer, GError **error) {
+    const Image *image = engine->image;
+    Machine *machine = machine_open(image, guest_program(image->pointer_size), error);
+    if (!machine)
+        return NULL;
+    g_autoptr(Original) original = g_new(Original, 1);
+    *original = (Original){target,
+                           engine,
+                           &engine->layout,
+                           machine,
+                           input,
+                           .budget = DEFAULT_BUDGET,
+                           .stack_used = DEFAULT_STACK_USED,
+                           .served = g_array_new(false, false, sizeof(Symbol)),
+                           .entries = g_array_new(false, false, sizeof(uint64_t)),
+                           .barriers = g_array_new(false, false, sizeof(uint64_t))};
+    machine->host_call = serve_host_call;
+    machine->host_context = original;
+    if (tracer)
+        machine->tracer = *tracer;
+    if (!map_shared_memory(original, error) || !prepare(original, error) ||
+        !start(original, cpu, error))
+        return NULL;
+    return g_steal_pointer(&original);
+}
+
+void original_close(Original *original) {
+    records_free(&original->records);
+    machine_close(original->machine);
+    g_clear_pointer(&original->instructions, g_array_unref);
+    g_array_unref(original->served);
+    g_array_unref(original->entries);
+    g_array_unref(original->barriers);
+    g_free(original->state);
+    g_free(original);
+}

@@ -1,0 +1,279 @@
+#include "harness/run/pair.h"
+
+#include "slicefuzz/code.h"
+#include "bench/baseline.h"
+#include "harness/schema/codec.h"
+
+// In words of an observation, which take about 15 ns each.
+enum { EFFORT_OF_A_RUN = 500, EFFORT_OF_A_CRASH = 30000, EFFORT_OF_A_HANG = 500000 };
+
+bool image_is_modelled(const Image *image) {
+    static const char *const server_and_client[] = {
+        "202ebbc5280d20a2da4ac247987afa5c75feb51ec1b434868e7bb685f46bbd89",
+        "5f95334ec64522c1d6527af8ce50d53755ce6517ef575e9dc4c9bd71fc2f03f9", NULL};
+    return g_strv_contains(server_and_client, image->sha256);
+}
+
+bool sides_owe(const Sides *sides, const Target *target) {
+    return !target->is_build_specific && port_covers(sides->port, target);
+}
+
+static json_t *describe_image(const Image *image) {
+    return json_pack("{so ss ss}", "path", json_text(image->path), "kind", image_kind(image),
+                     "sha256", image->sha256);
+}
+
+static void describe_asset(json_t *object, const char *key, const char *name, const char *sha256) {
+    json_object_set_new(object, key,
+                        json_pack("{so ss}", "path", json_text(name), "sha256", sha256));
+}
+
+void sides_describe(json_t *object, const Sides *sides) {
+    const Assets *assets = &sides->assets;
+    if (assets->map)
+        describe_asset(object, "map", assets->map->name, assets->map->sha256);
+    if (assets->game)
+        describe_asset(object, "qvm", assets->game->name, assets->game->sha256);
+    json_object_set_new(object, "image",
+                        sides->engine ? describe_image(sides->engine->image) : json_null());
+    if (sides->is_stand_in)
+        json_object_set_new(object, "stand_in", json_true());
+    if (sides->versus)
+        json_object_set_new(object, "versus", describe_image(sides->versus->image));
+    else
+        json_object_set_new(object, "port",
+                            sides->port == sides->reference ? json_string("reference")
+                                                            : json_text(sides->port->path));
+}
+
+static bool open_right_side(Pair *pair, GError **error) {
+    const Sides *sides = pair->sides;
+    if (sides->versus) {
+        pair->versus =
+            original_open(pair->target, sides->versus, CPU_UNICORN, pair->input, NULL, error);
+        if (!pair->versus)
+            g_prefix_error(error, "in the --versus image, ");
+        pair->right = pair->versus ? pair->versus->seen : NULL;
+        return pair->versus != NULL;
+    }
+    pair->port = port_side_open(pair->target, sides->port, pair->input, error);
+    if (!pair->port)
+        return false;
+    pair->right = pair->port->seen;
+    pair->port->assets = sides->assets;
+    if (sides->port != sides->reference)
+        pair->reference = port_side_open(pair->target, sides->reference, pair->input, NULL);
+    if (pair->reference) {
+        pair->reference->assets = sides->assets;
+        pair->port->history = pair->history = pages_allocate(sizeof(History));
+    }
+    return true;
+}
+
+Pair *pair_open_recorded(const Target *target, const Sides *sides, GError **error) {
+    g_autoptr(Pair) pair = g_new(Pair, 1);
+    *pair = (Pair){target, sides, pages_allocate(target->case_size),
+                   .recorded = pages_allocate(sizeof(Observation)),
+                   .recurring = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    comparator_init(&pair->comparator, target);
+    if (!open_right_side(pair, error))
+        return NULL;
+    pair->left = pair->recorded;
+    pair->names[0] = "recorded";
+    pair->names[1] = pair->versus ? "versus" : pair->reference ? "port" : "reference";
+    return g_steal_pointer(&pair);
+}
+
+static void put_original_left(Pair *pair) {
+    pair->left = pair->original->seen;
+    pair->names[0] = "original";
+}
+
+static bool open_original(Pair *pair, GError **error) {
+    const Sides *sides = pair->sides;
+    if (!sides->engine)
+        return true;
+    pair->original =
+        original_open(pair->target, sides->engine, sides->cpu, pair->input, NULL, error);
+    if (!pair->original)
+        return false;
+    if (g_getenv(BASELINE_VARIABLE))
+        baseline_attach(pair->original);
+    put_original_left(pair);
+    return true;
+}
+
+Pair *pair_open(const Target *target, const Sides *sides, GError **error) {
+    g_autoptr(Pair) pair = pair_open_recorded(target, sides, error);
+    return pair && open_original(pair, error) ? g_steal_pointer(&pair) : NULL;
+}
+
+Pair *pair_open_for_documents(const Target *target, const Sides *sides, GError **error) {
+    if (!sides->is_stand_in)
+        return pair_open(target, sides, error);
+    Pair *pair = pair_open_recorded(target, sides, error);
+    g_autoptr(GError) reason = NULL;
+    if (pair && !open_original(pair, &reason))
+        pair->absence = g_strdup(reason->message);
+    return pair;
+}
+
+void pair_close(Pair *pair) {
+    pages_free(pair->recorded, sizeof(Observation));
+    g_hash_table_unref(pair->recurring);
+    g_free(pair->absence);
+    for (int side = 0; side < 2; side++)
+        g_clear_pointer(&pair->filler_checks[side], filler_check_close);
+    g_clear_pointer(&pair->original, original_close);
+    g_clear_pointer(&pair->emulated, original_close);
+    g_free(pair->code_hash);
+    g_clear_pointer(&pair->versus, original_close);
+    g_clear_pointer(&pair->port, port_side_close);
+    g_clear_pointer(&pair->reference, port_side_close);
+    pages_free(pair->history, sizeof(History));
+    pages_free(pair->input, pair->target->case_size);
+    g_free(pair);
+}
+
+static void run_right_side(Pair *pair, const GArray *earlier) {
+    if (pair->versus) {
+        original_run(pair->versus);
+    } else if (G_UNLIKELY(pair->spares_port)) {
+        port_side_run(pair->reference);
+        observation_copy(pair->right, pair->reference->seen);
+    } else if (G_UNLIKELY(earlier && pair->reference)) {
+        port_side_run_after(pair->port, earlier);
+    } else {
+        port_side_run(pair->port);
+    }
+}
+
+// A port that agrees with the stand-in may have followed it where it is not 4.3.2.
+static void hold_to_reference(Pair *pair) {
+    put_original_left(pair);
+    port_side_run(pair->reference);
+    Observation *modelled = pair->reference->seen;
+    if (compare_verdict(&pair->comparator, pair->left, modelled) == VERDICT_DIVERGE &&
+        compare_verdict(&pair->comparator, modelled, pair->right) == VERDICT_DIVERGE) {
+        pair->left = modelled;
+        pair->names[0] = "reference";
+    }
+}
+
+static int64_t effort_of(const Observation *seen) {
+    return seen->used + (seen->outcome == OUTCOME_FAULT    ? EFFORT_OF_A_CRASH
+                         : seen->outcome == OUTCOME_BUDGET ? EFFORT_OF_A_HANG
+                                                           : 0);
+}
+
+static Verdict run(Pair *pair, const Document *document) {
+    pair->document = document;
+    if (pair->original)
+        original_run(pair->original);
+    run_right_side(pair, document ? document->earlier : NULL);
+    if (pair->sides->is_stand_in && pair->original && pair->reference)
+        hold_to_reference(pair);
+    pair->effort += EFFORT_OF_A_RUN + effort_of(pair->left) + effort_of(pair->right);
+    return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
+}
+
+Verdict pair_run(Pair *pair) {
+    return run(pair, NULL);
+}
+
+char *pair_lacks(Pair *pair, const Document *document) {
+    if (!pair->original && !document->answer)
+        return g_strconcat("it has no answer, and the target does not apply: ", pair->absence,
+                           NULL);
+    if (!pair->target->lacks)
+        return NULL;
+    case_unpack(pair->target, document->input, pair->input);
+    return pair->target->lacks(pair->input, &pair->sides->assets);
+}
+
+Verdict pair_run_document(Pair *pair, const Document *document) {
+    case_unpack(pair->target, document->input, pair->input);
+    if (!pair->original)
+        document_load_answer(document, pair->recorded);
+    return run(pair, document);
+}
+
+Original *pair_original(const Pair *pair, bool right) {
+    if (right)
+        return pair->versus;
+    return pair->original && pair->left == pair->original->seen ? pair->original : NULL;
+}
+
+Symptoms pair_port_faults(Pair *pair) {
+    if (!pair->reference || pair->spares_port)
+        return 0;
+    port_side_run(pair->reference);
+    Symptoms symptoms;
+    Verdict verdict = compare(&pair->comparator, pair->reference->seen, pair->right, &symptoms);
+    return verdict == VERDICT_INCONCLUSIVE ? symptom_bit(SYMPTOM_OUTCOME) : symptoms;
+}
+
+bool pair_port_matches_reference(Pair *pair) {
+    return !pair->versus && !pair_port_faults(pair);
+}
+
+char *pair_filler_doubt(Pair *pair) {
+    for (int side = 0; side < 2; side++) {
+        FillerCheck **check = &pair->filler_checks[side];
+        if (!pair_original(pair, side) ||
+            !(*check = *check ? *check : filler_check_open(pair_original(pair, side))))
+            continue;
+        g_autofree char *place = filler_check_run(*check, &pair->comparator);
+        if (place)
+            return g_strdup_printf("the %s's answer depends on memory that the target leaves as "
+                                   "filler: %s",
+                                   pair->names[side], place);
+    }
+    return NULL;
+}
+
+unsigned pair_divergence_class(Pair *pair) {
+    return pair_port_matches_reference(pair) ? case_floats(pair->target, pair->input)
+                                             : CLASS_PORTS_OWN;
+}
+
+const char *pair_code_hash(Pair *pair) {
+    if (!pair->code_hash)
+        pair->code_hash = code_hash(pair->sides->engine->image, pair->original->instructions);
+    return pair->code_hash;
+}
+
+// Rust's panics lead to formatting and backtraces, whose constants would swamp the port's own.
+static GArray *rust_panic_functions(const Image *image) {
+    GArray *addresses = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < image->functions->len; i++) {
+        const Symbol *function = &g_array_index(image->functions, Symbol, i);
+        if (function->name && (strstr(function->name, "9panicking") ||
+                               g_str_has_suffix(function->name, "rust_begin_unwind")))
+            g_array_append_val(addresses, function->address);
+    }
+    return addresses;
+}
+
+static void add_port_constants(const Pair *pair, GArray *constants) {
+    const Image *image = pair->port->port->image;
+    const Symbol *function = image_symbol(image, pair->target->port_function);
+    if (!function)
+        return;
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) panics = rust_panic_functions(image);
+    g_array_append_val(entries, function->address);
+    g_autoptr(GArray) instructions = code_reachable(image, (CodeRoots){entries, panics, panics});
+    code_constants(image, instructions, constants);
+}
+
+GArray *pair_constants(const Pair *pair) {
+    GArray *constants = g_array_new(false, false, sizeof(uint32_t));
+    const Original *originals[] = {pair->original, pair->versus};
+    for (size_t i = 0; i < G_N_ELEMENTS(originals); i++)
+        if (originals[i])
+            code_constants(originals[i]->engine->image, originals[i]->instructions, constants);
+    if (pair->port)
+        add_port_constants(pair, constants);
+    return constants;
+}

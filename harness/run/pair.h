@@ -1,0 +1,96 @@
+// Two sides of one target, and the case that both get.
+#pragma once
+
+#include "harness/schema/document.h"
+#include "slicefuzz/original.h"
+#include "harness/run/port.h"
+#include "harness/run/filler.h"
+
+#include <jansson.h>
+
+// What the user chose to compare. All of it outlives the pairs.
+typedef struct {
+    Engine *engine; // NULL: the left side is a recorded answer, which the caller loads
+    Engine *versus; // in the port's place, if set; it always runs on Unicorn
+    Port *port;     // the user's, or the same as `reference`
+    Port *reference;
+    Cpu cpu;
+    FloatMode floats;
+    Assets assets;
+    // The user named no image, and `engine` is not 4.3.2. A port is held to 4.3.2 all the same.
+    bool is_stand_in;
+} Sides;
+
+// Urban Terror 4.3.2 for Linux x86-64: what the reference models, and the corpus has recorded.
+bool image_is_modelled(const Image *image);
+
+// Whether a result without this target is incomplete.
+bool sides_owe(const Sides *sides, const Target *target);
+
+// Adds "image", and "versus" or "port", to a JSON object.
+void sides_describe(json_t *object, const Sides *sides);
+
+typedef struct {
+    const Target *target;
+    const Sides *sides;
+    void *input; // write the case here
+    Observation *left, *right;
+    // "original", "recorded" or "reference"; and "reference", "port" or "versus"
+    const char *names[2];
+    Observation *recorded; // room for a recorded answer, once it is needed
+    Comparator comparator;
+    Symptoms symptoms;        // of the last run
+    const Document *document; // likewise, if it was of one
+    int64_t effort;           // of all runs: a measure of their cost that does not vary with load
+    Original *original, *versus;
+    Original *emulated;         // beside an original on the host CPU, once a finding needs checking
+    char *code_hash;            // of the original's slices, once it is needed
+    PortSide *port, *reference; // `reference` only beside a user's port
+    History *history;           // the port's, unless the caller gives it another
+    bool spares_port;           // the reference runs in its place
+    GHashTable *recurring;      // signatures of findings that have shown in a new process
+    char *absence;              // why it has no original, though the sides have an engine
+    FillerCheck *filler_checks[2]; // of each side's original, once a finding needs checking
+} Pair;
+
+// The error says why the target does not apply to these sides. Only one pair at a time can be open
+// on the host CPU.
+Pair *pair_open(const Target *target, const Sides *sides, GError **error);
+// With no original, so only for cases that have answers.
+Pair *pair_open_recorded(const Target *target, const Sides *sides, GError **error);
+// For stored cases: as pair_open(), or else, where a stand-in cannot run the target, recorded.
+Pair *pair_open_for_documents(const Target *target, const Sides *sides, GError **error);
+void pair_close(Pair *pair);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_close)
+
+// Where a stand-in differs from the reference, and a user's port does too, the reference's
+// observation becomes the left one.
+Verdict pair_run(Pair *pair);
+
+// Why the pair cannot run a stored case, or NULL. Free it.
+char *pair_lacks(Pair *pair, const Document *document);
+
+// Loads its case, and its answer if there is no original. A user's port gets its earlier cases
+// first.
+Verdict pair_run_document(Pair *pair, const Document *document);
+
+// The original whose observation is the left or the right one of the last run, or NULL.
+Original *pair_original(const Pair *pair, bool right);
+
+// After pair_run(): whether the right side did as the reference does.
+bool pair_port_matches_reference(Pair *pair);
+Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
+
+// After pair_run(): why the run proves nothing, if an original's answer depends on filler; or NULL.
+char *pair_filler_doubt(Pair *pair);
+
+// After a run that diverged. It is the port's own, or else one that may be known, by the floats of
+// its case. Whoever diagnoses only some cases must not let one class stand for another.
+enum { CLASS_PORTS_OWN = FLOATS_EXACT + 1, CLASS_COUNT };
+unsigned pair_divergence_class(Pair *pair);
+
+// Names the original's code for this target, wherever it lies in the image.
+const char *pair_code_hash(Pair *pair);
+
+// Values (uint32_t) that either side's code compares with, for the mutator.
+GArray *pair_constants(const Pair *pair);

@@ -1,0 +1,226 @@
+// Loading a port's library.
+#include "harness/run/port.h"
+
+#include "emu/machine/memory.h"
+#include "harness/run/port_detach.h"
+#include "harness/run/port_exports.h"
+#include "harness/run/sanitizer_coverage.h"
+#include "harness/base/child.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { LOAD_SECONDS = 20 };
+
+// Holds the user's own LD_PRELOAD while the program starts again.
+#define SAVED_PRELOAD "SLICEFUZZ_SAVED_PRELOAD"
+
+static char *sanitizer_preload;
+
+static bool imports_from(const Image *image, const char *prefix) {
+    for (unsigned i = 0; image && i < image->imports->len; i++)
+        if (g_str_has_prefix(g_array_index(image->imports, Import, i).name, prefix))
+            return true;
+    return false;
+}
+
+static bool is_sanitized(const Image *image) {
+    return imports_from(image, "__asan_") || imports_from(image, "__ubsan_");
+}
+
+static bool has_runtime_for(const Image *image) {
+    return dlsym(RTLD_DEFAULT,
+                 imports_from(image, "__asan_") ? "__asan_init" : "__ubsan_handle_add_overflow");
+}
+
+// The runtime that the port names, or else clang's, whose libraries name none by default.
+static const char *sanitizer_runtime(const Image *image) {
+    bool address = imports_from(image, "__asan_");
+    for (unsigned i = 0; i < image->libraries->len; i++) {
+        const char *name = image->libraries->pdata[i];
+        if (strstr(name, address ? "asan" : "ubsan") && !g_str_has_prefix(name, "libclang_rt"))
+            return name;
+    }
+    return address ? CLANG_ASAN_RUNTIME : CLANG_UBSAN_RUNTIME;
+}
+
+static void prepend_to_variable(const char *name, const char *value) {
+    g_autofree char *joined = g_strjoin(":", value, g_getenv(name), NULL);
+    g_setenv(name, joined, true);
+}
+
+// Other programs that this one starts must not inherit the runtime.
+static void restore_preload(const char *saved) {
+    sanitizer_preload = g_strdup(g_getenv("LD_PRELOAD"));
+    if (*saved)
+        g_setenv("LD_PRELOAD", saved, true);
+    else
+        g_unsetenv("LD_PRELOAD");
+    g_unsetenv(SAVED_PRELOAD);
+}
+
+void port_preload_sanitizers(const char *path, char **argv) {
+    if (g_getenv(SAVED_PRELOAD)) {
+        restore_preload(g_getenv(SAVED_PRELOAD));
+        return;
+    }
+    g_autoptr(Image) image = image_open(path, NULL);
+    if (!is_sanitized(image))
+        return;
+    const char *own = g_getenv("LD_PRELOAD");
+    g_setenv(SAVED_PRELOAD, own ? own : "", true);
+    if (!has_runtime_for(image))
+        prepend_to_variable("LD_PRELOAD", sanitizer_runtime(image));
+    // This library precedes the runtime, whose coverage callbacks would otherwise hide ours.
+    prepend_to_variable("LD_PRELOAD", "libslicefuzz.so");
+    // Ours come first, so that the user's own settings win.
+    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0:halt_on_error=1:"
+                                        "abort_on_error=1:symbolize=0");
+    prepend_to_variable("UBSAN_OPTIONS", "halt_on_error=1:abort_on_error=1:symbolize=0");
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    execv(program, argv);
+}
+
+const char *port_worker_preload(void) {
+    return sanitizer_preload ? sanitizer_preload : g_getenv("LD_PRELOAD");
+}
+
+// A port's own names come before this program's, unless that would hide a runtime's malloc().
+static int binding_of(const Port *port) {
+    void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+    bool is_plain =
+        !is_sanitized(port->image) && dlsym(libc, "malloc") == dlsym(RTLD_DEFAULT, "malloc");
+    return is_plain ? RTLD_DEEPBIND : 0;
+}
+
+static bool is_symbolic(const Port *port) {
+    struct link_map *map;
+    dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
+    for (const Elf64_Dyn *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_SYMBOLIC))
+            return true;
+    return false;
+}
+
+// Without deep binding, the port's calls to such a function would reach this library's.
+static bool check_names(const Port *port, GError **error) {
+    Dl_info own, other;
+    dladdr((void *)port_open, &own);
+    GHashTableIter symbols;
+    g_hash_table_iter_init(&symbols, port->image->symbols);
+    for (char *name; g_hash_table_iter_next(&symbols, (void **)&name, NULL);)
+        if (*name != '_' && dlsym(port->library, name) &&
+            dladdr(dlsym(RTLD_DEFAULT, name), &other) && other.dli_fbase == own.dli_fbase)
+            return error_set(error,
+                             "%s: slicefuzz also has a %s; link the port with -Wl,-Bsymbolic",
+                             port->path, name);
+    return true;
+}
+
+static bool load(Port *port, GError **error) {
+    if (is_sanitized(port->image) && !has_runtime_for(port->image))
+        return error_set(error,
+                         "%s: its sanitizer's runtime is missing: %s; name one in LD_PRELOAD",
+                         port->path, sanitizer_runtime(port->image));
+    int binding = binding_of(port);
+    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding);
+    if (!port->library)
+        return error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
+    return port_check_exports(port, error) &&
+           (binding || is_symbolic(port) || check_names(port, error));
+}
+
+// Loading runs the port's constructors, and an exit(0) there would read as agreement.
+static bool survives_loading(Port *port, GError **error) {
+    bool *survived = pages_allocate(sizeof *survived);
+    pid_t child = child_fork();
+    if (child == 0) {
+        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        alarm(LOAD_SECONDS);
+        load(port, NULL);
+        *survived = true;
+        _exit(0);
+    }
+    child_wait(child);
+    bool loaded = *survived;
+    pages_free(survived, sizeof *survived);
+    return loaded || error_set(error, "%s: it crashed, exited or hung while loading", port->path);
+}
+
+int port_divert_output(void) {
+    int results = dup(STDOUT_FILENO);
+    (void)fflush(stdout);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return results;
+}
+
+void port_restore_output(int results) {
+    (void)fflush(stdout);
+    dup2(results, STDOUT_FILENO);
+    close(results);
+}
+
+__attribute__((weak)) void __lsan_do_leak_check(void);
+
+// A port's destructor could crash, print, or end with a status of its own.
+static void exit_before_destructors(int status, void *unused) {
+    (void)unused;
+    (void)fflush(NULL);
+    if (__lsan_do_leak_check) // its own exit handler is skipped too
+        __lsan_do_leak_check();
+    _exit(status);
+}
+
+// A constructor may print, or change the directory that the user's paths start from.
+static bool load_with_care(Port *port, GError **error) {
+    if (!survives_loading(port, error))
+        return false;
+    int results = port_divert_output(), directory = open(".", O_PATH | O_CLOEXEC);
+    bool loaded = load(port, error);
+    port->float_control = float_control_take();
+    (void)!fchdir(directory);
+    close(directory);
+    port_restore_output(results);
+    on_exit(exit_before_destructors, NULL);
+    return loaded;
+}
+
+Port *port_open(const char *path, bool isolated, GError **error) {
+    g_autoptr(Port) port = g_new0(Port, 1);
+    port->path = g_canonicalize_filename(path, NULL);
+    // Read first: dlopen() would crash on a truncated file.
+    port->image = image_open(port->path, error);
+    if (!port->image)
+        return NULL;
+    if (port->image->format != IMAGE_ELF || port->image->pointer_size != sizeof(void *)) {
+        error_set(error, "%s: a port must be a shared library for x86-64 Linux, and this is %s",
+                  port->path, image_kind(port->image));
+        return NULL;
+    }
+    port->isolated = isolated || is_sanitized(port->image);
+    if (!load_with_care(port, error))
+        return NULL;
+    port_detach(port->library);
+    port->fresh = port->isolated ? NULL : port_state_save(port->library);
+    const void *inside = dlsym(port->library, PORT_VERSION_FUNCTION);
+    if (imports_from(port->image, "__sanitizer_cov_trace_pc"))
+        sanitizer_coverage_expect_pcs(inside);
+    sanitizer_coverage_of(inside, &port->counters, &port->counter_count);
+    return g_steal_pointer(&port);
+}
+
+// The library stays loaded: a fuzzer may still hold its counters.
+void port_close(Port *port) {
+    g_clear_pointer(&port->fresh, port_state_free);
+    g_clear_pointer(&port->image, image_close);
+    g_free(port->path);
+    g_free(port);
+}
+
+bool port_covers(const Port *port, const Target *target) {
+    return dlsym(port->library, target->port_function) != NULL;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "harness/run/port.h"
+
+// Refuses a loaded library whose exports are not those of slicefuzz_port.h.
+bool port_check_exports(const Port *port, GError **error);

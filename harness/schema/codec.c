@@ -1,0 +1,202 @@
+#include "harness/schema/codec.h"
+
+#include <math.h>
+
+// With quarters up to 512, a sum of three products still fits the 24 bits of a float.
+enum { GRID_STEPS_PER_UNIT = 4, GRID_STEPS = 512 * GRID_STEPS_PER_UNIT };
+
+typedef struct {
+    const uint8_t *at, *end;
+    FloatMode floats;
+} Reader;
+
+typedef union {
+    uint32_t word;
+    float real;
+} Bits;
+
+static uint32_t fit_float(FloatMode floats, uint32_t word) {
+    enum { LOWEST_EXPONENT_BIT = 1 << 23 };
+    Bits bits = {word};
+    if (floats == FLOATS_FINITE && !isfinite(bits.real))
+        return word - LOWEST_EXPONENT_BIT;
+    if (floats != FLOATS_EXACT)
+        return word;
+    float steps = bits.real * GRID_STEPS_PER_UNIT;
+    int32_t step = fabsf(steps) <= GRID_STEPS ? (int32_t)steps
+                                              : (int32_t)(word % (2 * GRID_STEPS + 1)) - GRID_STEPS;
+    return (Bits){.real = (float)step / GRID_STEPS_PER_UNIT}.word;
+}
+
+static inline uint32_t fit_range(uint32_t word, int32_t min, int32_t max) {
+    uint32_t span = (uint32_t)max - (uint32_t)min, above = word - (uint32_t)min;
+    return above <= span ? word : (uint32_t)min + above % (span + 1);
+}
+
+uint32_t field_fit(const Field *field, FloatMode floats, uint32_t word) {
+    if (field->type == FIELD_FLOAT)
+        return fit_float(floats, word);
+    return field_has_range(field) ? fit_range(word, field->min, field->max) : word;
+}
+
+// Whether a value's struct has no unused room, so that it is its own packed form.
+static bool is_dense(const Field *field) {
+    if (field->type != FIELD_RECORD)
+        return field->type != FIELD_TEXT;
+    for (const Field *member = field->members; member->name; member++)
+        if (member->capacity || !is_dense(member))
+            return false;
+    return true;
+}
+
+static inline bool may_need_fitting(const Field *field, FloatMode floats) {
+    return field->type == FIELD_FLOAT ? floats != FLOATS_ALL
+                                      : field->type == FIELD_RECORD || field_has_range(field);
+}
+
+// Fits `count` dense values that lie `stride` apart. A record is done a member at a time, so that
+// its table is read once however long the list.
+static void fit_values(const Field *field, FloatMode floats, uint8_t *value, size_t count,
+                       size_t stride) {
+    if (field->type == FIELD_RECORD) {
+        for (const Field *member = field->members; member->name; member++)
+            for (size_t i = 0; may_need_fitting(member, floats) && i < MAX(member->repeat, 1); i++)
+                fit_values(member, floats, value + member->offset + i * member->size, count,
+                           stride);
+    } else if (may_need_fitting(field, floats)) {
+        for (; count--; value += stride)
+            *(uint32_t *)value = field_fit(field, floats, *(uint32_t *)value);
+    }
+}
+
+// Zeros follow the end of the input.
+static inline void read_bytes(Reader *reader, void *to, size_t size) {
+    size_t present = MIN(size, (size_t)(reader->end - reader->at));
+    memcpy(to, reader->at, present);
+    if (present < size)
+        memset((uint8_t *)to + present, 0, size - present);
+    reader->at += present;
+}
+
+static inline uint32_t read_word(Reader *reader) {
+    uint32_t word;
+    if (G_UNLIKELY(reader->end - reader->at < (ptrdiff_t)sizeof word)) {
+        read_bytes(reader, &word, sizeof word);
+        return word;
+    }
+    memcpy(&word, reader->at, sizeof word);
+    reader->at += sizeof word;
+    return word;
+}
+
+static void read_text(Reader *reader, const Field *field, AnyText *text) {
+    uint32_t length = fit_range(read_word(reader), 0, field->longest);
+    read_bytes(reader, text->bytes, text_words(length) * 4);
+    text->length = strnlen(text->bytes, length);
+    memset(text->bytes + text->length, 0, 4 - text->length % 4);
+}
+
+static void read_record(Reader *reader, const Field *field, void *record) {
+    for (; field->name; field++) {
+        uint32_t *first = (uint32_t *)((uint8_t *)record + field->offset);
+        if (field->capacity)
+            *first = fit_range(read_word(reader), field->least, field->capacity);
+        uint32_t count;
+        uint8_t *value = field_values(field, record, &count);
+        if (count > 1 && is_dense(field)) {
+            read_bytes(reader, value, (size_t)count * field->size);
+            fit_values(field, reader->floats, value, count, field->size);
+            continue;
+        }
+        for (; count--; value += field->size) {
+            if (field->type == FIELD_RECORD)
+                read_record(reader, field->members, value);
+            else if (field->type == FIELD_TEXT)
+                read_text(reader, field, (AnyText *)value);
+            else
+                *(uint32_t *)value = field_fit(field, reader->floats, read_word(reader));
+        }
+    }
+}
+
+const char *case_constrain(const Target *target, FloatMode floats, void *input) {
+    const char *rule = target->constrain ? target->constrain(input) : NULL;
+    bool was_inexact = floats == FLOATS_EXACT && target->keep_exact && target->keep_exact(input);
+    return was_inexact && !rule ? "its results must be exact too" : rule;
+}
+
+static void read_case(const Target *target, FloatMode floats, const void *bytes, size_t size,
+                      void *input) {
+    const uint8_t *start = size ? bytes : (const uint8_t *)"";
+    read_record(&(Reader){start, start + size, floats}, target->fields, input);
+}
+
+const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
+                        void *input) {
+    read_case(target, floats, bytes, size, input);
+    return case_constrain(target, floats, input);
+}
+
+void case_unpack_as_stored(const Target *target, GBytes *packed, void *input) {
+    read_case(target, FLOATS_ALL, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), input);
+}
+
+static uint32_t *write_record(uint32_t *out, const Field *field, const void *record) {
+    for (; field->name; field++) {
+        uint32_t count;
+        const uint8_t *value = field_values(field, (void *)record, &count);
+        if (field->capacity)
+            *out++ = count;
+        if (field->size == sizeof *out && count == 1)
+            out = put_words(out, value, 1);
+        else if (is_dense(field))
+            out = put_words(out, value, count * field->size / 4);
+        else
+            for (; count--; value += field->size)
+                out = field->type == FIELD_RECORD
+                          ? write_record(out, field->members, value)
+                          : put_words(out, value, 1 + text_words(((AnyText *)value)->length));
+    }
+    return out;
+}
+
+size_t case_encode(const Target *target, const void *input, void *bytes) {
+    return (uint8_t *)write_record(bytes, target->fields, input) - (uint8_t *)bytes;
+}
+
+GBytes *case_pack(const Target *target, const void *input) {
+    g_autofree void *bytes = g_malloc(target->case_size);
+    return g_bytes_new(bytes, case_encode(target, input, bytes));
+}
+
+void case_unpack(const Target *target, GBytes *packed, void *input) {
+    case_decode(target, FLOATS_ALL, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed),
+                input);
+}
+
+bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed) {
+    if (floats == FLOATS_ALL)
+        return true;
+    g_autofree void *input = g_malloc(target->case_size);
+    case_decode(target, floats, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), input);
+    g_autoptr(GBytes) fitted = case_pack(target, input);
+    return g_bytes_equal(fitted, packed);
+}
+
+static FloatMode narrowest_floats(const Field *field, const void *record, FloatMode floats) {
+    for (; field->name && floats != FLOATS_ALL; field++) {
+        uint32_t count;
+        const uint8_t *value = field_values(field, (void *)record, &count);
+        for (; count--; value += field->size)
+            if (field->type == FIELD_RECORD)
+                floats = narrowest_floats(field->members, value, floats);
+            else if (field->type == FIELD_FLOAT)
+                while (fit_float(floats, *(const uint32_t *)value) != *(const uint32_t *)value)
+                    floats--;
+    }
+    return floats;
+}
+
+FloatMode case_floats(const Target *target, const void *input) {
+    return narrowest_floats(target->fields, input, FLOATS_EXACT);
+}

@@ -1,0 +1,29 @@
+// Cases to and from their packed form. Any bytes decode to a valid case, and every one encodes.
+#pragma once
+
+#include "slicefuzz/target.h"
+
+// Stored campaigns keep packed cases. A change to this form, or to a target's fields, raises it.
+enum { CODEC_VERSION = 1 };
+
+// Returns the rule of the target that the bytes broke, if any. The case is valid either way.
+const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
+                        void *input);
+
+// Makes a changed case keep the target's rules again. Returns the one that it broke, if any.
+const char *case_constrain(const Target *target, FloatMode floats, void *input);
+
+// `bytes` is word-aligned, with room for target->case_size. Returns how many it used.
+size_t case_encode(const Target *target, const void *input, void *bytes);
+GBytes *case_pack(const Target *target, const void *input);
+void case_unpack(const Target *target, GBytes *packed, void *input);
+void case_unpack_as_stored(const Target *target, GBytes *packed, void *input); // no rule applied
+
+// Whether `floats` allows every float of the case.
+bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed);
+
+// The narrowest mode that allows each float of the case, whatever the target computes from them.
+FloatMode case_floats(const Target *target, const void *input);
+
+// The value that stands for `word` in a field.
+uint32_t field_fit(const Field *field, FloatMode floats, uint32_t word);

@@ -1,0 +1,72 @@
+// Cases in files. A file is one or more JSON objects, so a case file, a finding and a corpus in
+// JSON Lines all read alike. docs/formats.md describes them.
+#pragma once
+
+#include "slicefuzz/target.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+enum { DOCUMENT_FORMAT = 1, DOCUMENT_MAX_FILE_SIZE = 256 << 20 };
+
+#define CAMPAIGN_STATE "campaign.json"
+#define CAMPAIGN_FINDINGS "findings"
+
+bool campaign_exists(const char *directory);
+
+// A packed case, so many times in a row.
+typedef struct {
+    GBytes *input;
+    uint32_t times;
+} Repeat;
+enum { MAX_REPEATS = INT32_MAX };
+GArray *repeats_new(void);
+
+typedef struct {
+    const Target *target;
+    char *name;      // of a boundary or regression case, or NULL
+    GBytes *input;   // packed
+    GBytes *answer;  // the recorded observation, or NULL: a word with its outcome, then its events
+    json_t *extra;   // the "finding" or "known" member, under that key; or NULL
+    char *place;     // "file:line"
+    GArray *earlier; // of Repeat: cases that a port gets first; or NULL
+    bool is_generated; // it is from a queue, or is a line as `corpus` writes them
+} Document;
+
+Document *document_new(const Target *target, const void *input);
+void document_free(Document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
+GPtrArray *documents_new(void);
+
+// Appends the documents of a file, or of each .json and .jsonl file under a directory. A campaign's
+// directory gives its findings. What is not read is named on standard error.
+bool documents_read(GPtrArray *documents, const char *path, GError **error);
+bool documents_read_file(GPtrArray *documents, const char *path, GError **error);
+
+// Likewise, and each campaign also gives what `read_queues` appends.
+typedef bool QueueReader(GPtrArray *documents, const char *campaign, GError **error);
+bool documents_read_with(GPtrArray *documents, const char *path, QueueReader *read_queues,
+                         GError **error);
+
+bool document_is_file_name(const char *path);
+
+// The file of its place.
+char *document_path(const Document *document);
+
+// `terse` leaves out the fields of the case that have their default.
+json_t *document_to_json(const Document *document, bool terse);
+
+void document_record_answer(Document *document, const Observation *seen);
+void document_load_answer(const Document *document, Observation *seen);
+
+json_t *observation_to_json(const Target *target, const Observation *seen);
+
+// Text that ends in a newline: one line, or indented. Floats survive the round trip.
+char *json_to_text(const json_t *value, bool indented);
+
+// A JSON string from a path or other bytes. Those that are not UTF-8 are spelt as \xe9.
+json_t *json_text(const char *text);
+
+// A string member of an object, or "".
+const char *json_text_of(const json_t *object, const char *key);

@@ -1,0 +1,68 @@
+#include "slicefuzz/observation.h"
+
+#include <string.h>
+
+#define FORMATTED_FIELDS                                                                           \
+    {"text", FIELD_TEXT}, {"integers", FIELD_INTEGER, ANY_COUNT},                                  \
+        {"reals", FIELD_DOUBLE, ANY_COUNT}, {                                                      \
+        "texts", FIELD_TEXT, ANY_COUNT                                                             \
+    }
+
+const EventType common_events[EVENT_FIRST_OWN] = {
+    [EVENT_MESSAGE] = {"message", FIELDS({"channel", FIELD_INTEGER, NAMES("console", "developer")},
+                                         FORMATTED_FIELDS)},
+    [EVENT_ERROR] = {"error", FIELDS({"code", FIELD_INTEGER}, FORMATTED_FIELDS)},
+    [EVENT_STRAY_WRITE] = {"stray_write",
+                           FIELDS({"near", FIELD_TEXT}, {"offset", FIELD_INTEGER},
+                                  {"byte", FIELD_WORD}),
+                           .concern = "stray writes", .is_output = true},
+    // Only if a port has left it changed.
+    [EVENT_FLOAT_CONTROL] = {"float_control", FIELDS({"mxcsr", FIELD_WORD}, {"x87", FIELD_WORD}),
+                             .concern = "float control", .is_output = true},
+};
+
+void observation_clear(Observation *seen) {
+    memset(seen, 0, offsetof(Observation, detail) + 1);
+}
+
+void observation_copy(Observation *to, const Observation *from) {
+    memcpy(to, from, offsetof(Observation, words) + from->used * sizeof *from->words);
+}
+
+const char *outcome_name(Outcome outcome) {
+    static const char *const names[] = {"returned", "error", "fault", "budget", "inconclusive"};
+    return names[outcome];
+}
+
+uint32_t *observe_begin(Observation *seen, uint32_t type) {
+    return observe(seen, type, 0) - 1;
+}
+
+void observe_append(Observation *seen, const void *words, uint32_t count) {
+    put_words(seen->words + seen->used, words, count);
+    seen->used += count;
+}
+
+void observe_append_word(Observation *seen, uint32_t word) {
+    seen->words[seen->used++] = word;
+}
+
+void observe_append_text(Observation *seen, const char *text, size_t length) {
+    observe_append_word(seen, length);
+    uint32_t *words = seen->words + seen->used;
+    words[length / 4] = 0;
+    memcpy(words, text, length);
+    seen->used += text_words(length);
+}
+
+void observe_end(Observation *seen, uint32_t *event) {
+    *event |= (uint32_t)(seen->words + seen->used - event - 1) << EVENT_TYPE_BITS;
+}
+
+void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte) {
+    uint32_t *event = observe_begin(seen, EVENT_STRAY_WRITE);
+    observe_append_text(seen, near, strlen(near));
+    observe_append_word(seen, offset);
+    observe_append_word(seen, byte);
+    observe_end(seen, event);
+}

@@ -1,0 +1,44 @@
+// Makes a case smaller and plainer by its fields, for as long as some property holds.
+#pragma once
+
+#include "slicefuzz/target.h"
+
+typedef struct {
+    const Target *target;
+    FloatMode floats;
+    void *input;                  // changed in place
+    bool (*holds)(void *context); // of the case now in `input`
+    void *context;
+    int64_t budget;        // nothing more is tried once `effort` has passed it
+    const int64_t *effort; // optional; `holds` adds to it
+    // Internal: the last case that was kept, packed.
+    void *kept;
+    size_t kept_size;
+} Shrinker;
+
+void shrinker_init(Shrinker *shrinker);
+void shrinker_free(Shrinker *shrinker);
+
+bool shrinker_is_spent(const Shrinker *shrinker);
+
+void shrinker_keep(Shrinker *shrinker);
+void shrinker_undo(Shrinker *shrinker);
+
+// Removes items of lists and characters of texts. Returns whether it removed any.
+bool shrink_lengths(Shrinker *shrinker);
+
+// Moves numbers towards their defaults, and characters towards 'a'.
+bool shrink_values(Shrinker *shrinker);
+
+// A list, text or number in the case.
+typedef struct {
+    const Field *field;
+    void *at;
+    bool is_list;
+} Spot;
+
+GArray *case_spots(const Target *target, void *input);
+
+static inline bool spot_is_number(const Spot *spot) {
+    return !spot->is_list && spot->field->type != FIELD_TEXT;
+}

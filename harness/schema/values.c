@@ -1,0 +1,165 @@
+#include "harness/schema/values.h"
+
+#include "harness/schema/codec.h"
+
+#define PICK(random, array) ((array)[random_below(random, G_N_ELEMENTS(array))])
+
+static const uint32_t edge_integers[] = {0,          1,          -1,         -2,        0x7f,
+                                         0x80,       0xff,       0x100,      0x101,     0x7fff,
+                                         0x8000,     0xffff,     0x10000,    0x10001,   0xffffff00,
+                                         0xffff0000, 0x7fffffff, 0x80000000, 0x80000001};
+
+static const uint32_t edge_floats[] = {
+    0x80000000, 0x00000001, 0x007fffff, 0x00800000, 0x7f7fffff, 0xff7fffff, 0x7f800000, 0xff800000,
+    0x7fc00000, 0xffc00001, 0x7f800001, 0x4b800000, 0x4f000000, 0xcf000000, 0x3f7fffff, 0x33800000};
+
+static uint32_t bits_of(float real) {
+    uint32_t word;
+    memcpy(&word, &real, sizeof word);
+    return word;
+}
+
+static uint32_t draw_constant(Mutator *mutator) {
+    Random *random = &mutator->random;
+    if (!mutator->constant_count)
+        return random_word(random);
+    uint32_t constant = mutator->constants[random_below(random, mutator->constant_count)];
+    return random_one_in(random, 4) ? constant + random_below(random, 3) - 1 : constant;
+}
+
+static uint32_t draw_float(Mutator *mutator) {
+    Random *random = &mutator->random;
+    int32_t any = (int32_t)random_word(random);
+    switch (random_below(random, 16)) {
+    case 0:
+        return PICK(random, edge_floats);
+    case 1:
+        return random_one_in(random, 2) ? (uint32_t)any : draw_constant(mutator);
+    case 2:
+    case 3:
+        return 0;
+    case 4:
+    case 5:
+    case 6:
+        return bits_of((float)(any % 5) / 4);
+    case 7:
+    case 8:
+    case 9:
+        return bits_of((float)(any % 300));
+    case 10:
+    case 11:
+    case 12:
+        return bits_of((float)any / 0x1p31F);
+    default:
+        return bits_of((float)any / 0x1p22F);
+    }
+}
+
+static uint32_t draw_integer(Mutator *mutator, const Field *field) {
+    Random *random = &mutator->random;
+    if (field->rarely_set && !random_one_in(random, 8))
+        return field_default(field);
+    uint32_t choice = random_below(random, field->hint_count ? 20 : 8);
+    if (choice >= 8)
+        return field->hints[random_below(random, field->hint_count)];
+    if (field->names || choice == 0)
+        return random_word(random);
+    switch (choice) {
+    case 1:
+        return PICK(random, edge_integers);
+    case 2:
+        return draw_constant(mutator);
+    case 3:
+        if (field_has_range(field))
+            return random_one_in(random, 2) ? field->min : field->max;
+        return 1U << random_below(random, 32);
+    case 4:
+        return random_below(random, 1024);
+    default:
+        return field_default(field) + random_below(random, 9) - !field_has_range(field);
+    }
+}
+
+uint32_t mutator_draw(Mutator *mutator, const Field *field) {
+    uint32_t word = field->type == FIELD_FLOAT ? draw_float(mutator) : draw_integer(mutator, field);
+    return field_fit(field, mutator->floats, word);
+}
+
+uint32_t mutator_nudge(Mutator *mutator, const Field *field, uint32_t word) {
+    Random *random = &mutator->random;
+    switch (random_below(random, 8)) {
+    case 0:
+        word += random_one_in(random, 2) ? 1 : -1; // for a float, the next one
+        break;
+    case 1:
+        word ^= 1U << random_below(random, 32);
+        break;
+    case 2:
+        word = draw_constant(mutator);
+        break;
+    default:
+        return mutator_draw(mutator, field);
+    }
+    return field_fit(field, mutator->floats, word);
+}
+
+static char draw_character(Random *random) {
+    static const char likely[] = "aabcxyzABZ0123456789_-+. e\"\\;%@[`{";
+    return random_one_in(random, 8) ? (char)(1 + random_below(random, 255))
+                                    : likely[random_below(random, sizeof likely - 1)];
+}
+
+static void resize_text(Random *random, const Field *field, AnyText *text, uint32_t length) {
+    length = MIN(length, field->longest);
+    char filler = draw_character(random);
+    for (uint32_t i = text->length; i < length; i++)
+        text->bytes[i] = i - text->length < 8 ? draw_character(random) : filler;
+    text->length = length;
+    memset(text->bytes + length, 0, 4 - length % 4);
+}
+
+static uint32_t draw_length(Random *random, const Field *field) {
+    if (field->hint_count && random_one_in(random, field->samples ? 3 : 2))
+        return field->hints[random_below(random, field->hint_count)];
+    return random_below(random, random_one_in(random, 8) ? field->longest + 1 : 12);
+}
+
+void mutator_draw_text(Mutator *mutator, const Field *field, AnyText *text) {
+    Random *random = &mutator->random;
+    text->length = 0;
+    if (field->samples && !random_one_in(random, 8)) {
+        const char *sample =
+            field->samples[random_below(random, g_strv_length((char **)field->samples))];
+        text->length = strnlen(sample, field->longest);
+        memcpy(text->bytes, sample, text->length);
+        resize_text(random, field, text, text->length);
+    } else {
+        resize_text(random, field, text, draw_length(random, field));
+    }
+}
+
+void mutator_edit_text(Mutator *mutator, const Field *field, AnyText *text) {
+    Random *random = &mutator->random;
+    char *character = &text->bytes[random_below(random, text->length)];
+    switch (random_below(random, text->length ? 7 : 4)) {
+    case 0:
+    case 1:
+        mutator_draw_text(mutator, field, text);
+        break;
+    case 2:
+        resize_text(random, field, text, draw_length(random, field));
+        break;
+    case 3:
+        resize_text(random, field, text, text->length + 1);
+        break;
+    case 4:
+        resize_text(random, field, text, text->length - 1);
+        break;
+    case 5:
+        *character =
+            g_ascii_isalpha(*character) ? *character ^ ('a' - 'A') : draw_character(random);
+        break;
+    default:
+        *character = draw_character(random);
+    }
+}

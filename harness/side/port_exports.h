@@ -1,6 +1,0 @@
-#pragma once
-
-#include "harness/side/port.h"
-
-// Refuses a loaded library whose exports are not those of slicefuzz_port.h.
-bool port_check_exports(const Port *port, GError **error);

@@ -1,8 +1,0 @@
-// Differences between builds that have been explained, from crashes/known/.
-#pragma once
-
-#include "harness/verdict/pair.h"
-
-// The cause of an entry that lists the signature for the code of the pair's original, and that the
-// packed case fits; or NULL.
-const char *known_cause(const char *signature, GBytes *input, Pair *pair);

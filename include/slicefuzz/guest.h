@@ -1,0 +1,33 @@
+// Where guest code finds the case and the observation, and what it may ask of the host.
+#pragma once
+
+#include "slicefuzz/mailbox.h"
+#include "slicefuzz/observation.h"
+
+// The low bits differ, so that the busy pages do not share an entry of Unicorn's TLB.
+// The guest program itself is linked at 0x61010000.
+#define GUEST_CASE 0x62020000
+#define GUEST_OBSERVATION 0x64060000
+#define GUEST_PARAMETERS 0x66008000
+#define GUEST_WRITABLE 0x680a0000
+#define GUEST_READ_ONLY 0x700c0000
+#define GUEST_RECORD_ROOM 0x7000000 // in each of those two
+
+enum { HOST_MESSAGE, HOST_ERROR, HOST_STRTOD, HOST_STRTOL, HOST_TARGET };
+
+#ifdef GUEST_ON_HOST // for the benchmark's baseline
+extern const void *guest_case;
+extern Observation *guest_seen;
+extern const uint64_t *guest_parameters;
+#elif defined GUEST
+#define guest_case ((const void *)GUEST_CASE)
+#define guest_seen ((Observation *)GUEST_OBSERVATION)
+#define guest_parameters ((const uint64_t *)GUEST_PARAMETERS) // set by the target's prepare()
+
+// The caller has put its values in the mailbox.
+static inline uint64_t guest_ask_host(uint32_t request) {
+    mailbox->request = request;
+    machine_call_host();
+    return mailbox->values[0];
+}
+#endif

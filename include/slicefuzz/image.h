@@ -1,0 +1,69 @@
+// An x86 executable or shared library, loaded and relocated, in a form common to all formats.
+#pragma once
+
+#include "slicefuzz/error.h"
+
+#include <stdint.h>
+
+enum {
+    IMAGE_MAX_FILE_SIZE = 256 << 20,
+    IMAGE_MAX_SPAN = 512 << 20, // from the lowest address to the highest
+    // Position-independent files are moved here, so that a null pointer still faults.
+    IMAGE_BIAS = 0x10000000,
+};
+
+typedef enum { IMAGE_ELF, IMAGE_PE, IMAGE_MACHO } ImageFormat;
+
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4 };
+
+typedef struct {
+    uint64_t address, size;
+    uint64_t file_offset, file_size; // zeros follow the first file_size bytes
+    uint8_t *bytes;                  // file_size bytes, relocated
+    int access;
+} Segment;
+
+typedef struct {
+    const char *name; // as in C, without a format's leading underscore; NULL for a bare bound
+    uint64_t address;
+    uint64_t size;    // never 0 for a function: it runs to the next one if the format does not say
+    bool is_landmark; // a variable that is known with or without symbols: see code_name
+} Symbol;
+
+// A pointer that the system's loader would fill in.
+typedef struct {
+    const char *name; // as in C: no leading underscore of the format, no version or `$` suffix
+    uint64_t slot;
+} Import;
+
+typedef struct {
+    char *path;
+    char sha256[65]; // of the whole file
+    ImageFormat format;
+    unsigned pointer_size;
+    uint64_t bias;        // added to every address of the file; users see addresses without it
+    GArray *segments;     // of Segment, ascending, never overlapping; two may share a page
+    GArray *functions;    // of Symbol, ascending, one per address: from symbols and unwind tables
+    GArray *imports;      // of Import
+    GHashTable *symbols;  // name to Symbol, for functions and data, local ones included
+    GPtrArray *libraries; // names of the shared libraries that an ELF file needs
+    GStringChunk *names;
+    uint64_t got;          // the global offset table of a position-independent i386 file, or 0
+    GHashTable *pic_bases; // a function's address to a GArray; code_pic_base fills it
+} Image;
+
+// A universal Mach-O file gives its x86-64 part, or else its i386 part.
+Image *image_open(const char *path, GError **error);
+Image *image_parse(const char *path, const uint8_t *bytes, size_t size, GError **error);
+void image_close(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
+
+// "ELF64", "ELF32", "PE32", "Mach-O i386" or "Mach-O x86-64".
+const char *image_kind(const Image *image);
+
+const Symbol *image_symbol(const Image *image, const char *name);
+const Symbol *image_function_at(const Image *image, uint64_t address); // the one that holds it
+const Segment *image_segment_at(const Image *image, uint64_t address);
+
+// The file's bytes from `address` to the end of their segment, or NULL.
+uint8_t *image_bytes(const Image *image, uint64_t address, size_t *available);

@@ -1,0 +1,98 @@
+// What one side did with a case: a stream of events, which are its service requests and then its
+// outputs. Freestanding: services append to it in the guest and on the host with the same code.
+#pragma once
+
+#include "slicefuzz/schema.h"
+
+// Unwritten memory holds this, on both sides.
+enum { PATTERN_BYTE = 0xa5 };
+#define PATTERN_WORD 0xa5a5a5a5U
+#define PATTERN_POINTER 0xa5a5a5a5a5a5a5a5U
+
+typedef struct {
+    const char *name; // NULL ends a table
+    const Field *fields;
+    // Differences with one concern can cause each other, so triage looks for one cause among them.
+    // A field has its event's concern unless it names its own.
+    const char *concern;
+    bool is_output;
+} EventType;
+
+// Events of every target. A target's own are numbered from EVENT_FIRST_OWN.
+enum { EVENT_MESSAGE, EVENT_ERROR, EVENT_STRAY_WRITE, EVENT_FLOAT_CONTROL, EVENT_FIRST_OWN };
+
+typedef enum {
+    OUTCOME_RETURNED,
+    OUTCOME_ERROR, // the engine's own: the error event has its code and text
+    OUTCOME_FAULT,
+    OUTCOME_BUDGET,
+    OUTCOME_INCONCLUSIVE,
+} Outcome;
+
+enum {
+    OBSERVATION_BYTES = 16 << 20, // a side that fills it has spent its budget
+    EVENT_TYPE_BITS = 8,
+};
+
+typedef struct {
+    uint32_t used;        // words
+    uint32_t outcome;     // an Outcome
+    uint32_t progress[6]; // for services to keep their place in; 0 when a case starts
+    char detail[480];     // about a fault or an inconclusive run; never compared
+    // Each event is a word with its type and, above that, its length; then its packed fields.
+    uint32_t words[(OBSERVATION_BYTES - 512) / 4];
+} Observation;
+
+// Starts an event of `count` words, and returns them for the caller to fill. Nothing is checked:
+// an inaccessible page follows the observation, and the fault there is a spent budget.
+static inline uint32_t *observe(Observation *seen, uint32_t type, uint32_t count) {
+    uint32_t *event = seen->words + seen->used;
+    seen->used += 1 + count;
+    event[0] = type | count << EVENT_TYPE_BITS;
+    return event + 1;
+}
+
+static inline void observe_word(Observation *seen, uint32_t type, uint32_t word) {
+    *observe(seen, type, 1) = word;
+}
+
+// Copies words, as bits, and returns the place after them.
+static inline uint32_t *put_words(uint32_t *to, const void *from, uint32_t count) {
+    __builtin_memcpy(to, from, count * sizeof *to);
+    return to + count;
+}
+
+#ifndef GUEST
+#include "slicefuzz_port.h"
+
+static inline uint32_t event_type(const uint32_t *event) {
+    return *event & ((1U << EVENT_TYPE_BITS) - 1);
+}
+
+static inline const uint32_t *event_next(const uint32_t *event) {
+    return event + 1 + (*event >> EVENT_TYPE_BITS);
+}
+
+extern const EventType common_events[EVENT_FIRST_OWN];
+
+void observation_clear(Observation *seen);
+void observation_copy(Observation *to, const Observation *from);
+const char *outcome_name(Outcome outcome);
+
+// For events of unknown length: begin, append, end.
+uint32_t *observe_begin(Observation *seen, uint32_t type);
+void observe_append(Observation *seen, const void *words, uint32_t count);
+void observe_append_word(Observation *seen, uint32_t word);
+void observe_append_text(Observation *seen, const char *text, size_t length);
+void observe_end(Observation *seen, uint32_t *event);
+
+void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte);
+
+// Gives the arguments of a printf-style call. `kinds` has 's', 'f', or an integer's letter for
+// each.
+typedef void ArgumentReader(void *context, const char *kinds, sf_argument *arguments);
+
+// Records a message (`code` is its channel) or an engine error. Returns false for a null text.
+bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const char *source,
+                       ArgumentReader *read, void *context);
+#endif

@@ -1,0 +1,80 @@
+// A target's file is compiled three times: for the host, and with GUEST defined for each guest.
+#pragma once
+
+#include "slicefuzz/observation.h"
+#include "slicefuzz/guest.h"
+#include "slicefuzz_port.h"
+
+#ifndef GUEST
+#include "slicefuzz/error.h"
+#include "packs/urt/asset/assets.h"
+#include "slicefuzz/random.h"
+
+typedef struct Original Original;
+typedef struct PortSide PortSide;
+typedef struct Mutator Mutator;
+
+// A smaller target that runs some of the same code. Its findings whose symptom matches `theirs` (a
+// regular expression) are taken to be the cause of those that match `ours`.
+typedef struct {
+    const char *target, *theirs, *ours;
+} Overlap;
+
+#define OVERLAPS(...) .overlaps = ((const Overlap[]){__VA_ARGS__, {0}})
+
+typedef struct Target {
+    const char *name, *summary;
+
+    const Field *fields;
+    size_t case_size;
+    const EventType *events; // its own, from EVENT_FIRST_OWN
+    const char *concern;     // of messages, errors and whatever else names none
+    const char *sweep;       // its domain: terms as for --vary, with a space between them
+    const Overlap *overlaps; // optional
+    bool is_build_specific;  // it describes one compiler's output, so no image owes it
+
+    // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
+    const char *(*constrain)(void *input);
+    // Optional. Brings a case that an earlier release stored, and the events of its answer, within
+    // today's rules. Returns what it changed, if anything.
+    const char *(*migrate)(void *input, uint32_t *events, const uint32_t *end);
+    // Optional. For --floats exact: keeps what the slice computes on the grid as well. Returns
+    // whether it had to change the case.
+    bool (*keep_exact)(void *input);
+    // Optional. A mutation that knows more than the fields say.
+    void (*aim)(void *input, Mutator *mutator);
+    // Optional. Cuts most slow cases down once they are bred, so that they do not take all the
+    // time.
+    void (*thin)(void *input, Random *random);
+    // Optional. Makes a new or changed case name the user's map or game, and no other.
+    void (*bind)(void *input, const Assets *assets);
+    // Optional. Says what a case names that is not among the assets, or returns NULL. Free it.
+    char *(*lacks)(const void *input, const Assets *assets);
+
+    // Declares the slices, services and memory. Fails, with the reason, if the image does not fit.
+    bool (*prepare)(Original *original, GError **error);
+    // Optional. Runs once the machine has started, and may call guest code.
+    bool (*start)(Original *original, GError **error);
+    void (*run_original)(Original *original, const void *input);
+
+    const char *port_function;
+    void (*run_port)(PortSide *port, const void *input);
+} Target;
+
+enum { MAX_TARGETS = 64 };
+extern const Target *const targets[]; // NULL ends them
+
+unsigned target_index(const Target *target);
+
+// Letter case is ignored.
+const Target *target_named(const char *name, GError **error);
+
+// Whether the case runs on the user's map, or on their game.
+typedef struct {
+    bool map, game;
+} AssetUse;
+AssetUse target_asset_use(const Target *target, const void *input, const Assets *assets);
+
+// NULL past the last.
+const EventType *target_event(const Target *target, uint32_t type);
+#endif

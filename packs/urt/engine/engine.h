@@ -1,0 +1,55 @@
+// Where things are in an engine image. Targets ask here, and hold no address or offset themselves.
+#pragma once
+
+#include "slicefuzz/image.h"
+#include "packs/urt/asset/assets.h"
+#include "packs/urt/engine/layout.h"
+
+// A function or global, under its name in the engine. Order: as `inspect` lists them.
+// clang-format off
+#define ENGINE_SITES(X)                                                                            \
+    X(Com_Error) X(Com_Printf) X(Com_DPrintf) X(Q_strncpyz)                                        \
+    X(SV_LinkEntity) X(SV_UnlinkEntity) X(SV_SvEntityForGentity) X(SV_GentityNum)                  \
+    X(SV_ClipMoveToEntities) X(SV_AreaEntities) X(SV_AreaEntities_r) X(SV_ClearWorld)              \
+    X(CM_LeafArea) X(CM_LeafCluster) X(CM_StoreLeafs) X(CM_BoxLeafnums) X(BoxOnPlaneSide)          \
+    X(CM_InlineModel) X(CM_TempBoxModel) X(CM_TransformedBoxTrace) X(CM_ModelBounds)               \
+    X(Cvar_Update) X(Cvar_Get) X(Cvar_Register) X(Cvar_Set) X(Cvar_Set2)                           \
+    X(CopyString) X(Z_Free) X(Hunk_Alloc)                                                          \
+    X(VM_PrepareInterpreter) X(VM_CallInterpreted) X(SV_GameSystemCalls)                           \
+    X(sv) X(cm) X(sv_worldSectors) X(sv_numworldSectors) X(cvar_indexes) X(cvar_numIndexes)    \
+    X(cvar_vars) X(cvar_modifiedFlags) X(cvar_cheats) X(hashTable) X(currentVM) X(vm_debugLevel)
+
+// clang-format on
+
+#define X(name) SITE_##name,
+typedef enum { ENGINE_SITES(X) SITE_COUNT } Site;
+#undef X
+
+typedef struct Engine {
+    Image *image;
+    Layout layout;
+    uint64_t sites[SITE_COUNT];       // 0 where not found
+    char *missing[SITE_COUNT];        // why not
+    char *misfits[SITE_COUNT];        // why it does not fit `layout`, or NULL
+    bool takes_registers[SITE_COUNT]; // an i386 function that has arguments there
+    bool found_by_symbol[SITE_COUNT];
+    Assets assets; // what it runs with; the caller sets and owns them
+} Engine;
+
+// Fails for a file that is no executable or holds no engine. Functions found without symbols get
+// their names in the image, for disassembly.
+Engine *engine_open(const char *path, GError **error);
+void engine_close(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_close)
+
+const char *engine_site_name(Site site);
+bool engine_site_is_function(Site site); // or else a global
+
+// Keeps the first reason that is given for a site.
+void engine_note_misfit(Engine *engine, Site site, const char *reason);
+
+// Whether every listed site was found, fits `layout` and can be called. The error says why not,
+// without the image's path.
+bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error);
+#define ENGINE_REQUIRE(engine, error, ...)                                                         \
+    engine_require(engine, (Site[]){__VA_ARGS__}, G_N_ELEMENTS(((Site[]){__VA_ARGS__})), error)

@@ -1,0 +1,136 @@
+#include "harness/schema/document.h"
+#include "harness/cli/options.h"
+#include "packs/urt/qvm/probe.h"
+#include "packs/urt/qvm/report.h"
+
+// Decimal or 0x hexadecimal, signed or unsigned.
+static bool parse_word(const char *option, const char *text, int32_t *word, GError **error) {
+    bool is_hexadecimal = g_ascii_strncasecmp(text, "0x", 2) == 0;
+    gint64 number;
+    if (!g_ascii_string_to_signed(is_hexadecimal ? text + 2 : text, is_hexadecimal ? 16 : 10,
+                                  INT32_MIN, UINT32_MAX, &number, NULL))
+        return error_set(error, "%s takes a 32-bit number, not \"%s\"", option, text);
+    *word = (int32_t)number;
+    return true;
+}
+
+// A function's first instruction, or trap:N.
+static bool parse_target(const char *option, const char *text, int32_t *target, GError **error) {
+    static const char prefix[] = "trap:";
+    if (g_ascii_strncasecmp(text, prefix, strlen(prefix)) != 0)
+        return parse_word(option, text, target, error);
+    if (!parse_word(option, text + strlen(prefix), target, error))
+        return false;
+    *target = QVM_TRAP_TARGET(*target);
+    return *target < 0 || error_set(error, "%s: traps are numbered from 0", option);
+}
+
+typedef bool KeyParser(const char *option, const char *text, int32_t *key, GError **error);
+
+static bool parse_settings(const char *option, char **texts, KeyParser *parse_key, GArray *settings,
+                           GError **error) {
+    for (; texts && *texts; texts++) {
+        g_auto(GStrv) parts = g_strsplit(*texts, "=", 2);
+        QvmSetting setting;
+        if (g_strv_length(parts) != 2)
+            return error_set(error, "%s takes two numbers joined by =, not \"%s\"", option, *texts);
+        if (!parse_key(option, parts[0], &setting.key, error) ||
+            !parse_word(option, parts[1], &setting.value, error))
+            return false;
+        g_array_append_val(settings, setting);
+    }
+    return true;
+}
+
+static bool parse_probe(const Options *options, QvmProbe *probe, GError **error) {
+    for (int i = 0; options->call_arguments && options->call_arguments[i]; i++) {
+        if (i == INTERPRETER_ARGUMENTS)
+            return error_set(error, "a function takes at most %d --arg", INTERPRETER_ARGUMENTS);
+        if (!parse_word("--arg", options->call_arguments[i], &probe->arguments[i], error))
+            return false;
+    }
+    return parse_word("--call", options->call, &probe->entry, error) &&
+           parse_settings("--word", options->words, parse_word, probe->words, error) &&
+           parse_settings("--returns", options->returns, parse_target, probe->returns, error);
+}
+
+static ExitStatus print_json(json_t *report) {
+    cli_print_json(report);
+    json_decref(report);
+    return EXIT_AGREE;
+}
+
+static ExitStatus call_function(const Options *options, const Qvm *qvm) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) words = g_array_new(false, false, sizeof(QvmSetting));
+    g_autoptr(GArray) returns = g_array_new(false, false, sizeof(QvmSetting));
+    QvmProbe probe = {qvm, .words = words, .returns = returns, .is_shallow = options->shallow};
+    g_auto(Sides) sides = {0};
+    if (!parse_probe(options, &probe, &error) ||
+        !cli_open_sides(options, true, false, &sides, &error))
+        return cli_fail(error);
+    g_autoptr(json_t) report = qvm_probe(&probe, sides.engine, &error);
+    if (!report)
+        return cli_fail(error);
+    if (options->json)
+        cli_print_json(report);
+    else
+        qvm_print_probe(stdout, report);
+    return json_object_get(report, "result") ? EXIT_AGREE : EXIT_INCONCLUSIVE;
+}
+
+static ExitStatus list_callers(const Options *options, const Qvm *qvm) {
+    g_autoptr(GError) error = NULL;
+    int32_t target = 0;
+    g_autoptr(GArray) callers = parse_target("--callers", options->callers, &target, &error)
+                                    ? qvm_find_callers(qvm, target, &error)
+                                    : NULL;
+    if (!callers)
+        return cli_fail(error);
+    if (options->json)
+        return print_json(qvm_callers_to_json(target, callers));
+    qvm_print_callers(stdout, target, callers);
+    return EXIT_AGREE;
+}
+
+static ExitStatus list_references(const Options *options, const Qvm *qvm) {
+    g_autoptr(GError) error = NULL;
+    int32_t address = 0;
+    g_autoptr(GArray) references = parse_word("--refs", options->refs, &address, &error)
+                                       ? qvm_find_references(qvm, address, &error)
+                                       : NULL;
+    if (!references)
+        return cli_fail(error);
+    g_autofree QvmCvars *cvars = qvm_cvars_find(qvm, NULL); // without one, nothing gets a name
+    if (options->json)
+        return print_json(qvm_references_to_json(cvars, address, references));
+    qvm_print_references(stdout, cvars, address, references);
+    return EXIT_AGREE;
+}
+
+static ExitStatus list_table(const Options *options, const Qvm *qvm) {
+    g_autoptr(GError) error = NULL;
+    g_autofree QvmCvars *cvars = qvm_cvars_find(qvm, &error);
+    if (!cvars)
+        return cli_fail(error);
+    if (options->json)
+        return print_json(qvm_cvars_to_json(qvm, cvars));
+    qvm_print_cvars(stdout, qvm, cvars);
+    return EXIT_AGREE;
+}
+
+ExitStatus command_qvm(const Options *options) {
+    if (!!options->callers + !!options->refs + !!options->call > 1)
+        return cli_fail_with("give only one of --callers, --refs and --call");
+    if (!options->call &&
+        (options->call_arguments || options->words || options->returns || options->shallow))
+        return cli_fail_with("--arg, --word, --returns and --shallow need --call");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Qvm) qvm = qvm_open(options->arguments[0], &error);
+    if (!qvm)
+        return cli_fail(error);
+    return options->call      ? call_function(options, qvm)
+           : options->callers ? list_callers(options, qvm)
+           : options->refs    ? list_references(options, qvm)
+                              : list_table(options, qvm);
+}

@@ -1,0 +1,29 @@
+// Runs one function of a game in the engine's interpreter, and lists the calls that it makes.
+#pragma once
+
+#include "packs/urt/qvm/interpreter.h"
+
+#include <jansson.h>
+
+enum {
+    QVM_PROBE_MAX_CALLS = 100000,
+    QVM_PROBE_MAX_BLOCKS = 100000000, // of the interpreter's machine code; about 3 an instruction
+    QVM_PROBE_MAX_TEXT = 1024,        // of an argument's text; the rest is not shown
+};
+
+typedef struct {
+    int32_t key, value;
+} QvmSetting;
+
+typedef struct {
+    const Qvm *qvm;
+    int32_t entry, arguments[INTERPRETER_ARGUMENTS];
+    GArray *words;   // QvmSettings by address
+    GArray *returns; // by CALL target. Such a function does not run. Other traps return 0.
+    bool is_shallow; // no callee runs
+} QvmProbe;
+
+// An object with "function", "calls", "outcome", and "result" or "detail". docs/qvm.md has the
+// form.
+json_t *qvm_probe(const QvmProbe *probe, const Engine *engine, GError **error);
+void qvm_print_probe(FILE *out, const json_t *report);

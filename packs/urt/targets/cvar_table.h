@@ -1,0 +1,22 @@
+// The original's side of a cvar script: the engine's table, and a heap for its texts.
+#pragma once
+
+#include "slicefuzz/original.h"
+#include "packs/urt/targets/cvar_script.h"
+
+typedef struct CvarTable CvarTable;
+struct CvarTable {
+    Original *original;
+    Record cvars, count, newest, buckets, modified_flags, cheats, heap;
+    uint32_t front; // the slots below this are writable, and the last SCRIPT_MARGIN
+    // The owner sets the rest before a run.
+    const Record *mirrors;
+    uint32_t mirror_count;
+    void (*run_game)(CvarTable *table, int32_t operation); // NULL: steps use the engine directly
+};
+
+// `most_cvars` is how many one script can create.
+bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvars, GError **error);
+
+// Runs the script at the start of the case, and leaves the table empty again.
+void cvar_table_run(CvarTable *table);

@@ -1,0 +1,34 @@
+// sf_entity in a case, and in the game's record of an entity.
+#pragma once
+
+#include "slicefuzz/original.h"
+
+#define ENTITY_NUMBER HINTS(0, 1, 2, 3, SF_NO_ENTITY, SF_NO_ENTITY, SF_NO_ENTITY - 1, -1)
+#define CONTENTS HINTS(1, 1, -1, -1, 0, 2, 0x2000000)
+
+static const Field entity_fields[] = {
+    {SCALAR(sf_entity, number, INTEGER)},
+    {SCALAR(sf_entity, owner, INTEGER), ENTITY_NUMBER},
+    {SCALAR(sf_entity, contents, WORD), CONTENTS},
+    {SCALAR(sf_entity, brush_model, INTEGER), HINTS(0, 0, 1, 0x100)},
+    {SCALAR(sf_entity, model, INTEGER)},
+    {SCALAR(sf_entity, flags, WORD), HINTS(0, SF_FLAG_CAPSULE, ~SF_FLAG_CAPSULE)},
+    {ARRAY(sf_entity, mins, FLOAT)},
+    {ARRAY(sf_entity, maxs, FLOAT)},
+    {ARRAY(sf_entity, origin, FLOAT)},
+    {ARRAY(sf_entity, angles, FLOAT)},
+    {0},
+};
+
+static inline void entity_put(Record record, const Layout *layout, const sf_entity *entity) {
+    record_put_word(record, layout->entity.number, entity->number);
+    record_put_word(record, layout->entity.owner, entity->owner);
+    record_put_word(record, layout->entity.contents, entity->contents);
+    record_put_word(record, layout->entity.brush_model, entity->brush_model);
+    record_put_word(record, layout->entity.model, entity->model);
+    record_put_word(record, layout->entity.flags, entity->flags);
+    record_put(record, layout->entity.mins, entity->mins, sizeof entity->mins);
+    record_put(record, layout->entity.maxs, entity->maxs, sizeof entity->maxs);
+    record_put(record, layout->entity.origin, entity->origin, sizeof entity->origin);
+    record_put(record, layout->entity.angles, entity->angles, sizeof entity->angles);
+}

@@ -1,0 +1,219 @@
+// A game's own registration and update functions, in the engine's interpreter and through its trap
+// handler to the cvar code. Only the traps of the table's two loops are passed on. Other traps and
+// the functions' callees are the game's own reactions, which no engine port has: they return 0.
+#ifndef GUEST
+#include "harness/schema/mutate.h"
+#include "packs/urt/qvm/registry.h"
+#include "packs/urt/qvm/sample.h"
+#include "packs/urt/qvm/interpreter.h"
+#include "packs/urt/targets/cvar_table.h"
+
+enum { HASH_LENGTH = 64, BLOCKS_PER_ROW = 20000 };
+enum { SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
+
+typedef struct {
+    Script script;
+    TEXT(HASH_LENGTH) game; // the SHA-256 of its file; empty for the sample
+} Case;
+
+static const Field step_fields[] = {
+    SCRIPT_STEP_FIELDS("auth_verbosity", "AUTH_verbosity", "gamename", "auth_groups", "g_gravity",
+                       "a;"),
+    {0},
+};
+
+static const Field fields[] = {
+    SCRIPT_FIELDS(step_fields),
+    {SCALAR(Case, game, TEXT), .longest = HASH_LENGTH},
+    {0},
+};
+
+static void name_game(Case *c, const char *sha256) {
+    memset(&c->game, 0, sizeof c->game);
+    c->game.length = g_strlcpy(c->game.bytes, sha256, sizeof c->game.bytes);
+}
+
+static const char *constrain(void *input) {
+    Case *c = input;
+    const char *rule = script_constrain(input);
+    if (c->game.length == 0 || c->game.length == HASH_LENGTH)
+        return rule;
+    name_game(c, "");
+    return "game must be empty, or the 64 digits of a SHA-256";
+}
+
+static void bind(void *input, const Assets *assets) {
+    name_game(input, assets->game ? assets->game->sha256 : "");
+}
+
+static bool names_given_game(const Case *c, const Assets *assets) {
+    return assets->game && g_ascii_strcasecmp(c->game.bytes, assets->game->sha256) == 0;
+}
+
+static char *lacks(const void *input, const Assets *assets) {
+    const Case *c = input;
+    g_autoptr(GError) error = NULL;
+    if (names_given_game(c, assets))
+        return qvm_registry(assets->game, &error) ? NULL : g_strdup(error->message);
+    return c->game.length
+               ? g_strdup_printf("it needs --qvm with the game whose SHA-256 is %s", c->game.bytes)
+               : NULL;
+}
+
+// Settings come before the game registers, and changes after.
+static void aim(void *input, Mutator *mutator) {
+    Script *script = input;
+    Random *random = &mutator->random;
+    Qvm *game = mutator->assets.game ? mutator->assets.game : qvm_sample();
+    const QvmRegistry *registry = qvm_registry(game, NULL);
+    script_aim(input, mutator);
+    if (!registry || !registry->row_count || !script->steps.count)
+        return;
+    const QvmCvar *row = &registry->rows[random_below(random, registry->row_count)];
+    bool is_registered = false;
+    for (uint32_t i = 0; i < script->steps.count; i++) {
+        ScriptStep *step = &script->steps.items[i];
+        if (random_one_in(random, 2))
+            script_rename(step, row->name, random);
+        if (step->operation == SF_CVAR_UPDATE && !is_registered)
+            step->operation = SF_CVAR_REGISTER;
+        is_registered |= step->operation == SF_CVAR_REGISTER;
+    }
+}
+
+typedef struct {
+    const QvmRegistry *registry; // NULL if there is no such game
+    Interpreter interpreter;
+    Record mirrors[QVM_REGISTRY_MAX_ROWS];
+} Game;
+
+typedef struct {
+    CvarTable table;
+    Game games[GAME_COUNT];
+    Game *game;                       // of this case
+    const QvmTableFunction *function; // that is running
+} State;
+
+static void serve_trap(Original *original, Mailbox *mailbox) {
+    const State *state = original->state;
+    const Interpreter *interpreter = &state->game->interpreter;
+    int32_t call = interpreter_call_site(interpreter, interpreter_frame(interpreter));
+    interpreter_answer(
+        mailbox, 0,
+        call == state->function->trap_call ? original_site(original, SITE_SV_GameSystemCalls) : 0);
+}
+
+static void run_game(CvarTable *table, int32_t operation) {
+    State *state = table->original->state;
+    const QvmRegistry *registry = state->game->registry;
+    state->function = operation == SF_CVAR_REGISTER ? &registry->registration : &registry->update;
+    interpreter_call(&state->game->interpreter, state->function->entry,
+                     (int32_t[INTERPRETER_ARGUMENTS]){0});
+}
+
+static bool prepare_game(Game *game, Original *original, Qvm *qvm, GError **error) {
+    static const QvmInstruction returns_zero[] = {{QVM_CONST, 0}, {QVM_LEAVE, 0}};
+    g_autoptr(GArray) stub = g_array_new(false, false, sizeof(QvmInstruction));
+    g_array_append_vals(stub, returns_zero, G_N_ELEMENTS(returns_zero));
+    game->registry = qvm_registry(qvm, error);
+    if (!game->registry || !interpreter_prepare(&game->interpreter, original, qvm, stub, error))
+        return false;
+    for (uint32_t i = 0; i < game->registry->mirror_count; i++)
+        game->mirrors[i] = record_at(game->interpreter.memory, game->registry->mirrors[i]);
+    return true;
+}
+
+static bool prepare(Original *original, GError **error) {
+    State *state = original->state = g_new0(State, 1);
+    Qvm *games[GAME_COUNT] = {qvm_sample(), original->engine->assets.game};
+    uint32_t most_rows = 0;
+    for (int i = 0; i < GAME_COUNT && games[i]; i++) {
+        if (!prepare_game(&state->games[i], original, games[i], error))
+            return false;
+        most_rows = MAX(most_rows, state->games[i].registry->row_count);
+    }
+    if (!cvar_table_prepare(&state->table, original, most_rows + SCRIPT_STEPS, error) ||
+        !ENGINE_REQUIRE(original->engine, error, SITE_SV_GameSystemCalls))
+        return false;
+    state->table.run_game = run_game;
+    original->host_call = serve_trap;
+    original->budget += (int64_t)most_rows * BLOCKS_PER_ROW;
+    return true;
+}
+
+static bool start_game(Interpreter *interpreter, GError **error) {
+    const Qvm *qvm = interpreter->qvm;
+    if (!interpreter_start(interpreter, error))
+        return false;
+    for (int32_t i = 0; i < qvm->instruction_count; i++)
+        if (qvm->instructions[i].opcode == QVM_ENTER)
+            interpreter_redirect(interpreter, i, qvm->instruction_count);
+    return true;
+}
+
+static bool start(Original *original, GError **error) {
+    State *state = original->state;
+    for (int i = 0; i < GAME_COUNT && state->games[i].registry; i++)
+        if (!start_game(&state->games[i].interpreter, error))
+            return false;
+    return true;
+}
+
+static void run_original(Original *original, const void *input) {
+    State *state = original->state;
+    bool is_given = names_given_game(input, &original->engine->assets);
+    Game *game = state->game = &state->games[is_given ? GIVEN_GAME : SAMPLE_GAME];
+    interpreter_reset(&game->interpreter);
+    for (uint32_t i = 0; i < game->registry->mirror_count; i++)
+        memset(game->mirrors[i].bytes, 0, sizeof(sf_mirror));
+    state->table.mirrors = game->mirrors;
+    state->table.mirror_count = game->registry->mirror_count;
+    cvar_table_run(&state->table);
+}
+
+static const char *text_for_port(PortSide *side, const char *text) {
+    return text ? port_input(side, text, strlen(text) + 1) : NULL;
+}
+
+static void run_port(PortSide *side, const void *input) {
+    bool is_given = names_given_game(input, &side->assets);
+    const QvmRegistry *registry = qvm_registry(is_given ? side->assets.game : qvm_sample(), NULL);
+    size_t mirrors_size = registry->mirror_count * sizeof(sf_mirror);
+    sf_mirror *mirrors = memset(port_output(side, "mirrors", mirrors_size), 0, mirrors_size);
+    sf_game_cvar rows[QVM_REGISTRY_MAX_ROWS];
+    for (uint32_t i = 0; i < registry->row_count; i++) {
+        const QvmCvar *row = &registry->rows[i];
+        rows[i] = (sf_game_cvar){row->mirror ? &mirrors[registry->mirror_of_row[i]] : NULL,
+                                 text_for_port(side, row->name),
+                                 text_for_port(side, row->default_value), (int32_t)row->flags};
+    }
+    PortScript run;
+    port_script_begin(&run, side, mirrors, registry->mirror_count, true);
+    PORT_FUNCTION(side, slicefuzz_qvm_registry)
+    (side->console, run.report, run.script,
+     port_input(side, rows, registry->row_count * sizeof *rows), (int32_t)registry->row_count);
+    port_script_end(&run);
+}
+
+const Target qvm_registry_target = {
+    .name = "qvm-registry",
+    .summary = "A game's cvar registration and update, from its bytecode through to the cvar code",
+    .fields = fields,
+    .case_size = sizeof(Case),
+    .events = script_events,
+    .concern = "cvars",
+    OVERLAPS({"cvar-update", "", "mirror|error"},
+             {"cvar-register", "", "cvar|step|mirror|error|message"}),
+    .constrain = constrain,
+    .aim = aim,
+    .bind = bind,
+    .lacks = lacks,
+    .sweep = "steps=0..3 steps.operation=set2,register,update steps.nulls=none steps.force=0,1 "
+             "steps.name=auth_verbosity,gamename steps.value=0,2",
+    .prepare = prepare,
+    .start = start,
+    .run_original = run_original,
+    .port_function = "slicefuzz_qvm_registry",
+    .run_port = run_port,
+};
+#endif

@@ -1,0 +1,229 @@
+#ifndef GUEST
+#include "packs/urt/targets/tree.h"
+
+const Field box_fields[] = {{ARRAY(sf_box, mins, FLOAT)}, {ARRAY(sf_box, maxs, FLOAT)}, {0}};
+
+const Field plane_fields[] = {
+    {ARRAY(sf_plane, normal, FLOAT)},
+    {SCALAR(sf_plane, distance, FLOAT)},
+    {SCALAR(sf_plane, type, INTEGER), .max = UINT8_MAX, HINTS(0, 1, 2, 3, 3)},
+    {SCALAR(sf_plane, sign_bits, INTEGER), .max = UINT8_MAX, HINTS(0, 1, 2, 3, 4, 5, 6, 7)},
+    {0},
+};
+
+static const Field leaf_fields[] = {
+    {SCALAR(sf_leaf, cluster, INTEGER), HINTS(-1, 7)},
+    {SCALAR(sf_leaf, area, INTEGER), HINTS(-1, 0, 1, 2, 3)},
+    {0},
+};
+
+const Field tree_fields[] = {
+    {SCALAR(Tree, map, TEXT), .longest = MAP_HASH_LENGTH},
+    {LIST_OF(Tree, nodes, RECORD), .least = 1, COUNTS(15, 16, 17, 20, 127, 128, 129),
+     .members = FIELDS({SCALAR(Split, place, INTEGER), .max = TREE_MAX_NODES - 1, HINTS(0, 1, 2)},
+                       {SCALAR(Split, plane, RECORD), .members = plane_fields},
+                       {SCALAR(Split, front, RECORD), .members = leaf_fields},
+                       {SCALAR(Split, back, RECORD), .members = leaf_fields})},
+    {0},
+};
+
+static void name_map(Tree *tree, const Bsp *map) {
+    memset(&tree->map, 0, sizeof tree->map);
+    if (map)
+        memcpy(tree->map.bytes, map->sha256, tree->map.length = MAP_HASH_LENGTH);
+}
+
+const char *tree_constrain(void *input) {
+    Tree *tree = input;
+    if (!tree->map.length || strspn(tree->map.bytes, "0123456789abcdefABCDEF") == MAP_HASH_LENGTH)
+        return NULL;
+    name_map(tree, NULL);
+    return "tree.map must be empty, or the 64 hexadecimal digits of a map's SHA-256";
+}
+
+void tree_bind(void *input, const Assets *assets) {
+    Tree *tree = input;
+    name_map(tree, assets->map);
+    if (assets->map)
+        tree->nodes.count = 1;
+}
+
+const Bsp *tree_map(const Tree *tree, const Assets *assets) {
+    const Bsp *map = assets->map;
+    return map && tree->map.length && g_ascii_strcasecmp(tree->map.bytes, map->sha256) == 0 ? map
+                                                                                            : NULL;
+}
+
+char *tree_lacks(const void *input, const Assets *assets) {
+    const Tree *tree = input;
+    if (!tree->map.length || tree_map(tree, assets))
+        return NULL;
+    return g_strdup_printf("it names a map that was not given, with SHA-256 %s; %s",
+                           tree->map.bytes,
+                           assets->map ? "--map names another" : "give it with --map");
+}
+
+sf_node tree_map_node(const Bsp *map, int32_t number) {
+    const BspNode *node = &map->nodes[number];
+    const BspPlane *plane = &map->planes[node->plane];
+    const float *normal = plane->normal;
+    return (sf_node){
+        {{normal[0], normal[1], normal[2]}, plane->dist, plane->type, plane->sign_bits},
+        {node->children[0], node->children[1]}};
+}
+
+sf_box tree_map_bounds(const Bsp *map) {
+    sf_box box;
+    memcpy(box.mins, map->mins, sizeof box.mins);
+    memcpy(box.maxs, map->maxs, sizeof box.maxs);
+    return box;
+}
+
+void tree_build(const Tree *tree, sf_node *nodes) {
+    int32_t root, *places[TREE_MAX_NODES + 1];
+    places[0] = &root;
+    for (int32_t number = 0; number < (int32_t)tree->nodes.count; number++) {
+        const Split *split = &tree->nodes.items[number];
+        sf_node *node = &nodes[number];
+        *node = (sf_node){split->plane, {~(2 * number), ~(2 * number + 1)}};
+        int32_t **taken = &places[number - split->place % (number + 1)];
+        **taken = number;
+        *taken = &node->children[1];
+        places[number + 1] = &node->children[0];
+    }
+}
+
+static sf_leaf generated_leaf(const Tree *tree, uint32_t number) {
+    const Split *split = &tree->nodes.items[number / 2];
+    return number % 2 ? split->back : split->front;
+}
+
+static sf_leaf map_leaf(const Bsp *map, int32_t number) {
+    return (sf_leaf){map->leafs[number].cluster, map->leafs[number].area};
+}
+
+uint32_t tree_reach(const Tree *tree, const Assets *assets) {
+    const Bsp *map = tree_map(tree, assets);
+    return 1 + (map ? (uint32_t)map->node_count : tree->nodes.count);
+}
+
+static bool give_up(Observation *seen) {
+    seen->outcome = OUTCOME_INCONCLUSIVE;
+    g_strlcpy(seen->detail, "the case names a map that was not given", sizeof seen->detail);
+    return false;
+}
+
+void plane_put(Record record, const Layout *layout, const sf_plane *plane) {
+    record_put(record, layout->plane.normal, plane->normal, sizeof plane->normal);
+    record_put(record, layout->plane.distance, &plane->distance, sizeof plane->distance);
+    record_put(record, layout->plane.type, &(uint8_t){plane->type}, 1);
+    record_put(record, layout->plane.sign_bits, &(uint8_t){plane->sign_bits}, 1);
+}
+
+static GuestTree add_guest_tree(Original *original, uint32_t nodes, uint32_t leafs) {
+    const Layout *layout = original->layout;
+    Records *records = &original->records;
+    return (GuestTree){
+        records_add(records, "planes", (size_t)nodes * layout->plane.size, READ_ONLY),
+        records_add(records, "nodes", (size_t)nodes * layout->node.size, READ_ONLY),
+        records_add(records, "leafs", (size_t)leafs * layout->leaf.size, READ_ONLY)};
+}
+
+static void append_node(GuestTree *tree, const Layout *layout, const sf_node *node) {
+    Record plane = record_at(tree->planes, (size_t)tree->node_count * layout->plane.size);
+    Record record = record_at(tree->nodes, (size_t)tree->node_count++ * layout->node.size);
+    plane_put(plane, layout, &node->plane);
+    record_put_pointer(record, layout->node.plane, plane.address);
+    record_put(record, layout->node.children, node->children, sizeof node->children);
+}
+
+static void append_leaf(GuestTree *tree, const Layout *layout, sf_leaf leaf) {
+    Record record = record_at(tree->leafs, (size_t)tree->leaf_count++ * layout->leaf.size);
+    record_put_word(record, layout->leaf.cluster, leaf.cluster);
+    record_put_word(record, layout->leaf.area, leaf.area);
+}
+
+void trees_prepare(GuestTrees *trees, Original *original) {
+    const Layout *layout = original->layout;
+    const Bsp *map = original->engine->assets.map;
+    trees->cm = records_global(&original->records, "cm", original_site(original, SITE_cm),
+                               layout->cm.check_count + sizeof(int32_t), WRITABLE);
+    trees->generated = add_guest_tree(original, TREE_MAX_NODES, TREE_MAX_LEAFS);
+    if (!map)
+        return;
+    trees->map = add_guest_tree(original, map->node_count, map->leaf_count);
+    for (int32_t i = 0; i < map->node_count; i++) {
+        sf_node node = tree_map_node(map, i);
+        append_node(&trees->map, layout, &node);
+    }
+    for (int32_t i = 0; i < map->leaf_count; i++)
+        append_leaf(&trees->map, layout, map_leaf(map, i));
+    original->budget += (int64_t)map->node_count * BLOCKS_PER_ITEM;
+}
+
+// So that code which reads past a tree finds the same there, whatever ran before.
+static void empty_guest_tree(GuestTree *tree, const Layout *layout) {
+    record_fill(tree->planes, 0, PATTERN_BYTE, (size_t)tree->node_count * layout->plane.size);
+    record_fill(tree->nodes, 0, PATTERN_BYTE, (size_t)tree->node_count * layout->node.size);
+    record_fill(tree->leafs, 0, PATTERN_BYTE, (size_t)tree->leaf_count * layout->leaf.size);
+    tree->node_count = tree->leaf_count = 0;
+}
+
+bool trees_put(GuestTrees *trees, Original *original, const Tree *tree) {
+    const Layout *layout = original->layout;
+    GuestTree *chosen = tree->map.length ? &trees->map : &trees->generated;
+    if (tree->map.length && !tree_map(tree, &original->engine->assets))
+        return give_up(original->seen);
+    empty_guest_tree(&trees->generated, layout);
+    if (!tree->map.length) {
+        tree_build(tree, trees->nodes);
+        for (uint32_t i = 0; i < tree->nodes.count; i++)
+            append_node(chosen, layout, &trees->nodes[i]);
+        for (uint32_t i = 0; i < 2 * tree->nodes.count; i++)
+            append_leaf(chosen, layout, generated_leaf(tree, i));
+    }
+    record_put_pointer(trees->cm, layout->cm.nodes, chosen->nodes.address);
+    record_put_pointer(trees->cm, layout->cm.leafs, chosen->leafs.address);
+    record_put_word(trees->cm, layout->cm.leaf_count, chosen->leaf_count);
+    return true;
+}
+
+typedef struct {
+    sf_node nodes[TREE_MAX_NODES];
+    sf_leaf leafs[TREE_MAX_LEAFS];
+    uint32_t map_is_copied; // 1, or still the pattern
+    sf_node map_nodes[];    // and then its leafs
+} PortTrees;
+
+static sf_tree map_for_port(const PortSide *side, PortTrees *trees, const Bsp *map) {
+    sf_leaf *leafs = (sf_leaf *)(trees->map_nodes + map->node_count);
+    if (trees->map_is_copied != 1) {
+        for (int32_t i = 0; i < map->node_count; i++)
+            trees->map_nodes[i] = tree_map_node(map, i);
+        for (int32_t i = 0; i < map->leaf_count; i++)
+            leafs[i] = map_leaf(map, i);
+        trees->map_is_copied = 1;
+    }
+    return (sf_tree){port_table_view(side, trees->map_nodes), port_table_view(side, leafs),
+                     map->node_count, map->leaf_count};
+}
+
+bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
+    const Bsp *map = side->assets.map;
+    size_t room = map ? map->node_count * sizeof(sf_node) + map->leaf_count * sizeof(sf_leaf) : 0;
+    PortTrees *trees = port_table(side, sizeof *trees + room);
+    if (tree->map.length) {
+        if (!map || !tree_map(tree, &side->assets))
+            return give_up(side->seen);
+        *view = map_for_port(side, trees, map);
+        return true;
+    }
+    int32_t count = (int32_t)tree->nodes.count;
+    tree_build(tree, trees->nodes);
+    for (int32_t i = 0; i < 2 * count; i++)
+        trees->leafs[i] = generated_leaf(tree, i);
+    *view = (sf_tree){port_table_view(side, trees->nodes), port_table_view(side, trees->leafs),
+                      count, 2 * count};
+    return true;
+}
+#endif
