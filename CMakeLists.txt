@@ -23,6 +23,8 @@ add_link_options(-fuse-ld=lld)
 if(SLICEFUZZ_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+else()
+  set(no_undefined LINKER:--no-undefined) # a sanitizer's runtime is in the program
 endif()
 
 # The build tree has the installed layout, so the program finds its parts in one way.
@@ -30,21 +32,38 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib/slicefuzz")
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson libelf libzip)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson)
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 include(cmake/Unicorn.cmake)
 include(cmake/Guest.cmake)
+include(cmake/Layers.cmake)
 add_subdirectory(reference)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS emu/*.c harness/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/guest/[^/]*$|_main\\.c$|_plugin\\.c$")
-add_library(core SHARED ${core_sources} ${UNICORN_OBJECTS} $<TARGET_OBJECTS:host_services>)
-set_target_properties(core PROPERTIES OUTPUT_NAME slicefuzz)
-target_include_directories(core PUBLIC . reference)
-target_compile_definitions(core PUBLIC _GNU_SOURCE SLICEFUZZ_VERSION="${PROJECT_VERSION}")
-target_compile_options(core PRIVATE -fno-semantic-interposition -fno-strict-aliasing)
-target_link_libraries(core PUBLIC PkgConfig::libraries ${ZYDIS_LIBRARY} unicorn m)
-target_link_options(core PRIVATE LINKER:-Bsymbolic-functions)
+add_library(public_headers INTERFACE)
+target_include_directories(public_headers INTERFACE include)
+target_compile_definitions(public_headers INTERFACE _GNU_SOURCE SLICEFUZZ_VERSION="${PROJECT_VERSION}")
+target_link_libraries(public_headers INTERFACE PkgConfig::libraries ${ZYDIS_LIBRARY} m)
+
+add_layer(emu unicorn PkgConfig::libelf)
+target_sources(emu_layer PRIVATE ${UNICORN_OBJECTS})
+foreach(layer base schema run pack finding explore campaign evidence corpus report cli)
+  add_layer(harness/${layer})
+endforeach()
+add_layer(bench host_services)
+
+file(GLOB guest_files CONFIGURE_DEPENDS emu/machine/enter.S harness/run/guest/*)
+add_guest_program(core EMBEDDED_IN harness/run/guest_program.c FILES ${guest_files}
+                  FLAGS "-I${PROJECT_SOURCE_DIR}")
+set_source_files_properties(harness/pack/load.c PROPERTIES COMPILE_DEFINITIONS
+                            BUILT_IN_PACK="lib/slicefuzz/liburt.so")
+
+# The benchmark's baseline serves these targets from host hooks, with the same C.
+add_library(host_services STATIC packs/urt/targets/leaf_metadata.c packs/urt/targets/clip_loop.c
+                                 packs/urt/targets/clip_lanes.c)
+target_include_directories(host_services PRIVATE . include reference)
+target_compile_definitions(host_services PRIVATE GUEST GUEST_ON_HOST)
+target_compile_options(host_services PRIVATE -fno-strict-aliasing -Wno-missing-prototypes)
 
 foreach(sanitizer asan ubsan_standalone)
   execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.${sanitizer}-x86_64.so
@@ -53,10 +72,8 @@ endforeach()
 set_source_files_properties(harness/run/port.c PROPERTIES COMPILE_DEFINITIONS
   "CLANG_ASAN_RUNTIME=\"${asan_runtime}\";CLANG_UBSAN_RUNTIME=\"${ubsan_standalone_runtime}\"")
 
-add_executable(slicefuzz harness/cli/slicefuzz_main.c)
-target_link_libraries(slicefuzz PRIVATE core)
-add_dependencies(slicefuzz reference)
-include(cmake/Workers.cmake OPTIONAL)
+add_subdirectory(packs/urt)
+include(cmake/Programs.cmake)
 
 set(data "${CMAKE_BINARY_DIR}/share/slicefuzz")
 file(MAKE_DIRECTORY "${data}")

@@ -1,8 +1,8 @@
 #include "bench/baseline.h"
 
+#include "bench/baseline_services.h"
 #include "emu/machine/backend.h"
 #include "emu/machine/unicorn_mends.h"
-#include "bench/baseline_services.h"
 
 #include <unicorn/unicorn.h>
 
@@ -185,7 +185,7 @@ static void add_hooks(Baseline *baseline, Machine *machine) {
     const GArray *imports = machine->image->imports;
     for (unsigned i = 0; i < imports->len; i++) {
         const Symbol *provided =
-            image_symbol(machine->runtime, g_array_index(imports, Import, i).name);
+            sf_image_symbol(machine->runtime, g_array_index(imports, Import, i).name);
         if (provided)
             hook_service(baseline, provided->address, provided->name);
     }

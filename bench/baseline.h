@@ -2,7 +2,7 @@
 // by uc_reg_write and uc_mem_write, a context restore, a block hook into a hashed map, and `until`.
 #pragma once
 
-#include "slicefuzz/original.h"
+#include "harness/run/original.h"
 
 // Workers that inherit this variable run the baseline. Only `bench` sets it.
 #define BASELINE_VARIABLE "SLICEFUZZ_BENCH_BASELINE"

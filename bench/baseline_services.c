@@ -31,11 +31,11 @@ static uint64_t report(const ServiceCall *call, uint32_t request, uint64_t code,
 }
 
 static uint64_t print(const ServiceCall *call) {
-    return report(call, HOST_MESSAGE, SF_CONSOLE, 0);
+    return report(call, HOST_MESSAGE, CHANNEL_CONSOLE, 0);
 }
 
 static uint64_t developer_print(const ServiceCall *call) {
-    return report(call, HOST_MESSAGE, SF_DEVELOPER, 0);
+    return report(call, HOST_MESSAGE, CHANNEL_DEVELOPER, 0);
 }
 
 static uint64_t engine_error(const ServiceCall *call) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/run/guest/messages.h"
-#include "slicefuzz/original.h"
+#include "harness/run/original.h"
 
 enum { MAX_SERVICE_ARGUMENTS = 10 };
 

@@ -18,16 +18,16 @@ static void add_row(const Bench *bench, const Target *target, const char *load,
                     const double *rates) {
     json_t *row = json_pack("{ss ss}", "target", target->name, "load", load);
     FILE *out = bench->options->json ? stderr : stdout;
-    terminal_print(out, "%-14s %-10s", target->name, load);
+    sf_terminal_print(out, "%-14s %-10s", target->name, load);
     for (Harness harness = 0; harness < HARNESS_COUNT; harness++) {
         if (rates[harness] <= 0)
             continue;
         json_object_set_new(row, harness_names[harness], json_real(round(rates[harness])));
-        terminal_print(out, " %9.1f", rates[harness] / 1000);
+        sf_terminal_print(out, " %9.1f", rates[harness] / 1000);
         if (harness != HARNESS_BASELINE)
-            terminal_print(out, " %6.1fx", rates[harness] / rates[HARNESS_BASELINE]);
+            sf_terminal_print(out, " %6.1fx", rates[harness] / rates[HARNESS_BASELINE]);
     }
-    terminal_print(out, "\n");
+    sf_terminal_print(out, "\n");
     (void)fflush(out);
     json_array_append_new(bench->rows, row);
 }
@@ -65,12 +65,13 @@ static void time_fuzzer(const Bench *bench, const Target *target, const char *fu
            seconds = bench->options->seconds ? bench->options->seconds : 3;
     for (Harness harness = 0; harness < HARNESS_NATIVE + (bench->sides->cpu == CPU_NATIVE);
          harness++)
-        rates[harness] = measure_fuzzing(target, bench->options, bench->sides->engine->image->path,
+        rates[harness] = measure_fuzzing(target, bench->options, bench->sides->binary->image->path,
                                          harness, fuzzer, seconds);
     if (rates[HARNESS_BASELINE] > 0 && rates[HARNESS_UNICORN] > 0)
         add_row(bench, target, fuzzer, rates);
     else
-        terminal_print(stderr, "%s: `slicefuzz fuzz --engine %s` failed\n", target->name, fuzzer);
+        sf_terminal_print(stderr, "%s: `slicefuzz fuzz --engine %s` failed\n", target->name,
+                          fuzzer);
 }
 
 static bool time_target(const Bench *bench, const Target *target, GPtrArray *corpus,
@@ -81,7 +82,7 @@ static bool time_target(const Bench *bench, const Target *target, GPtrArray *cor
         g_autoptr(GPtrArray) cases =
             measure_make_cases(target, bench->sides, size, bench->options->seed, &reason);
         if (!cases) {
-            terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
+            sf_terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
             return true;
         }
         g_autofree char *load = sized ? g_strdup_printf("size %u", size) : g_strdup("fresh");
@@ -101,7 +102,8 @@ static double geometric_mean(const json_t *rows) {
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row) {
-        if (g_strv_contains((const char *[]){"libfuzzer", "afl", NULL}, json_text_of(row, "load")))
+        if (g_strv_contains((const char *[]){"libfuzzer", "afl", NULL},
+                            sf_json_text_of(row, "load")))
             continue;
         sum += log(json_number_value(json_object_get(row, harness_names[HARNESS_UNICORN])) /
                    json_number_value(json_object_get(row, harness_names[HARNESS_BASELINE])));
@@ -110,32 +112,41 @@ static double geometric_mean(const json_t *rows) {
     return exp(sum / count);
 }
 
-ExitStatus command_bench(const Options *options) {
+static ExitStatus command_bench(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) chosen = cli_targets(options, &error);
     g_autoptr(GPtrArray) corpus = documents_new();
     g_auto(Sides) sides = {0};
     if (!chosen || (options->corpus && !documents_read(corpus, options->corpus, &error)) ||
-        !cli_open_sides(options, true, false, &sides, &error) ||
-        !cli_check_assets(&sides, chosen, NULL, &error))
-        return cli_fail(error);
+        !sides_open(&options->sides, true, false, &sides, &error) ||
+        !cli_check_port(&sides, &error) || !cli_check_assets(&sides, chosen, NULL, &error))
+        return sf_cli_fail(error);
     FILE *out = options->json ? stderr : stdout;
-    cli_print_sides(out, &sides);
-    terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-14s %-10s %9s %17s%s\n",
-                   machine_unicorn_version(), "target", "load", "baseline", "Unicorn",
-                   sides.cpu == CPU_NATIVE ? "            native" : "");
+    sides_print(out, &sides);
+    sf_terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-14s %-10s %9s %17s%s\n",
+                      machine_unicorn_version(), "target", "load", "baseline", "Unicorn",
+                      sides.cpu == CPU_NATIVE ? "            native" : "");
     g_autoptr(json_t) report = json_pack("{ss s[]}", "unicorn", machine_unicorn_version(), "rows");
     Bench bench = {options, &sides, json_object_get(report, "rows")};
     for (unsigned i = 0; i < chosen->len; i++)
         if (!time_target(&bench, chosen->pdata[i], corpus, &error))
-            return cli_fail(error);
+            return sf_cli_fail(error);
     if (!json_array_size(bench.rows))
-        return cli_fail_with("%s: no target applies", sides.engine->image->path);
-    terminal_print(out, "geometric mean without a fuzzer: %.1fx the baseline\n",
-                   geometric_mean(bench.rows));
+        return sf_cli_fail_with("%s: no target applies", sides.binary->image->path);
+    sf_terminal_print(out, "geometric mean without a fuzzer: %.1fx the baseline\n",
+                      geometric_mean(bench.rows));
     json_object_set_new(report, "geometric_mean", json_real(geometric_mean(bench.rows)));
     sides_describe(report, &sides);
     if (options->json)
-        cli_print_json(report);
+        sf_cli_print_json(report);
     return EXIT_AGREE;
 }
+
+const Command bench_command = {
+    .name = "bench",
+    .arguments = "[TARGET...]",
+    .summary = "Measure cases a second, beside the usual Unicorn harness.",
+    .example = "slicefuzz bench --engine both",
+    .shared_options = "pack image port assets cpu floats json engine time seed corpus",
+    .run = command_bench,
+};

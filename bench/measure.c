@@ -1,11 +1,11 @@
 #include "bench/measure.h"
 
-#include "slicefuzz/file.h"
 #include "bench/baseline.h"
+#include "harness/base/paths.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
 #include "harness/schema/mutate.h"
-#include "harness/base/paths.h"
+#include "slicefuzz/file.h"
 
 #include <time.h>
 
@@ -38,7 +38,7 @@ GPtrArray *measure_make_cases(const Target *target, const Sides *sides, uint32_t
     Candidate candidates[2 * CASES];
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         case_generate(&mutator, pair->input, size);
-        original_run(pair->original);
+        sf_original_run(pair->original);
         candidates[i] =
             (Candidate){case_pack(target, pair->input), -pair->original->machine->budget};
     }
@@ -94,8 +94,8 @@ bool measure_alone(const Target *target, const Sides *sides, const GPtrArray *ca
     for (Harness harness = 0; harness < HARNESS_COUNT; harness++)
         g_clear_pointer(&pairs[harness], pair_close);
     return agreed[HARNESS_BASELINE] == agreed[HARNESS_UNICORN] ||
-           error_set(error, "%s: the baseline gives other verdicts, so the rates mean nothing",
-                     target->name);
+           sf_error_set(error, "%s: the baseline gives other verdicts, so the rates mean nothing",
+                        target->name);
 }
 
 static void add_option(GStrvBuilder *command, const char *option, const char *value) {
@@ -112,14 +112,17 @@ double measure_fuzzing(const Target *target, const Options *options, const char 
     g_autofree char *time = g_strdup_printf("%.3f", seconds);
     g_autofree char *seed = g_strdup_printf("%" G_GINT64_FORMAT, options->seed ? options->seed : 1);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add_many(command, program, "fuzz", target->name, "--json", "--no-corpus",
-                            "--jobs", "1", "--engine", fuzzer, "--time", time, "--seed", seed,
-                            "--out", directory, "--image", image, "--cpu",
-                            harness == HARNESS_NATIVE ? "native" : "unicorn", "--floats",
-                            (const char *[]){"all", "finite", "exact"}[options->floats], NULL);
-    add_option(command, "--port", options->port);
-    add_option(command, "--map", options->map);
-    add_option(command, "--qvm", options->qvm);
+    g_strv_builder_add_many(
+        command, program, "fuzz", target->name, "--json", "--no-corpus", "--jobs", "1", "--engine",
+        fuzzer, "--time", time, "--seed", seed, "--out", directory, "--image", image, "--cpu",
+        harness == HARNESS_NATIVE ? "native" : "unicorn", "--floats",
+        (const char *[]){"all", "finite", "exact"}[options->sides.floats], NULL);
+    add_option(command, "--port", options->sides.port);
+    add_option(command, "--pack", options->pack);
+    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
+        g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
+        add_option(command, option, options->sides.assets[kind]);
+    }
     g_auto(GStrv) argv = g_strv_builder_end(command);
     g_auto(GStrv) environment = g_get_environ();
     if (harness == HARNESS_BASELINE)
@@ -127,7 +130,7 @@ double measure_fuzzing(const Target *target, const Options *options, const char 
     g_autofree char *output = NULL;
     g_spawn_sync(NULL, argv, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
                  NULL, NULL);
-    file_remove_tree(directory);
+    sf_file_remove_tree(directory);
     g_autoptr(json_t) report = output ? json_loads(output, 0, NULL) : NULL;
     double spent = json_number_value(json_object_get(report, "seconds"));
     return spent > 0 ? json_number_value(json_object_get(report, "executions")) / spent : 0;

@@ -45,13 +45,14 @@ install(FILES packaging/completion.sh DESTINATION share/bash-completion/completi
 add_custom_command(
   OUTPUT "${generated}/slicefuzz.1.gz"
   COMMAND bash "${packaging}/manual.sh" $<TARGET_FILE:slicefuzz> "${generated}/slicefuzz.1.gz"
-  DEPENDS slicefuzz core "${packaging}/manual.sh"
+  DEPENDS slicefuzz core urt "${packaging}/manual.sh"
   VERBATIM)
 add_custom_target(manual ALL DEPENDS "${generated}/slicefuzz.1.gz")
 install(FILES "${generated}/slicefuzz.1.gz" DESTINATION share/man/man1)
 
 # A port needs the header alone. -Bsymbolic keeps its calls to its own functions.
 install(FILES reference/slicefuzz_port.h DESTINATION include)
+install(DIRECTORY include/slicefuzz DESTINATION include)
 add_library(port INTERFACE)
 target_include_directories(port INTERFACE $<INSTALL_INTERFACE:include>)
 target_link_options(port INTERFACE LINKER:-Bsymbolic)

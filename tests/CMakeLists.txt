@@ -5,7 +5,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(support OBJECT ${support_sources})
-target_link_libraries(support PUBLIC core PkgConfig::cmocka)
+add_library(urt_for_tests SHARED)
+target_link_libraries(urt_for_tests PUBLIC urt_objects cli_layer)
+target_include_directories(support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(support PUBLIC urt_for_tests PkgConfig::cmocka)
 target_compile_definitions(support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                           BUILD_DIR="${PROJECT_BINARY_DIR}")
 

@@ -10,6 +10,6 @@ target_compile_definitions(fuzz_assets PRIVATE _GNU_SOURCE)
 target_compile_options(fuzz_assets PRIVATE -fsanitize=fuzzer,address,undefined
                                            -fno-sanitize-recover=all)
 target_link_options(fuzz_assets PRIVATE -fsanitize=fuzzer,address,undefined)
-target_link_libraries(fuzz_assets PRIVATE PkgConfig::libraries)
+target_link_libraries(fuzz_assets PRIVATE public_headers PkgConfig::libzip)
 add_test(NAME fuzz_assets COMMAND fuzz_assets -runs=30000 -seed=1)
 set_tests_properties(fuzz_assets PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)

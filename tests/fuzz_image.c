@@ -18,11 +18,11 @@ static void check_segments(const Image *image) {
 static void check_functions(const Image *image) {
     for (unsigned i = 0; i < image->functions->len; i++) {
         const Symbol *function = &g_array_index(image->functions, Symbol, i);
-        const Segment *segment = image_segment_at(image, function->address);
+        const Segment *segment = sf_image_segment_at(image, function->address);
         g_assert(segment && segment->access & ACCESS_EXECUTE);
-        g_assert(image_segment_at(image, function->address + function->size - 1) == segment);
-        g_assert(image_function_at(image, function->address) == function);
-        g_assert(!function->name || image_symbol(image, function->name));
+        g_assert(sf_image_segment_at(image, function->address + function->size - 1) == segment);
+        g_assert(sf_image_function_at(image, function->address) == function);
+        g_assert(!function->name || sf_image_symbol(image, function->name));
     }
 }
 
@@ -30,14 +30,15 @@ static void check_imports(const Image *image) {
     for (unsigned i = 0; i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
         size_t available;
-        g_assert(image_bytes(image, import->slot, &available) && available >= image->pointer_size);
+        g_assert(sf_image_bytes(image, import->slot, &available) &&
+                 available >= image->pointer_size);
         g_assert(!strpbrk(import->name, "@$"));
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Image) image = image_parse("input", bytes, size, &error);
+    g_autoptr(Image) image = sf_image_parse("input", bytes, size, &error);
     g_assert(image ? !error : error && g_str_has_prefix(error->message, "input: "));
     if (image) {
         check_segments(image);

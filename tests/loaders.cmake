@@ -55,14 +55,14 @@ assemble_loader_fixture(universal32 loader_universal.S FLAGS -DBOTH=0 INCLUDES m
 assemble_loader_fixture(universal64 loader_universal.S FLAGS -DBOTH=1 INCLUDES macho32 macho64)
 
 # The loaders are compiled in, so that the fuzzer sees their branches in every kind of build.
-file(GLOB loader_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/emu/image*.c")
+file(GLOB loader_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/emu/image/*.c")
 add_executable(fuzz_image fuzz_image.c ${loader_sources} ../emu/base/error.c ../emu/base/file.c)
 set(loader_sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzz_image PRIVATE ${loader_sanitizers})
 target_link_options(fuzz_image PRIVATE ${loader_sanitizers})
 target_compile_definitions(fuzz_image PRIVATE _GNU_SOURCE)
 target_include_directories(fuzz_image PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(fuzz_image PRIVATE PkgConfig::libraries)
+target_link_libraries(fuzz_image PRIVATE public_headers PkgConfig::libelf)
 
 # Seeds come from a list, not a folder, so that one run leaves nothing behind for the next.
 get_target_property(loader_seeds loader_fixtures SOURCES)

@@ -84,5 +84,5 @@ target_compile_options(port_sanitized PRIVATE -fsanitize=address)
 # In a sanitized build, ASan's coverage callbacks would hide ours from a port.
 foreach(program test_ports test_rust)
   target_link_options(${program} PRIVATE
-                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/harness/explore/worker.map")
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/programs/worker.map")
 endforeach()

@@ -131,7 +131,7 @@ static void limits_are_exact(void **state) {
     assert_refused(too_large, "131073 leafs, more than the limit");
 }
 
-static const AssetKind small_maps = {.extension = ".bsp", .limit = 1 << 20};
+static const AssetFormat small_maps = {.extension = ".bsp", .limit = 1 << 20};
 
 // Each member holds its own name.
 static char *make_pk3(const char *const *members) {
@@ -176,7 +176,7 @@ static void members_are_found_by_any_name(void **state) {
 
     g_autofree char *plain = g_strconcat(path, ":dm1", NULL);
     assert_read_gives(plain, "", "maps/Dm1.bsp");
-    assert_true(file_replace(plain, "a file wins", 11, NULL));
+    assert_true(sf_file_replace(plain, "a file wins", 11, NULL));
     assert_read_gives(plain, "", "a file wins");
 }
 
@@ -219,7 +219,7 @@ static void flip_entry_byte(const char *path, size_t local_offset) {
     char *directory = memmem(bytes, size, "PK\1\2", 4);
     bytes[local_offset] ^= 1;
     directory[local_offset + 2] ^= 1;
-    assert_true(file_replace(path, bytes, size, NULL));
+    assert_true(sf_file_replace(path, bytes, size, NULL));
 }
 
 static void bad_archives_are_refused(void **state) {
@@ -236,7 +236,7 @@ static void bad_archives_are_refused(void **state) {
     assert_read_gives(path, "", ": its size is not the stated one");
     flip_entry_byte(path, INFLATED_SIZE + 3);
     assert_read_gives(path, "", ":a.bsp: larger than the limit of 1 MiB");
-    assert_true(file_replace(path, "not an archive, though long enough", 34, NULL));
+    assert_true(sf_file_replace(path, "not an archive, though long enough", 34, NULL));
     assert_read_gives(path, ":a", ": cannot be read as a pk3: Not a zip archive");
 }
 

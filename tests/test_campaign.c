@@ -123,7 +123,7 @@ static void test_kills_lose_nothing(void **state) {
     const Run *run = SLICEFUZZ(1, "fuzz", THREE_FAULTS, "--time", "1", "--out", out, "--json");
     const json_t *reported = json_object_get(run->json, "findings");
     g_autofree char *folder = g_build_filename(out, CAMPAIGN_FINDINGS, NULL);
-    g_autoptr(GPtrArray) files = file_list(folder, NULL);
+    g_autoptr(GPtrArray) files = sf_file_list(folder, NULL);
     assert_int_equal(files->len, 3);
     assert_int_equal(json_array_size(reported), files->len);
     for (unsigned i = 0; i < files->len; i++)
@@ -156,7 +156,7 @@ static void test_a_directory_for_something_else_is_refused(void **state) {
         g_autofree char *directory =
             g_path_get_dirname(scratch_file(strangers[i][0], strangers[i][1]));
         assert_contains(SLICEFUZZ(2, "fuzz", BRIEF, "--out", directory)->err, strangers[i][2]);
-        g_autoptr(GPtrArray) entries = file_list(directory, NULL);
+        g_autoptr(GPtrArray) entries = sf_file_list(directory, NULL);
         assert_int_equal(entries->len, 1);
     }
 }

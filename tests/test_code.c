@@ -8,15 +8,15 @@ static const char *const SAMPLES[] = {"elf64-pie", "elf64",    "elf32",
 static Image *open_sample(const char *name) {
     g_autofree char *path = g_build_filename(BUILD_DIR, "tests", "code-fixtures", name, NULL);
     g_autoptr(GError) error = NULL;
-    Image *image = image_open(path, &error);
+    Image *image = sf_image_open(path, &error);
     if (!image)
         fail_msg("%s", error->message);
     return image;
 }
 
 static uint64_t address_of(const Image *image, const char *name) {
-    assert_non_null(image_symbol(image, name));
-    return image_symbol(image, name)->address;
+    assert_non_null(sf_image_symbol(image, name));
+    return sf_image_symbol(image, name)->address;
 }
 
 static GArray *list_of(const Image *image, const char *name) {
@@ -30,14 +30,15 @@ static GArray *reach(const Image *image, const char *barrier, const char *dead_e
     g_autoptr(GArray) entries = list_of(image, "start");
     g_autoptr(GArray) barriers = list_of(image, barrier);
     g_autoptr(GArray) dead_ends = list_of(image, dead_end);
-    return code_reachable(image, (CodeRoots){entries, barriers, dead_ends});
+    return sf_code_reachable(image, (CodeRoots){entries, barriers, dead_ends});
 }
 
 // The names of the functions that hold `instructions`, sorted.
 static void assert_functions(const Image *image, GArray *instructions, const char *expected) {
     GList *names = NULL;
     for (unsigned i = 0; i < instructions->len; i++) {
-        const Symbol *function = image_function_at(image, g_array_index(instructions, uint64_t, i));
+        const Symbol *function =
+            sf_image_function_at(image, g_array_index(instructions, uint64_t, i));
         assert_true(function && function->name);
         if (!g_list_find(names, function->name))
             names = g_list_insert_sorted(names, (char *)function->name, (GCompareFunc)strcmp);
@@ -61,51 +62,52 @@ static void follows_calls_tables_and_pointers(void **state) {
                          "compares ends_in_call first give_up start taken");
         assert_functions(image, reach(image, "choose", "ends_in_call"),
                          "ends_in_call first give_up start taken");
-        assert_functions(image, code_function(image, address_of(image, "choose")), "choose");
+        assert_functions(image, sf_code_function(image, address_of(image, "choose")), "choose");
     }
 }
 
 static char *hash_of(const Image *image) {
     g_autoptr(GArray) instructions = reach(image, NULL, NULL);
-    return code_hash(image, instructions);
+    return sf_code_hash(image, instructions);
 }
 
 static void hash_ignores_addresses_and_order(void **state) {
     (void)state;
     g_autoptr(Image) image = open_sample("elf64");
     g_autoptr(Image) moved = open_sample("elf64-moved");
-    assert_non_null(image_segment_at(moved, 0xffffff));
+    assert_non_null(sf_image_segment_at(moved, 0xffffff));
     assert_true(address_of(moved, "case_0") > address_of(moved, "case_5"));
     g_autofree char *hash = hash_of(image), *moved_hash = hash_of(moved);
     assert_string_equal(hash, moved_hash);
 }
 
 static void assert_byte_counts(Image *image, const char *hash, uint64_t address) {
-    uint8_t *byte = image_bytes(image, address, NULL);
+    uint8_t *byte = sf_image_bytes(image, address, NULL);
     *byte ^= 1;
     g_autofree char *changed = hash_of(image);
     *byte ^= 1;
     if (strcmp(hash, changed) == 0)
-        fail_msg("%s: the byte at %s does not count", image->path, code_symbolize(image, address));
+        fail_msg("%s: the byte at %s does not count", image->path,
+                 sf_code_symbolize(image, address));
 }
 
 static void hash_sees_every_byte_of_logic(void **state) {
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(SAMPLES); i++) {
         g_autoptr(Image) image = open_sample(SAMPLES[i]);
-        code_name(image, "counter", address_of(image, "counter"), sizeof(int32_t));
+        sf_code_name(image, "counter", address_of(image, "counter"), sizeof(int32_t));
         g_autofree char *hash = hash_of(image);
         const char *const functions[] = {"choose", "ends_in_call", "case_3"};
         for (size_t name = 0; name < G_N_ELEMENTS(functions); name++) {
-            g_autoptr(GArray) code = code_function(image, address_of(image, functions[name]));
+            g_autoptr(GArray) code = sf_code_function(image, address_of(image, functions[name]));
             for (unsigned at = 0; at < code->len; at++) {
                 Step step;
-                assert_true(code_step(image, g_array_index(code, uint64_t, at), &step));
+                assert_true(sf_code_step(image, g_array_index(code, uint64_t, at), &step));
                 for (unsigned byte = 0; byte < step.length; byte++)
                     assert_byte_counts(image, hash, step.address + byte);
             }
         }
-        g_autoptr(GArray) texts = code_find_text(image, "a text to find");
+        g_autoptr(GArray) texts = sf_code_find_text(image, "a text to find");
         assert_int_equal(texts->len, 1);
         assert_byte_counts(image, hash, g_array_index(texts, uint64_t, 0) + 5);
     }
@@ -116,7 +118,7 @@ static void lists_immediates_and_read_only_words(void **state) {
     g_autoptr(Image) image = open_sample("elf64");
     g_autoptr(GArray) instructions = reach(image, NULL, NULL);
     g_autoptr(GArray) constants = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    code_constants(image, instructions, constants);
+    sf_code_constants(image, instructions, constants);
     const uint32_t expected[] = {4242, 0xffffff, 7, -7U, 0x40200000 /* 2.5 */};
     unsigned found = 0;
     for (unsigned i = 0; i < constants->len; i++) {
@@ -133,15 +135,16 @@ static void prints_addresses_without_the_bias(void **state) {
     g_autoptr(Image) image = open_sample("elf64-pie");
     uint64_t address = address_of(image, "ends_in_call");
     Instruction call;
-    for (; code_decode(image, address, &call); address += call.decoded.length)
+    for (; sf_code_decode(image, address, &call); address += call.decoded.length)
         if (call.decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
             break;
     uint64_t callee = address_of(image, "give_up");
-    assert_int_equal(code_branch_target(&call), callee);
+    assert_int_equal(sf_code_branch_target(&call), callee);
     g_autofree char *expected = g_strdup_printf("call 0x%x", (unsigned)(callee - IMAGE_BIAS));
-    g_autofree char *text = code_format(image, &call);
+    g_autofree char *text = sf_code_format(image, &call);
     assert_string_equal(text, expected);
-    g_autofree char *inside = code_symbolize(image, callee + 2), *none = code_symbolize(image, 1);
+    g_autofree char *inside = sf_code_symbolize(image, callee + 2),
+                    *none = sf_code_symbolize(image, 1);
     assert_string_equal(inside, "give_up+0x2");
     assert_string_equal(none, "");
 }
@@ -150,13 +153,13 @@ static void finds_functions_without_symbols_or_unwind_tables(void **state) {
     (void)state;
     g_autoptr(Image) named = open_sample("elf32");
     g_autoptr(Image) stripped = open_sample("elf32-stripped");
-    assert_null(image_function_at(stripped, address_of(named, "choose")));
-    g_array_unref(code_references(stripped));
+    assert_null(sf_image_function_at(stripped, address_of(named, "choose")));
+    g_array_unref(sf_code_references(stripped));
     const char *const names[] = {"case_0", "case_5", "taken", "ends_in_call", "choose", "start"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        assert_true(code_is_function(stripped, address_of(named, names[i])));
-    const Symbol *choose = image_symbol(named, "choose");
-    assert_int_equal(image_function_at(stripped, choose->address)->size, choose->size);
+        assert_true(sf_code_is_function(stripped, address_of(named, names[i])));
+    const Symbol *choose = sf_image_symbol(named, "choose");
+    assert_int_equal(sf_image_function_at(stripped, choose->address)->size, choose->size);
 }
 
 int main(void) {

@@ -1,9 +1,9 @@
 // Properties of every target's byte and JSON forms, on seeded cases.
+#include "harness/run/pair.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
 #include "harness/schema/packed.h"
 #include "harness/schema/shrink.h"
-#include "harness/cli/options.h"
 #include "tests/support/program.h"
 
 #include <math.h>
@@ -32,7 +32,7 @@ static void assert_floats_fit(const Target *target, FloatMode floats, void *inpu
 static void any_bytes_decode_to_a_valid_case(void **state) {
     (void)state;
     Random random = {1};
-    for (const Target *const *target = targets; *target; target++) {
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autofree void *input = g_malloc((*target)->case_size);
         for (int round = 0; round < 90; round++) {
             uint8_t bytes[600];
@@ -48,7 +48,7 @@ static void any_bytes_decode_to_a_valid_case(void **state) {
 
 static void mutation_keeps_a_case_valid(void **state) {
     (void)state;
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         for (FloatMode floats = FLOATS_ALL; floats <= FLOATS_EXACT; floats++) {
             Mutator mutator = {*target, floats, {2}};
             g_autofree void *input = g_malloc0((*target)->case_size);
@@ -115,8 +115,8 @@ static void check_json_round_trip(const Target *target, Port *reference) {
 static void cases_and_answers_survive_json(void **state) {
     (void)state;
     g_auto(Sides) sides;
-    assert_true(cli_open_sides(&(Options){0}, false, false, &sides, NULL));
-    for (const Target *const *target = targets; *target; target++)
+    assert_true(sides_open(&(SidesChoice){0}, false, false, &sides, NULL));
+    for (const Target *const *target = pack->targets; *target; target++)
         check_json_round_trip(*target, sides.reference);
 }
 
@@ -138,7 +138,7 @@ static void assert_tiled(const Field *field, size_t size) {
 
 static void fields_follow_their_structs(void **state) {
     (void)state;
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         assert_tiled((*target)->fields, (*target)->case_size);
 }
 

@@ -1,6 +1,7 @@
 // box-on-plane, box-leafs and world: what they must answer, and that they see faults.
+#include "harness/run/pair.h"
 #include "harness/schema/codec.h"
-#include "harness/cli/options.h"
+#include "harness/schema/mutate.h"
 #include "packs/urt/targets/world.h"
 #include "tests/support/bsp_builder.h"
 #include "tests/support/ports.h"
@@ -70,7 +71,7 @@ static void the_engine_and_the_reference_give_these_answers(void **state) {
 static void the_reference_sums_in_the_order_of_4_3_2(void **state) {
     (void)state;
     g_auto(Sides) sides = {0};
-    assert_true(cli_open_sides(&(Options){0}, false, false, &sides, NULL));
+    assert_true(sides_open(&(SidesChoice){0}, false, false, &sides, NULL));
     g_autoptr(Pair) pair = pair_open(target_named("box-on-plane", NULL), &sides, NULL);
     // For each sign pattern, the sides with the 1 on x, y and z.
     static const int32_t expected[8][3] = {{1, 2, 2}, {3, 2, 0}, {2, 0, 3}, {2, 0, 3},
@@ -87,9 +88,9 @@ static void the_reference_sums_in_the_order_of_4_3_2(void **state) {
         }
 }
 
-static void assert_cases_agree(Options options, const char *name, int count) {
+static void assert_cases_agree(SidesChoice options, const char *name, int count) {
     g_auto(Sides) sides = {0};
-    assert_true(cli_open_sides(&options, true, false, &sides, NULL));
+    assert_true(sides_open(&options, true, false, &sides, NULL));
     const Target *target = target_named(name, NULL);
     g_autoptr(Pair) pair = pair_open(target, &sides, NULL);
     assert_non_null(pair);
@@ -99,7 +100,7 @@ static void assert_cases_agree(Options options, const char *name, int count) {
             case_generate(&mutator, pair->input, i / 8 % 20);
         case_mutate(&mutator, pair->input);
         assert_int_equal(pair_run(pair), VERDICT_AGREE);
-        if (options.map)
+        if (options.assets[ASSET_MAP])
             assert_int_equal(((Tree *)pair->input)->map.length, MAP_HASH_LENGTH);
     }
 }
@@ -108,8 +109,9 @@ static void debian_agrees_on_exact_floats(void **state) {
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         for (Cpu cpu = CPU_UNICORN; cpu <= CPU_NATIVE; cpu++)
-            assert_cases_agree((Options){.image = DEBIAN_IMAGE, .cpu = cpu, .floats = FLOATS_EXACT},
-                               names[i], 3000);
+            assert_cases_agree(
+                (SidesChoice){.image = DEBIAN_IMAGE, .cpu = cpu, .floats = FLOATS_EXACT}, names[i],
+                3000);
 }
 
 static void exact_floats_leave_out_a_radius_off_the_grid(void **state) {
@@ -124,7 +126,7 @@ static void the_official_server_agrees_on_all_floats(void **state) {
     (void)state;
     g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        assert_cases_agree((Options){.image = image}, names[i], 10000);
+        assert_cases_agree((SidesChoice){.image = image}, names[i], 10000);
 }
 
 static void a_32_bit_build_has_no_axial_shortcut(void **state) {
@@ -208,8 +210,8 @@ static const char *chain_map(int32_t nodes, size_t bytes_left_out) {
     g_autoptr(Bsp) map = bsp_builder_chain(nodes);
     g_autoptr(GBytes) file = bsp_builder_write(map);
     const char *path = scratch_path("chain.bsp");
-    assert_true(file_replace(path, g_bytes_get_data(file, NULL),
-                             g_bytes_get_size(file) - bytes_left_out, NULL));
+    assert_true(sf_file_replace(path, g_bytes_get_data(file, NULL),
+                                g_bytes_get_size(file) - bytes_left_out, NULL));
     return path;
 }
 
@@ -243,9 +245,9 @@ static void a_finding_on_a_map_says_how_to_reproduce_it(void **state) {
                                "--port", FAULTY_PORT("sector_tie"), "--map", path, "--first",
                                "--jobs", "1", "--time", "60s", "--out", out, "--json");
     const char *file =
-        json_text_of(json_array_get(json_object_get(run->json, "findings"), 0), "case");
+        sf_json_text_of(json_array_get(json_object_get(run->json, "findings"), 0), "case");
     g_autoptr(json_t) saved = json_load_file(file, 0, NULL);
-    assert_contains(json_text_of(json_object_get(saved, "finding"), "command"), path);
+    assert_contains(sf_json_text_of(json_object_get(saved, "finding"), "command"), path);
     assert_contains(SLICEFUZZ(2, "fuzz", "world", "--image", DEBIAN_IMAGE, "--floats", "exact",
                               "--port", FAULTY_PORT("sector_tie"), "--out", out)
                         ->err,
@@ -268,8 +270,10 @@ static void openarena_maps_agree(void **state) {
     g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
     char *const maps[] = {OPENARENA_MAPS ":oa_dm1", OPENARENA_MAPS ":oa_dm5"};
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++) {
-        assert_cases_agree((Options){.image = image, .map = maps[i]}, "box-leafs", 3000);
-        assert_cases_agree((Options){.image = image, .map = maps[i]}, "world", 500);
+        assert_cases_agree((SidesChoice){.image = image, .assets[ASSET_MAP] = maps[i]}, "box-leafs",
+                           3000);
+        assert_cases_agree((SidesChoice){.image = image, .assets[ASSET_MAP] = maps[i]}, "world",
+                           500);
     }
 }
 
@@ -278,8 +282,9 @@ static void aimed_boxes_meet_three_areas_and_the_fallback_in_a_real_map(void **s
     if (!g_file_test(OPENARENA_MAPS, G_FILE_TEST_EXISTS))
         skip();
     g_auto(Sides) sides = {0};
-    const Options options = {.image = DEBIAN_IMAGE, .map = OPENARENA_MAPS ":oa_dm5"};
-    assert_true(cli_open_sides(&options, true, false, &sides, NULL));
+    const SidesChoice options = {.image = DEBIAN_IMAGE,
+                                 .assets[ASSET_MAP] = OPENARENA_MAPS ":oa_dm5"};
+    assert_true(sides_open(&options, true, false, &sides, NULL));
     g_autoptr(Pair) pair = pair_open(target_named("world", NULL), &sides, NULL);
     Mutator mutator = {pair->target, FLOATS_ALL, {1}, .assets = sides.assets};
     WorldCase *c = pair->input;

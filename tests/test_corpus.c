@@ -1,6 +1,6 @@
-#include "harness/schema/mutate.h"
 #include "harness/corpus/corpus.h"
 #include "harness/corpus/minimize.h"
+#include "harness/schema/mutate.h"
 #include "tests/support/program.h"
 
 #define CASE(leaf) "\"case\": {\"leaf_count\": 9, \"leaf\": " #leaf "}"
@@ -115,11 +115,11 @@ static void check_minimizing(Original *original) {
 
 static void minimizing_keeps_edges_and_names_and_is_idempotent(void **state) {
     (void)state;
-    g_autoptr(Engine) engine = engine_open(DEBIAN_IMAGE, NULL);
+    g_autoptr(Binary) binary = sf_binary_open(DEBIAN_IMAGE, NULL);
     const char *names[] = {"leaf-metadata", "clip-loop", "cvar-update", "box-leafs"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autoptr(Subject) original =
-            subject_open(target_named(names[i], NULL), engine, NULL, NULL);
+            sf_subject_open(target_named(names[i], NULL), binary, NULL, NULL);
         check_minimizing(original);
     }
 }
@@ -178,7 +178,7 @@ static void the_recorded_corpus_is_minimal_and_small(void **state) {
     (void)state;
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     size_t size = 0;
-    for (const Target *const *target = targets; *target; target++) {
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autofree char *name = g_strconcat((*target)->name, ".jsonl", NULL);
         char *text = text_in(SOURCE_DIR "/corpus", name);
         assert_contains(text, "\"answer\"");
@@ -190,7 +190,7 @@ static void the_recorded_corpus_is_minimal_and_small(void **state) {
     const char *out = scratch_directory();
     SLICEFUZZ(0, "corpus", "minimize", SOURCE_DIR "/corpus", "--out", out, "--image", image);
     for (unsigned i = 0; i < texts->len; i++) {
-        g_autofree char *name = g_strconcat(targets[i]->name, ".jsonl", NULL);
+        g_autofree char *name = g_strconcat(pack->targets[i]->name, ".jsonl", NULL);
         g_autofree char *text = text_in(out, name);
         if (strcmp(text, texts->pdata[i]) != 0)
             fail_msg("`slicefuzz corpus minimize` would change corpus/%s", name);

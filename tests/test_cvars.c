@@ -1,9 +1,10 @@
 // cvar-register and qvm-registry. The literal traces hold for the reference and for the original.
+#include "harness/run/pair.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
-#include "harness/cli/options.h"
 #include "packs/urt/qvm/registry.h"
 #include "packs/urt/qvm/sample.h"
+#include "packs/urt/sides.h"
 #include "tests/support/program.h"
 
 #define SERVER "Quake3-UrT-Ded.x86_64"
@@ -23,15 +24,9 @@ static void load_case(Pair *pair, const char *fields) {
     case_unpack(pair->target, ((Document *)documents->pdata[0])->input, pair->input);
 }
 
-static Pair *open_pair(const char *target, const Options *options, Sides *sides) {
+static Pair *open_pair(const char *target, const SidesChoice *options, Sides *sides) {
     g_autoptr(GError) error = NULL;
-    *sides =
-        (Sides){options->image ? engine_open(options->image, NULL) : NULL, .cpu = options->cpu};
-    sides->port = sides->reference =
-        port_open(BUILD_DIR "/lib/slicefuzz/libreference.so", false, NULL);
-    sides->assets.game = options->qvm ? qvm_open(options->qvm, NULL) : NULL;
-    if (sides->engine)
-        sides->engine->assets = sides->assets;
+    assert_true(sides_open(options, false, false, sides, NULL));
     Pair *pair = pair_open(target_named(target, NULL), sides, &error);
     if (!pair)
         fail_msg("%s", error->message);
@@ -102,7 +97,8 @@ static const struct {
 static void check_contracts(char *image) {
     for (size_t i = 0; i < G_N_ELEMENTS(contracts); i++) {
         g_auto(Sides) sides;
-        g_autoptr(Pair) pair = open_pair(contracts[i].target, &(Options){.image = image}, &sides);
+        g_autoptr(Pair) pair =
+            open_pair(contracts[i].target, &(SidesChoice){.image = image}, &sides);
         load_case(pair, contracts[i].fields);
         pair_run(pair);
         g_autofree char *trace =
@@ -122,7 +118,8 @@ static void the_original_keeps_the_contracts(void **state) {
     check_contracts(image);
 }
 
-static void assert_random_cases_agree(const char *target, const Options *options, uint32_t count) {
+static void assert_random_cases_agree(const char *target, const SidesChoice *options,
+                                      uint32_t count) {
     g_auto(Sides) sides;
     g_autoptr(Pair) pair = open_pair(target, options, &sides);
     Mutator mutator = {pair->target, FLOATS_ALL, {1}, .assets = sides.assets};
@@ -137,8 +134,9 @@ static void random_cases_agree_on_both_cpus(void **state) {
     (void)state;
     g_autofree char *image = official_image(SERVER);
     for (Cpu cpu = CPU_UNICORN; cpu <= CPU_NATIVE; cpu++) {
-        assert_random_cases_agree("cvar-register", &(Options){.image = image, .cpu = cpu}, 5000);
-        assert_random_cases_agree("qvm-registry", &(Options){.image = image, .cpu = cpu}, 1000);
+        assert_random_cases_agree("cvar-register", &(SidesChoice){.image = image, .cpu = cpu},
+                                  5000);
+        assert_random_cases_agree("qvm-registry", &(SidesChoice){.image = image, .cpu = cpu}, 1000);
     }
 }
 
@@ -146,7 +144,7 @@ static void a_32_bit_long_saturates(void **state) {
     (void)state;
     g_autofree char *image = official_image("Quake3-UrT-Ded.i386");
     g_auto(Sides) sides;
-    g_autoptr(Pair) pair = open_pair("cvar-register", &(Options){.image = image}, &sides);
+    g_autoptr(Pair) pair = open_pair("cvar-register", &(SidesChoice){.image = image}, &sides);
     load_case(pair, "'steps':[{'name':'a','value':'4294967297'}]");
     assert_int_equal(pair_run(pair), VERDICT_DIVERGE);
     g_autofree char *trace = trace_of(pair, pair->left, "cvar");
@@ -157,8 +155,8 @@ static void a_32_bit_long_saturates(void **state) {
 static void assert_fault_shows(Site callee, const char *replacement, const char *trace) {
     g_autofree char *image = official_image(SERVER);
     g_auto(Sides) sides;
-    g_autoptr(Pair) pair = open_pair("cvar-register", &(Options){.image = image}, &sides);
-    original_serve(pair->original, callee, replacement);
+    g_autoptr(Pair) pair = open_pair("cvar-register", &(SidesChoice){.image = image}, &sides);
+    serve_site(pair->original, callee, replacement);
     load_case(pair,
               "'steps':[{'name':'a','value':'1'},{'operation':'set','name':'a','value':'2'}]");
     assert_int_equal(pair_run(pair), VERDICT_DIVERGE);
@@ -183,12 +181,12 @@ static void a_case_needs_the_game_that_it_names(void **state) {
     (void)state;
     const Target *target = target_named("qvm-registry", NULL);
     g_autofree void *input = g_malloc0(target->case_size);
-    Assets given = {.game = qvm_sample()}, none = {0};
+    Assets given = {.of[ASSET_GAME] = {.contents = qvm_sample()}}, none = {0};
     assert_null(target->lacks(input, &none));
     target->bind(input, &given);
     assert_null(target->lacks(input, &given));
     g_autofree char *lack = target->lacks(input, &none);
-    assert_contains(lack, given.game->sha256);
+    assert_contains(lack, game_of(&given)->sha256);
 }
 
 static void too_many_rows_are_refused(void **state) {
@@ -206,7 +204,7 @@ static void too_many_rows_are_refused(void **state) {
 }
 
 // Invasion announces a change to each of sv_maxclients clients, however many that is.
-static void assert_reactions_do_not_run(const Options *options) {
+static void assert_reactions_do_not_run(const SidesChoice *options) {
     g_auto(Sides) sides;
     g_autoptr(Pair) pair = open_pair("qvm-registry", options, &sides);
     load_case(pair, "'steps':[{'operation':'set','name':'sv_maxclients','value':'2147483647'},"
@@ -225,7 +223,7 @@ static void invasion_registers_its_table(void **state) {
         skip();
     }
     g_autofree char *image = official_image(SERVER);
-    const Options options = {.image = image, .qvm = game};
+    const SidesChoice options = {.image = image, .assets[ASSET_GAME] = game};
     assert_random_cases_agree("qvm-registry", &options, 200);
     assert_reactions_do_not_run(&options);
 
@@ -245,8 +243,8 @@ static void invasion_registers_its_table(void **state) {
         const json_t *row = json_array_get(rows, i);
         assert_int_equal(trap, 3);
         assert_int_equal(mirror, json_integer_value(json_object_get(row, "mirror")));
-        assert_string_equal(name, json_text_of(row, "name"));
-        assert_string_equal(default_value, json_text_of(row, "default"));
+        assert_string_equal(name, sf_json_text_of(row, "name"));
+        assert_string_equal(default_value, sf_json_text_of(row, "default"));
         assert_int_equal(flags, json_integer_value(json_object_get(row, "flags")));
     }
 }

@@ -1,7 +1,7 @@
-#include "slicefuzz/code.h"
-#include "slicefuzz/code_search.h"
 #include "packs/urt/engine/engine.h"
 #include "packs/urt/engine/lanes.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_search.h"
 #include "tests/support/engine_changes.h"
 
 #define SERVER "Quake3-UrT-Ded.x86_64"
@@ -37,7 +37,7 @@ static void finds_every_site_in_debians_build(void **state) {
     assert_complete(engine);
     assert_string_equal(engine->layout.family, "ioquake3");
     assert_false(engine->found_by_symbol[SITE_SV_LinkEntity]);
-    g_autofree char *name = code_symbolize(engine->image, engine->sites[SITE_CM_LeafArea] + 2);
+    g_autofree char *name = sf_code_symbolize(engine->image, engine->sites[SITE_CM_LeafArea] + 2);
     assert_string_equal(name, "CM_LeafArea+0x2");
     g_autoptr(GError) error = NULL;
     Lanes lanes;
@@ -49,7 +49,7 @@ static void finds_bookworms_addresses(void **state) {
     (void)state;
     g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
     if (strcmp(engine->image->sha256, BOOKWORM_SHA256) != 0) {
-        g_clear_pointer(&engine, engine_close);
+        g_clear_pointer(&engine, engine_free);
         skip();
     }
     const uint64_t expected[SITE_COUNT] = {
@@ -78,7 +78,7 @@ static void finds_bookworms_addresses(void **state) {
 static void refuses_a_program_that_is_no_engine(void **state) {
     (void)state;
     g_autoptr(GError) error = NULL;
-    assert_null(engine_open("/bin/ls", &error));
+    assert_null(sf_binary_open("/bin/ls", &error));
     assert_contains(error->message, "/bin/ls: not a Quake III engine");
 }
 
@@ -128,7 +128,7 @@ static void a_faulty_operand_does_not_move_a_global(void **state) {
 }
 
 static uint64_t text_address(const Engine *engine, const char *text) {
-    g_autoptr(GArray) matches = code_find_text(engine->image, text);
+    g_autoptr(GArray) matches = sf_code_find_text(engine->image, text);
     assert_int_equal(matches->len, 1);
     return g_array_index(matches, uint64_t, 0);
 }
@@ -176,7 +176,7 @@ static void finds_the_lanes_even_with_a_fault_in_one(void **state) {
     const uint64_t faults[] = {0x4155c2, 0x4155e6, 0x41578f, 0x415794,
                                0x415933, 0x415ad1, 0x415ada, 0x41563a};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
-        uint8_t *byte = image_bytes(engine->image, faults[i], NULL);
+        uint8_t *byte = sf_image_bytes(engine->image, faults[i], NULL);
         *byte ^= 1;
         assert_servers_lanes(engine);
         *byte ^= 1;
@@ -191,8 +191,8 @@ static char *hash_of(const Engine *engine, Site site) {
                            SITE_CM_TransformedBoxTrace};
     for (size_t i = 0; i < G_N_ELEMENTS(served); i++)
         g_array_append_val(services, engine->sites[served[i]]);
-    g_autoptr(GArray) code = code_reachable(engine->image, (CodeRoots){entries, services});
-    return code_hash(engine->image, code);
+    g_autoptr(GArray) code = sf_code_reachable(engine->image, (CodeRoots){entries, services});
+    return sf_code_hash(engine->image, code);
 }
 
 static void assert_same_code(const Engine *first, const Engine *second) {

@@ -1,6 +1,7 @@
 // coverage and mutate.
 #include "harness/evidence/coverage.h"
 #include "harness/evidence/liveness.h"
+#include "tests/support/engine_changes.h"
 #include "tests/support/program.h"
 
 #define ON_DEBIAN "--image", DEBIAN_IMAGE, "--json"
@@ -41,7 +42,7 @@ static const Run *cover(int status, const char *cases, const char *excuses) {
 // The start of a file with excuses for Debian's leaf-access, and then `lines`.
 static char *excuses_with(const char *lines) {
     return g_strdup_printf("format\t1\ncode\tleaf-access\t%s\n%s",
-                           json_text_of(entry_of(cover(0, GOOD_LEAF, NULL)), "code"), lines);
+                           sf_json_text_of(entry_of(cover(0, GOOD_LEAF, NULL)), "code"), lines);
 }
 
 static void lists_every_direction_not_reached(void **state) {
@@ -117,30 +118,30 @@ typedef struct {
 
 // Puts code over the start of a long function.
 static Snippet snippet_of(const char *hexadecimal) {
-    Snippet snippet = {engine_open(DEBIAN_IMAGE, NULL),
-                       g_array_new(false, false, sizeof(uint64_t))};
+    Snippet snippet = {open_engine(DEBIAN_IMAGE), g_array_new(false, false, sizeof(uint64_t))};
     uint64_t address = snippet.engine->sites[SITE_SV_LinkEntity];
     size_t available;
     g_auto(GStrv) instructions = g_strsplit(hexadecimal, " ", 0);
     for (char **text = instructions; *text; text++) {
         g_array_append_val(snippet.instructions, address);
         for (const char *at = *text; *at; at += 2)
-            *image_bytes(snippet.engine->image, address++, &available) =
+            *sf_image_bytes(snippet.engine->image, address++, &available) =
                 g_ascii_xdigit_value(at[0]) * 16 + g_ascii_xdigit_value(at[1]);
     }
     return snippet;
 }
 
 static void snippet_clear(Snippet *snippet) {
-    engine_close(snippet->engine);
+    engine_free(snippet->engine);
     g_array_unref(snippet->instructions);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snippet, snippet_clear)
 
 static bool mutate_at(const Snippet *snippet, unsigned index, MutantKind kind, Mutant *mutant) {
     Instruction instruction;
-    assert_true(code_decode(snippet->engine->image,
-                            g_array_index(snippet->instructions, uint64_t, index), &instruction));
+    assert_true(sf_code_decode(snippet->engine->image,
+                               g_array_index(snippet->instructions, uint64_t, index),
+                               &instruction));
     return mutant_make(snippet->engine->image, &instruction, kind, mutant);
 }
 
@@ -179,10 +180,10 @@ static void makes_each_kind_of_mutant(void **state) {
         if (!cases[i].start)
             continue;
         changed = mutant_decode(image, &mutant);
-        g_autofree char *text = code_format(image, &changed);
+        g_autofree char *text = sf_code_format(image, &changed);
         assert_contains(text, cases[i].start);
     }
-    assert_int_equal(code_operand_address(image, &changed, 1), changed.address + 6 + 0x1000);
+    assert_int_equal(sf_code_operand_address(image, &changed, 1), changed.address + 6 + 0x1000);
 }
 
 static void proves_only_unread_results_dead(void **state) {
@@ -249,10 +250,10 @@ static void unproved_reasons_are_counted_apart(void **state) {
     g_autoptr(GString) lines = g_string_new("");
     size_t index;
     json_array_foreach (json_object_get(entry, "survivors"), index, survivor)
-        if (g_str_has_prefix(json_text_of(survivor, "text"), "movsxd")) {
+        if (g_str_has_prefix(sf_json_text_of(survivor, "text"), "movsxd")) {
             g_string_append_printf(lines, "%s\t%s\tIt has passed the guard.\n",
-                                   json_text_of(survivor, "what"),
-                                   json_text_of(survivor, "symbol"));
+                                   sf_json_text_of(survivor, "what"),
+                                   sf_json_text_of(survivor, "symbol"));
             unproved++;
         }
     assert_int_equal(unproved, 2);

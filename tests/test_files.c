@@ -12,12 +12,13 @@
 static const char *put(const char *directory, const char *name, const char *text) {
     g_autofree char *path = g_build_filename(directory, name, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
-    assert_true(file_make_directory(parent, NULL) && file_replace(path, text, strlen(text), NULL));
+    assert_true(sf_file_make_directory(parent, NULL) &&
+                sf_file_replace(path, text, strlen(text), NULL));
     return g_intern_string(path);
 }
 
 static const char *text_of(const char *path) {
-    g_autoptr(GBytes) bytes = file_read(path, 1 << 24, NULL);
+    g_autoptr(GBytes) bytes = sf_file_read(path, 1 << 24, NULL);
     assert_non_null(bytes);
     return g_intern_string(g_bytes_get_data(bytes, NULL));
 }
@@ -84,7 +85,7 @@ static void quoted_text_comes_back_from_a_shell(void **state) {
         for (size_t i = random_below(&random, sizeof text); i--;)
             text[i] = random_one_in(&random, 2) ? "'\"\\%$`\n-"[random_below(&random, 8)]
                                                 : (char)(1 + random_below(&random, 255));
-        g_autofree char *quoted = terminal_quote(text);
+        g_autofree char *quoted = sf_terminal_quote(text);
         g_autofree char *script = g_strconcat("printf %s ", quoted, NULL);
         assert_string_equal(SHELL(0, script, "")->out, text);
     }
@@ -143,7 +144,7 @@ static const char *sweep_to_finding(const char *port, const char *out) {
                                "--port", port, "--out", out, "--json");
     const json_t *target = json_array_get(json_object_get(run->json, "targets"), 0);
     return g_intern_string(
-        json_text_of(json_array_get(json_object_get(target, "findings"), 0), "case"));
+        sf_json_text_of(json_array_get(json_object_get(target, "findings"), 0), "case"));
 }
 
 static void a_second_sweep_keeps_both_findings(void **state) {

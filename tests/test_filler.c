@@ -1,6 +1,6 @@
 // A finding is the sides' own: not the filler's, and not lost where Unicorn cannot follow.
-#include "harness/cli/options.h"
 #include "harness/corpus/corpus.h"
+#include "harness/run/pair.h"
 #include "tests/support/ports.h"
 
 #define ONE_OBSTACLE                                                                               \
@@ -53,10 +53,10 @@ static void filler_hides_no_fault_in_other_cases(void **state) {
 // Otherwise a port's fault there would be no finding.
 static void check_recorded_cases(const char *image) {
     g_auto(Sides) sides;
-    assert_true(cli_open_sides(&(Options){.image = (char *)image}, true, false, &sides, NULL));
-    for (const Target *const *target = targets; *target; target++) {
+    assert_true(sides_open(&(SidesChoice){.image = (char *)image}, true, false, &sides, NULL));
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autoptr(Pair) pair = pair_open(*target, &sides, NULL);
-        g_autoptr(GPtrArray) documents = corpus_read_recorded(*target, NULL);
+        g_autoptr(GPtrArray) documents = documents_read_recorded(*target, NULL);
         for (unsigned i = 0; pair && i < documents->len; i++) {
             const Document *document = documents->pdata[i];
             pair_run_document(pair, document);

@@ -194,9 +194,10 @@ static void test_a_missing_or_broken_fuzzer_is_not_agreement(void **state) {
 // Runs a shell command that has a worker's orders. With an image on both sides, all coverage is
 // the guest's.
 static char *run_versus(const char *image, const char *script, const char *directory) {
-    g_autoptr(Engine) engine = engine_open(DEBIAN_IMAGE, NULL), versus = engine_open(image, NULL);
+    g_autoptr(Binary) binary = sf_binary_open(DEBIAN_IMAGE, NULL),
+                      versus = sf_binary_open(image, NULL);
     Status *status = status_new(target_named("leaf-metadata", NULL),
-                                &(Sides){engine, versus, .floats = FLOATS_FINITE}, directory, NULL);
+                                &(Sides){binary, versus, .floats = FLOATS_FINITE}, directory, NULL);
     fcntl(status->descriptor, F_SETFD, 0);
     g_autofree char *setting = g_strdup_printf(STATUS_VARIABLE "=%d", status->descriptor);
     const char *argv[] = {"env", setting, "sh", "-c", script, WORKERS, NULL};
@@ -226,7 +227,7 @@ static const char *fill_queue(void) {
 static void test_afl_sees_the_guests_branches(void **state) {
     (void)state;
     g_autofree char *queue = queue_path(fill_queue(), target_named("leaf-metadata", NULL));
-    g_autoptr(GPtrArray) cases = file_list(queue, NULL);
+    g_autoptr(GPtrArray) cases = sf_file_list(queue, NULL);
     assert_true(cases->len > 5);
     g_autofree char *first = show_map(cases->pdata[0]), *again = show_map(cases->pdata[0]);
     assert_true(strlen(first) > 100);

@@ -20,7 +20,7 @@ static const struct {
 
 static Image *open_path(const char *path) {
     g_autoptr(GError) error = NULL;
-    Image *image = image_open(path, &error);
+    Image *image = sf_image_open(path, &error);
     if (!image)
         fail_msg("%s", error->message);
     return image;
@@ -32,20 +32,20 @@ static Image *open_fixture(const char *name) {
 }
 
 static GByteArray *read_file_of(const Image *image) {
-    return g_bytes_unref_to_array(file_read(image->path, IMAGE_MAX_FILE_SIZE, NULL));
+    return g_bytes_unref_to_array(sf_file_read(image->path, IMAGE_MAX_FILE_SIZE, NULL));
 }
 
 static void for_each_fixture(void (*check)(const Image *image)) {
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++) {
         g_autoptr(Image) image = open_fixture(fixtures[i].name);
-        assert_string_equal(image_kind(image), fixtures[i].kind);
+        assert_string_equal(sf_image_kind(image), fixtures[i].kind);
         assert_int_equal(image->bias, fixtures[i].bias);
         check(image);
     }
 }
 
 static uint64_t address_of(const Image *image, const char *name) {
-    const Symbol *symbol = image_symbol(image, name);
+    const Symbol *symbol = sf_image_symbol(image, name);
     if (!symbol)
         fail_msg("%s has no symbol %s", image->path, name);
     return symbol ? symbol->address : 0;
@@ -54,7 +54,7 @@ static uint64_t address_of(const Image *image, const char *name) {
 static uint64_t value_of(const Image *image, const char *name, size_t width) {
     uint64_t value = 0;
     size_t available;
-    const uint8_t *bytes = image_bytes(image, address_of(image, name), &available);
+    const uint8_t *bytes = sf_image_bytes(image, address_of(image, name), &available);
     assert_true(available >= width);
     memcpy(&value, bytes, width);
     return value;
@@ -70,7 +70,7 @@ static uint64_t slot_of(const Image *image, const char *name) {
 static void assert_refused(const void *bytes, size_t size, const char *cause) {
     g_autoptr(GError) error = NULL;
     g_autofree uint8_t *exact = g_memdup2(bytes, size); // so that ASan sees a read past the end
-    if (image_parse("some file", exact, size, &error))
+    if (sf_image_parse("some file", exact, size, &error))
         fail_msg("%zu bytes were accepted, but should give: %s", size, cause);
     assert_contains(error->message, "some file: ");
     assert_contains(error->message, cause);
@@ -84,9 +84,9 @@ static void check_data(const Image *image) {
     assert_int_equal(value_of(image, "function_pointer", image->pointer_size),
                      address_of(image, "local_function"));
     uint64_t last_zero = address_of(image, "zero_filled") + 99999;
-    assert_int_equal(image_segment_at(image, last_zero)->access, ACCESS_READ | ACCESS_WRITE);
-    assert_null(image_bytes(image, last_zero, NULL));
-    assert_null(image_segment_at(image, 0));
+    assert_int_equal(sf_image_segment_at(image, last_zero)->access, ACCESS_READ | ACCESS_WRITE);
+    assert_null(sf_image_bytes(image, last_zero, NULL));
+    assert_null(sf_image_segment_at(image, 0));
 }
 
 static void test_data_is_loaded_and_relocated(void **state) {
@@ -98,29 +98,30 @@ static void check_functions(const Image *image) {
     const char *names[] = {"local_function", "specialised.constprop.3", "start"};
     g_autoptr(GByteArray) file = read_file_of(image);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        uint64_t address = address_of(image, names[i]), size = image_symbol(image, names[i])->size;
+        uint64_t address = address_of(image, names[i]),
+                 size = sf_image_symbol(image, names[i])->size;
         assert_in_range(size, 1, 100);
-        assert_string_equal(image_function_at(image, address)->name, names[i]);
-        assert_string_equal(image_function_at(image, address + size - 1)->name, names[i]);
-        const Segment *code = image_segment_at(image, address);
+        assert_string_equal(sf_image_function_at(image, address)->name, names[i]);
+        assert_string_equal(sf_image_function_at(image, address + size - 1)->name, names[i]);
+        const Segment *code = sf_image_segment_at(image, address);
         assert_int_equal(code->access, ACCESS_READ | ACCESS_EXECUTE);
         assert_memory_equal(code->bytes, file->data + code->file_offset, code->file_size);
     }
-    assert_null(image_function_at(image, address_of(image, "initialised")));
-    assert_null(image_function_at(image, 0));
+    assert_null(sf_image_function_at(image, address_of(image, "initialised")));
+    assert_null(sf_image_function_at(image, 0));
 }
 
 static void test_functions_have_names_and_bounds(void **state) {
     (void)state;
     for_each_fixture(check_functions);
     g_autoptr(Image) image = open_fixture("macho32");
-    assert_int_equal(image_symbol(image, "start")->size, 1); // it ends with its section
+    assert_int_equal(sf_image_symbol(image, "start")->size, 1); // it ends with its section
 }
 
 static void check_imports(const Image *image) {
     uint64_t function = slot_of(image, "imported_function"), data = slot_of(image, "imported_data");
-    assert_non_null(image_bytes(image, function, NULL));
-    assert_non_null(image_bytes(image, data, NULL));
+    assert_non_null(sf_image_bytes(image, function, NULL));
+    assert_non_null(sf_image_bytes(image, data, NULL));
     assert_int_not_equal(function, data);
     assert_int_equal(slot_of(image, "second_data"), 0);
     if (image->format == IMAGE_PE)
@@ -176,7 +177,7 @@ static void test_other_kinds_of_file_are_refused(void **state) {
     const char *paths[] = {SOURCE_DIR "/absent", SOURCE_DIR};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(image_open(paths[i], &error));
+        assert_null(sf_image_open(paths[i], &error));
         assert_contains(error->message, paths[i]);
     }
 }
@@ -226,7 +227,7 @@ static void test_debian_server_has_bounds_and_imports(void **state) {
 
 // Each line of the list holds a blob, a SHA-256 and a name.
 static void check_official_builds(bool whole_history) {
-    g_autoptr(GBytes) list = file_read(SOURCE_DIR "/scripts/images.txt", 1 << 20, NULL);
+    g_autoptr(GBytes) list = sf_file_read(SOURCE_DIR "/scripts/images.txt", 1 << 20, NULL);
     g_auto(GStrv) lines = g_strsplit(g_bytes_get_data(list, NULL), "\n", -1);
     unsigned count = 0;
     for (char **line = lines; **line; line++) {
@@ -236,11 +237,11 @@ static void check_official_builds(bool whole_history) {
         g_autofree char *path = official_image(fields[2]);
         g_autoptr(Image) image = open_path(path);
         assert_string_equal(image->sha256, fields[1]);
-        assert_string_equal(image_function_at(image, address_of(image, "SV_LinkEntity"))->name,
+        assert_string_equal(sf_image_function_at(image, address_of(image, "SV_LinkEntity"))->name,
                             "SV_LinkEntity");
         const char *globals[] = {"sv", "cm", "cvar_indexes"};
         for (size_t i = 0; i < G_N_ELEMENTS(globals); i++)
-            assert_true(image_segment_at(image, address_of(image, globals[i]))->access &
+            assert_true(sf_image_segment_at(image, address_of(image, globals[i]))->access &
                         ACCESS_WRITE);
         assert_int_not_equal(slot_of(image, "strlen"), 0);
         if (!whole_history)

@@ -80,10 +80,10 @@ static void a_wrong_recorded_answer_diverges_with_and_without_an_image(void **st
 
 static void a_bad_image_gets_no_verdict(void **state) {
     (void)state;
-    g_autoptr(GBytes) whole = file_read(DEBIAN_IMAGE, 1 << 24, NULL);
+    g_autoptr(GBytes) whole = sf_file_read(DEBIAN_IMAGE, 1 << 24, NULL);
     const char *cut = scratch_file("cut", "");
     assert_true(
-        file_replace(cut, g_bytes_get_data(whole, NULL), g_bytes_get_size(whole) / 2, NULL));
+        sf_file_replace(cut, g_bytes_get_data(whole, NULL), g_bytes_get_size(whole) / 2, NULL));
     const char *const images[][2] = {{cut, "truncated"},
                                      {"/bin/ls", "not a Quake III engine"},
                                      {scratch_file("script", "#!/bin/sh\n"), "script"},

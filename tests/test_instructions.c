@@ -21,16 +21,16 @@ typedef struct { // as fixtures/probe.S has it
 static Machine *open_machine(const char *file, Cpu cpu) {
     Machine *machine = fixture_machine_open(file);
     const Image *image = machine->image;
-    uint64_t probe = image_symbol(image, "probe")->address;
+    uint64_t probe = sf_image_symbol(image, "probe")->address;
     memcpy(memory_map(&machine->memory, PROBE, PAGE_BYTES, ACCESS_READ | ACCESS_EXECUTE, NULL),
            memory_at(&machine->memory, probe, 0),
-           image_symbol(image, "probe_end")->address - probe);
+           sf_image_symbol(image, "probe_end")->address - probe);
     assert_true(machine_start(machine, cpu, g_array_new(false, false, sizeof(uint64_t)), NULL));
     return machine;
 }
 
 static uint64_t slot_of(const Machine *machine) {
-    return image_symbol(machine->image, "slot")->address;
+    return sf_image_symbol(machine->image, "slot")->address;
 }
 
 static void write_slot(Machine *machine, const uint8_t *bytes, size_t size) {
@@ -233,7 +233,7 @@ static bool compare_once(Sweep *sweep, Machine *emulated, const Instruction *ins
                          (char *)ZydisMnemonicGetString(instruction->decoded.mnemonic));
         return true;
     }
-    g_autofree char *text = code_format(sweep->native->image, instruction);
+    g_autofree char *text = sf_code_format(sweep->native->image, instruction);
     print_error("%s, %u-bit: stop %d, not %d\n", text, 8 * emulated->image->pointer_size, stop,
                 native_stop);
     print_words("got   ", &got, &wanted);

@@ -21,7 +21,7 @@ static const json_t *inspect(const char *image) {
 
 static void assert_does_not_apply(const char *image, const char *target, const char *reason) {
     const json_t *support = json_object_get(json_object_get(inspect(image), "targets"), target);
-    assert_contains(json_text_of(support, "reason"), reason);
+    assert_contains(sf_json_text_of(support, "reason"), reason);
 }
 
 // As in Quake3e, the entities are 8 bytes nearer to the state.
@@ -82,7 +82,7 @@ static void reads_the_virtual_machines_fields(void **state) {
     qvm_assembler_code(assembler, "ENTER 8 LOCAL 16 LOAD4 CONST 2 MULI LEAVE 8");
     g_autoptr(GBytes) file = qvm_assembler_write(assembler, QVM_MAGIC);
     const char *game = scratch_file("game.qvm", "");
-    assert_true(file_replace(game, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
+    assert_true(sf_file_replace(game, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
     const char *path = write_changed_engine(engine);
     assert_contains(SLICEFUZZ(0, "qvm", game, "--image", path, "--call", "0", "--arg", "21")->out,
                     "function 0 returned 42");
@@ -136,7 +136,7 @@ static void runs_stripped_position_independent_i386_engines(void **state) {
     const char *const engines[] = {FIXTURE("engine-clang-pie"), FIXTURE("engine-gcc-pie")};
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
         const json_t *map = json_object_get(json_object_get(inspect(engines[i]), "sites"), "cm");
-        assert_string_equal(json_text_of(map, "note"), "by search");
+        assert_string_equal(sf_json_text_of(map, "note"), "by search");
         assert_runs_like_debians(engines[i], CORPUS("leaf-access"));
     }
 }
@@ -153,8 +153,8 @@ static void thunks_and_the_stack_protector_are_no_callees(void **state) {
 
 static void names_the_family_by_its_texts(void **state) {
     (void)state;
-    assert_string_equal(json_text_of(inspect(FIXTURE("engine-gcc-pie")), "family"), "Quake3e");
-    assert_string_equal(json_text_of(inspect(DEBIAN_IMAGE), "family"), "ioquake3");
+    assert_string_equal(sf_json_text_of(inspect(FIXTURE("engine-gcc-pie")), "family"), "Quake3e");
+    assert_string_equal(sf_json_text_of(inspect(DEBIAN_IMAGE), "family"), "ioquake3");
 }
 
 static void refuses_arguments_in_registers(void **state) {

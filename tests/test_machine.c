@@ -1,6 +1,6 @@
 // The traps of Unicorn that docs/emulation.md lists, on both word sizes and on the host CPU.
-#include "slicefuzz/code.h"
 #include "emu/machine/machine.h"
+#include "slicefuzz/code.h"
 #include "tests/support/machines.h"
 #include "tests/support/support.h"
 
@@ -16,13 +16,13 @@ static const Kind kinds[] = {
 enum { EMULATED_KINDS = 2, ALL_KINDS = 3 };
 
 static uint64_t address_of(const Machine *machine, const char *name) {
-    return image_symbol(machine->image, name)->address;
+    return sf_image_symbol(machine->image, name)->address;
 }
 
 static Machine *open_machine(const Kind *kind) {
     Machine *machine = fixture_machine_open(kind->file);
     const Image *image = machine->image;
-    const GArray *instructions = code_function(image, address_of(machine, "branch"));
+    const GArray *instructions = sf_code_function(image, address_of(machine, "branch"));
     assert_true(machine_start(machine, kind->cpu, instructions, NULL));
     return machine;
 }

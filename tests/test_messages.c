@@ -56,7 +56,8 @@ static void what_cannot_be_recorded_is_inconclusive(void **state) {
     const char *const reasons[] = {"too long a text", "too long a format",  "beyond 32 bits",
                                    "an address",      "too many arguments", "unusual conversion"};
     for (int i = 0; i < 2 * (int)G_N_ELEMENTS(reasons); i++) {
-        const char *detail = json_text_of(observe_choice(3, engines[i % 2], -5 - i / 2), "detail");
+        const char *detail =
+            sf_json_text_of(observe_choice(3, engines[i % 2], -5 - i / 2), "detail");
         assert_contains(detail, reasons[i / 2]);
     }
 }

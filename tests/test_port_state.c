@@ -87,7 +87,7 @@ static void a_death_that_never_comes_again_is_a_finding_too(void **state) {
         g_autoptr(json_t) saved =
             find("once", engines[i], "box-on-plane/port-segmentation-fault", &path);
         assert_int_equal(cases_before(saved), 199999);
-        assert_contains(json_text_of(json_object_get(saved, "finding"), "summary"),
+        assert_contains(sf_json_text_of(json_object_get(saved, "finding"), "summary"),
                         "did not come again");
     }
 }
@@ -153,7 +153,7 @@ static void every_input_is_read_only(void **state) {
         const json_t *groups = json_object_get(run->json, "groups");
         assert_int_equal(json_array_size(groups), run_integer(run, "targets_asked"));
         for (size_t i = 0; i < json_array_size(groups); i++)
-            assert_contains(json_text_of(json_array_get(groups, i), "signature"),
+            assert_contains(sf_json_text_of(json_array_get(groups, i), "signature"),
                             "/port-segmentation-fault");
     }
 }

@@ -28,7 +28,7 @@ static int clear_fault(void **state) {
 }
 
 static const char *summary_of(const json_t *saved) {
-    return json_text_of(json_object_get(saved, "finding"), "summary");
+    return sf_json_text_of(json_object_get(saved, "finding"), "summary");
 }
 
 static void each_fault_is_a_minimal_finding(void **state) {
@@ -139,7 +139,7 @@ static void a_partial_port_lists_the_rest(void **state) {
                     "world is not covered");
     const Run *run =
         SLICEFUZZ(0, "fuzz", "--image", DEBIAN_IMAGE, "--port", port, "--time", "0.3", "--json");
-    assert_contains(json_text_of(json_object_get(run->json, "not_applicable"), "clip-loop"),
+    assert_contains(sf_json_text_of(json_object_get(run->json, "not_applicable"), "clip-loop"),
                     "not covered");
 }
 

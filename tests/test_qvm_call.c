@@ -31,7 +31,7 @@ static void lists_the_table_callers_and_references(void **state) {
     assert_contains(SLICEFUZZ(0, "qvm", sample())->out,
                     "  0        4        204      1  auth_verbosity");
     const json_t *rows = json_object_get(SLICEFUZZ(0, "qvm", sample(), "--json")->json, "rows");
-    assert_string_equal(json_text_of(json_array_get(rows, 3), "default"), "800.5");
+    assert_string_equal(sf_json_text_of(json_array_get(rows, 3), "default"), "800.5");
     assert_contains(SLICEFUZZ(0, "qvm", sample(), "--callers", "125")->out,
                     "direct calls of function 125: 3\n");
     assert_contains(SLICEFUZZ(0, "qvm", sample(), "--callers", "trap:0")->out,

@@ -71,7 +71,7 @@ static void a_panic_is_a_finding(void **state) {
     static const char *const engines[] = {"libfuzzer", "afl"};
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
         const json_t *saved = fuzz_to_finding(port, engines[i], "leaf-store/port-aborted");
-        assert_contains(json_text_of(json_object_get(saved, "finding"), "summary"),
+        assert_contains(sf_json_text_of(json_object_get(saved, "finding"), "summary"),
                         "cluster 7 is unlucky");
         assert_int_equal(json_array_size(json_object_get(json_object_get(saved, "case"), "calls")),
                          1);

@@ -17,7 +17,7 @@ static void a_target_that_cannot_run_leaves_no_verdict(void **state) {
                     "--json");
     assert_int_equal(run_integer(run, "targets_ran"), 2);
     assert_int_equal(run_integer(run, "targets_asked"), 2);
-    assert_contains(json_text_of(run->json, "engine"), "elf64");
+    assert_contains(sf_json_text_of(run->json, "engine"), "elf64");
 
     static const char *const commands[] = {"replay", "sweep", "coverage", "mutate"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
@@ -158,7 +158,7 @@ static void a_map_that_no_case_uses_is_an_error(void **state) {
     g_autoptr(Bsp) tree = bsp_builder_chain(3);
     g_autoptr(GBytes) file = bsp_builder_write(tree);
     const char *map = scratch_path("chain.bsp"), *cause = "no case would run on this --map";
-    assert_true(file_replace(map, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
+    assert_true(sf_file_replace(map, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
     const char *corpus = SOURCE_DIR "/corpus/world.jsonl";
     static const char *const stored[] = {"replay", "triage"};
     for (size_t i = 0; i < G_N_ELEMENTS(stored); i++)

@@ -1,5 +1,5 @@
-#include "harness/schema/codec.h"
 #include "harness/evidence/domain.h"
+#include "harness/schema/codec.h"
 #include "tests/support/program.h"
 
 #define ON_DEBIAN "--image", DEBIAN_IMAGE, "--json"
@@ -18,7 +18,7 @@ static void the_example_has_every_area_sequence(void **state) {
 static void each_target_has_distinct_valid_cases(void **state) {
     (void)state;
     enum { SAMPLES = 15000 };
-    for (const Target *const *target = targets; *target; target++) {
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autoptr(Domain) domain = domain_new(*target, FLOATS_EXACT);
         assert_in_range(domain->root.size, 1000, 10000000);
         g_autofree void *input = g_malloc((*target)->case_size);
@@ -42,8 +42,8 @@ static void runs_and_states_the_chosen_domain(void **state) {
     const int cases = 2 * (1 + 8 + 64 + 4096);
     assert_int_equal(json_integer_value(member_of(run, "cases")), cases);
     assert_int_equal(json_integer_value(member_of(run, "agree")), cases);
-    assert_string_equal(json_text_of(member_of(run, "domain"), "leafs.cluster"), "-1,7");
-    assert_string_equal(json_text_of(member_of(run, "domain"), "link_count"), "0");
+    assert_string_equal(sf_json_text_of(member_of(run, "domain"), "leafs.cluster"), "-1,7");
+    assert_string_equal(sf_json_text_of(member_of(run, "domain"), "link_count"), "0");
 }
 
 static const Run *sweep_port(int status, const char *port, const char *lengths) {
@@ -59,7 +59,7 @@ static void finds_a_fault_exactly_where_it_shows(void **state) {
     assert_int_equal(json_integer_value(member_of(run, "diverge")), 6 * 2);
     assert_int_equal(json_array_size(member_of(run, "findings")), 1);
     g_autofree char *path =
-        g_strdup(json_text_of(json_array_get(member_of(run, "findings"), 0), "case"));
+        g_strdup(sf_json_text_of(json_array_get(member_of(run, "findings"), 0), "case"));
     SLICEFUZZ(1, "replay", path, "--port", FAULTY_PORT("areas"), ON_DEBIAN);
 }
 

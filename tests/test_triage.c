@@ -29,7 +29,7 @@ static json_t *finding_named(const Run *run, const char *signature) {
     size_t index;
     json_t *finding;
     json_array_foreach (json_object_get(run->json, "findings"), index, finding)
-        if (strcmp(json_text_of(finding, "signature"), signature) == 0)
+        if (strcmp(sf_json_text_of(finding, "signature"), signature) == 0)
             return finding;
     fail_msg("no finding is %s in %s", signature, run->out);
     return NULL;
@@ -68,7 +68,7 @@ static void a_fault_that_two_targets_show_is_one_finding(void **state) {
     assert_int_equal(finding_count(run), 1);
     const json_t *repeats =
         json_object_get(finding_named(run, "leaf-metadata/link.area2"), "repeats");
-    assert_contains(json_text_of(json_array_get(repeats, 0), "signature"), "world/");
+    assert_contains(sf_json_text_of(json_array_get(repeats, 0), "signature"), "world/");
 }
 
 static void a_fault_in_every_case_hides_no_other(void **state) {
@@ -107,13 +107,13 @@ static void a_finding_names_the_instruction_and_reproduces(void **state) {
         SLICEFUZZ(1, "triage", random_cases("leaf-store", 20), "--image", image, "--json");
     assert_int_equal(finding_count(run), 1);
     const json_t *finding = finding_named(run, "leaf-store/list.overflowed");
-    assert_string_equal(json_text_of(finding, "summary"),
+    assert_string_equal(sf_json_text_of(finding, "summary"),
                         "list.overflowed: original 3, reference 1");
     const json_t *instruction = json_array_get(json_object_get(finding, "instructions"), 0);
-    assert_int_equal(strtoull(json_text_of(instruction, "address"), NULL, 16), address);
-    assert_contains(json_text_of(instruction, "symbol"), "CM_StoreLeafs+");
+    assert_int_equal(strtoull(sf_json_text_of(instruction, "address"), NULL, 16), address);
+    assert_contains(sf_json_text_of(instruction, "symbol"), "CM_StoreLeafs+");
     g_auto(GStrv) argv = NULL;
-    assert_true(g_shell_parse_argv(json_text_of(finding, "command"), NULL, &argv, NULL));
+    assert_true(g_shell_parse_argv(sf_json_text_of(finding, "command"), NULL, &argv, NULL));
     g_free(argv[0]);
     argv[0] = g_strdup(PROGRAM);
     assert_contains(expect_status(1, run_command((const char *const *)argv))->out,
@@ -206,9 +206,9 @@ static void the_matrix_groups_builds_and_outlives_a_damaged_one(void **state) {
     const json_t *groups = json_object_get(run->json, "groups"), *group = json_array_get(groups, 0);
     assert_int_equal(json_array_size(groups), 1);
     assert_int_equal(json_array_size(json_object_get(group, "kinds")), 4);
-    assert_string_equal(json_text_of(json_object_get(group, "targets"), "leaf-store"), "agree");
+    assert_string_equal(sf_json_text_of(json_object_get(group, "targets"), "leaf-store"), "agree");
     assert_string_equal(
-        json_text_of(json_array_get(json_object_get(run->json, "damaged"), 0), "path"), damaged);
+        sf_json_text_of(json_array_get(json_object_get(run->json, "damaged"), 0), "path"), damaged);
     g_autofree char *page = read_page(path);
     assert_contains(page, "PE32");
     assert_contains(SLICEFUZZ(1, "matrix", directory, "--port", FAULTY_PORT("last_leaf"))->out,

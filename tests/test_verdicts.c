@@ -1,7 +1,7 @@
 // What the comparator must and must not let pass, on Debian's image.
+#include "harness/run/pair.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
-#include "harness/cli/options.h"
 #include "tests/support/program.h"
 
 #define FIXTURES BUILD_DIR "/tests/machine-fixtures/"
@@ -10,8 +10,8 @@
 
 static void on_each_pair(void (*check)(Pair *pair)) {
     g_auto(Sides) sides;
-    assert_true(cli_open_sides(&(Options){.image = DEBIAN_IMAGE}, true, false, &sides, NULL));
-    for (const Target *const *target = targets; *target; target++) {
+    assert_true(sides_open(&(SidesChoice){.image = DEBIAN_IMAGE}, true, false, &sides, NULL));
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autoptr(Pair) pair = pair_open(*target, &sides, NULL);
         if (pair)
             check(pair);
@@ -54,7 +54,7 @@ static void check_every_word(Pair *pair) {
     for (int round = 0; round < 20; round++) {
         case_generate(&mutator, pair->input, 3);
         pair_run(pair);
-        observation_copy(pair->right, pair->left);
+        sf_observation_copy(pair->right, pair->left);
         for (uint32_t i = 0; i < pair->right->used; i++) {
             pair->right->words[i] ^= 0x10000;
             if (!is_nan(pair->right->words[i]) && !is_nan(pair->right->words[i + 1]))

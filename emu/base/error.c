@@ -1,6 +1,6 @@
 #include "slicefuzz/error.h"
 
-bool error_set(GError **error, const char *format, ...) {
+bool sf_error_set(GError **error, const char *format, ...) {
     if (error) {
         va_list arguments;
         va_start(arguments, format);

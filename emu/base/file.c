@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 static bool fail_with_errno(GError **error, const char *path) {
-    return error_set(error, "%s: %s", path, g_strerror(errno));
+    return sf_error_set(error, "%s: %s", path, g_strerror(errno));
 }
 
 static bool is_readable_size(const char *path, size_t limit, GError **error) {
@@ -16,13 +16,13 @@ static bool is_readable_size(const char *path, size_t limit, GError **error) {
     if (stat(path, &status) != 0)
         return fail_with_errno(error, path);
     if (!S_ISREG(status.st_mode))
-        return error_set(error, "%s: not a regular file", path);
+        return sf_error_set(error, "%s: not a regular file", path);
     if ((size_t)status.st_size > limit)
-        return error_set(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
+        return sf_error_set(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
     return true;
 }
 
-GBytes *file_read(const char *path, size_t limit, GError **error) {
+GBytes *sf_file_read(const char *path, size_t limit, GError **error) {
     char *bytes;
     size_t size;
     if (!is_readable_size(path, limit, error) || !g_file_get_contents(path, &bytes, &size, error))
@@ -30,14 +30,14 @@ GBytes *file_read(const char *path, size_t limit, GError **error) {
     return g_bytes_new_take(bytes, size);
 }
 
-bool file_replace(const char *path, const char *text, size_t size, GError **error) {
+bool sf_file_replace(const char *path, const char *text, size_t size, GError **error) {
     g_autofree char *real = realpath(path, NULL);
     return g_file_set_contents_full(real ? real : path, text, size,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0666, error);
 }
 
-bool file_make_directory(const char *path, GError **error) {
+bool sf_file_make_directory(const char *path, GError **error) {
     return g_mkdir_with_parents(path, 0777) == 0 || fail_with_errno(error, path);
 }
 
@@ -57,15 +57,15 @@ static GPtrArray *list(const char *directory, bool with_hidden, GError **error) 
     return paths;
 }
 
-GPtrArray *file_list(const char *directory, GError **error) {
+GPtrArray *sf_file_list(const char *directory, GError **error) {
     return list(directory, false, error);
 }
 
-GPtrArray *file_list_all(const char *directory, GError **error) {
+GPtrArray *sf_file_list_all(const char *directory, GError **error) {
     return list(directory, true, error);
 }
 
-int file_in_memory(const char *name) {
+int sf_file_in_memory(const char *name) {
     int descriptor = memfd_create(name, MFD_CLOEXEC);
     if (descriptor < 0)
         g_error("cannot make a file in memory: %s", g_strerror(errno));
@@ -78,6 +78,6 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-void file_remove_tree(const char *path) {
+void sf_file_remove_tree(const char *path) {
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

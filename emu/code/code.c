@@ -18,7 +18,7 @@ static ZydisDecoder decoder_for(const Image *image) {
 static bool decode(const Image *image, uint64_t address, ZydisDecodedInstruction *decoded,
                    ZydisDecodedOperand *operands) {
     size_t available = 0;
-    const uint8_t *bytes = image_bytes(image, address, &available);
+    const uint8_t *bytes = sf_image_bytes(image, address, &available);
     if (!bytes)
         return false;
     ZydisDecoder decoder = decoder_for(image);
@@ -28,22 +28,22 @@ static bool decode(const Image *image, uint64_t address, ZydisDecodedInstruction
     return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, available, decoded));
 }
 
-bool code_decode_bytes(const Image *image, uint64_t address, const void *bytes, size_t size,
-                       Instruction *instruction) {
+bool sf_code_decode_bytes(const Image *image, uint64_t address, const void *bytes, size_t size,
+                          Instruction *instruction) {
     ZydisDecoder decoder = decoder_for(image);
     instruction->address = address;
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->decoded,
                                                instruction->operands));
 }
 
-int code_register_number(ZydisRegister name) {
+int sf_code_register_number(ZydisRegister name) {
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
     return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
                ? (int)(whole - ZYDIS_REGISTER_RAX)
                : -1;
 }
 
-bool code_decode(const Image *image, uint64_t address, Instruction *instruction) {
+bool sf_code_decode(const Image *image, uint64_t address, Instruction *instruction) {
     instruction->address = address;
     return decode(image, address, &instruction->decoded, instruction->operands);
 }
@@ -55,12 +55,12 @@ static uint64_t branch_target(const ZydisDecodedInstruction *decoded, uint64_t a
     return decoded->machine_mode == ZYDIS_MACHINE_MODE_LONG_64 ? target : (uint32_t)target;
 }
 
-uint64_t code_branch_target(const Instruction *instruction) {
+uint64_t sf_code_branch_target(const Instruction *instruction) {
     return branch_target(&instruction->decoded, instruction->address);
 }
 
-bool code_is_function(const Image *image, uint64_t address) {
-    const Symbol *function = image_function_at(image, address);
+bool sf_code_is_function(const Image *image, uint64_t address) {
+    const Symbol *function = sf_image_function_at(image, address);
     return function && function->address == address;
 }
 
@@ -68,10 +68,10 @@ bool code_is_function(const Image *image, uint64_t address) {
 // within a large image. So a run of ones, a pair of flags and the middle of a function stay
 // numbers.
 static uint64_t number_as_address(const Image *image, uint64_t value) {
-    const Segment *segment = image->bias ? NULL : image_segment_at(image, value);
+    const Segment *segment = image->bias ? NULL : sf_image_segment_at(image, value);
     if (!segment)
         return 0;
-    const Symbol *function = image_function_at(image, value);
+    const Symbol *function = sf_image_function_at(image, value);
     if (function)
         return function->address == value ? value : 0;
     bool is_mask = ((value + (value & -value)) & value) == 0 || __builtin_popcountll(value) <= 2;
@@ -87,7 +87,7 @@ static bool is_fixed_place(const ZydisDecodedInstruction *decoded) {
 
 static uint64_t add_to_base(const Image *image, const PicBase *base, uint64_t number) {
     uint32_t address = base->base + number;
-    return image_segment_at(image, address) ? address : 0;
+    return sf_image_segment_at(image, address) ? address : 0;
 }
 
 static uint64_t memory_address(const Image *image, const ZydisDecodedInstruction *decoded,
@@ -103,7 +103,7 @@ static uint64_t memory_address(const Image *image, const ZydisDecodedInstruction
         return number_as_address(image, value);
     if (image->pointer_size == 8 && decoded->raw.modrm.rm == 5)
         value += address + decoded->length;
-    return image_segment_at(image, value) ? value : 0;
+    return sf_image_segment_at(image, value) ? value : 0;
 }
 
 static uint64_t immediate_address(const Image *image, const ZydisDecodedInstruction *decoded,
@@ -124,8 +124,8 @@ static uint64_t immediate_address(const Image *image, const ZydisDecodedInstruct
     }
 }
 
-uint64_t code_operand_address(const Image *image, const Instruction *instruction,
-                              unsigned operand) {
+uint64_t sf_code_operand_address(const Image *image, const Instruction *instruction,
+                                 unsigned operand) {
     if (operand >= instruction->decoded.operand_count_visible)
         return 0;
     const PicBase *base = code_pic_base(image, instruction->address);
@@ -148,7 +148,7 @@ static bool copies_register_to_itself(const ZydisDecodedInstruction *decoded) {
     return rm == 4 ? decoded->raw.sib.index == 4 && decoded->raw.sib.base == reg : rm == reg;
 }
 
-Flow code_flow(const ZydisDecodedInstruction *decoded) {
+Flow sf_code_flow(const ZydisDecodedInstruction *decoded) {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_CALL:
         return FLOW_CALL;
@@ -169,7 +169,7 @@ Flow code_flow(const ZydisDecodedInstruction *decoded) {
     }
 }
 
-bool code_step(const Image *image, uint64_t address, Step *step) {
+bool sf_code_step(const Image *image, uint64_t address, Step *step) {
     ZydisDecodedInstruction decoded;
     if (!decode(image, address, &decoded, NULL))
         return false;
@@ -179,7 +179,7 @@ bool code_step(const Image *image, uint64_t address, Step *step) {
         .target = branch_target(&decoded, address),
         .memory = memory_address(image, &decoded, address, base),
         .immediate = immediate_address(image, &decoded, base),
-        .flow = code_flow(&decoded),
+        .flow = sf_code_flow(&decoded),
         .length = decoded.length,
     };
     step->direct = step->memory && decoded.mnemonic != ZYDIS_MNEMONIC_LEA &&
@@ -187,15 +187,15 @@ bool code_step(const Image *image, uint64_t address, Step *step) {
     return true;
 }
 
-GArray *code_sweep(const Image *image, uint64_t start, uint64_t end) {
+GArray *sf_code_sweep(const Image *image, uint64_t start, uint64_t end) {
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
     size_t available = 0;
-    if (!image_bytes(image, start, &available))
+    if (!sf_image_bytes(image, start, &available))
         return steps;
     end = MIN(end, start + available);
     for (uint64_t address = start; address < end;) {
         Step step;
-        bool decoded = code_step(image, address, &step);
+        bool decoded = sf_code_step(image, address, &step);
         if (decoded)
             g_array_append_val(steps, step);
         address += decoded ? step.length : 1;
@@ -213,13 +213,13 @@ static bool decode_entry(const Image *image, uint64_t *address, ZydisDecodedInst
     return decode(image, *address, decoded, NULL);
 }
 
-ZydisRegister code_thunk_register(const Image *image, uint64_t address) {
+ZydisRegister sf_code_thunk_register(const Image *image, uint64_t address) {
     ZydisDecodedInstruction first, second;
     Instruction load;
     if (image->pointer_size != 4 || !decode_entry(image, &address, &first) ||
         first.mnemonic != ZYDIS_MNEMONIC_MOV ||
         !decode(image, address + first.length, &second, NULL) ||
-        second.mnemonic != ZYDIS_MNEMONIC_RET || !code_decode(image, address, &load))
+        second.mnemonic != ZYDIS_MNEMONIC_RET || !sf_code_decode(image, address, &load))
         return ZYDIS_REGISTER_NONE;
     const ZydisDecodedOperand *source = &load.operands[1];
     bool loads_return_address = source->type == ZYDIS_OPERAND_TYPE_MEMORY &&
@@ -240,7 +240,7 @@ static uint64_t stub_slot(const Image *image, uint64_t address) {
     return is_fixed_place(&decoded) ? memory_address(image, &decoded, address, NULL) : 0;
 }
 
-const char *code_import_at(const Image *image, uint64_t address) {
+const char *sf_code_import_at(const Image *image, uint64_t address) {
     uint64_t slot = stub_slot(image, address);
     if (!slot)
         return NULL;
@@ -252,9 +252,9 @@ const char *code_import_at(const Image *image, uint64_t address) {
     return NULL;
 }
 
-bool code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value) {
+bool sf_code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value) {
     size_t available = 0;
-    const uint8_t *bytes = image_bytes(image, address, &available);
+    const uint8_t *bytes = sf_image_bytes(image, address, &available);
     if (!bytes || available < size)
         return false;
     *value = 0;
@@ -262,7 +262,7 @@ bool code_read(const Image *image, uint64_t address, unsigned size, uint64_t *va
     return true;
 }
 
-int code_compare_addresses(const void *left, const void *right) {
+int sf_code_compare_addresses(const void *left, const void *right) {
     uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
     return (first > second) - (first < second);
 }
@@ -272,7 +272,7 @@ static unsigned lower_bound(const GArray *records, size_t offset, uint64_t addre
     unsigned low = 0, high = records->len;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
-        if (code_compare_addresses(records->data + middle * size + offset, &address) < 0)
+        if (sf_code_compare_addresses(records->data + middle * size + offset, &address) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -280,15 +280,15 @@ static unsigned lower_bound(const GArray *records, size_t offset, uint64_t addre
     return low;
 }
 
-unsigned code_lower_bound(const GArray *records, uint64_t address) {
+unsigned sf_code_lower_bound(const GArray *records, uint64_t address) {
     return lower_bound(records, 0, address);
 }
 
-unsigned code_function_index(const Image *image, uint64_t address) {
+unsigned sf_code_function_index(const Image *image, uint64_t address) {
     return lower_bound(image->functions, offsetof(Symbol, address), address);
 }
 
-bool code_list_has(const GArray *list, uint64_t value) {
+bool sf_code_list_has(const GArray *list, uint64_t value) {
     for (unsigned i = 0; list && i < list->len; i++)
         if (g_array_index(list, uint64_t, i) == value)
             return true;

@@ -12,11 +12,11 @@ static void add_constant(GArray *constants, uint64_t value) {
 
 static void add_read_only_words(const Image *image, uint64_t address, unsigned size,
                                 GArray *constants) {
-    if (image_segment_at(image, address)->access & ACCESS_WRITE)
+    if (sf_image_segment_at(image, address)->access & ACCESS_WRITE)
         return;
     uint64_t word = 0;
     for (unsigned offset = 0; offset + 4 <= size; offset += 4)
-        if (code_read(image, address + offset, 4, &word))
+        if (sf_code_read(image, address + offset, 4, &word))
             add_constant(constants, word);
 }
 
@@ -29,7 +29,7 @@ static void add_operand(const Image *image, const Instruction *instruction, unsi
     const ZydisDecodedOperand *operand = &instruction->operands[index];
     ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
     bool is_memory = operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
-    uint64_t address = code_operand_address(image, instruction, index);
+    uint64_t address = sf_code_operand_address(image, instruction, index);
     if (address) {
         if (is_memory && mnemonic != ZYDIS_MNEMONIC_LEA)
             add_read_only_words(image, address, operand->size / 8, constants);
@@ -47,10 +47,10 @@ static void add_operand(const Image *image, const Instruction *instruction, unsi
         add_constant(constants, -value);
 }
 
-void code_constants(const Image *image, const GArray *instructions, GArray *constants) {
+void sf_code_constants(const Image *image, const GArray *instructions, GArray *constants) {
     for (unsigned i = 0; i < instructions->len; i++) {
         Instruction instruction;
-        if (!code_decode(image, g_array_index(instructions, uint64_t, i), &instruction))
+        if (!sf_code_decode(image, g_array_index(instructions, uint64_t, i), &instruction))
             continue;
         const ZydisDecodedOperand *first = &instruction.operands[0];
         if (first->type == ZYDIS_OPERAND_TYPE_REGISTER && is_stack(first->reg.value))

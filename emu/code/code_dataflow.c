@@ -35,8 +35,8 @@ static GArray *decode_function(const Image *image, const Symbol *function) {
     GArray *instructions = g_array_sized_new(FALSE, FALSE, sizeof(Instruction), function->size / 4);
     for (uint64_t address = function->address; address - function->address < function->size;) {
         Instruction instruction;
-        bool decoded = code_decode(image, address, &instruction);
-        if (decoded && code_flow(&instruction.decoded) != FLOW_PADDING)
+        bool decoded = sf_code_decode(image, address, &instruction);
+        if (decoded && sf_code_flow(&instruction.decoded) != FLOW_PADDING)
             g_array_append_val(instructions, instruction);
         address += decoded ? instruction.decoded.length : 1;
     }
@@ -44,11 +44,11 @@ static GArray *decode_function(const Image *image, const Symbol *function) {
 }
 
 static Block *target_of(const Dataflow *flow, const Instruction *instruction) {
-    uint64_t target = code_branch_target(instruction);
-    if (code_flow(&instruction->decoded) == FLOW_CALL ||
+    uint64_t target = sf_code_branch_target(instruction);
+    if (sf_code_flow(&instruction->decoded) == FLOW_CALL ||
         target - flow->function.address >= flow->function.size)
         return NULL;
-    unsigned index = code_lower_bound(flow->instructions, target);
+    unsigned index = sf_code_lower_bound(flow->instructions, target);
     return index < flow->instructions->len ? &flow->blocks[index] : NULL;
 }
 
@@ -65,7 +65,7 @@ static void divide_into_blocks(Dataflow *flow) {
             target->is_target = true;
     }
     for (unsigned i = 0, first = 0; i < count; i++) {
-        Flow kind = code_flow(&instruction_at(flow, i)->decoded);
+        Flow kind = sf_code_flow(&instruction_at(flow, i)->decoded);
         Block *next = &flow->blocks[i + 1];
         if (i + 1 < count && !next->is_target && (kind == FLOW_NEXT || kind == FLOW_CALL))
             continue;
@@ -108,11 +108,11 @@ static void run_block(Dataflow *flow, Block *block) {
     for (unsigned i = block->first; i < block->end; i++)
         values_step(&values, flow->image, instruction_at(flow, i), &effect);
     const Instruction *last = instruction_at(flow, block->end - 1);
-    Flow kind = code_flow(&last->decoded);
+    Flow kind = sf_code_flow(&last->decoded);
     Block *target = target_of(flow, last);
     if (target)
         lead(flow, block, target, &values, false);
-    if (kind == FLOW_JUMP && !code_branch_target(last))
+    if (kind == FLOW_JUMP && !sf_code_branch_target(last))
         lead(flow, block, &flow->cases, &values, values_have_no_frame(&values));
     if (falls_through(kind) && block->end < flow->instructions->len)
         lead(flow, block, &flow->blocks[block->end], &values, kind == FLOW_CALL);

@@ -22,7 +22,7 @@ static unsigned read_table(const Image *image, uint64_t table, uint64_t base,
                            const Symbol *function, GArray *targets) {
     unsigned size = base ? 4 : image->pointer_size, count = 0;
     uint64_t entry = 0;
-    for (; count < MAX_TABLE_ENTRIES && code_read(image, table + count * size, size, &entry);
+    for (; count < MAX_TABLE_ENTRIES && sf_code_read(image, table + count * size, size, &entry);
          count++) {
         uint64_t target = base ? base + (uint64_t)(int32_t)entry : entry;
         if (!is_within(function, target) || target == function->address)
@@ -32,7 +32,7 @@ static unsigned read_table(const Image *image, uint64_t table, uint64_t base,
     return count;
 }
 
-void code_table(const Image *image, uint64_t table, const Symbol *function, GArray *targets) {
+void sf_code_table(const Image *image, uint64_t table, const Symbol *function, GArray *targets) {
     if (!read_table(image, table, 0, function, targets))
         read_table(image, table, image->got ? image->got : table, function, targets);
 }
@@ -43,7 +43,7 @@ static void follow_tables(Walk *walk, const Symbol *function) {
     if (!g_hash_table_add(walk->switched, GSIZE_TO_POINTER(function->address)))
         return;
     g_autoptr(GArray) steps =
-        code_sweep(walk->image, function->address, function->address + function->size);
+        sf_code_sweep(walk->image, function->address, function->address + function->size);
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
@@ -51,10 +51,10 @@ static void follow_tables(Walk *walk, const Symbol *function) {
         if (!table || step->direct)
             continue;
         g_array_set_size(targets, 0);
-        code_table(walk->image, table, function, targets);
+        sf_code_table(walk->image, table, function, targets);
         for (unsigned entry = 0; entry < targets->len; entry++) {
             uint64_t target = g_array_index(targets, uint64_t, entry);
-            if (!g_array_binary_search(steps, &target, code_compare_addresses, NULL))
+            if (!g_array_binary_search(steps, &target, sf_code_compare_addresses, NULL))
                 break;
             g_array_append_val(walk->pending, target);
         }
@@ -62,14 +62,15 @@ static void follow_tables(Walk *walk, const Symbol *function) {
 }
 
 static void follow_pointer(Walk *walk, uint64_t address) {
-    if (address && code_is_function(walk->image, address))
+    if (address && sf_code_is_function(walk->image, address))
         g_array_append_val(walk->pending, address);
 }
 
 static void follow_pointers(Walk *walk, const Step *step) {
     uint64_t pointer = step->memory;
     // Mach-O code takes a function's address from a slot that the linker filled.
-    if (step->direct && !code_read(walk->image, step->memory, walk->image->pointer_size, &pointer))
+    if (step->direct &&
+        !sf_code_read(walk->image, step->memory, walk->image->pointer_size, &pointer))
         pointer = 0;
     follow_pointer(walk, pointer);
     follow_pointer(walk, step->immediate);
@@ -79,27 +80,27 @@ static void follow_pointers(Walk *walk, const Step *step) {
 static bool follow(Walk *walk, const Symbol *function, const Step *step) {
     bool is_local = step->flow != FLOW_CALL && is_within(function, step->target);
     if (step->target && (is_local || walk->leaves_function) &&
-        !code_list_has(walk->roots.never_taken, step->address))
+        !sf_code_list_has(walk->roots.never_taken, step->address))
         g_array_append_val(walk->pending, step->target);
     if (step->flow == FLOW_JUMP && !step->target)
         follow_tables(walk, function);
     if (walk->leaves_function)
         follow_pointers(walk, step);
     if (step->flow == FLOW_CALL)
-        return !step->target || !code_list_has(walk->roots.dead_ends, step->target);
+        return !step->target || !sf_code_list_has(walk->roots.dead_ends, step->target);
     return step->flow != FLOW_JUMP && step->flow != FLOW_STOP &&
-           !code_list_has(walk->roots.always_taken, step->address);
+           !sf_code_list_has(walk->roots.always_taken, step->address);
 }
 
-Symbol code_bounds(const Image *image, uint64_t address) {
-    const Symbol *function = image_function_at(image, address);
+Symbol sf_code_bounds(const Image *image, uint64_t address) {
+    const Symbol *function = sf_image_function_at(image, address);
     if (function)
         return *function;
     size_t available = 0;
-    if (!image_bytes(image, address, &available) ||
-        !(image_segment_at(image, address)->access & ACCESS_EXECUTE))
+    if (!sf_image_bytes(image, address, &available) ||
+        !(sf_image_segment_at(image, address)->access & ACCESS_EXECUTE))
         return (Symbol){.address = address};
-    unsigned next = code_function_index(image, address);
+    unsigned next = sf_code_function_index(image, address);
     if (next < image->functions->len)
         available = MIN(available, g_array_index(image->functions, Symbol, next).address - address);
     return (Symbol){.address = address, .size = available};
@@ -107,13 +108,13 @@ Symbol code_bounds(const Image *image, uint64_t address) {
 
 static void walk_from(Walk *walk, uint64_t address) {
     if (g_hash_table_contains(walk->seen, GSIZE_TO_POINTER(address)) ||
-        code_import_at(walk->image, address))
+        sf_code_import_at(walk->image, address))
         return;
-    Symbol function = code_bounds(walk->image, address);
+    Symbol function = sf_code_bounds(walk->image, address);
     Step step;
-    while (is_within(&function, address) && !code_list_has(walk->roots.barriers, address) &&
+    while (is_within(&function, address) && !sf_code_list_has(walk->roots.barriers, address) &&
            g_hash_table_add(walk->seen, GSIZE_TO_POINTER(address)) &&
-           code_step(walk->image, address, &step)) {
+           sf_code_step(walk->image, address, &step)) {
         g_array_append_val(walk->reached, address);
         if (!follow(walk, &function, &step))
             break;
@@ -129,16 +130,16 @@ static GArray *walk_all(const Image *image, CodeRoots roots, bool leaves_functio
     Walk walk = {image, roots, leaves_function, seen, switched, pending, reached};
     for (unsigned i = 0; i < pending->len; i++)
         walk_from(&walk, g_array_index(pending, uint64_t, i));
-    g_array_sort(reached, code_compare_addresses);
+    g_array_sort(reached, sf_code_compare_addresses);
     return reached;
 }
 
-GArray *code_function(const Image *image, uint64_t entry) {
+GArray *sf_code_function(const Image *image, uint64_t entry) {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_array_append_val(entries, entry);
     return walk_all(image, (CodeRoots){.entries = entries}, false);
 }
 
-GArray *code_reachable(const Image *image, CodeRoots roots) {
+GArray *sf_code_reachable(const Image *image, CodeRoots roots) {
     return walk_all(image, roots, true);
 }

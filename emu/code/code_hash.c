@@ -35,7 +35,7 @@ static void add_bytes(Hasher *hasher, const void *bytes, size_t size) {
 
 static void add_code_address(Hasher *hasher, uint64_t address) {
     unsigned found = 0;
-    if (g_array_binary_search(hasher->places, &address, code_compare_addresses, &found)) {
+    if (g_array_binary_search(hasher->places, &address, sf_code_compare_addresses, &found)) {
         const Place *place = &g_array_index(hasher->places, Place, found);
         add_number(hasher, place->index);
         if (hasher->earlier)
@@ -43,8 +43,8 @@ static void add_code_address(Hasher *hasher, uint64_t address) {
                       DIGEST_SIZE);
         return;
     }
-    const char *import = code_import_at(hasher->image, address);
-    g_autofree char *name = import ? g_strdup(import) : code_symbolize(hasher->image, address);
+    const char *import = sf_code_import_at(hasher->image, address);
+    g_autofree char *name = import ? g_strdup(import) : sf_code_symbolize(hasher->image, address);
     add_bytes(hasher, name, strlen(name));
 }
 
@@ -58,7 +58,7 @@ static void add_variable(Hasher *hasher, uint64_t address) {
             return;
         }
     }
-    if (!code_list_has(hasher->variables, address))
+    if (!sf_code_list_has(hasher->variables, address))
         g_array_append_val(hasher->variables, address);
     unsigned index = 0;
     while (g_array_index(hasher->variables, uint64_t, index) != address)
@@ -67,14 +67,14 @@ static void add_variable(Hasher *hasher, uint64_t address) {
 }
 
 static bool add_table(Hasher *hasher, uint64_t table, uint64_t user) {
-    const Symbol *function = image_function_at(hasher->image, user);
+    const Symbol *function = sf_image_function_at(hasher->image, user);
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     if (function)
-        code_table(hasher->image, table, function, targets);
+        sf_code_table(hasher->image, table, function, targets);
     unsigned count = 0;
     for (; count < targets->len; count++) {
         uint64_t target = g_array_index(targets, uint64_t, count);
-        if (!g_array_binary_search(hasher->places, &target, code_compare_addresses, NULL))
+        if (!g_array_binary_search(hasher->places, &target, sf_code_compare_addresses, NULL))
             break;
         add_code_address(hasher, target);
     }
@@ -83,15 +83,15 @@ static bool add_table(Hasher *hasher, uint64_t table, uint64_t user) {
 
 // `size` is how much of it the instruction reads, or 0 if it takes the address.
 static void add_address(Hasher *hasher, uint64_t address, size_t size, uint64_t user) {
-    if (code_is_function(hasher->image, address)) {
+    if (sf_code_is_function(hasher->image, address)) {
         add_code_address(hasher, address);
         return;
     }
     if (size == 0 && add_table(hasher, address, user))
         return;
     size_t available = 0;
-    const uint8_t *bytes = image_bytes(hasher->image, address, &available);
-    if (!bytes || image_segment_at(hasher->image, address)->access & ACCESS_WRITE)
+    const uint8_t *bytes = sf_image_bytes(hasher->image, address, &available);
+    if (!bytes || sf_image_segment_at(hasher->image, address)->access & ACCESS_WRITE)
         add_variable(hasher, address);
     else if (size)
         add_bytes(hasher, bytes, MIN(size, available));
@@ -117,8 +117,8 @@ static bool takes_array_element(const Image *image, const Instruction *instructi
 static void add_instruction(Hasher *hasher, uint64_t address) {
     Step step;
     Instruction instruction;
-    if (!code_step(hasher->image, address, &step) || step.flow == FLOW_PADDING ||
-        !code_decode(hasher->image, address, &instruction))
+    if (!sf_code_step(hasher->image, address, &step) || step.flow == FLOW_PADDING ||
+        !sf_code_decode(hasher->image, address, &instruction))
         return;
     const ZydisDecodedInstruction *decoded = &instruction.decoded;
     if (step.target) { // short or near, as the padding on the way decides
@@ -129,7 +129,7 @@ static void add_instruction(Hasher *hasher, uint64_t address) {
     }
     size_t available = 0;
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    memcpy(bytes, image_bytes(hasher->image, address, &available), step.length);
+    memcpy(bytes, sf_image_bytes(hasher->image, address, &available), step.length);
     bool is_element = takes_array_element(hasher->image, &instruction);
     if (is_element || step.memory)
         memset(bytes + decoded->raw.disp.offset, 0, decoded->raw.disp.size / 8);
@@ -166,12 +166,13 @@ static GArray *list_places(const Image *image, const GArray *instructions) {
     Place place = {0};
     for (unsigned i = 0; i < instructions->len; i++) {
         uint64_t address = g_array_index(instructions, uint64_t, i);
-        if (i > 0 && image_function_at(image, address) != image_function_at(image, place.address))
+        if (i > 0 &&
+            sf_image_function_at(image, address) != sf_image_function_at(image, place.address))
             place = (Place){.function = place.function + 1};
         place.address = address;
         g_array_append_val(places, place);
         Step step;
-        place.index += code_step(image, address, &step) && step.flow != FLOW_PADDING;
+        place.index += sf_code_step(image, address, &step) && step.flow != FLOW_PADDING;
     }
     return places;
 }
@@ -191,7 +192,7 @@ static int compare_digests(const void *left, const void *right) {
     return memcmp(left, right, DIGEST_SIZE);
 }
 
-char *code_hash(const Image *image, const GArray *instructions) {
+char *sf_code_hash(const Image *image, const GArray *instructions) {
     g_autoptr(GArray) places = list_places(image, instructions);
     g_autoptr(GPtrArray) landmarks = list_landmarks(image);
     g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(uint64_t));

@@ -136,14 +136,14 @@ static void note_effect(const Effect *effect, void *context) {
     numbers->takes_registers |= reads_initial_eax(effect);
 }
 
-CodeNumbers code_numbers(const Image *image, const Symbol *function) {
+CodeNumbers sf_code_numbers(const Image *image, const Symbol *function) {
     CodeNumbers numbers = {g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                            g_array_new(FALSE, FALSE, sizeof(PlaceUse))};
     code_dataflow(image, function, note_effect, &numbers);
     return numbers;
 }
 
-void code_numbers_clear(CodeNumbers *numbers) {
+void sf_code_numbers_clear(CodeNumbers *numbers) {
     g_clear_pointer(&numbers->offsets, g_array_unref);
     g_clear_pointer(&numbers->uses, g_array_unref);
 }

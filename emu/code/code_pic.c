@@ -9,7 +9,7 @@ typedef struct {
 } Collector;
 
 static bool is_address(const Image *image, Value value) {
-    return value.scale == 0 && image_segment_at(image, value.offset);
+    return value.scale == 0 && sf_image_segment_at(image, value.offset);
 }
 
 static void collect(const Effect *effect, void *context) {
@@ -31,7 +31,7 @@ static void collect(const Effect *effect, void *context) {
 }
 
 const PicBase *code_pic_base(const Image *image, uint64_t instruction) {
-    const Symbol *function = image->got ? image_function_at(image, instruction) : NULL;
+    const Symbol *function = image->got ? sf_image_function_at(image, instruction) : NULL;
     if (!function)
         return NULL;
     GArray *bases = g_hash_table_lookup(image->pic_bases, GSIZE_TO_POINTER(function->address));
@@ -41,7 +41,7 @@ const PicBase *code_pic_base(const Image *image, uint64_t instruction) {
         g_hash_table_insert(image->pic_bases, GSIZE_TO_POINTER(function->address), bases);
     }
     unsigned index = 0;
-    return g_array_binary_search(bases, &instruction, code_compare_addresses, &index)
+    return g_array_binary_search(bases, &instruction, sf_code_compare_addresses, &index)
                ? &g_array_index(bases, PicBase, index)
                : NULL;
 }

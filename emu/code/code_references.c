@@ -20,7 +20,8 @@ static bool skips_padding(const Image *image, const Step *jump) {
     if (jump->flow != FLOW_JUMP || jump->target - address - 1 >= MAX_PADDING)
         return false;
     Step step;
-    while (address < jump->target && code_step(image, address, &step) && step.flow == FLOW_PADDING)
+    while (address < jump->target && sf_code_step(image, address, &step) &&
+           step.flow == FLOW_PADDING)
         address += step.length;
     return address == jump->target;
 }
@@ -29,7 +30,7 @@ static void sweep_range(Sweep *sweep, uint64_t address, uint64_t end, bool is_kn
     bool after_break = true;
     while (address < end) {
         Step step;
-        if (!code_step(sweep->image, address, &step)) {
+        if (!sf_code_step(sweep->image, address, &step)) {
             address++;
             continue;
         }
@@ -66,7 +67,7 @@ static const Step *step_at(const Sweep *sweep, unsigned index) {
 
 static bool calls_import(const Sweep *sweep, unsigned index) {
     const Step *step = step_at(sweep, index);
-    return step->flow == FLOW_CALL && step->target && code_import_at(sweep->image, step->target);
+    return step->flow == FLOW_CALL && step->target && sf_code_import_at(sweep->image, step->target);
 }
 
 // An executable segment may hold headers and constants too, which decode as nonsense. What lies
@@ -83,7 +84,7 @@ static bool find_sure_code(const Sweep *sweep, unsigned *first, unsigned *last) 
 
 static Start *find_start(const Sweep *sweep, uint64_t address) {
     unsigned index = 0;
-    return g_array_binary_search(sweep->starts, &address, code_compare_addresses, &index)
+    return g_array_binary_search(sweep->starts, &address, sf_code_compare_addresses, &index)
                ? &g_array_index(sweep->starts, Start, index)
                : NULL;
 }
@@ -112,7 +113,7 @@ static uint64_t reach_of(const Sweep *sweep, const Step *step, const Symbol *bou
     if (!step->memory || step->direct)
         return reach;
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    code_table(sweep->image, step->memory, bounds, targets);
+    sf_code_table(sweep->image, step->memory, bounds, targets);
     for (unsigned i = 0; i < targets->len; i++)
         reach = MAX(reach, g_array_index(targets, uint64_t, i));
     return reach;
@@ -121,7 +122,7 @@ static uint64_t reach_of(const Sweep *sweep, const Step *step, const Symbol *bou
 // Divides the code from one named start to the next, which no branch of a function crosses.
 static void divide(const Sweep *sweep, unsigned first, unsigned next, uint64_t end, GArray *found) {
     Symbol function = {.address = g_array_index(sweep->starts, Start, first).address};
-    unsigned step = code_lower_bound(sweep->steps, function.address);
+    unsigned step = sf_code_lower_bound(sweep->steps, function.address);
     uint64_t reach = 0;
     for (unsigned i = first + 1; i < next; i++) {
         uint64_t start = g_array_index(sweep->starts, Start, i).address;
@@ -141,8 +142,8 @@ static void divide(const Sweep *sweep, unsigned first, unsigned next, uint64_t e
 }
 
 static int compare_functions(const void *left, const void *right) {
-    return code_compare_addresses(&((const Symbol *)left)->address,
-                                  &((const Symbol *)right)->address);
+    return sf_code_compare_addresses(&((const Symbol *)left)->address,
+                                     &((const Symbol *)right)->address);
 }
 
 static void add_functions(Sweep *sweep) {
@@ -156,7 +157,7 @@ static void add_functions(Sweep *sweep) {
     while (index < sweep->starts->len && !starts[index].is_named)
         index++;
     while (index < sweep->starts->len && starts[index].address < data) {
-        Symbol gap = code_bounds(sweep->image, starts[index].address);
+        Symbol gap = sf_code_bounds(sweep->image, starts[index].address);
         uint64_t end = MIN(gap.address + gap.size, data);
         unsigned next = index + 1;
         for (; next < sweep->starts->len && starts[next].address < end; next++)
@@ -173,7 +174,7 @@ static void add_functions(Sweep *sweep) {
 
 static bool fetches_own_address(const Image *image, const Step *call) {
     return image->got && (call->target == call->address + call->length ||
-                          code_thunk_register(image, call->target) != ZYDIS_REGISTER_NONE);
+                          sf_code_thunk_register(image, call->target) != ZYDIS_REGISTER_NONE);
 }
 
 // Drops the branches within a function, the calls that only fetch the caller's address, and what
@@ -184,7 +185,7 @@ static void keep_references(const Sweep *sweep) {
     for (unsigned i = 0; i < sweep->steps->len; i++) {
         const Step *step = step_at(sweep, i);
         if (step->address - function.address >= function.size) {
-            const Symbol *holder = image_function_at(sweep->image, step->address);
+            const Symbol *holder = sf_image_function_at(sweep->image, step->address);
             if (!holder)
                 continue;
             function = *holder;
@@ -196,7 +197,7 @@ static void keep_references(const Sweep *sweep) {
     g_array_set_size(sweep->steps, kept);
 }
 
-GArray *code_references(Image *image) {
+GArray *sf_code_references(Image *image) {
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(Start));
     Sweep sweep = {image, g_array_new(FALSE, FALSE, sizeof(Step)), starts};
     for (unsigned i = 0; i < image->segments->len; i++) {

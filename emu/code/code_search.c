@@ -2,7 +2,7 @@
 
 enum { MAX_MATCHES = 16 };
 
-GArray *code_find_text(const Image *image, const char *text) {
+GArray *sf_code_find_text(const Image *image, const char *text) {
     GArray *matches = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (unsigned i = 0; i < image->segments->len; i++) {
         const Segment *segment = &g_array_index(image->segments, Segment, i);
@@ -20,19 +20,19 @@ GArray *code_find_text(const Image *image, const char *text) {
 
 // Assembly routines often have a name, but no mark that they are functions.
 static Symbol *start_function(Image *image, uint64_t address) {
-    Symbol bounds = code_bounds(image, address);
+    Symbol bounds = sf_code_bounds(image, address);
     Symbol function = {.address = address, .size = bounds.address + bounds.size - address};
-    Symbol *holder = (Symbol *)image_function_at(image, address);
+    Symbol *holder = (Symbol *)sf_image_function_at(image, address);
     if (holder && holder->address == address)
         return holder;
     if (holder)
         holder->size -= function.size;
-    unsigned index = code_function_index(image, address);
+    unsigned index = sf_code_function_index(image, address);
     g_array_insert_val(image->functions, index, function);
     return &g_array_index(image->functions, Symbol, index);
 }
 
-void code_name(Image *image, const char *name, uint64_t address, uint64_t size) {
+void sf_code_name(Image *image, const char *name, uint64_t address, uint64_t size) {
     Symbol symbol = {g_string_chunk_insert(image->names, name), address, size, true};
     if (size == 0) {
         Symbol *function = start_function(image, address);

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-char *code_format(const Image *image, const Instruction *instruction) {
+char *sf_code_format(const Image *image, const Instruction *instruction) {
     ZydisFormatter formatter;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
@@ -21,8 +21,8 @@ char *code_format(const Image *image, const Instruction *instruction) {
     return g_strdup(ZYAN_SUCCESS(status) ? text : "(bad)");
 }
 
-char *code_symbolize(const Image *image, uint64_t address) {
-    const Symbol *function = image_function_at(image, address);
+char *sf_code_symbolize(const Image *image, uint64_t address) {
+    const Symbol *function = sf_image_function_at(image, address);
     if (!function || !function->name)
         return g_strdup("");
     g_autofree char *name = g_strescape(function->name, NULL);

@@ -47,7 +47,7 @@ static bool are_equal(const Value *left, const Value *right) {
 }
 
 bool value_is_initial(Value value, ZydisRegister reg) {
-    Value initial = unknown_at(0, code_register_number(reg));
+    Value initial = unknown_at(0, sf_code_register_number(reg));
     return are_equal(&value, &initial);
 }
 
@@ -122,7 +122,7 @@ static Value wrap(const Context *context, Value value) {
 }
 
 static Value address_register(const Context *context, ZydisRegister reg) {
-    int number = code_register_number(reg);
+    int number = sf_code_register_number(reg);
     if (number >= 0)
         return context->values->registers[number];
     return constant(reg == ZYDIS_REGISTER_RIP ? next_address(context) : 0);
@@ -148,8 +148,8 @@ static Value load(const Context *context, Value place, Value loaded) {
     // Position-independent code loads a global's address from a slot that the linker filled.
     uint64_t pointer = 0;
     if (place.scale == 0 &&
-        code_read(context->image, place.offset, context->image->pointer_size, &pointer) &&
-        pointer && image_segment_at(context->image, pointer))
+        sf_code_read(context->image, place.offset, context->image->pointer_size, &pointer) &&
+        pointer && sf_image_segment_at(context->image, pointer))
         return constant(pointer);
     loaded.is_loaded = context->effect->memory != NULL;
     loaded.source.scale = place.scale;
@@ -163,7 +163,7 @@ static Value operand_value(const Context *context, unsigned index) {
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative)
         return wrap(context, constant(operand->imm.value.u));
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        int number = code_register_number(operand->reg.value);
+        int number = sf_code_register_number(operand->reg.value);
         return number < 0 ? other : context->values->registers[number];
     }
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
@@ -230,8 +230,8 @@ static void push(const Context *context, Value value) {
 // Code learns its own address by calling the next instruction, or a thunk. A register that is read
 // after any other call has been kept by it.
 static void call(const Context *context) {
-    uint64_t target = code_branch_target(context->instruction);
-    int thunk = code_register_number(code_thunk_register(context->image, target));
+    uint64_t target = sf_code_branch_target(context->instruction);
+    int thunk = sf_code_register_number(sf_code_thunk_register(context->image, target));
     if (target == next_address(context))
         push(context, constant(target));
     else if (thunk >= 0)
@@ -250,7 +250,7 @@ static void write_operands(const Context *context) {
         bool is_visible = i < instruction->decoded.operand_count_visible;
         bool has_result = i == 0 && is_visible && operand->size >= 32;
         int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-                         ? code_register_number(operand->reg.value)
+                         ? sf_code_register_number(operand->reg.value)
                          : -1;
         if (number >= 0 && (is_visible || number != STACK))
             context->values->registers[number] =

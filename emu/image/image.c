@@ -1,7 +1,7 @@
 #include "slicefuzz/image.h"
 
-#include "slicefuzz/file.h"
 #include "emu/image/image_loader.h"
+#include "slicefuzz/file.h"
 
 enum { NAME_BYTES_PER_FILE_BYTE = 8 };
 
@@ -20,7 +20,7 @@ static const struct {
 static bool load_any_format(Loader *loader) {
     const Reader *file = &loader->file;
     if (!file->size)
-        return error_set(loader->error, "%s: the file is empty", loader->image->path);
+        return sf_error_set(loader->error, "%s: the file is empty", loader->image->path);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (memcmp(file->bytes, formats[i].magic, MIN(file->size, strlen(formats[i].magic))) != 0)
             continue;
@@ -28,8 +28,8 @@ static bool load_any_format(Loader *loader) {
         return formats[i].load(loader) &&
                (loader->image->segments->len || loader_damaged(loader, "it has no segments"));
     }
-    return error_set(loader->error, "%s: not an ELF, PE or Mach-O executable for x86",
-                     loader->image->path);
+    return sf_error_set(loader->error, "%s: not an ELF, PE or Mach-O executable for x86",
+                        loader->image->path);
 }
 
 static void clear_segment(void *segment) {
@@ -50,7 +50,7 @@ static Image *new_image(const char *path) {
     return image;
 }
 
-Image *image_parse(const char *path, const uint8_t *bytes, size_t size, GError **error) {
+Image *sf_image_parse(const char *path, const uint8_t *bytes, size_t size, GError **error) {
     g_autoptr(Image) image = new_image(path);
     g_autoptr(GArray) definitions = g_array_new(false, false, sizeof(Definition));
     Loader loader = {image, {bytes, size}, definitions, size * NAME_BYTES_PER_FILE_BYTE, error};
@@ -62,14 +62,14 @@ Image *image_parse(const char *path, const uint8_t *bytes, size_t size, GError *
     return g_steal_pointer(&image);
 }
 
-Image *image_open(const char *path, GError **error) {
-    g_autoptr(GBytes) file = file_read(path, IMAGE_MAX_FILE_SIZE, error);
+Image *sf_image_open(const char *path, GError **error) {
+    g_autoptr(GBytes) file = sf_file_read(path, IMAGE_MAX_FILE_SIZE, error);
     if (!file)
         return NULL;
-    return image_parse(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error);
+    return sf_image_parse(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error);
 }
 
-void image_close(Image *image) {
+void sf_image_close(Image *image) {
     if (!image)
         return;
     g_array_unref(image->segments);
@@ -83,7 +83,7 @@ void image_close(Image *image) {
     g_free(image);
 }
 
-const char *image_kind(const Image *image) {
+const char *sf_image_kind(const Image *image) {
     static const char *const kinds[][2] = {
         [IMAGE_ELF] = {"ELF32", "ELF64"},
         [IMAGE_PE] = {"PE32"},
@@ -92,11 +92,11 @@ const char *image_kind(const Image *image) {
     return kinds[image->format][image->pointer_size == 8];
 }
 
-const Symbol *image_symbol(const Image *image, const char *name) {
+const Symbol *sf_image_symbol(const Image *image, const char *name) {
     return g_hash_table_lookup(image->symbols, name);
 }
 
-const Symbol *image_function_at(const Image *image, uint64_t address) {
+const Symbol *sf_image_function_at(const Image *image, uint64_t address) {
     const Symbol *functions = (const Symbol *)image->functions->data;
     unsigned low = 0, high = image->functions->len;
     while (low < high) {
@@ -110,7 +110,7 @@ const Symbol *image_function_at(const Image *image, uint64_t address) {
     return before && address - before->address < before->size ? before : NULL;
 }
 
-const Segment *image_segment_at(const Image *image, uint64_t address) {
+const Segment *sf_image_segment_at(const Image *image, uint64_t address) {
     for (unsigned i = 0; i < image->segments->len; i++) {
         const Segment *segment = &g_array_index(image->segments, Segment, i);
         if (address - segment->address < segment->size)
@@ -119,8 +119,8 @@ const Segment *image_segment_at(const Image *image, uint64_t address) {
     return NULL;
 }
 
-uint8_t *image_bytes(const Image *image, uint64_t address, size_t *available) {
-    const Segment *segment = image_segment_at(image, address);
+uint8_t *sf_image_bytes(const Image *image, uint64_t address, size_t *available) {
+    const Segment *segment = sf_image_segment_at(image, address);
     bool in_file = segment && address - segment->address < segment->file_size;
     if (available)
         *available = in_file ? segment->address + segment->file_size - address : 0;

@@ -3,16 +3,16 @@
 enum { MAX_SEGMENTS = 256, USER_ADDRESS_BITS = 47 };
 
 bool loader_truncated(Loader *loader, const char *part) {
-    return error_set(loader->error, "%s: truncated: the file ends before the end of %s",
-                     loader->image->path, part);
+    return sf_error_set(loader->error, "%s: truncated: the file ends before the end of %s",
+                        loader->image->path, part);
 }
 
 bool loader_damaged(Loader *loader, const char *cause) {
-    return error_set(loader->error, "%s: damaged: %s", loader->image->path, cause);
+    return sf_error_set(loader->error, "%s: damaged: %s", loader->image->path, cause);
 }
 
 bool loader_unsupported(Loader *loader, const char *what) {
-    return error_set(loader->error, "%s: unsupported: %s", loader->image->path, what);
+    return sf_error_set(loader->error, "%s: unsupported: %s", loader->image->path, what);
 }
 
 int loader_access(uint64_t flags, uint64_t read, uint64_t write, uint64_t execute) {
@@ -58,8 +58,8 @@ static bool check_placement(Loader *loader, const Segment *segment) {
     if (count && segment->address < earlier[count - 1].address + earlier[count - 1].size)
         return loader_damaged(loader, "segments overlap or are out of order");
     if (segment->address + segment->size - (count ? earlier : segment)->address > IMAGE_MAX_SPAN)
-        return error_set(loader->error, "%s: its segments span more than the limit of %d MiB",
-                         image->path, IMAGE_MAX_SPAN >> 20);
+        return sf_error_set(loader->error, "%s: its segments span more than the limit of %d MiB",
+                            image->path, IMAGE_MAX_SPAN >> 20);
     return true;
 }
 
@@ -80,13 +80,13 @@ bool loader_add_segment(Loader *loader, Segment segment) {
 
 Reader loader_memory(const Loader *loader, uint64_t address) {
     size_t available;
-    const uint8_t *bytes = image_bytes(loader->image, address, &available);
+    const uint8_t *bytes = sf_image_bytes(loader->image, address, &available);
     return (Reader){.bytes = bytes, .size = available, .failed = !bytes};
 }
 
 bool loader_store(Loader *loader, uint64_t address, uint64_t value, unsigned width) {
     size_t available;
-    uint8_t *bytes = image_bytes(loader->image, address, &available);
+    uint8_t *bytes = sf_image_bytes(loader->image, address, &available);
     if (available < width)
         return loader_damaged(loader, "a relocation lies outside the segments");
     value = GUINT64_TO_LE(value);
@@ -113,7 +113,7 @@ bool loader_define(Loader *loader, Definition definition) {
             return true;
     }
     // Linkers also define marks outside the segments, and leave entries for discarded code.
-    const Segment *segment = image_segment_at(loader->image, symbol->address);
+    const Segment *segment = sf_image_segment_at(loader->image, symbol->address);
     if (!segment)
         return true;
     definition.is_function = definition.is_function && segment->access & ACCESS_EXECUTE;
@@ -158,11 +158,11 @@ static void collect_functions(GArray *functions, const GArray *definitions) {
 static void index_names(Image *image, const GArray *definitions, Scope scope) {
     for (unsigned i = 0; i < definitions->len; i++) {
         const Definition *definition = &g_array_index(definitions, Definition, i);
-        if (definition->scope != scope || image_symbol(image, definition->symbol.name))
+        if (definition->scope != scope || sf_image_symbol(image, definition->symbol.name))
             continue;
         Symbol *symbol = g_memdup2(&definition->symbol, sizeof *symbol);
         if (definition->is_function)
-            symbol->size = image_function_at(image, symbol->address)->size;
+            symbol->size = sf_image_function_at(image, symbol->address)->size;
         g_hash_table_insert(image->symbols, (char *)symbol->name, symbol);
     }
 }

@@ -15,7 +15,7 @@ void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
     edges->branches = g_array_new(false, false, sizeof(Branch));
     for (unsigned i = 0; i < instructions->len; i++) {
         Instruction instruction;
-        if (!code_decode(image, g_array_index(instructions, uint64_t, i), &instruction) ||
+        if (!sf_code_decode(image, g_array_index(instructions, uint64_t, i), &instruction) ||
             instruction.decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
             continue;
         Branch branch = {instruction.address, instruction.address + instruction.decoded.length,

@@ -8,22 +8,28 @@ enum {
 };
 
 uint64_t machine_runtime_address(const Machine *machine, const char *name) {
-    return image_symbol(machine->runtime, name)->address;
+    return sf_image_symbol(machine->runtime, name)->address;
+}
+
+const Symbol *machine_guest_symbol(const Machine *machine, const char *name) {
+    const Symbol *symbol = sf_image_symbol(machine->runtime, name);
+    return symbol || !machine->services ? symbol : sf_image_symbol(machine->services, name);
 }
 
 bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction) {
     size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
     while (size && !memory_at(&machine->memory, address, size))
         size--;
-    return size && code_decode_bytes(machine->image, address,
-                                     memory_at(&machine->memory, address, size), size, instruction);
+    return size &&
+           sf_code_decode_bytes(machine->image, address, memory_at(&machine->memory, address, size),
+                                size, instruction);
 }
 
 static void link_imports(Machine *machine) {
     const Image *image = machine->image;
     for (unsigned i = 0; i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
-        const Symbol *provided = image_symbol(machine->runtime, import->name);
+        const Symbol *provided = sf_image_symbol(machine->runtime, import->name);
         uint64_t address =
             provided ? provided->address
                      : MACHINE_IMPORT_TRAPS + MIN(i, MAX_IMPORTS - 1) * IMPORT_TRAP_STRIDE;
@@ -47,14 +53,16 @@ static bool map_memory(Machine *machine) {
            memory_map(memory, MACHINE_STACK, MACHINE_STACK_SIZE, writable, NULL) &&
            memory_map(memory, MACHINE_MAILBOX, PAGE_BYTES, writable, NULL) &&
            memory_map(memory, MACHINE_THREAD, PAGE_BYTES, ACCESS_READ, NULL) &&
-           memory_map_image(memory, machine->runtime, ~ACCESS_WRITE);
+           memory_map_image(memory, machine->runtime, ~ACCESS_WRITE) &&
+           (!machine->services || memory_map_image(memory, machine->services, ~ACCESS_WRITE));
 }
 
-Machine *machine_open(const Image *image, const Image *runtime, GError **error) {
+Machine *machine_open(const Image *image, const Image *runtime, const Image *services,
+                      GError **error) {
     Machine *machine = g_new(Machine, 1);
-    *machine = (Machine){.image = image, .runtime = runtime};
+    *machine = (Machine){.image = image, .runtime = runtime, .services = services};
     if (!map_memory(machine)) {
-        error_set(error, "it loads at an address that the harness needs");
+        sf_error_set(error, "it loads at an address that the harness needs");
         machine_close(machine);
         return NULL;
     }

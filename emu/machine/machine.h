@@ -2,8 +2,8 @@
 #pragma once
 
 #include "emu/machine/edges.h"
-#include "slicefuzz/mailbox.h"
 #include "emu/machine/memory.h"
+#include "slicefuzz/mailbox.h"
 
 typedef enum { CPU_UNICORN, CPU_NATIVE } Cpu;
 
@@ -33,7 +33,7 @@ typedef struct {
 typedef struct Backend Backend;
 
 typedef struct Machine {
-    const Image *image, *runtime;
+    const Image *image, *runtime, *services;
     Memory memory;
     Mailbox *mailbox;
     Edges edges;
@@ -48,10 +48,14 @@ typedef struct Machine {
     void *backend_state;
 } Machine;
 
-// `runtime` is guest code linked with emu/machine/enter.S. Its functions stand in for imports of the
-// same name. The image's data starts read-only.
-Machine *machine_open(const Image *image, const Image *runtime, GError **error);
+// `runtime` is guest code linked with emu/machine/enter.S. Its functions stand in for imports of
+// the same name. The image's data starts read-only. `services` is more guest code, or NULL.
+Machine *machine_open(const Image *image, const Image *runtime, const Image *services,
+                      GError **error);
 void machine_close(Machine *machine);
+
+// A function of the runtime or of the services, or NULL.
+const Symbol *machine_guest_symbol(const Machine *machine, const char *name);
 
 // Fixes the memory map. `instructions` are those whose edges are counted, and must last.
 bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError **error);

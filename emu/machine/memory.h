@@ -3,8 +3,6 @@
 
 #include "slicefuzz/image.h"
 
-enum { PAGE_BYTES = 4096 };
-
 static inline uint64_t page_floor(uint64_t address) {
     return address & ~(uint64_t)(PAGE_BYTES - 1);
 }
@@ -20,7 +18,7 @@ typedef struct {
     bool borrowed;
 } Region;
 
-typedef struct {
+typedef struct Memory {
     Region regions[16];
     unsigned count;
 } Memory;

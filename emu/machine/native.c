@@ -1,7 +1,7 @@
 // The host CPU as a back end: guest memory is mapped a second time, at the guest's own addresses.
-#include "emu/machine/backend.h"
 #include "emu/base/float_control.h"
 #include "emu/base/guard.h"
+#include "emu/machine/backend.h"
 
 #include <errno.h>
 #include <linux/audit.h>
@@ -64,8 +64,8 @@ static bool reserve_addresses(Native *native, GError **error) {
         if (region->address + region->size > (uint64_t)GUEST_GIGABYTES << 30 ||
             mmap((void *)region->address, region->size, PROT_NONE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
-            return error_set(error, "the host CPU cannot have address 0x%" G_GINT64_MODIFIER "x",
-                             region->address);
+            return sf_error_set(error, "the host CPU cannot have address 0x%" G_GINT64_MODIFIER "x",
+                                region->address);
     }
     return true;
 }
@@ -74,16 +74,16 @@ static bool start(Machine *machine, GError **error) {
     Native *native = machine->backend_state = g_new0(Native, 1);
     native->machine = machine;
 #ifndef __x86_64__
-    return error_set(error, "--cpu native needs an x86-64 host");
+    return sf_error_set(error, "--cpu native needs an x86-64 host");
 #endif
     if (machine->image->pointer_size != 8)
-        return error_set(error, "--cpu native runs 64-bit images only");
+        return sf_error_set(error, "--cpu native runs 64-bit images only");
     if (!reserve_addresses(native, error))
         return false;
     if (!memory_visit(&machine->memory, map_pages, NULL))
-        return error_set(error, "cannot map it for the host CPU: %s", g_strerror(errno));
+        return sf_error_set(error, "cannot map it for the host CPU: %s", g_strerror(errno));
     if (!block_guest_system_calls())
-        return error_set(error, "cannot block its system calls: %s", g_strerror(errno));
+        return sf_error_set(error, "cannot block its system calls: %s", g_strerror(errno));
     // Each gate's `out` goes, and so does the `ret` after that of a host call.
     const uint8_t no_operation[] = {0x90, 0x90, 0x90};
     machine_patch(machine, machine_runtime_address(machine, "machine_leave_gate"), no_operation, 2);

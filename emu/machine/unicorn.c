@@ -1,6 +1,6 @@
 // The Unicorn back end. docs/emulation.md says why it is set up as it is.
-#include "emu/machine/backend.h"
 #include "emu/base/fiber.h"
+#include "emu/machine/backend.h"
 #include "emu/machine/trust.h"
 #include "emu/machine/unicorn_alignment.h"
 #include "emu/machine/unicorn_check.h"
@@ -285,7 +285,7 @@ static bool start(Machine *machine, GError **error) {
     alignment_init(&unicorn->alignment, unicorn->engine, machine);
     memory_visit(&machine->memory, map_pages, unicorn);
     if (!unicorn->code_size)
-        return error_set(error, "it has no executable segment");
+        return sf_error_set(error, "it has no executable segment");
     unicorn->blocks = g_new0(int32_t, unicorn->code_size);
     add_hooks(unicorn);
     set_thread_storage(unicorn);

@@ -59,7 +59,7 @@ static bool changes_address(const Instruction *instruction, const Watch *watch) 
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
             !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
-        int number = code_register_number(operand->reg.value);
+        int number = sf_code_register_number(operand->reg.value);
         if (number >= 0 && (number == watch->base || number == watch->index))
             return true;
     }
@@ -76,8 +76,8 @@ static bool watch_operand(Alignment *alignment, const Instruction *instruction,
     Watch watch = {alignment,
                    instruction->address,
                    instruction->address + instruction->decoded.length,
-                   code_register_number(operand->mem.base),
-                   code_register_number(operand->mem.index),
+                   sf_code_register_number(operand->mem.base),
+                   sf_code_register_number(operand->mem.index),
                    operand->mem.scale,
                    operand->mem.disp.value};
     if (operand->mem.base == ZYDIS_REGISTER_RIP)

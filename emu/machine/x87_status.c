@@ -16,7 +16,7 @@ typedef struct {
 } Part;
 
 static Part part_of(ZydisRegister name) {
-    int number = code_register_number(name);
+    int number = sf_code_register_number(name);
     if (number < 0)
         return (Part){0};
     return (Part){number, name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH ? 0xff00
@@ -131,7 +131,7 @@ bool x87_status_is_misread(const Machine *machine, const Instruction *store) {
         if (memcmp(point.wrong, (uint16_t[REGISTERS]){0}, sizeof point.wrong) == 0)
             continue;
         ZydisInstructionCategory category = instruction.decoded.meta.category;
-        uint64_t target = code_branch_target(&instruction);
+        uint64_t target = sf_code_branch_target(&instruction);
         bool jumps = category == ZYDIS_CATEGORY_UNCOND_BR;
         if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET ||
             (jumps && !target)) {

@@ -10,7 +10,7 @@ static char *file; // escaped beforehand, since that takes memory
 
 void fatal_set_file(const char *path) {
     g_clear_pointer(&file, g_free);
-    file = path ? terminal_escape(path) : NULL;
+    file = path ? sf_terminal_escape(path) : NULL;
 }
 
 static _Noreturn void fail(const char *cause) {

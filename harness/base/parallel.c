@@ -1,7 +1,7 @@
 #include "harness/base/parallel.h"
 
-#include "slicefuzz/file.h"
 #include "harness/base/child.h"
+#include "slicefuzz/file.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -18,7 +18,7 @@ typedef struct {
 } Job;
 
 static Job start_job(const Tasks *tasks, size_t index) {
-    FILE *file = fdopen(file_in_memory("result"), "w+");
+    FILE *file = fdopen(sf_file_in_memory("result"), "w+");
     if (!file)
         g_error("cannot start a process: %s", g_strerror(errno));
     Job job = {child_fork(), index, file};

@@ -18,12 +18,12 @@ static char *escape(const char *text, bool keep_newlines) {
     return g_string_free(escaped, false);
 }
 
-char *terminal_escape(const char *text) {
+char *sf_terminal_escape(const char *text) {
     return escape(text, false);
 }
 
-char *terminal_quote(const char *text) {
-    g_autofree char *printed = terminal_escape(text);
+char *sf_terminal_quote(const char *text) {
+    g_autofree char *printed = sf_terminal_escape(text);
     if (g_str_equal(printed, text))
         return g_shell_quote(text);
     // dash has no $'...'. A substitution drops the newlines at its end, so those follow it.
@@ -40,7 +40,7 @@ char *terminal_quote(const char *text) {
     return g_string_free(word, false);
 }
 
-void terminal_print(FILE *out, const char *format, ...) {
+void sf_terminal_print(FILE *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
@@ -49,7 +49,7 @@ void terminal_print(FILE *out, const char *format, ...) {
     (void)fputs(escaped, out);
 }
 
-void terminal_colour(FILE *out, Colour colour) {
+void sf_terminal_colour(FILE *out, Colour colour) {
     if (isatty(fileno(out)) && !g_getenv("NO_COLOR"))
         (void)fprintf(out, "\033[%dm", colour);
 }

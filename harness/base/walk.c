@@ -15,7 +15,7 @@ static bool visit(const Walk *walk, const char *path, int depth, GError **error)
     struct stat status;
     bool is_directory = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     if (is_directory && depth && strrchr(path, '/')[1] == '.') {
-        terminal_print(stderr, "%s: not read, as it is a hidden directory\n", path);
+        sf_terminal_print(stderr, "%s: not read, as it is a hidden directory\n", path);
         return true;
     }
     if (is_directory &&
@@ -26,8 +26,8 @@ static bool visit(const Walk *walk, const char *path, int depth, GError **error)
         return true;
     }
     if (depth > WALK_MAX_DEPTH)
-        return error_set(error, "%s: more than %d directories deep", path, WALK_MAX_DEPTH);
-    g_autoptr(GPtrArray) entries = file_list_all(path, error);
+        return sf_error_set(error, "%s: more than %d directories deep", path, WALK_MAX_DEPTH);
+    g_autoptr(GPtrArray) entries = sf_file_list_all(path, error);
     for (unsigned i = 0; entries && i < entries->len; i++)
         if (!visit(walk, entries->pdata[i], depth + 1, error))
             return false;

@@ -1,7 +1,7 @@
 #include "harness/campaign/answers.h"
 
 #include "harness/schema/codec.h"
-#include "harness/corpus/corpus.h"
+
 #include "harness/finding/finding.h"
 
 // Where the stand-in runs the target, the same divergence can be shrunk.
@@ -21,7 +21,7 @@ static bool save_divergence(Pair *recorded, const Document *document, const char
 bool answers_check(const Sides *sides, const Target *target, const char *directory, uint64_t *count,
                    GError **error) {
     g_autoptr(Pair) pair = pair_open_recorded(target, sides, error);
-    g_autoptr(GPtrArray) documents = pair ? corpus_read_recorded(target, error) : NULL;
+    g_autoptr(GPtrArray) documents = pair ? documents_read_recorded(target, error) : NULL;
     Symptoms seen = 0;
     for (unsigned i = 0; documents && i < documents->len; i++) {
         const Document *document = documents->pdata[i];

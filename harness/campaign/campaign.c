@@ -1,8 +1,8 @@
 // Reading and writing campaign.json.
 #include "harness/campaign/campaign.h"
 
-#include "slicefuzz/file.h"
 #include "harness/schema/codec.h"
+#include "slicefuzz/file.h"
 
 #include <unistd.h>
 
@@ -14,7 +14,7 @@ static char *state_path(const char *directory) {
 }
 
 static CampaignFile describe_file(const char *path, const char *sha256) {
-    return (CampaignFile){g_canonicalize_filename(path, NULL), g_strdup(sha256)};
+    return (CampaignFile){path ? g_canonicalize_filename(path, NULL) : NULL, g_strdup(sha256)};
 }
 
 static CampaignFile describe(const Image *image) {
@@ -29,25 +29,30 @@ Campaign *campaign_new(const char *directory, const Sides *sides) {
     if (!sides)
         return campaign;
     campaign->floats = sides->floats;
-    campaign->image = describe(sides->engine->image);
+    campaign->image = describe(sides->binary->image);
     if (sides->versus)
         campaign->versus = describe(sides->versus->image);
     else if (sides->port != sides->reference)
         campaign->port = describe(sides->port->image);
-    if (sides->assets.map)
-        campaign->map = describe_file(sides->assets.map->name, sides->assets.map->sha256);
-    if (sides->assets.game)
-        campaign->qvm = describe_file(sides->assets.game->name, sides->assets.game->sha256);
+    campaign->pack = describe_file(pack_path, pack_sha256);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        campaign->assets[kind] =
+            describe_file(sides->assets.of[kind].name, sides->assets.of[kind].sha256);
     return campaign;
 }
 
+static void file_clear(CampaignFile *file) {
+    g_free(file->path);
+    g_free(file->sha256);
+}
+
 void campaign_free(Campaign *campaign) {
-    CampaignFile *files[] = {&campaign->image, &campaign->versus, &campaign->port, &campaign->map,
-                             &campaign->qvm};
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_free(files[i]->path);
-        g_free(files[i]->sha256);
-    }
+    file_clear(&campaign->pack);
+    file_clear(&campaign->image);
+    file_clear(&campaign->versus);
+    file_clear(&campaign->port);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        file_clear(&campaign->assets[kind]);
     if (campaign->lock >= 0)
         close(campaign->lock);
     g_array_unref(campaign->runs);
@@ -61,7 +66,7 @@ static json_t *file_to_json(const CampaignFile *file) {
     // JSON cannot hold a path that is not UTF-8.
     g_autofree char *uri =
         g_utf8_validate(file->path, -1, NULL) ? NULL : g_filename_to_uri(file->path, NULL, NULL);
-    return json_pack("{so ss* ss}", "path", json_text(file->path), "uri", uri, "sha256",
+    return json_pack("{so ss* ss}", "path", sf_json_text(file->path), "uri", uri, "sha256",
                      file->sha256);
 }
 
@@ -82,17 +87,19 @@ bool campaign_write(const Campaign *campaign, GError **error) {
                                               "seconds", run->seconds, "targets",
                                               totals_to_json(run->totals)));
     }
-    g_autoptr(json_t) state =
-        json_pack("{si si so so so so so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec",
-                  CODEC_VERSION, "image", file_to_json(&campaign->image), "versus",
-                  file_to_json(&campaign->versus), "port", file_to_json(&campaign->port), "map",
-                  file_to_json(&campaign->map), "qvm", file_to_json(&campaign->qvm), "floats",
-                  float_names[campaign->floats], "seconds", campaign_seconds(campaign),
-                  "seconds_asked", campaign->seconds_asked, "seconds_left", campaign->seconds_left,
-                  "targets", campaign_targets_to_json(campaign), "runs", runs);
+    g_autoptr(json_t) state = json_pack(
+        "{si si so so so so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec", CODEC_VERSION,
+        "image", file_to_json(&campaign->image), "versus", file_to_json(&campaign->versus), "port",
+        file_to_json(&campaign->port), "pack", file_to_json(&campaign->pack), "floats",
+        float_names[campaign->floats], "seconds", campaign_seconds(campaign), "seconds_asked",
+        campaign->seconds_asked, "seconds_left", campaign->seconds_left, "targets",
+        campaign_targets_to_json(campaign), "runs", runs);
+    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++)
+        json_object_set_new(state, pack->asset_kinds[kind].option,
+                            file_to_json(&campaign->assets[kind]));
     g_autofree char *path = state_path(campaign->directory);
     g_autofree char *text = campaign_json_text(state, JSON_INDENT(2));
-    return file_replace(path, text, strlen(text), error);
+    return sf_file_replace(path, text, strlen(text), error);
 }
 
 char *campaign_json_text(const json_t *value, size_t flags) {
@@ -129,15 +136,18 @@ static bool state_from_json(Campaign *campaign, json_t *state) {
     while (!g_str_equal(floats, float_names[campaign->floats]))
         if (++campaign->floats == G_N_ELEMENTS(float_names))
             return false;
+    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++)
+        if (!file_from_json(&campaign->assets[kind],
+                            json_object_get(state, pack->asset_kinds[kind].option)))
+            return false;
     return file_from_json(&campaign->image, image) && campaign->image.path &&
            file_from_json(&campaign->versus, versus) && file_from_json(&campaign->port, port) &&
-           file_from_json(&campaign->map, json_object_get(state, "map")) &&
-           file_from_json(&campaign->qvm, json_object_get(state, "qvm")) &&
+           file_from_json(&campaign->pack, json_object_get(state, "pack")) &&
            runs_from_json(campaign->runs, runs);
 }
 
 json_t *campaign_load_json(const char *path, GError **error) {
-    g_autoptr(GBytes) bytes = file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
+    g_autoptr(GBytes) bytes = sf_file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
     if (!bytes)
         return NULL;
     const char *text = g_bytes_get_data(bytes, NULL);
@@ -146,14 +156,28 @@ json_t *campaign_load_json(const char *path, GError **error) {
     json_t *value =
         json_loadb(text + mark, g_bytes_get_size(bytes) - mark, JSON_ALLOW_NUL, &failure);
     if (!value)
-        error_set(error, "%s:%d: %s", path, failure.line, failure.text);
+        sf_error_set(error, "%s:%d: %s", path, failure.line, failure.text);
     return value;
+}
+
+// The file names its pack, but loading that unasked would run whatever code it names.
+static bool check_pack(const char *path, const json_t *state, GError **error) {
+    const char *own = sf_json_text_of(json_object_get(state, "pack"), "path");
+    if (!*own != !pack_path)
+        return sf_error_set(error, "%s: it ran with%s --pack %s", path, *own ? "" : "out", own);
+    const char *name;
+    json_t *totals;
+    json_object_foreach (json_object_get(state, "targets"), name, totals)
+        if (pack_path && !target_named(name, NULL))
+            return sf_error_set(error, "%s: it has cases of %s, which %s does not declare", path,
+                                name, pack_path);
+    return true;
 }
 
 static bool read_state(Campaign *campaign, GError **error) {
     if (!campaign_exists(campaign->directory))
-        return error_set(error, "%s: not a campaign: it has no " CAMPAIGN_STATE,
-                         campaign->directory);
+        return sf_error_set(error, "%s: not a campaign: it has no " CAMPAIGN_STATE,
+                            campaign->directory);
     g_autofree char *path = state_path(campaign->directory);
     g_autoptr(json_t) state = campaign_load_json(path, error);
     if (!state)
@@ -161,10 +185,13 @@ static bool read_state(Campaign *campaign, GError **error) {
     int format, codec;
     bool has_version = json_unpack(state, "{si si}", "format", &format, "codec", &codec) == 0;
     if (has_version && (format != CAMPAIGN_FORMAT || codec != CODEC_VERSION))
-        return error_set(error, "%s: has format %d and codec %d, but this slicefuzz has %d and %d",
-                         path, format, codec, CAMPAIGN_FORMAT, CODEC_VERSION);
+        return sf_error_set(error,
+                            "%s: has format %d and codec %d, but this slicefuzz has %d and %d",
+                            path, format, codec, CAMPAIGN_FORMAT, CODEC_VERSION);
+    if (!check_pack(path, state, error))
+        return false;
     return (has_version && state_from_json(campaign, state)) ||
-           error_set(error, "%s: damaged: a member is missing or has a wrong value", path);
+           sf_error_set(error, "%s: damaged: a member is missing or has a wrong value", path);
 }
 
 Campaign *campaign_read(const char *directory, GError **error) {

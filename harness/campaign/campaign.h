@@ -1,13 +1,15 @@
-// A campaign's directory, which docs/campaigns.md describes. harness/explore/store.h reads its queues,
-// and timeline.h its progress.
+// A campaign's directory, which docs/campaigns.md describes. harness/explore/store.h reads its
+// queues, and timeline.h its progress.
 #pragma once
 
-#include "harness/schema/document.h"
 #include "harness/run/pair.h"
+#include "harness/schema/document.h"
 
 #define CAMPAIGN_WORK "work" // the fuzzers' scratch space
 
 enum { CAMPAIGN_FORMAT = 1 };
+
+typedef enum { FUZZER_LIBFUZZER = 1, FUZZER_AFL = 2, FUZZER_BOTH = 3 } Fuzzers;
 
 typedef struct {
     uint64_t executions, afl_executions; // the second is a part of the first
@@ -21,7 +23,7 @@ typedef struct {
 typedef struct {
     char id[40];
     double start, seconds;      // on the campaign's clock
-    Totals totals[MAX_TARGETS]; // in the order of targets[]
+    Totals totals[MAX_TARGETS]; // in the order of pack->targets[]
 } CampaignRun;
 
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
 
 typedef struct {
     char *directory;
-    CampaignFile image, versus, port, map, qvm;
+    CampaignFile pack, image, versus, port, assets[MAX_ASSET_KINDS];
     FloatMode floats;
     double seconds_asked, seconds_left;
     GArray *runs; // of CampaignRun, by start

@@ -1,8 +1,8 @@
 // Taking a directory for one campaign.
 #include "harness/campaign/campaign.h"
 
-#include "slicefuzz/file.h"
 #include "harness/explore/store.h"
+#include "slicefuzz/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,22 +11,22 @@
 
 // The kernel drops the lock however its holder ends.
 static bool lock_directory(const char *directory, int *lock, GError **error) {
-    if (!file_make_directory(directory, error))
+    if (!sf_file_make_directory(directory, error))
         return false;
     *lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
         return true;
-    return error_set(error, "%s: %s", directory,
-                     errno == EWOULDBLOCK ? "in use by another campaign" : g_strerror(errno));
+    return sf_error_set(error, "%s: %s", directory,
+                        errno == EWOULDBLOCK ? "in use by another campaign" : g_strerror(errno));
 }
 
-// What is left when file_replace() is killed: the file's name, a dot and six characters.
+// What is left when sf_file_replace() is killed: the file's name, a dot and six characters.
 static bool is_unfinished(const char *path) {
     return g_regex_match_simple("\\.jsonl?\\.[A-Z0-9]{6}$", path, G_REGEX_RAW, 0);
 }
 
 static void remove_unfinished_files(const char *directory) {
-    g_autoptr(GPtrArray) paths = file_list(directory, NULL);
+    g_autoptr(GPtrArray) paths = sf_file_list(directory, NULL);
     for (unsigned i = 0; paths && i < paths->len; i++)
         if (is_unfinished(paths->pdata[i]))
             unlink(paths->pdata[i]);
@@ -37,8 +37,8 @@ static bool check_empty(const char *directory, GError **error) {
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (!g_str_equal(name, "lost+found") &&
             !(g_str_has_prefix(name, CAMPAIGN_STATE) && is_unfinished(name)))
-            return error_set(error, "%s: holds other things than a campaign, such as %s", directory,
-                             name);
+            return sf_error_set(error, "%s: holds other things than a campaign, such as %s",
+                                directory, name);
     return entries;
 }
 
@@ -47,19 +47,24 @@ static bool check_file(const Campaign *campaign, const char *role, const Campaig
     if (g_strcmp0(had->sha256, wanted->sha256) == 0)
         return true;
     if (!had->path)
-        return error_set(error, "%s: its campaign ran without %s", campaign->directory, role);
-    return error_set(error, "%s: its campaign ran with another %s: %s (SHA-256 %.12s)",
-                     campaign->directory, role, had->path, had->sha256);
+        return sf_error_set(error, "%s: its campaign ran without %s", campaign->directory, role);
+    return sf_error_set(error, "%s: its campaign ran with another %s: %s (SHA-256 %.12s)",
+                        campaign->directory, role, had->path, had->sha256);
 }
 
 static bool check_sides(const Campaign *campaign, const Campaign *model, GError **error) {
-    return check_file(campaign, "image", &campaign->image, &model->image, error) &&
+    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
+        g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
+        if (!check_file(campaign, option, &campaign->assets[kind], &model->assets[kind], error))
+            return false;
+    }
+    return check_file(campaign, "--pack", &campaign->pack, &model->pack, error) &&
+           check_file(campaign, "image", &campaign->image, &model->image, error) &&
            check_file(campaign, "--versus", &campaign->versus, &model->versus, error) &&
            check_file(campaign, "--port", &campaign->port, &model->port, error) &&
-           check_file(campaign, "--map", &campaign->map, &model->map, error) &&
-           check_file(campaign, "--qvm", &campaign->qvm, &model->qvm, error) &&
+
            (campaign->floats == model->floats ||
-            error_set(error, "%s: its campaign ran with other --floats", campaign->directory));
+            sf_error_set(error, "%s: its campaign ran with other --floats", campaign->directory));
 }
 
 static Campaign *open_or_start(const char *directory, const Campaign *model, GError **error) {
@@ -86,8 +91,8 @@ Campaign *campaign_claim(const char *directory, const Campaign *model, GError **
     campaign->lock = lock;
     g_autofree char *findings = g_build_filename(directory, CAMPAIGN_FINDINGS, NULL);
     g_autofree char *work = g_build_filename(directory, CAMPAIGN_WORK, NULL);
-    file_remove_tree(work);
+    sf_file_remove_tree(work);
     remove_unfinished_files(directory);
     remove_unfinished_files(findings);
-    return file_make_directory(findings, error) ? g_steal_pointer(&campaign) : NULL;
+    return sf_file_make_directory(findings, error) ? g_steal_pointer(&campaign) : NULL;
 }

@@ -41,26 +41,26 @@ static void print_row(FILE *out, const Supervisor *supervisor, const Target *tar
     Totals totals = campaign_totals(supervisor->campaign, target);
     unsigned unknown = saved_findings_count(supervisor->findings, target, FINDING_UNKNOWN);
     unsigned known = saved_findings_count(supervisor->findings, target, FINDING_KNOWN);
-    terminal_colour(out, unknown ? COLOUR_RED : COLOUR_NONE);
-    terminal_print(out, "%-18s %8s %8s %6lu/%-5lu %8u", target ? target->name : "all",
-                   display_count(totals.executions).text,
-                   display_count(rate_of(supervisor->campaign, target, &totals)).text, totals.edges,
-                   totals.edge_total, unknown);
-    terminal_colour(out, COLOUR_NONE);
+    sf_terminal_colour(out, unknown ? COLOUR_RED : COLOUR_NONE);
+    sf_terminal_print(out, "%-18s %8s %8s %6lu/%-5lu %8u", target ? target->name : "all",
+                      display_count(totals.executions).text,
+                      display_count(rate_of(supervisor->campaign, target, &totals)).text,
+                      totals.edges, totals.edge_total, unknown);
+    sf_terminal_colour(out, COLOUR_NONE);
     if (known)
-        terminal_print(out, " + %u known", known);
-    terminal_print(out, "\n");
+        sf_terminal_print(out, " + %u known", known);
+    sf_terminal_print(out, "\n");
 }
 
 unsigned display_table(FILE *out, const Supervisor *supervisor) {
     unsigned lines = 2;
-    terminal_colour(out, COLOUR_BOLD);
-    terminal_print(out, "%-18s %8s %8s %9s    %8s\n", "target", "cases", "cases/s", "edges",
-                   "findings");
-    terminal_colour(out, COLOUR_NONE);
-    for (unsigned i = 0; targets[i]; i++)
-        if (campaign_totals(supervisor->campaign, targets[i]).edge_total) {
-            print_row(out, supervisor, targets[i]);
+    sf_terminal_colour(out, COLOUR_BOLD);
+    sf_terminal_print(out, "%-18s %8s %8s %9s    %8s\n", "target", "cases", "cases/s", "edges",
+                      "findings");
+    sf_terminal_colour(out, COLOUR_NONE);
+    for (unsigned i = 0; pack->targets[i]; i++)
+        if (campaign_totals(supervisor->campaign, pack->targets[i]).edge_total) {
+            print_row(out, supervisor, pack->targets[i]);
             lines++;
         }
     print_row(out, supervisor, NULL);
@@ -76,7 +76,7 @@ void display_erase(Display *display) {
 static void log_line(const Supervisor *supervisor) {
     const Campaign *campaign = supervisor->campaign;
     Totals totals = campaign_totals(campaign, NULL);
-    terminal_print(
+    sf_terminal_print(
         stderr, "%s: %s cases, %s a second, %lu of %lu edges, findings: %u, %s left\n",
         display_duration(campaign_seconds(campaign)).text, display_count(totals.executions).text,
         display_count(rate_of(campaign, NULL, &totals)).text, totals.edges, totals.edge_total,
@@ -110,7 +110,7 @@ void display_finding(Display *display, const SavedFinding *finding) {
                                          [FINDING_KNOWN] = "known finding",
                                          [FINDING_EMULATOR] = "fault of the emulator"};
     display_erase(display);
-    terminal_print(stderr, "%s: %s %s\n",
-                   display_duration(campaign_seconds(display->supervisor->campaign)).text,
-                   labels[finding->kind], finding->signature);
+    sf_terminal_print(stderr, "%s: %s %s\n",
+                      display_duration(campaign_seconds(display->supervisor->campaign)).text,
+                      labels[finding->kind], finding->signature);
 }

@@ -1,8 +1,8 @@
 #include "harness/campaign/findings.h"
 
-#include "slicefuzz/file.h"
 #include "harness/explore/store.h"
 #include "harness/finding/finding.h"
+#include "slicefuzz/file.h"
 
 static void saved_finding_free(void *pointer) {
     SavedFinding *finding = pointer;
@@ -25,7 +25,7 @@ static bool add_finding(GPtrArray *findings, const char *path, GError **error) {
     if (json_unpack(saved, "{ss s{ss ss so}}", "target", &target, "finding", "signature",
                     &finding.signature, "summary", &finding.summary, "known", &known) != 0 ||
         !(finding.target = target_named(target, NULL)))
-        return error_set(error, "%s: not a finding", path);
+        return sf_error_set(error, "%s: not a finding", path);
     finding.kind = signature_is_emulators(finding.signature) ? FINDING_EMULATOR
                    : json_is_string(known)                   ? FINDING_KNOWN
                                                              : FINDING_UNKNOWN;
@@ -43,7 +43,7 @@ bool saved_findings_update(GPtrArray *findings, const char *directory, GError **
     g_autofree char *folder = g_build_filename(directory, CAMPAIGN_FINDINGS, NULL);
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return true;
-    g_autoptr(GPtrArray) paths = file_list(folder, error);
+    g_autoptr(GPtrArray) paths = sf_file_list(folder, error);
     for (unsigned i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (g_str_has_suffix(path, ".json") &&

@@ -1,8 +1,8 @@
 #include "harness/campaign/journal.h"
 
-#include "slicefuzz/file.h"
 #include "harness/campaign/timeline.h"
 #include "harness/explore/store.h"
+#include "slicefuzz/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,8 +15,8 @@ static bool make_reserve(const char *path, GError **error) {
     int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     int failure = file < 0 ? errno : posix_fallocate(file, 0, RESERVE_BYTES);
     close(file);
-    return !failure || error_set(error, "%s: cannot set room aside for findings: %s", path,
-                                 g_strerror(failure));
+    return !failure || sf_error_set(error, "%s: cannot set room aside for findings: %s", path,
+                                    g_strerror(failure));
 }
 
 bool journal_open(Journal *journal, Campaign *campaign, GError **error) {
@@ -25,7 +25,7 @@ bool journal_open(Journal *journal, Campaign *campaign, GError **error) {
                   .work = g_build_filename(campaign->directory, CAMPAIGN_WORK, NULL),
                   .samples = timeline_read_runs(campaign->directory, error)};
     if (!journal->samples || !make_reserve(journal->reserve, error) ||
-        !file_make_directory(journal->work, error))
+        !sf_file_make_directory(journal->work, error))
         return false;
     CampaignRun run = {.start = campaign_seconds(campaign)};
     g_autofree char *id = g_uuid_string_random();
@@ -59,8 +59,8 @@ static bool check_room(const Journal *journal, GError **error) {
     bool is_low = statvfs(directory, &disk) == 0 && disk.f_blocks &&
                   disk.f_bfree * disk.f_frsize < LEAST_FREE_BYTES;
     return (!is_low && g_file_test(journal->reserve, G_FILE_TEST_EXISTS)) ||
-           error_set(error, "%s: the disk is full; make room, and the same command goes on",
-                     directory);
+           sf_error_set(error, "%s: the disk is full; make room, and the same command goes on",
+                        directory);
 }
 
 bool journal_advance(Journal *journal, double seconds, GError **error) {
@@ -76,7 +76,7 @@ bool journal_advance(Journal *journal, double seconds, GError **error) {
 
 bool journal_close(Journal *journal, GError **error) {
     unlink(journal->reserve);
-    file_remove_tree(journal->work);
+    sf_file_remove_tree(journal->work);
     bool saved = !journal->run || save(journal, true, error);
     g_clear_pointer(&journal->samples, g_array_unref);
     g_free(journal->reserve);

@@ -1,10 +1,10 @@
 #include "harness/campaign/launch.h"
 
-#include "slicefuzz/file.h"
-#include "harness/campaign/campaign.h"
-#include "harness/explore/store.h"
 #include "harness/base/child.h"
 #include "harness/base/paths.h"
+#include "harness/campaign/campaign.h"
+#include "harness/explore/store.h"
+#include "slicefuzz/file.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -18,7 +18,7 @@ enum { LOG_LIMIT = 1 << 20, LAST_WORDS = 2000, INHERITED_DIRECTORY = 100 };
 typedef struct {
     GStrvBuilder *arguments;
     char **environment;
-} Command;
+} CommandLine;
 
 typedef struct {
     const Launch *launch;
@@ -33,10 +33,10 @@ static char *worker_path(const char *name) {
 
 bool launch_has_afl(GError **error) {
     g_autofree char *program = g_find_program_in_path("afl-fuzz");
-    return program || error_set(error, "afl-fuzz is not on PATH");
+    return program || sf_error_set(error, "afl-fuzz is not on PATH");
 }
 
-G_GNUC_PRINTF(2, 3) static void add(Command *command, const char *format, ...) {
+G_GNUC_PRINTF(2, 3) static void add(CommandLine *command, const char *format, ...) {
     va_list values;
     va_start(values, format);
     g_autofree char *argument = g_strdup_vprintf(format, values);
@@ -44,18 +44,18 @@ G_GNUC_PRINTF(2, 3) static void add(Command *command, const char *format, ...) {
     g_strv_builder_add(command->arguments, argument);
 }
 
-static void set(Command *command, const char *name, const char *value) {
+static void set(CommandLine *command, const char *name, const char *value) {
     command->environment = value ? g_environ_setenv(command->environment, name, value, true)
                                  : g_environ_unsetenv(command->environment, name);
 }
 
-static void append(Command *command, const char *name, const char *options) {
+static void append(CommandLine *command, const char *name, const char *options) {
     const char *given = g_environ_getenv(command->environment, name);
     g_autofree char *joined = given ? g_strjoin(":", given, options, NULL) : g_strdup(options);
     set(command, name, joined);
 }
 
-static void prepare_libfuzzer(Command *command, const Status *status, const char *worker) {
+static void prepare_libfuzzer(CommandLine *command, const Status *status, const char *worker) {
     const Target *target = status_target(status);
     g_autofree char *queue = queue_path(status->orders.directory, target);
     set(command, "LD_PRELOAD", port_worker_preload());
@@ -72,7 +72,7 @@ static void prepare_libfuzzer(Command *command, const Status *status, const char
                             "-handle_term=0", queue, NULL);
 }
 
-static void set_afl_environment(Command *command) {
+static void set_afl_environment(CommandLine *command) {
     static const char *const switches[] = {
         "AFL_CUSTOM_MUTATOR_ONLY", "AFL_DISABLE_TRIM", "AFL_IMPORT_FIRST", "AFL_FAST_CAL",
         "AFL_NO_UI", "AFL_NO_AFFINITY", "AFL_DEBUG_CHILD", "AFL_SYNC_TIME",
@@ -101,7 +101,7 @@ static void set_afl_environment(Command *command) {
 }
 
 // AFL++ starts from one case of zeros, and imports the queue as a foreign fuzzer's.
-static bool prepare_afl(Command *command, Launch *launch, const char *worker, GError **error) {
+static bool prepare_afl(CommandLine *command, Launch *launch, const char *worker, GError **error) {
     const Orders *orders = &launch->status->orders;
     g_autofree char *name = g_uuid_string_random();
     launch->work = g_build_filename(orders->directory, CAMPAIGN_WORK, name, NULL);
@@ -113,7 +113,7 @@ static bool prepare_afl(Command *command, Launch *launch, const char *worker, GE
     add(command, "%u", orders->seed);
     g_strv_builder_add_many(command->arguments, "--", worker, NULL);
     set_afl_environment(command);
-    return file_make_directory(seeds, error) &&
+    return sf_file_make_directory(seeds, error) &&
            queue_add(seeds, &(uint32_t){0}, sizeof(uint32_t), error);
 }
 
@@ -132,7 +132,7 @@ static void set_up_child(void *context) {
     dup2(child->directory, INHERITED_DIRECTORY);
 }
 
-static bool spawn(Launch *launch, Command *command, GError **error) {
+static bool spawn(Launch *launch, CommandLine *command, GError **error) {
     g_autofree char *number = g_strdup_printf("%d", INHERITED_DIRECTORY + 1);
     set(command, STATUS_VARIABLE, number);
     g_auto(GStrv) arguments = g_strv_builder_end(command->arguments);
@@ -146,18 +146,18 @@ static bool spawn(Launch *launch, Command *command, GError **error) {
 }
 
 bool launch_start(Launch *launch, GError **error) {
-    launch->log = file_in_memory("slicefuzz log");
+    launch->log = sf_file_in_memory("slicefuzz log");
     fcntl(launch->log, F_SETFL, O_APPEND);
     bool afl = launch->fuzzer == FUZZER_AFL;
     g_autofree char *worker = worker_path(afl ? "afl-worker" : "libfuzzer-worker");
     g_autofree char *queue =
         queue_path(launch->status->orders.directory, status_target(launch->status));
-    Command command = {g_strv_builder_new(), g_get_environ()};
+    CommandLine command = {g_strv_builder_new(), g_get_environ()};
     // A finding keeps only a panic's message, and a backtrace takes as long as 100,000 cases.
     set(&command, "RUST_BACKTRACE", "0");
     if (!afl)
         prepare_libfuzzer(&command, launch->status, worker);
-    bool started = file_make_directory(queue, error) &&
+    bool started = sf_file_make_directory(queue, error) &&
                    (!afl || prepare_afl(&command, launch, worker, error)) &&
                    spawn(launch, &command, error);
     g_strv_builder_unref(command.arguments);
@@ -205,7 +205,7 @@ unsigned launch_unstable_edges(const Launch *launch) {
 
 void launch_clear(Launch *launch) {
     if (launch->work)
-        file_remove_tree(launch->work);
+        sf_file_remove_tree(launch->work);
     g_free(launch->work);
     close(launch->log);
     status_free(launch->status);

@@ -1,7 +1,7 @@
 // A worker's processes: libFuzzer's one, or afl-fuzz with those that it starts.
 #pragma once
 
-#include "harness/cli/options.h"
+#include "harness/campaign/campaign.h"
 #include "harness/explore/status.h"
 
 typedef struct {

@@ -1,25 +1,27 @@
 // Joining campaigns. Each step only adds what is missing, so one that was cut short can be
 // repeated.
-#include "slicefuzz/file.h"
 #include "harness/campaign/findings.h"
 #include "harness/campaign/timeline.h"
 #include "harness/explore/store.h"
 #include "harness/finding/command.h"
+#include "slicefuzz/file.h"
 
 // The command that reproduces a finding names its file and the sides as they were where it was
 // found.
 static void relocate_command(json_t *details, const char *path, const Campaign *campaign) {
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(json_text_of(details, "command"), NULL, &words, NULL))
+    if (!g_shell_parse_argv(sf_json_text_of(details, "command"), NULL, &words, NULL))
         return;
     const char *const *has = (const char *const *)words;
-    json_object_set_new(details, "command",
-                        reproduction_command(&(Reproduction){
-                            path, g_strv_contains(has, "--image") ? campaign->image.path : NULL,
-                            campaign->versus.path, campaign->port.path,
-                            g_strv_contains(has, "--map") ? campaign->map.path : NULL,
-                            g_strv_contains(has, "--qvm") ? campaign->qvm.path : NULL,
-                            g_strv_contains(has, "--cpu")}));
+    Reproduction reproduction = {
+        path, g_strv_contains(has, "--image") ? campaign->image.path : NULL, campaign->versus.path,
+        campaign->port.path, g_strv_contains(has, "--cpu")};
+    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
+        g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
+        if (g_strv_contains(has, option))
+            reproduction.assets[kind] = campaign->assets[kind].path;
+    }
+    json_object_set_new(details, "command", reproduction_command(&reproduction));
 }
 
 static bool merge_findings(const Campaign *into, const char *from, GError **error) {
@@ -33,7 +35,7 @@ static bool merge_findings(const Campaign *into, const char *from, GError **erro
         relocate_command(json_object_get(finding->saved, "finding"), path, into);
         g_autofree char *text = json_to_text(finding->saved, true);
         if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
-            !file_replace(path, text, strlen(text), error))
+            !sf_file_replace(path, text, strlen(text), error))
             return false;
     }
     return true;
@@ -42,7 +44,7 @@ static bool merge_findings(const Campaign *into, const char *from, GError **erro
 static bool merge_queue(const char *into, const char *from, const Target *target, GError **error) {
     g_autoptr(GPtrArray) cases = queue_read(from, target, error);
     g_autofree char *queue = queue_path(into, target);
-    if (!cases || (cases->len && !file_make_directory(queue, error)))
+    if (!cases || (cases->len && !sf_file_make_directory(queue, error)))
         return false;
     for (unsigned i = 0; i < cases->len; i++) {
         GBytes *packed = cases->pdata[i];
@@ -100,8 +102,8 @@ bool campaign_merge(const char *into, const char *from, GError **error) {
     }
     if (!merge_findings(campaign, from, error) || !merge_timeline(into, from, error))
         return false;
-    for (unsigned i = 0; targets[i]; i++)
-        if (!merge_queue(into, from, targets[i], error))
+    for (unsigned i = 0; pack->targets[i]; i++)
+        if (!merge_queue(into, from, pack->targets[i], error))
             return false;
     for (unsigned i = 0; i < source->runs->len; i++)
         merge_run(campaign->runs, &g_array_index(source->runs, CampaignRun, i));

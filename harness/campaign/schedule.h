@@ -1,7 +1,7 @@
 // Which target gets the next turn, with which fuzzer, and for how long.
 #pragma once
 
-#include "harness/cli/options.h"
+#include "harness/campaign/campaign.h"
 #include "harness/explore/status.h"
 
 // A target's part in a run.

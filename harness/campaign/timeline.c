@@ -41,7 +41,7 @@ GArray *timeline_read_runs(const char *directory, GError **error) {
     g_autofree char *path = g_build_filename(directory, TIMELINE_FILE, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&samples);
-    g_autoptr(GBytes) bytes = file_read(path, MAX_SIZE, error);
+    g_autoptr(GBytes) bytes = sf_file_read(path, MAX_SIZE, error);
     if (!bytes)
         return NULL;
     g_autofree char *text = g_strdup(g_bytes_get_data(bytes, NULL));
@@ -52,7 +52,7 @@ GArray *timeline_read_runs(const char *directory, GError **error) {
             continue;
         Sample sample = {0};
         if (!parse_sample(line, &sample)) {
-            error_set(error, "%s:%u: damaged: not a sample of progress", path, number);
+            sf_error_set(error, "%s:%u: damaged: not a sample of progress", path, number);
             return NULL;
         }
         g_array_append_val(samples, sample);
@@ -67,10 +67,10 @@ bool timeline_write_runs(const char *directory, GArray *samples, GError **error)
     for (unsigned i = 0; i < samples->len; i++) {
         const Sample *sample = &g_array_index(samples, Sample, i);
         json_t *members = json_object();
-        for (unsigned target = 0; targets[target]; target++) {
+        for (unsigned target = 0; pack->targets[target]; target++) {
             const Totals *totals = &sample->totals[target];
             if (totals->edge_total)
-                json_object_set_new(members, targets[target]->name,
+                json_object_set_new(members, pack->targets[target]->name,
                                     json_pack("{sI sI sI}", "executions", totals->executions,
                                               "edges", totals->edges, "edge_total",
                                               totals->edge_total));
@@ -81,7 +81,7 @@ bool timeline_write_runs(const char *directory, GArray *samples, GError **error)
         g_string_append(text, line);
     }
     g_autofree char *path = g_build_filename(directory, TIMELINE_FILE, NULL);
-    return file_replace(path, text->str, text->len, error);
+    return sf_file_replace(path, text->str, text->len, error);
 }
 
 GArray *timeline_read(const char *directory, GError **error) {
@@ -94,7 +94,7 @@ GArray *timeline_read(const char *directory, GError **error) {
     for (unsigned i = 0; i < samples->len; i++) {
         Sample *sample = &g_array_index(samples, Sample, i);
         const Sample *earlier = g_hash_table_lookup(latest, sample->run);
-        for (unsigned target = 0; targets[target]; target++) {
+        for (unsigned target = 0; pack->targets[target]; target++) {
             sum.totals[target].executions -= earlier ? earlier->totals[target].executions : 0;
             totals_add(&sum.totals[target], &sample->totals[target]);
         }

@@ -6,7 +6,7 @@
 typedef struct {
     char run[40];
     double seconds;             // on the campaign's clock
-    Totals totals[MAX_TARGETS]; // executions, edges and edge_total; in the order of targets[]
+    Totals totals[MAX_TARGETS]; // executions, edges and edge_total; in the order of pack->targets[]
 } Sample;
 
 // For plots: samples by time, each with the sum of all runs so far. Empty if there are none.

@@ -28,13 +28,13 @@ void totals_add(Totals *sum, const Totals *part) {
 
 json_t *totals_to_json(const Totals totals[MAX_TARGETS]) {
     json_t *object = json_object();
-    for (unsigned target = 0; targets[target]; target++) {
+    for (unsigned target = 0; pack->targets[target]; target++) {
         if (!totals[target].edge_total)
             continue;
         json_t *member = json_object();
         for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
             json_object_set_new(member, figures[i].name, json_integer(*figure(&totals[target], i)));
-        json_object_set_new(object, targets[target]->name, member);
+        json_object_set_new(object, pack->targets[target]->name, member);
     }
     return object;
 }
@@ -68,8 +68,8 @@ Totals campaign_totals(const Campaign *campaign, const Target *target) {
     for (unsigned i = 0; target && i < campaign->runs->len; i++)
         totals_add(&sum,
                    &g_array_index(campaign->runs, CampaignRun, i).totals[target_index(target)]);
-    for (unsigned i = 0; !target && targets[i]; i++) {
-        Totals part = campaign_totals(campaign, targets[i]);
+    for (unsigned i = 0; !target && pack->targets[i]; i++) {
+        Totals part = campaign_totals(campaign, pack->targets[i]);
         part.edges += sum.edges;
         part.edge_total += sum.edge_total;
         totals_add(&sum, &part);
@@ -79,7 +79,7 @@ Totals campaign_totals(const Campaign *campaign, const Target *target) {
 
 json_t *campaign_targets_to_json(const Campaign *campaign) {
     Totals sums[MAX_TARGETS];
-    for (unsigned i = 0; targets[i]; i++)
-        sums[i] = campaign_totals(campaign, targets[i]);
+    for (unsigned i = 0; pack->targets[i]; i++)
+        sums[i] = campaign_totals(campaign, pack->targets[i]);
     return totals_to_json(sums);
 }

@@ -105,9 +105,9 @@ static bool note_death(const Turn *turn, GError **error) {
     if (++share->deaths < MOST_DEATHS)
         return true;
     g_autofree char *words = launch_last_words(&turn->launch);
-    return error_set(error, "the %s worker of %s keeps dying; the end of its log:\n%s",
-                     turn->plan.fuzzer == FUZZER_AFL ? "AFL++" : "libFuzzer", share->target->name,
-                     words);
+    return sf_error_set(error, "the %s worker of %s keeps dying; the end of its log:\n%s",
+                        turn->plan.fuzzer == FUZZER_AFL ? "AFL++" : "libFuzzer",
+                        share->target->name, words);
 }
 
 // The death of a worker that has run a user's port is never forgotten, even if the next one lives.
@@ -138,7 +138,7 @@ bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error)
     bool goes_on = true;
     if (status->state == WORKER_FAILED) {
         goes_on =
-            error_set(error, "%s: %.*s", share->target->name, STATUS_TEXT_BYTES, status->error);
+            sf_error_set(error, "%s: %.*s", share->target->name, STATUS_TEXT_BYTES, status->error);
     } else if (status->state == WORKER_STOPPED) {
         share->tried |= turn->plan.is_first && status->mutating;
         share->deaths = status->mutating ? 0 : share->deaths;

@@ -1,16 +1,16 @@
-// The table of commands, and the options that each takes.
+// The program's commands, and their command lines.
 #pragma once
 
 #include "harness/cli/options.h"
 
-typedef struct {
-    const char *name, *arguments, *summary;
-    const char *options; // their names, separated by spaces
-    const char *example;
-    ExitStatus (*run)(const Options *options);
-} Command;
+extern const Command targets_command, inspect_command, fuzz_command, run_command, replay_command,
+    triage_command, matrix_command, corpus_command, coverage_command, mutate_command, sweep_command;
 
-extern const Command commands[]; // a NULL name ends them
+// The whole program. `more` (NULL ends them) are commands beside these and the pack's.
+ExitStatus cli_main(char **argv, const Command *const *more);
+
+// The value of --pack, which decides what other commands and options there are; or NULL.
+char *options_find_pack(char **argv);
 
 // `argv` starts at the command's name. Prints the help and exits if asked to.
 bool options_parse(const Command *command, char **argv, Options *options, GError **error);

@@ -18,19 +18,19 @@ static char *name_for(const Job *job, const Document *document, GError **error) 
     const char *given = job->options->name;
     const char *names[] = {given, document->name, corpus_signature_of(document)};
     if (given && !(*given && g_utf8_validate(given, -1, NULL))) {
-        error_set(error, "--name takes some text in UTF-8");
+        sf_error_set(error, "--name takes some text in UTF-8");
         return NULL;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (names[i] && *names[i])
             return g_strdup(names[i]);
-    error_set(error, "%s: it is no finding and has no name, so give --name", document->place);
+    sf_error_set(error, "%s: it is no finding and has no name, so give --name", document->place);
     return NULL;
 }
 
 static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **error) {
     const Target *target = ((Document *)documents->pdata[0])->target;
-    g_autoptr(Subject) original = answer_source_open(target, job->sides->engine, error);
+    g_autoptr(Subject) original = answer_source_open(target, job->sides->binary, error);
     for (unsigned i = 0; original && i < documents->len; i++) {
         g_autofree char *name = name_for(job, documents->pdata[i], error);
         if (!name || !answer_record(original, documents->pdata[i], error))
@@ -52,7 +52,7 @@ static bool add(Job *job, GError **error) {
         !cli_check_assets(job->sides, NULL, cases, error))
         return false;
     g_autoptr(Corpus) corpus = corpus_open(job->out, error);
-    for (const Target *const *target = targets; corpus && *target; target++) {
+    for (const Target *const *target = pack->targets; corpus && *target; target++) {
         g_autoptr(GPtrArray) documents = corpus_take(&(Corpus){.documents = cases}, *target);
         if (documents->len && !add_target(job, corpus, documents, error))
             return false;
@@ -65,7 +65,7 @@ static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GErr
     unsigned before = documents->len;
     if (!before)
         return true;
-    g_autoptr(Subject) original = answer_source_open(target, job->sides->engine, error);
+    g_autoptr(Subject) original = answer_source_open(target, job->sides->binary, error);
     Minimized result;
     if (!original || !corpus_minimize(original, documents, &result, error))
         return false;
@@ -87,7 +87,7 @@ static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GErr
 static Corpus *gather(const Job *job, GError **error) {
     g_autoptr(GPtrArray) cases = documents_new();
     if (!*job->paths && !g_file_test(job->out, G_FILE_TEST_IS_DIR)) {
-        error_set(error, "%s: no such directory; name the corpus with --out", job->out);
+        sf_error_set(error, "%s: no such directory; name the corpus with --out", job->out);
         return NULL;
     }
     Corpus *corpus = cli_read_cases(cases, job->paths, corpus_read_queues, error)
@@ -103,9 +103,9 @@ static bool minimize(Job *job, GError **error) {
     if (!corpus || !cli_check_assets(job->sides, NULL, corpus->documents, error))
         return false;
     if (!corpus->documents->len)
-        return error_set(error, "%s: it holds no TARGET.jsonl", job->out);
+        return sf_error_set(error, "%s: it holds no TARGET.jsonl", job->out);
     corpus_name_authored(corpus, true);
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         if (!minimize_target(job, corpus, *target, error))
             return false;
     return corpus_write(corpus, error);
@@ -115,9 +115,9 @@ static bool merge(Job *job, GError **error) {
     unsigned campaigns = 0, count = g_strv_length(job->paths);
     for (char **path = job->paths; *path; path++) {
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
-            return error_set(error, "%s: no such file or directory", *path);
+            return sf_error_set(error, "%s: no such file or directory", *path);
         campaigns += campaign_exists(*path);
-        json_array_append_new(job->report, json_pack("{so}", "merged", json_text(*path)));
+        json_array_append_new(job->report, json_pack("{so}", "merged", sf_json_text(*path)));
         g_string_append_printf(job->lines, "merged %s into %s\n", *path, job->out);
     }
     if (!campaigns) {
@@ -125,41 +125,56 @@ static bool merge(Job *job, GError **error) {
         return corpus && corpus_write(corpus, error);
     }
     if (campaigns < count || !job->options->out)
-        return error_set(error, "campaigns merge only with campaigns, into the one that --out "
-                                "names; `corpus minimize` takes their cases into a corpus");
+        return sf_error_set(error, "campaigns merge only with campaigns, into the one that --out "
+                                   "names; `corpus minimize` takes their cases into a corpus");
     for (char **path = job->paths; *path; path++)
         if (!campaign_merge(job->out, *path, error))
             return false;
     return true;
 }
 
-ExitStatus command_corpus(const Options *options) {
+static ExitStatus command_corpus(const Options *options) {
     const char *verb = options->arguments[0];
     bool (*action)(Job *, GError **) = strcmp(verb, "add") == 0        ? add
                                        : strcmp(verb, "minimize") == 0 ? minimize
                                        : strcmp(verb, "merge") == 0    ? merge
                                                                        : NULL;
     if (!action || (action != minimize && !options->arguments[1]))
-        return cli_fail_with("usage: slicefuzz corpus add CASE... | minimize [PATH...] | "
-                             "merge PATH...");
+        return sf_cli_fail_with("usage: slicefuzz corpus add CASE... | minimize [PATH...] | "
+                                "merge PATH...");
     if (options->name && action != add)
-        return cli_fail_with("--name goes with `corpus add`");
-    if (action == merge && (options->map || options->qvm))
-        return cli_fail_with("`corpus merge` runs no case, so it takes no --map or --qvm");
+        return sf_cli_fail_with("--name goes with `corpus add`");
+    if (action == merge && sides_choice_asset(&options->sides))
+        return sf_cli_fail_with("`corpus merge` runs no case, so it takes no --%s",
+                                sides_choice_asset(&options->sides));
     g_autoptr(GError) error = NULL;
     g_auto(Sides) sides = {0};
-    if (action != merge && !cli_open_sides(options, true, false, &sides, &error))
-        return cli_fail(error);
+    if (action != merge && !sides_open(&options->sides, true, false, &sides, &error))
+        return sf_cli_fail(error);
     g_autoptr(json_t) report = json_array();
     g_autoptr(GString) lines = g_string_new(NULL);
-    Job job = {
-        options, options->arguments + 1, options->out ? options->out : "corpus", &sides, report,
-        lines};
+    Job job = {options,
+               options->arguments + 1,
+               options->out                ? options->out
+               : pack_path && pack->corpus ? pack->corpus
+                                           : "corpus",
+               &sides,
+               report,
+               lines};
     if (!action(&job, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     if (options->json)
-        cli_print_json(report);
+        sf_cli_print_json(report);
     else
-        terminal_print(stdout, "%s", lines->str);
+        sf_terminal_print(stdout, "%s", lines->str);
     return EXIT_AGREE;
 }
+
+const Command corpus_command = {
+    .name = "corpus",
+    .arguments = "add|minimize|merge [PATH...]",
+    .summary = "Add regression cases, minimize a corpus, or join corpora or campaigns.",
+    .example = "slicefuzz corpus minimize night --out corpus",
+    .shared_options = "pack image assets out name json",
+    .run = command_corpus,
+};

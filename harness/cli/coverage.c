@@ -15,7 +15,7 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
 static bool write_page(const Evidence *evidence, GError **error) {
     GString *page = page_new("coverage");
     page_add(page, "<p>Image: <code>%s</code><br>Cases: <code>%s</code></p>\n",
-             evidence->sides.engine->image->path, json_text_of(evidence->report, "corpus"));
+             evidence->sides.binary->image->path, sf_json_text_of(evidence->report, "corpus"));
     coverage_add_to_page(page, json_object_get(evidence->report, "targets"));
     return page_write(page, evidence->options->report, error);
 }
@@ -23,35 +23,35 @@ static bool write_page(const Evidence *evidence, GError **error) {
 static void print_details(json_t *entry) {
     json_t *not_reached = json_object_get(entry, "not_reached");
     if (json_array_size(not_reached) || evidence_count(entry, "wrong_excuses"))
-        terminal_print(stdout, "\n%s\n", json_text_of(entry, "target"));
+        sf_terminal_print(stdout, "\n%s\n", sf_json_text_of(entry, "target"));
     evidence_print_by_reason(not_reached, "direction", "unreachable", "NOT REACHED");
     evidence_print_wrong_excuses(entry);
 }
 
 static void print_summary(json_t *entry) {
-    terminal_print(stdout, "%-14s %6lld", json_text_of(entry, "target"),
-                   evidence_count(entry, "cases"));
+    sf_terminal_print(stdout, "%-14s %6lld", sf_json_text_of(entry, "target"),
+                      evidence_count(entry, "cases"));
     const char *const parts[] = {"instructions", "directions"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         const json_t *tally = json_object_get(entry, parts[i]);
-        terminal_print(stdout, "  %6lld of %-5lld %11lld %6lld", evidence_count(tally, "reached"),
-                       evidence_count(tally, "total"), evidence_count(tally, "excused"),
-                       evidence_count(tally, "missed"));
+        sf_terminal_print(stdout, "  %6lld of %-5lld %11lld %6lld",
+                          evidence_count(tally, "reached"), evidence_count(tally, "total"),
+                          evidence_count(tally, "excused"), evidence_count(tally, "missed"));
     }
     if (evidence_count(entry, "skipped_cases"))
-        terminal_print(stdout, "  (%lld more cases need --map or --qvm)",
-                       evidence_count(entry, "skipped_cases"));
-    terminal_print(stdout, "\n");
+        sf_terminal_print(stdout, "  (%lld more cases need a data file that was not given)",
+                          evidence_count(entry, "skipped_cases"));
+    sf_terminal_print(stdout, "\n");
 }
 
-ExitStatus command_coverage(const Options *options) {
+static ExitStatus command_coverage(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Evidence) evidence = {0};
     if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
         !cli_check_assets(&evidence.sides, NULL, evidence.documents, &error) ||
         !evidence_measure(&evidence, measure, &error) ||
         (options->html && !write_page(&evidence, &error)))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     evidence_print(&evidence, print_details,
                    "target          cases     instructions unreachable missed"
                    "       directions unreachable missed",
@@ -59,3 +59,12 @@ ExitStatus command_coverage(const Options *options) {
     return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE
                                                       : scope_status(&evidence.scope, EXIT_AGREE);
 }
+
+const Command coverage_command = {
+    .name = "coverage",
+    .arguments = "[TARGET...]",
+    .summary = "Show what of the original a corpus or campaign reaches.",
+    .example = "slicefuzz coverage --corpus night --html coverage.html",
+    .shared_options = "pack image assets corpus html json",
+    .run = command_coverage,
+};

@@ -1,14 +1,14 @@
 #include "harness/cli/evidence.h"
 
-#include "harness/corpus/corpus.h"
 #include "harness/base/paths.h"
+#include "harness/corpus/corpus.h"
 #include "slicefuzz/terminal.h"
 
 bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
     *evidence = (Evidence){options, .targets = cli_targets(options, error),
                            .documents = documents_new(), .report = json_object()};
     evidence->scope = scope_new(options, &evidence->sides);
-    if (!evidence->targets || !cli_open_sides(options, true, false, &evidence->sides, error) ||
+    if (!evidence->targets || !sides_open(&options->sides, true, false, &evidence->sides, error) ||
         !cli_check_assets(&evidence->sides, evidence->targets, NULL, error))
         return false;
     evidence->applying = g_ptr_array_copy(evidence->targets, NULL, NULL);
@@ -18,15 +18,19 @@ bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
 }
 
 bool evidence_read_corpus(Evidence *evidence, GError **error) {
-    g_autofree char *recorded = paths_installed(PATH_CORPUS);
+    g_autofree char *recorded = paths_installed(pack->corpus);
     char *path = evidence->options->corpus ? evidence->options->corpus : recorded;
+
+    if (!path)
+        return sf_error_set(error, "%s: it has no corpus; name one, or a campaign, with --corpus",
+                            pack_path);
     json_object_del(evidence->report, "port");
-    json_object_set_new(evidence->report, "corpus", json_text(path));
+    json_object_set_new(evidence->report, "corpus", sf_json_text(path));
     return cli_read_cases(evidence->documents, (char *[]){path, NULL}, corpus_read_queues, error);
 }
 
 void evidence_clear(Evidence *evidence) {
-    cli_close_sides(&evidence->sides);
+    sides_close(&evidence->sides);
     g_clear_pointer(&evidence->targets, g_ptr_array_unref);
     g_clear_pointer(&evidence->applying, g_ptr_array_unref);
     g_clear_pointer(&evidence->documents, g_ptr_array_unref);
@@ -36,13 +40,13 @@ void evidence_clear(Evidence *evidence) {
 
 bool evidence_skip(Evidence *evidence, const Target *target, const GError *why, GError **error) {
     json_t *skipped = json_object_get(evidence->report, "skipped");
-    json_array_append_new(
-        skipped, json_pack("{ss so}", "target", target->name, "reason", json_text(why->message)));
+    json_array_append_new(skipped, json_pack("{ss so}", "target", target->name, "reason",
+                                             sf_json_text(why->message)));
     scope_add_absent(&evidence->scope, target);
     g_ptr_array_remove(evidence->applying, (void *)target);
     if (evidence->options->arguments[0] || !evidence->applying->len)
-        return error_set(error, "%s: %s does not apply: %s", evidence->sides.engine->image->path,
-                         target->name, why->message);
+        return sf_error_set(error, "%s: %s does not apply: %s", evidence->sides.binary->image->path,
+                            target->name, why->message);
     return cli_check_assets(&evidence->sides, evidence->applying, NULL, error);
 }
 
@@ -56,7 +60,7 @@ bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **err
     for (unsigned i = 0; i < evidence->targets->len; i++) {
         const Target *target = evidence->targets->pdata[i];
         g_autoptr(GError) why = NULL;
-        g_autoptr(Coverage) coverage = coverage_open(target, evidence->sides.engine, &why);
+        g_autoptr(Coverage) coverage = coverage_open(target, evidence->sides.binary, &why);
         if (!coverage && evidence_skip(evidence, target, why, error))
             continue;
         json_t *entry = coverage && coverage_excuse(coverage, excuses, error)
@@ -73,40 +77,41 @@ void evidence_print(const Evidence *evidence, EvidencePrinter *details, const ch
                     EvidencePrinter *summary) {
     if (evidence->options->json) {
         scope_add_to_json(&evidence->scope, evidence->report);
-        cli_print_json(evidence->report);
+        sf_cli_print_json(evidence->report);
         return;
     }
     json_t *entries = json_object_get(evidence->report, "targets"), *entry;
     size_t index;
     if (json_object_get(evidence->report, "corpus"))
-        terminal_print(stdout, "image:  %s\ncorpus: %s\n", evidence->sides.engine->image->path,
-                       json_text_of(evidence->report, "corpus"));
+        sf_terminal_print(stdout, "image:  %s\ncorpus: %s\n", evidence->sides.binary->image->path,
+                          sf_json_text_of(evidence->report, "corpus"));
     else
-        cli_print_sides(stdout, &evidence->sides);
+        sides_print(stdout, &evidence->sides);
     json_array_foreach (entries, index, entry)
         details(entry);
-    terminal_print(stdout, "\n%s\n", heading);
+    sf_terminal_print(stdout, "\n%s\n", heading);
     json_array_foreach (entries, index, entry)
         summary(entry);
     json_array_foreach (json_object_get(evidence->report, "skipped"), index, entry)
-        terminal_print(stdout, "%-14s does not apply: %s\n", json_text_of(entry, "target"),
-                       json_text_of(entry, "reason"));
+        sf_terminal_print(stdout, "%-14s does not apply: %s\n", sf_json_text_of(entry, "target"),
+                          sf_json_text_of(entry, "reason"));
     g_autofree char *extent = scope_describe(&evidence->scope);
-    terminal_print(stdout, "%s%s\n", evidence->footnote ? evidence->footnote : "", extent);
+    sf_terminal_print(stdout, "%s%s\n", evidence->footnote ? evidence->footnote : "", extent);
 }
 
 static void print_instruction(const char *label, const json_t *instruction) {
-    const char *changed = json_text_of(instruction, "mutant");
-    terminal_print(stdout, "    %-10s %s %-28s %s%s%s\n", label,
-                   json_text_of(instruction, "address"), json_text_of(instruction, "symbol"),
-                   json_text_of(instruction, "text"), *changed ? "  ->  " : "", changed);
+    const char *changed = sf_json_text_of(instruction, "mutant");
+    sf_terminal_print(stdout, "    %-10s %s %-28s %s%s%s\n", label,
+                      sf_json_text_of(instruction, "address"),
+                      sf_json_text_of(instruction, "symbol"), sf_json_text_of(instruction, "text"),
+                      *changed ? "  ->  " : "", changed);
 }
 
 static void print_group(json_t *instructions, const char *label) {
     size_t index;
     json_t *instruction;
     json_array_foreach (instructions, index, instruction)
-        print_instruction(json_text_of(instruction, label), instruction);
+        print_instruction(sf_json_text_of(instruction, label), instruction);
 }
 
 void evidence_print_by_reason(json_t *instructions, const char *label, const char *excused,
@@ -116,18 +121,18 @@ void evidence_print_by_reason(json_t *instructions, const char *label, const cha
     json_t *value;
     const char *reason;
     json_array_foreach (instructions, index, value) {
-        reason = json_text_of(value, "reason");
+        reason = sf_json_text_of(value, "reason");
         if (!json_object_get(groups, reason))
             json_object_set_new(groups, reason, json_array());
         json_array_append(json_object_get(groups, reason), value);
     }
     json_object_foreach (groups, reason, value)
         if (*reason) {
-            terminal_print(stdout, "  %s: %s\n", excused, reason);
+            sf_terminal_print(stdout, "  %s: %s\n", excused, reason);
             print_group(value, label);
         }
     if (json_object_get(groups, ""))
-        terminal_print(stdout, "  %s\n", unexcused);
+        sf_terminal_print(stdout, "  %s\n", unexcused);
     print_group(json_object_get(groups, ""), label);
 }
 
@@ -135,9 +140,9 @@ void evidence_print_wrong_excuses(json_t *entry) {
     size_t index;
     json_t *wrong;
     json_array_foreach (json_object_get(entry, "wrong_excuses"), index, wrong) {
-        terminal_print(stdout, "  WRONG EXCUSE at %s: %s\n", json_text_of(wrong, "source"),
-                       json_text_of(wrong, "reason"));
-        print_instruction(json_text_of(wrong, "what"), wrong);
+        sf_terminal_print(stdout, "  WRONG EXCUSE at %s: %s\n", sf_json_text_of(wrong, "source"),
+                          sf_json_text_of(wrong, "reason"));
+        print_instruction(sf_json_text_of(wrong, "what"), wrong);
     }
 }
 

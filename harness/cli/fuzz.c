@@ -1,9 +1,9 @@
 // slicefuzz fuzz
 #include "harness/campaign/display.h"
 #include "harness/cli/scope.h"
-#include "slicefuzz/terminal.h"
 #include "harness/finding/finding.h"
 #include "harness/finding/repeats.h"
+#include "slicefuzz/terminal.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -23,8 +23,9 @@ static bool choose_fuzzers(const Options *options, Fuzzers *fuzzers, GError **er
     if (*fuzzers == FUZZER_LIBFUZZER || launch_has_afl(&missing))
         return true;
     if (options->fuzzers)
-        return error_set(error, "%s; install AFL++, or use --engine libfuzzer", missing->message);
-    terminal_print(stderr, "%s, so libFuzzer runs alone\n", missing->message);
+        return sf_error_set(error, "%s; install AFL++, or use --engine libfuzzer",
+                            missing->message);
+    sf_terminal_print(stderr, "%s, so libFuzzer runs alone\n", missing->message);
     *fuzzers = FUZZER_LIBFUZZER;
     return true;
 }
@@ -34,7 +35,7 @@ static bool add_targets(const Session *session, GError **error) {
     if (!chosen)
         return false;
     Supervisor *supervisor = session->supervisor;
-    const char *image = supervisor->sides->engine->image->path;
+    const char *image = supervisor->sides->binary->image->path;
     g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     for (unsigned i = 0; i < chosen->len; i++) {
         const Target *target = chosen->pdata[i];
@@ -45,14 +46,14 @@ static bool add_targets(const Session *session, GError **error) {
         }
         bool has_answers = g_ptr_array_find(supervisor->answered, target, NULL);
         if (session->options->arguments[0] && (!has_answers || target->is_build_specific))
-            return error_set(error, "%s: %s does not apply: %s", image, target->name,
-                             reason->message);
-        terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
-        json_object_set_new(session->skipped, target->name, json_text(reason->message));
+            return sf_error_set(error, "%s: %s does not apply: %s", image, target->name,
+                                reason->message);
+        sf_terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
+        json_object_set_new(session->skipped, target->name, sf_json_text(reason->message));
         scope_add_absent(session->scope, target);
     }
     if (!fuzzed->len && !(supervisor->answered->len && session->scope->missing))
-        return error_set(error, "%s: no target applies", image);
+        return sf_error_set(error, "%s: no target applies", image);
     return cli_check_assets(supervisor->sides, fuzzed, NULL, error);
 }
 
@@ -74,22 +75,22 @@ static void announce(const Supervisor *supervisor) {
                                         [FUZZER_AFL] = "AFL++",
                                         [FUZZER_BOTH] = "libFuzzer and AFL++"};
     const Campaign *campaign = supervisor->campaign;
-    terminal_print(stderr, "%s %s for %s with %s, %u at a time, seed %lu\n",
-                   campaign->runs->len ? "Going on in" : "Fuzzing into", campaign->directory,
-                   display_duration(campaign->seconds_left).text, names[supervisor->fuzzers],
-                   supervisor->jobs, supervisor->seed);
+    sf_terminal_print(stderr, "%s %s for %s with %s, %u at a time, seed %lu\n",
+                      campaign->runs->len ? "Going on in" : "Fuzzing into", campaign->directory,
+                      display_duration(campaign->seconds_left).text, names[supervisor->fuzzers],
+                      supervisor->jobs, supervisor->seed);
 }
 
 // What keeps the run from counting as agreement, a line each.
 static GPtrArray *list_doubts(const Supervisor *supervisor) {
     GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; targets[i]; i++) {
+    for (unsigned i = 0; pack->targets[i]; i++) {
         const Share *share = NULL;
         for (unsigned j = 0; j < supervisor->shares->len; j++)
-            if (g_array_index(supervisor->shares, Share, j).target == targets[i])
+            if (g_array_index(supervisor->shares, Share, j).target == pack->targets[i])
                 share = &g_array_index(supervisor->shares, Share, j);
-        const char *name = targets[i]->name;
-        Totals totals = campaign_totals(supervisor->campaign, targets[i]);
+        const char *name = pack->targets[i]->name;
+        Totals totals = campaign_totals(supervisor->campaign, pack->targets[i]);
         if (totals.inconclusive)
             g_ptr_array_add(
                 doubts,
@@ -100,7 +101,7 @@ static GPtrArray *list_doubts(const Supervisor *supervisor) {
         else if (share && !share->tried)
             g_ptr_array_add(doubts,
                             g_strdup_printf("%s: stopped before its first turn ended", name));
-        if (saved_findings_count(supervisor->findings, targets[i], FINDING_EMULATOR))
+        if (saved_findings_count(supervisor->findings, pack->targets[i], FINDING_EMULATOR))
             g_ptr_array_add(doubts, g_strdup_printf("%s: Unicorn and the host CPU disagree", name));
     }
     return doubts;
@@ -116,7 +117,7 @@ static json_t *distinct_findings(const Supervisor *supervisor, FindingKind kind)
     g_autoptr(json_t) all = json_array();
     for (unsigned i = 0; i < supervisor->findings->len; i++) {
         const SavedFinding *finding = supervisor->findings->pdata[i];
-        json_object_set_new(finding->saved, "path", json_text(finding->path));
+        json_object_set_new(finding->saved, "path", sf_json_text(finding->path));
         if (finding->kind == kind)
             json_array_append(all, finding->saved);
     }
@@ -129,11 +130,12 @@ static json_t *findings_to_json(const Supervisor *supervisor, FindingKind kind) 
     size_t index;
     json_array_foreach (distinct, index, saved) {
         const json_t *details = json_object_get(saved, "finding");
-        json_array_append_new(
-            array, json_pack("{ss ss ss ss sO}", "target", json_text_of(saved, "target"),
-                             "signature", json_text_of(details, "signature"), "summary",
-                             json_text_of(details, "summary"), "case", json_text_of(saved, "path"),
-                             "repeats", json_object_get(saved, "repeats")));
+        json_array_append_new(array, json_pack("{ss ss ss ss sO}", "target",
+                                               sf_json_text_of(saved, "target"), "signature",
+                                               sf_json_text_of(details, "signature"), "summary",
+                                               sf_json_text_of(details, "summary"), "case",
+                                               sf_json_text_of(saved, "path"), "repeats",
+                                               json_object_get(saved, "repeats")));
     }
     return array;
 }
@@ -149,76 +151,81 @@ static void print_json(const Session *session, const GPtrArray *doubts, ExitStat
     Totals all = campaign_totals(campaign, NULL);
     json_t *doubt_texts = json_array();
     for (unsigned i = 0; i < doubts->len; i++)
-        json_array_append_new(doubt_texts, json_text(doubts->pdata[i]));
-    g_autoptr(json_t) report = json_pack(
-        "{ss sI sI sf sf sb sI so so so so so so sO}", "verdict", verdict_names[verdict],
-        "executions", all.executions, "inconclusive", all.inconclusive, "seconds",
-        campaign_seconds(campaign), "seconds_left", campaign->seconds_left, "interrupted",
-        supervisor->interrupted, "seed", supervisor->seed, "directory",
-        json_text(campaign->directory), "findings", findings_to_json(supervisor, FINDING_UNKNOWN),
-        "known", findings_to_json(supervisor, FINDING_KNOWN), "emulator",
-        findings_to_json(supervisor, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
-        campaign_targets_to_json(campaign), "not_applicable", session->skipped);
+        json_array_append_new(doubt_texts, sf_json_text(doubts->pdata[i]));
+    g_autoptr(json_t) report =
+        json_pack("{ss sI sI sf sf sb sI so so so so so so sO}", "verdict", verdict_names[verdict],
+                  "executions", all.executions, "inconclusive", all.inconclusive, "seconds",
+                  campaign_seconds(campaign), "seconds_left", campaign->seconds_left, "interrupted",
+                  supervisor->interrupted, "seed", supervisor->seed, "directory",
+                  sf_json_text(campaign->directory), "findings",
+                  findings_to_json(supervisor, FINDING_UNKNOWN), "known",
+                  findings_to_json(supervisor, FINDING_KNOWN), "emulator",
+                  findings_to_json(supervisor, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
+                  campaign_targets_to_json(campaign), "not_applicable", session->skipped);
     sides_describe(report, supervisor->sides);
     scope_add_to_json(session->scope, report);
     json_object_set_new(report, "recorded_answers", json_integer((json_int_t)supervisor->answers));
-    cli_print_json(report);
+    sf_cli_print_json(report);
 }
 
 static void print_verdict(const Session *session, ExitStatus verdict) {
     const Supervisor *supervisor = session->supervisor;
     const Campaign *campaign = supervisor->campaign;
     if (supervisor->interrupted && campaign->seconds_left > 0)
-        terminal_print(stdout,
-                       "Interrupted with %s left. The same command with that --out goes on.\n",
-                       display_duration(campaign->seconds_left).text);
-    if (session->scope->missing)
-        terminal_print(stdout,
-                       "Some targets do not apply to this image. Name the others to ask "
-                       "for those alone%s.\n",
-                       supervisor->sides->is_stand_in ? ", or get 4.3.2 with get-images" : "");
+        sf_terminal_print(stdout,
+                          "Interrupted with %s left. The same command with that --out goes on.\n",
+                          display_duration(campaign->seconds_left).text);
+    if (session->scope->missing) {
+        sf_terminal_print(
+            stdout,
+            "Some targets do not apply to this image. Name the others to ask for those alone");
+        if (supervisor->sides->is_stand_in)
+            sf_terminal_print(stdout, ", or get %s with %s", pack->model.release,
+                              pack->model.getter);
+        sf_terminal_print(stdout, ".\n");
+    }
     if (supervisor->answers)
-        terminal_print(stdout, "The port was held to %lu answers recorded from 4.3.2.\n",
-                       supervisor->answers);
-    terminal_print(stdout, "The campaign is in %s\n", campaign->directory);
+        sf_terminal_print(stdout, "The port was held to %lu answers recorded from %s.\n",
+                          supervisor->answers, pack->model.release);
+    sf_terminal_print(stdout, "The campaign is in %s\n", campaign->directory);
     g_autoptr(json_t) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
     unsigned unknown = json_array_size(distinct);
-    terminal_colour(stdout, verdict == EXIT_AGREE ? COLOUR_GREEN
-                            : unknown             ? COLOUR_RED
-                                                  : COLOUR_YELLOW);
+    sf_terminal_colour(stdout, verdict == EXIT_AGREE ? COLOUR_GREEN
+                               : unknown             ? COLOUR_RED
+                                                     : COLOUR_YELLOW);
     if (unknown)
-        terminal_print(stdout, "%u finding%s", unknown, unknown == 1 ? "" : "s");
+        sf_terminal_print(stdout, "%u finding%s", unknown, unknown == 1 ? "" : "s");
     else if (verdict != EXIT_AGREE)
-        terminal_print(stdout, "No verdict");
+        sf_terminal_print(stdout, "No verdict");
     else
-        terminal_print(stdout, "No divergence%s",
-                       supervisor->findings->len ? " but the known" : "");
-    terminal_colour(stdout, COLOUR_NONE);
+        sf_terminal_print(stdout, "No divergence%s",
+                          supervisor->findings->len ? " but the known" : "");
+    sf_terminal_colour(stdout, COLOUR_NONE);
     g_autofree char *extent = scope_describe(session->scope);
-    terminal_print(stdout, " after %s cases in %s; %s\n",
-                   display_count(campaign_totals(campaign, NULL).executions).text,
-                   display_duration(campaign_seconds(campaign)).text, extent);
+    sf_terminal_print(stdout, " after %s cases in %s; %s\n",
+                      display_count(campaign_totals(campaign, NULL).executions).text,
+                      display_duration(campaign_seconds(campaign)).text, extent);
 }
 
 static void print_text(const Session *session, const GPtrArray *doubts, ExitStatus verdict) {
     const Supervisor *supervisor = session->supervisor;
-    terminal_print(stdout, "\n");
+    sf_terminal_print(stdout, "\n");
     display_table(stdout, supervisor);
-    terminal_print(stdout, "\n");
+    sf_terminal_print(stdout, "\n");
     const FindingKind kinds[] = {FINDING_EMULATOR, FINDING_KNOWN, FINDING_UNKNOWN};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_autoptr(json_t) distinct = distinct_findings(supervisor, kinds[i]);
         size_t index;
         json_t *saved;
         json_array_foreach (distinct, index, saved) {
-            finding_print(stdout, saved, json_text_of(saved, "path"), false);
+            finding_print(stdout, saved, sf_json_text_of(saved, "path"), false);
             if (kinds[i] != FINDING_KNOWN || index + 1 == json_array_size(distinct))
-                terminal_print(stdout, "\n");
+                sf_terminal_print(stdout, "\n");
         }
     }
     bool stopped_at_first = supervisor->stop_at_first && verdict == EXIT_DIVERGE;
     for (unsigned i = 0; !stopped_at_first && i < doubts->len; i++)
-        terminal_print(stdout, "%s\n", (char *)doubts->pdata[i]);
+        sf_terminal_print(stdout, "%s\n", (char *)doubts->pdata[i]);
     print_verdict(session, verdict);
 }
 
@@ -229,7 +236,7 @@ static ExitStatus report(const Session *session, const GError *error) {
         const Share *share = &g_array_index(supervisor->shares, Share, i);
         scope_add(session->scope, share->target, share->ran);
     }
-    ExitStatus verdict = error         ? cli_fail(error)
+    ExitStatus verdict = error         ? sf_cli_fail(error)
                          : doubts->len ? EXIT_INCONCLUSIVE
                                        : scope_status(session->scope, EXIT_AGREE);
     if (saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN))
@@ -242,7 +249,7 @@ static ExitStatus report(const Session *session, const GError *error) {
     return verdict;
 }
 
-ExitStatus command_fuzz(const Options *options) {
+static ExitStatus command_fuzz(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Sides) sides = {0};
     g_auto(Supervisor) supervisor = {
@@ -257,16 +264,25 @@ ExitStatus command_fuzz(const Options *options) {
     Scope scope = scope_new(options, &sides);
     Session session = {options, &supervisor, skipped, &scope};
     supervisor_init(&supervisor);
-    if (!cli_open_sides(options, true, true, &sides, &error))
-        return cli_fail(error);
-    cli_print_sides(options->json ? stderr : stdout, &sides);
+    if (!sides_open(&options->sides, true, true, &sides, &error) || !cli_check_port(&sides, &error))
+        return sf_cli_fail(error);
+    sides_print(options->json ? stderr : stdout, &sides);
     (void)fflush(stdout);
     if (!choose_fuzzers(options, &supervisor.fuzzers, &error) || !add_targets(&session, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     g_autofree char *directory = options->out ? g_strdup(options->out) : new_run_directory();
     if (!supervisor_open(&supervisor, directory, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     announce(&supervisor);
     supervisor_run(&supervisor, &error);
     return report(&session, error);
 }
+
+const Command fuzz_command = {
+    .name = "fuzz",
+    .arguments = "[TARGET...]",
+    .summary = "Search for divergences with libFuzzer and AFL++.",
+    .example = "slicefuzz fuzz --port libmyport.so --time 8h --out night",
+    .shared_options = SIDES_OPTIONS " engine time jobs out first seed no-corpus",
+    .run = command_fuzz,
+};

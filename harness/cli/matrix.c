@@ -1,10 +1,11 @@
-#include "harness/cli/scope.h"
-#include "harness/evidence/survey.h"
 #include "harness/evidence/matrix.h"
 #include "harness/base/parallel.h"
 #include "harness/base/paths.h"
-#include "slicefuzz/terminal.h"
 #include "harness/base/walk.h"
+#include "harness/cli/scope.h"
+#include "harness/evidence/survey.h"
+#include "harness/report/matrix_table.h"
+#include "slicefuzz/terminal.h"
 
 enum { EFFORT = 3000000 };
 
@@ -18,12 +19,13 @@ static json_t *survey_file(size_t index, void *context) {
     Matrix *matrix = context;
     const char *path = matrix->paths->pdata[index];
     g_autoptr(GError) error = NULL;
-    g_autoptr(Engine) engine = matrix->sides.engine = engine_open(path, &error);
-    if (!engine)
-        return json_pack("{so so}", "path", json_text(path), "error", json_text(error->message));
-    engine->assets = matrix->sides.assets;
-    return json_pack("{so ss ss so}", "path", json_text(path), "kind", image_kind(engine->image),
-                     "sha256", engine->image->sha256, "targets",
+    g_autoptr(Binary) binary = matrix->sides.binary = sf_binary_open(path, &error);
+    if (!binary)
+        return json_pack("{so so}", "path", sf_json_text(path), "error",
+                         sf_json_text(error->message));
+    binary->assets = matrix->sides.assets;
+    return json_pack("{so ss ss so}", "path", sf_json_text(path), "kind",
+                     sf_image_kind(binary->image), "sha256", binary->image->sha256, "targets",
                      survey_image(&matrix->survey, &matrix->sides));
 }
 
@@ -35,7 +37,7 @@ static json_t *survey_all(Matrix *matrix, int jobs) {
         if (json_is_null(json_array_get(images, i)))
             json_array_set_new(
                 images, i,
-                json_pack("{so so}", "path", json_text(path), "error", json_text(message)));
+                json_pack("{so so}", "path", sf_json_text(path), "error", sf_json_text(message)));
     }
     return images;
 }
@@ -71,40 +73,53 @@ static ExitStatus status_of(const json_t *table, const char *directory) {
     if (has_status(table, "inconclusive"))
         return EXIT_INCONCLUSIVE;
     if (!has_status(table, "agree") && !has_status(table, "known"))
-        return cli_fail_with("%s: no target applies to any file in it", directory);
+        return sf_cli_fail_with("%s: no target applies to any file in it", directory);
     size_t damaged = json_array_size(json_object_get(table, "damaged"));
-    return damaged ? cli_fail_with("%s: %zu of its files could not be judged", directory, damaged)
-                   : EXIT_AGREE;
+    return damaged
+               ? sf_cli_fail_with("%s: %zu of its files could not be judged", directory, damaged)
+               : EXIT_AGREE;
 }
 
-ExitStatus command_matrix(const Options *options) {
+static ExitStatus command_matrix(const Options *options) {
     const char *directory = options->arguments[0];
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) chosen = cli_targets_named(options->arguments + 1, &error);
     g_autoptr(GPtrArray) paths = chosen ? walk_directory(directory, NULL, &error) : NULL;
     if (paths && !paths->len)
-        return cli_fail_with("%s: it holds no file", directory);
+        return sf_cli_fail_with("%s: it holds no file", directory);
     g_autoptr(GPtrArray) corpus = documents_new();
-    g_autofree char *recorded = paths_installed(PATH_CORPUS);
+    g_autofree char *recorded = paths_installed(pack->corpus);
     g_auto(Sides) sides = {0};
-    if (!paths || !documents_read(corpus, recorded, &error) ||
-        !cli_open_sides(options, false, true, &sides, &error) ||
+    if (!paths ||
+        (recorded && g_file_test(recorded, G_FILE_TEST_EXISTS) &&
+         !documents_read(corpus, recorded, &error)) ||
+        !sides_open(&options->sides, false, true, &sides, &error) ||
+        !cli_check_port(&sides, &error) ||
         (options->arguments[1] && !cli_check_covered(&sides, chosen, &error)) ||
         !cli_check_assets(&sides, chosen, NULL, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     Matrix matrix = {paths, sides, {chosen, corpus, options->seed, EFFORT}};
     g_autoptr(json_t) images = survey_all(&matrix, options->jobs);
     g_autoptr(json_t) table = table_build(images);
     Scope scope = scope_of(&matrix, table);
     scope_add_to_json(&scope, table);
     if (options->json) {
-        cli_print_json(table);
+        sf_cli_print_json(table);
     } else {
         g_autofree char *extent = scope_describe(&scope);
         table_print(table);
-        terminal_print(stdout, "%s\n", extent);
+        sf_terminal_print(stdout, "%s\n", extent);
     }
     if (options->html && !table_write_page(table, options->report, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     return scope_status(&scope, status_of(table, directory));
 }
+
+const Command matrix_command = {
+    .name = "matrix",
+    .arguments = "DIR [TARGET...]",
+    .summary = "Run every target on every image in a directory, and group the images.",
+    .example = "slicefuzz matrix ~/.cache/slicefuzz/images/all --html builds.html",
+    .shared_options = "pack port assets floats json jobs seed html",
+    .run = command_matrix,
+};

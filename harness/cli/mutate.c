@@ -22,7 +22,7 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
     const Original *original = coverage->original;
     g_autoptr(GPtrArray) killers = documents_new();
     g_autoptr(Subject) recorder =
-        options->out ? answer_source_open(original->target, original->engine, error) : NULL;
+        options->out ? answer_source_open(original->target, original->binary, error) : NULL;
     // With no cases yet, this only finds out early whether they could be saved.
     if (options->out && !(recorder && save_killers(options->out, recorder, killers, error)))
         return NULL;
@@ -38,7 +38,7 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
 static void print_details(json_t *entry) {
     if (evidence_count(entry, "killed") < evidence_count(entry, "mutants") ||
         evidence_count(entry, "wrong_excuses"))
-        terminal_print(stdout, "\n%s\n", json_text_of(entry, "target"));
+        sf_terminal_print(stdout, "\n%s\n", sf_json_text_of(entry, "target"));
     evidence_print_by_reason(json_object_get(entry, "equivalent"), "what", "equivalent", NULL);
     evidence_print_by_reason(json_object_get(entry, "killed_by_fuzzing"), "what", NULL,
                              "KILLED ONLY BY FUZZING");
@@ -49,27 +49,27 @@ static void print_details(json_t *entry) {
 }
 
 static void print_summary(json_t *entry) {
-    terminal_print(stdout, "%-14s", json_text_of(entry, "target"));
+    sf_terminal_print(stdout, "%-14s", sf_json_text_of(entry, "target"));
     const char *const columns[] = {"mutants",           "proved",   "unproved", "killed",
                                    "killed_by_fuzzing", "survivors"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        terminal_print(stdout, " %10lld", evidence_count(entry, columns[i]));
+        sf_terminal_print(stdout, " %10lld", evidence_count(entry, columns[i]));
     // Rounded down, so that 100% means all.
-    terminal_print(stdout, " %6.1f%%",
-                   floor(json_number_value(json_object_get(entry, "score")) * 10) / 10);
+    sf_terminal_print(stdout, " %6.1f%%",
+                      floor(json_number_value(json_object_get(entry, "score")) * 10) / 10);
     if (evidence_count(entry, "undecided"))
-        terminal_print(stdout, "  %lld undecided", evidence_count(entry, "undecided"));
+        sf_terminal_print(stdout, "  %lld undecided", evidence_count(entry, "undecided"));
     if (evidence_count(entry, "added"))
-        terminal_print(stdout, "  %lld cases added", evidence_count(entry, "added"));
-    terminal_print(stdout, "\n");
+        sf_terminal_print(stdout, "  %lld cases added", evidence_count(entry, "added"));
+    sf_terminal_print(stdout, "\n");
 }
 
-ExitStatus command_mutate(const Options *options) {
+static ExitStatus command_mutate(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Evidence) evidence = {0};
     if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
         !evidence_measure(&evidence, measure, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     evidence.footnote = g_strdup_printf(
         "The scores leave out the mutants taken as equivalent: %lld proved, and %lld on the "
         "unproved reasons in " EXCUSES_FILE ".\n",
@@ -83,3 +83,12 @@ ExitStatus command_mutate(const Options *options) {
            : evidence_total(&evidence, "undecided")   ? EXIT_INCONCLUSIVE
                                                       : scope_status(&evidence.scope, EXIT_AGREE);
 }
+
+const Command mutate_command = {
+    .name = "mutate",
+    .arguments = "[TARGET...]",
+    .summary = "Score a corpus by the changes to the original that it notices.",
+    .example = "slicefuzz mutate --out corpus",
+    .shared_options = "pack image assets corpus time jobs seed out json",
+    .run = command_mutate,
+};

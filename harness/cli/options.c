@@ -10,7 +10,7 @@ static bool parse_choice(const char *option, const char *value, const char *choi
     for (*choice = 0; names[*choice]; ++*choice)
         if (g_ascii_strcasecmp(names[*choice], value) == 0)
             return true;
-    return error_set(error, "%s takes %s, not \"%s\"", option, choices, value);
+    return sf_error_set(error, "%s takes %s, not \"%s\"", option, choices, value);
 }
 
 #define CPUS "unicorn|native"
@@ -18,11 +18,11 @@ static bool parse_choice(const char *option, const char *value, const char *choi
 #define ENGINES "libfuzzer|afl|both"
 
 static gboolean on_cpu(const char *option, const char *value, Options *options, GError **error) {
-    return parse_choice(option, value, CPUS, (int *)&options->cpu, error);
+    return parse_choice(option, value, CPUS, (int *)&options->sides.cpu, error);
 }
 
 static gboolean on_floats(const char *option, const char *value, Options *options, GError **error) {
-    return parse_choice(option, value, FLOATS, (int *)&options->floats, error);
+    return parse_choice(option, value, FLOATS, (int *)&options->sides.floats, error);
 }
 
 static gboolean on_engine(const char *option, const char *value, Options *options, GError **error) {
@@ -49,13 +49,13 @@ static gboolean on_time(const char *option, const char *value, Options *options,
         at = end + (*end != 0);
     }
     return (!*at && options->seconds > 0 && options->seconds <= year) ||
-           error_set(error,
-                     "%s takes a time of up to a year, such as 90s, 20m or 1h30m, not \"%s\"",
-                     option, value);
+           sf_error_set(error,
+                        "%s takes a time of up to a year, such as 90s, 20m or 1h30m, not \"%s\"",
+                        option, value);
 }
 
 static bool takes(const Command *command, const char *option) {
-    g_auto(GStrv) names = g_strsplit(command->options, " ", 0);
+    g_auto(GStrv) names = g_strsplit(command->shared_options, " ", 0);
     return g_strv_contains((const char *const *)names, option);
 }
 
@@ -65,11 +65,13 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
 #define PARSED(name, help, what)                                                                   \
     { #name, 0, 0, G_OPTION_ARG_CALLBACK, (void *)on_##name, help, what }
     const GOptionEntry entries[] = {
-        PATH(image, "The engine executable to run", "FILE"),
-        PATH(port, "Your port, in the reference's place", "LIBRARY"),
-        PATH(versus, "A second original, in the port's place", "IMAGE"),
-        PATH(map, "A real map for the collision targets", "FILE.bsp|PAK.pk3:NAME"),
-        PATH(qvm, "The game's bytecode", "FILE.qvm|PAK.pk3"),
+        PATH(pack, "Your own targets, in the built-in ones' place", "HEADER|DIR"),
+        {"image", 0, 0, G_OPTION_ARG_FILENAME, &options->sides.image,
+         "The executable or library to run", "FILE"},
+        {"port", 0, 0, G_OPTION_ARG_FILENAME, &options->sides.port,
+         "Your port, in the reference's place", "LIBRARY"},
+        {"versus", 0, 0, G_OPTION_ARG_FILENAME, &options->sides.versus,
+         "A second original, in the port's place", "IMAGE"},
         PARSED(cpu, "What runs the image; native executes its code on this CPU", CPUS),
         PARSED(floats, "Which floats cases may hold (default: all)", FLOATS),
         PARSED(engine, "Which fuzzer to use", ENGINES),
@@ -82,21 +84,11 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
         {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &options->no_corpus, "Start from an empty corpus"},
         PATH(corpus, "A corpus or campaign, in the recorded corpus's place", "DIR"),
         {"vary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->vary,
-         "A field's values or a list's lengths, as in leafs=0..4; may be repeated", "FIELD=VALUES"},
+         "A field's values or a list's lengths, as in items=0..4; may be repeated", "FIELD=VALUES"},
         PATH(name, "The regression case's name", "NAME"),
         PATH(target, "The target of a fuzzer's raw input", "NAME"),
         PATH(junit, "Write a JUnit report", "FILE"),
         PATH(html, "Write a self-contained page", "FILE"),
-        PATH(callers, "List the direct calls of a function or trap", "N|trap:N"),
-        PATH(refs, "List the uses of an address", "ADDRESS"),
-        PATH(call, "Run the function at instruction N in the engine's interpreter", "N"),
-        {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->call_arguments,
-         "Its next argument (repeatable)", "VALUE"},
-        {"word", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->words,
-         "Write a word of memory first (repeatable)", "ADDRESS=VALUE"},
-        {"returns", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->returns,
-         "Supply a callee's or trap's result (repeatable)", "N=VALUE|trap:N=VALUE"},
-        {"shallow", 0, 0, G_OPTION_ARG_NONE, &options->shallow, "Run no callee; they return 0"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON value"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments},
     };
@@ -104,20 +96,33 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
     for (const GOptionEntry *entry = entries; entry < entries + G_N_ELEMENTS(entries); entry++)
         if (!*entry->long_name || takes(command, entry->long_name))
             g_option_group_add_entries(group, (GOptionEntry[]){*entry, {0}});
+    for (unsigned i = 0; takes(command, "assets") && pack->asset_kinds[i].option; i++) {
+        const AssetKind *kind = &pack->asset_kinds[i];
+        g_option_group_add_entries(
+            group, (GOptionEntry[]){{kind->option, 0, 0, G_OPTION_ARG_FILENAME,
+                                     &options->sides.assets[i], kind->help, kind->argument},
+                                    {0}});
+    }
+    if (command->own_options)
+        g_option_group_add_entries(group, command->own_options);
     return group;
 }
 
-// GLib takes back all that it has parsed when it meets an error.
-static void parse_report_alone(const Command *command, char **argv, Options *options) {
-    const Command report = {.options = takes(command, "junit")  ? "junit"
-                                       : takes(command, "html") ? "html"
-                                                                : ""};
+// Parses those options, and passes over all others.
+static void parse_only(const char *names, char **argv, Options *options) {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, false);
     g_option_context_set_ignore_unknown_options(context, true);
-    g_option_context_set_main_group(context, make_group(&report, options));
+    g_option_context_set_main_group(context,
+                                    make_group(&(Command){.shared_options = names}, options));
     g_auto(GStrv) copy = g_strdupv(argv);
     g_option_context_parse_strv(context, &copy, NULL);
+}
+
+char *options_find_pack(char **argv) {
+    g_auto(Options) options = {0};
+    parse_only("pack", argv, &options);
+    return g_steal_pointer(&options.pack);
 }
 
 bool options_claim_report(const Command *command, Options *options, GError **error) {
@@ -139,36 +144,50 @@ bool options_parse(const Command *command, char **argv, Options *options, GError
     g_option_context_set_main_group(context, make_group(command, options));
     g_auto(GStrv) copy = g_strdupv(argv);
     if (!g_option_context_parse_strv(context, &copy, error)) {
-        parse_report_alone(command, argv, options);
+        // GLib takes back all that it has parsed when it meets an error.
+        parse_only(takes(command, "junit")  ? "junit"
+                   : takes(command, "html") ? "html"
+                                            : "",
+                   argv, options);
         return false;
     }
     if (!options->arguments)
         options->arguments = g_new0(char *, 1);
     if (options->jobs < 1 || options->jobs > MAX_JOBS)
-        return error_set(error, "--jobs takes 1 to %d", MAX_JOBS);
-    if (options->port && options->versus)
-        return error_set(error, "--port and --versus take the same place; give one");
+        return sf_error_set(error, "--jobs takes 1 to %d", MAX_JOBS);
+    if (options->sides.port && options->sides.versus)
+        return sf_error_set(error, "--port and --versus take the same place; give one");
     // The usage text says how many arguments there may be.
     unsigned count = g_strv_length(options->arguments);
     const char *usage = command->arguments;
     bool too_few = count == 0 && *usage && *usage != '[';
     bool too_many = count > (*usage != 0) && !strstr(usage, "...");
-    return !(too_few || too_many) || error_set(error, "usage: %s [OPTION...] %s", name, usage);
+    return !(too_few || too_many) || sf_error_set(error, "usage: %s [OPTION...] %s", name, usage);
+}
+
+char **sf_options_arguments(const Options *options) {
+    return options->arguments;
+}
+
+const char *sf_options_image(const Options *options) {
+    return options->sides.image;
+}
+
+bool sf_options_want_json(const Options *options) {
+    return options->json;
 }
 
 void options_free(Options *options) {
-    char *texts[] = {options->image,  options->versus, options->port, options->out,
-                     options->junit,  options->html,   options->name, options->corpus,
-                     options->target, options->map,    options->qvm};
+    char *texts[] = {options->sides.image, options->sides.versus, options->sides.port,
+                     options->out,         options->junit,        options->html,
+                     options->name,        options->corpus,       options->target,
+                     options->pack};
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        g_free(options->sides.assets[kind]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->arguments);
-    g_free(options->callers);
-    g_free(options->refs);
-    g_free(options->call);
-    g_strfreev(options->call_arguments);
-    g_strfreev(options->words);
-    g_strfreev(options->returns);
+
     g_strfreev(options->vary);
     g_clear_pointer(&options->report, report_file_close);
 }

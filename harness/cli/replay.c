@@ -1,6 +1,6 @@
+#include "harness/base/paths.h"
 #include "harness/cli/scope.h"
 #include "harness/report/junit.h"
-#include "harness/base/paths.h"
 #include "slicefuzz/terminal.h"
 
 static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **error) {
@@ -17,7 +17,7 @@ static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **
     for (unsigned i = 0; i < named->len; i++) {
         const Target *target = named->pdata[i];
         if (!has_case[target_index(target)])
-            return error_set(error, "no case is of %s", target->name);
+            return sf_error_set(error, "no case is of %s", target->name);
     }
     return true;
 }
@@ -31,7 +31,9 @@ static bool read_documents(const Options *options, GPtrArray *documents, GPtrArr
             g_file_test(*argument, G_FILE_TEST_EXISTS) ? NULL : target_named(*argument, NULL);
         g_ptr_array_add(target ? named : paths, target ? (void *)target : *argument);
     }
-    g_autofree char *corpus = paths_installed(PATH_CORPUS);
+    g_autofree char *corpus = paths_installed(pack->corpus);
+    if (!paths->len && !corpus)
+        return sf_error_set(error, "%s: it has no corpus; name the cases to replay", pack_path);
     if (!paths->len)
         g_ptr_array_add(paths, corpus);
     g_ptr_array_add(paths, NULL);
@@ -68,8 +70,8 @@ static void add_to_group(json_t *groups, const Document *document, const Replaye
             groups, key,
             json_pack("{ss ss ss* so so ss*}", "result", result_name(replayed->result), "target",
                       document->target->name, "signature", replayed->signature, "message",
-                      json_text(replayed->message), "case", json_text(document->place), "name",
-                      document->name));
+                      sf_json_text(replayed->message), "case", sf_json_text(document->place),
+                      "name", document->name));
     increment(json_object_get(groups, key), "cases");
 }
 
@@ -115,65 +117,76 @@ static json_int_t count_of(const json_t *tally, const char *key) {
 }
 
 static void print_tally(const char *label, const json_t *tally) {
-    terminal_print(stdout, "%-14s %6lld cases:", label, count_of(tally, "cases"));
+    sf_terminal_print(stdout, "%-14s %6lld cases:", label, count_of(tally, "cases"));
     const char *separator = " ";
     for (Result result = 0; result < RESULT_COUNT; result++)
         if (count_of(tally, result_name(result))) {
-            terminal_print(stdout, "%s%lld %s", separator, count_of(tally, result_name(result)),
-                           result_name(result));
+            sf_terminal_print(stdout, "%s%lld %s", separator, count_of(tally, result_name(result)),
+                              result_name(result));
             separator = ", ";
         }
 }
 
 static void print_report(json_t *report, const Scope *scope) {
-    cli_print_sides(stdout, scope->sides);
+    sides_print(stdout, scope->sides);
     size_t index;
     json_t *value;
     json_array_foreach (json_object_get(report, "groups"), index, value) {
-        const char *signature = json_text_of(value, "signature");
-        terminal_print(stdout, "%s %s, %lld cases: %s\n", json_text_of(value, "result"),
-                       *signature ? signature : json_text_of(value, "target"),
-                       count_of(value, "cases"), json_text_of(value, "message"));
-        if (strcmp(json_text_of(value, "result"), result_name(RESULT_SKIPPED)) != 0)
-            terminal_print(stdout, "  first: %s %s\n", json_text_of(value, "case"),
-                           json_text_of(value, "name"));
+        const char *signature = sf_json_text_of(value, "signature");
+        sf_terminal_print(stdout, "%s %s, %lld cases: %s\n", sf_json_text_of(value, "result"),
+                          *signature ? signature : sf_json_text_of(value, "target"),
+                          count_of(value, "cases"), sf_json_text_of(value, "message"));
+        if (strcmp(sf_json_text_of(value, "result"), result_name(RESULT_SKIPPED)) != 0)
+            sf_terminal_print(stdout, "  first: %s %s\n", sf_json_text_of(value, "case"),
+                              sf_json_text_of(value, "name"));
     }
     const char *name;
     json_object_foreach (json_object_get(report, "targets"), name, value) {
         print_tally(name, value);
-        terminal_print(stdout, "\n");
+        sf_terminal_print(stdout, "\n");
     }
     print_tally("total", report);
     g_autofree char *extent = scope_describe(scope);
-    terminal_print(stdout, "; %s\n", extent);
+    sf_terminal_print(stdout, "; %s\n", extent);
 }
 
-ExitStatus command_replay(const Options *options) {
+static ExitStatus command_replay(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) documents = documents_new();
     g_auto(Sides) sides = {0};
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     if (!read_documents(options, documents, named, &error) ||
-        !cli_open_sides(options, lacks_answers(documents), true, &sides, &error) ||
+        !sides_open(&options->sides,
+                    lacks_answers(documents) || !(options->sides.port || pack->reference), true,
+                    &sides, &error) ||
         !cli_check_covered(&sides, named, &error) ||
         !cli_check_assets(&sides, NULL, documents, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     g_autoptr(GArray) results = replay_documents(&sides, documents);
     g_autoptr(json_t) report = summarize(documents, results);
     if (count_of(report, result_name(RESULT_SKIPPED)) == documents->len)
-        return cli_fail_with("%s: no case could be run: %s",
-                             ((Document *)documents->pdata[0])->place,
-                             g_array_index(results, Replayed, 0).message);
+        return sf_cli_fail_with("%s: no case could be run: %s",
+                                ((Document *)documents->pdata[0])->place,
+                                g_array_index(results, Replayed, 0).message);
     Scope scope = scope_of(&sides, documents, results);
     sides_describe(report, &sides);
     scope_add_to_json(&scope, report);
     if (options->json)
-        cli_print_json(report);
+        sf_cli_print_json(report);
     else
         print_report(report, &scope);
     if (options->junit && !junit_write(options->report, documents, results, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     return count_of(report, result_name(RESULT_DIVERGE))        ? EXIT_DIVERGE
            : count_of(report, result_name(RESULT_INCONCLUSIVE)) ? EXIT_INCONCLUSIVE
                                                                 : scope_status(&scope, EXIT_AGREE);
 }
+
+const Command replay_command = {
+    .name = "replay",
+    .arguments = "[PATH...] [TARGET...]",
+    .summary = "Check cases, corpora or findings; the recorded corpus by default.",
+    .example = "slicefuzz replay --port libmyport.so --junit report.xml",
+    .shared_options = SIDES_OPTIONS " junit",
+    .run = command_replay,
+};

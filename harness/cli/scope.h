@@ -9,7 +9,7 @@ typedef struct {
     // whatever image is at hand.
     bool is_strict;
     uint64_t asked, ran, missing; // a bit for each target
-    size_t image_count;           // if there are many, and no engine in `sides`
+    size_t image_count;           // if there are many, and no binary in `sides`
 } Scope;
 
 Scope scope_new(const Options *options, const Sides *sides);
@@ -21,6 +21,6 @@ void scope_add_absent(Scope *scope, const Target *target); // it cannot run
 // Turns agreement into EXIT_INCONCLUSIVE if a target is missing.
 ExitStatus scope_status(const Scope *scope, ExitStatus status);
 
-// "8 of 11 targets ran on ioq3ded (ioquake3 ELF64)", and which are missing.
+// "8 of 11 targets ran on server (ELF64)", and which are missing.
 char *scope_describe(const Scope *scope);
 void scope_add_to_json(const Scope *scope, json_t *report);

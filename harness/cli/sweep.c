@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static Domain *make_domain(const Options *options, const Target *target, GError **error) {
-    g_autoptr(Domain) domain = domain_new(target, options->floats);
+    g_autoptr(Domain) domain = domain_new(target, options->sides.floats);
     for (char **term = options->vary; term && *term; term++)
         if (!domain_vary(domain, *term, error)) {
             g_prefix_error(error, "--vary: ");
@@ -13,7 +13,7 @@ static Domain *make_domain(const Options *options, const Target *target, GError 
         }
     if (domain->root.size <= DOMAIN_MAX_CASES)
         return g_steal_pointer(&domain);
-    error_set(error, "%s: the domain has more than %llu cases", target->name, DOMAIN_MAX_CASES);
+    sf_error_set(error, "%s: the domain has more than %llu cases", target->name, DOMAIN_MAX_CASES);
     return NULL;
 }
 
@@ -27,7 +27,7 @@ static bool sweep_target(Evidence *evidence, const Target *target, const char *f
     if (!pair)
         return evidence_skip(evidence, target, why, error);
     pair_close(pair);
-    terminal_print(stderr, "%s: sweeping %lu cases\n", target->name, domain->root.size);
+    sf_terminal_print(stderr, "%s: sweeping %lu cases\n", target->name, domain->root.size);
     json_t *entry =
         sweep_run(&(Sweep){&evidence->sides, domain, evidence->options->jobs, findings}, error);
     if (entry)
@@ -36,7 +36,7 @@ static bool sweep_target(Evidence *evidence, const Target *target, const char *f
 }
 
 static void print_details(json_t *entry) {
-    terminal_print(stdout, "\n%s: every combination of\n", json_text_of(entry, "target"));
+    sf_terminal_print(stdout, "\n%s: every combination of\n", sf_json_text_of(entry, "target"));
     g_autoptr(GString) zero = g_string_new(NULL);
     const char *path;
     json_t *value;
@@ -44,30 +44,30 @@ static void print_details(json_t *entry) {
         if (strcmp(json_string_value(value), "0") == 0)
             g_string_append_printf(zero, " %s", path);
         else
-            terminal_print(stdout, "    %s=%s\n", path, json_string_value(value));
+            sf_terminal_print(stdout, "    %s=%s\n", path, json_string_value(value));
     if (zero->len)
-        terminal_print(stdout, "  with these at 0:%s\n", zero->str);
+        sf_terminal_print(stdout, "  with these at 0:%s\n", zero->str);
     if (evidence_count(entry, "adjusted"))
-        terminal_print(stdout, "  %lld of them broke a rule of the target, and ran mended\n",
-                       evidence_count(entry, "adjusted"));
+        sf_terminal_print(stdout, "  %lld of them broke a rule of the target, and ran mended\n",
+                          evidence_count(entry, "adjusted"));
     if (evidence_count(entry, "inconclusive"))
-        terminal_print(stdout, "  inconclusive: %s\n", json_text_of(entry, "doubt"));
+        sf_terminal_print(stdout, "  inconclusive: %s\n", sf_json_text_of(entry, "doubt"));
     size_t index;
     json_array_foreach (json_object_get(entry, "findings"), index, value)
-        terminal_print(stdout, "  %s %s\n    %s\n    case: %s\n",
-                       *json_text_of(value, "known")                      ? "known"
-                       : json_is_true(json_object_get(value, "emulator")) ? "emulator"
-                                                                          : "DIVERGES",
-                       json_text_of(value, "signature"), json_text_of(value, "summary"),
-                       json_text_of(value, "case"));
+        sf_terminal_print(stdout, "  %s %s\n    %s\n    case: %s\n",
+                          *sf_json_text_of(value, "known")                   ? "known"
+                          : json_is_true(json_object_get(value, "emulator")) ? "emulator"
+                                                                             : "DIVERGES",
+                          sf_json_text_of(value, "signature"), sf_json_text_of(value, "summary"),
+                          sf_json_text_of(value, "case"));
 }
 
 static void print_summary(json_t *entry) {
-    terminal_print(stdout, "%-14s %12lld %12lld %12lld %12lld %8.1f\n",
-                   json_text_of(entry, "target"), evidence_count(entry, "cases"),
-                   evidence_count(entry, "agree"), evidence_count(entry, "diverge"),
-                   evidence_count(entry, "inconclusive"),
-                   json_number_value(json_object_get(entry, "seconds")));
+    sf_terminal_print(stdout, "%-14s %12lld %12lld %12lld %12lld %8.1f\n",
+                      sf_json_text_of(entry, "target"), evidence_count(entry, "cases"),
+                      evidence_count(entry, "agree"), evidence_count(entry, "diverge"),
+                      evidence_count(entry, "inconclusive"),
+                      json_number_value(json_object_get(entry, "seconds")));
 }
 
 static ExitStatus status_of(const Evidence *evidence) {
@@ -78,7 +78,7 @@ static ExitStatus status_of(const Evidence *evidence) {
         json_array_foreach (json_object_get(entry, "findings"), number, finding) {
             if (json_is_true(json_object_get(finding, "emulator")))
                 status = EXIT_INCONCLUSIVE;
-            else if (!*json_text_of(finding, "known"))
+            else if (!*sf_json_text_of(finding, "known"))
                 return EXIT_DIVERGE;
         }
     return status;
@@ -91,19 +91,29 @@ static char *findings_directory(const Options *options) {
                         : g_strdup_printf("crashes/run-%s-sweep-%d", stamp, getpid());
 }
 
-ExitStatus command_sweep(const Options *options) {
+static ExitStatus command_sweep(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Evidence) evidence = {0};
-    if (!evidence_open(&evidence, options, &error))
-        return cli_fail(error);
+    if (!evidence_open(&evidence, options, &error) || !cli_check_port(&evidence.sides, &error))
+        return sf_cli_fail(error);
     if (options->vary && evidence.targets->len != 1)
-        return cli_fail_with("--vary needs one target to be named");
+        return sf_cli_fail_with("--vary needs one target to be named");
     g_autofree char *findings = findings_directory(options);
     for (unsigned i = 0; i < evidence.targets->len; i++)
         if (!sweep_target(&evidence, evidence.targets->pdata[i], findings, &error))
-            return cli_fail(error);
+            return sf_cli_fail(error);
     evidence_print(&evidence, print_details,
                    "target                cases        agree      diverge inconclusive  seconds",
                    print_summary);
     return scope_status(&evidence.scope, status_of(&evidence));
 }
+
+const Command sweep_command = {
+    .name = "sweep",
+    .arguments = "[TARGET...]",
+    .summary = "Run every case of a small domain.",
+    .example =
+        "slicefuzz sweep --pack zlib.h crc32 --image libz.so.1 --port libmine.so --vary size=0..64",
+    .shared_options = SIDES_OPTIONS " vary jobs out",
+    .run = command_sweep,
+};

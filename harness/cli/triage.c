@@ -1,12 +1,12 @@
-#include "slicefuzz/file.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cli/scope.h"
-#include "harness/report/triage_page.h"
-#include "slicefuzz/terminal.h"
 #include "harness/finding/artifact.h"
 #include "harness/finding/finding.h"
 #include "harness/finding/repeats.h"
+#include "harness/report/triage_page.h"
 #include "harness/run/describe.h"
+#include "slicefuzz/file.h"
+#include "slicefuzz/terminal.h"
 
 typedef struct {
     const Options *options;
@@ -31,19 +31,19 @@ static bool read_cases(const Triage *triage, GPtrArray *documents, GError **erro
     bool meant_as_json = document_is_file_name(path) ||
                          !g_file_test(path, is_read ? G_FILE_TEST_EXISTS : G_FILE_TEST_IS_REGULAR);
     if (problem && (meant_as_json || documents->len))
-        return error_set(error, "%s", problem->message);
+        return sf_error_set(error, "%s", problem->message);
     if (!target)
-        return error_set(
+        return sf_error_set(
             error, "%s: it holds no JSON case; for a fuzzer's raw input, give --target", path);
-    return artifacts_read(documents, path, target, options->floats, error) &&
-           (documents->len || error_set(error, "%s: it holds no case", path));
+    return artifacts_read(documents, path, target, options->sides.floats, error) &&
+           (documents->len || sf_error_set(error, "%s: it holds no case", path));
 }
 
 // A stored finding is shown as it is: running it would load whatever library the file names.
 static bool take_stored(Triage *triage, GPtrArray *documents) {
     const Options *options = triage->options;
-    if (options->image || options->port || options->versus || options->map || options->qvm ||
-        options->cpu == CPU_NATIVE)
+    if (options->sides.image || options->sides.port || options->sides.versus ||
+        sides_choice_asset(&options->sides) || options->sides.cpu == CPU_NATIVE)
         return false;
     for (unsigned i = 0; i < documents->len; i++)
         if (!json_object_get(((Document *)documents->pdata[i])->extra, "finding"))
@@ -52,7 +52,7 @@ static bool take_stored(Triage *triage, GPtrArray *documents) {
         const Document *document = documents->pdata[i];
         g_autofree char *path = document_path(document);
         json_t *saved = document_to_json(document, false);
-        json_object_set_new(saved, "path", json_text(path));
+        json_object_set_new(saved, "path", sf_json_text(path));
         json_array_append_new(triage->findings, saved);
     }
     return true;
@@ -69,7 +69,7 @@ static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
     if (verdict == VERDICT_DIVERGE)
         findings_merge(distinct, findings_diagnose(pair, &doubt));
     if (doubt && !triage->inconclusive++)
-        terminal_print(stderr, "%s: inconclusive: %s\n", document->place, doubt);
+        sf_terminal_print(stderr, "%s: inconclusive: %s\n", document->place, doubt);
 }
 
 static bool save_findings(Triage *triage, Pair *pair, GPtrArray *distinct, const char *directory,
@@ -79,7 +79,7 @@ static bool save_findings(Triage *triage, Pair *pair, GPtrArray *distinct, const
         json_t *saved = path ? campaign_load_json(path, error) : NULL;
         if (!saved)
             return false;
-        json_object_set_new(saved, "path", json_text(path));
+        json_object_set_new(saved, "path", sf_json_text(path));
         json_array_append_new(triage->findings, saved);
     }
     return true;
@@ -90,25 +90,25 @@ static char *fresh_directory(const Options *options, GError **error) {
         g_autoptr(GDateTime) now = g_date_time_new_now_local();
         return g_date_time_format(now, "crashes/triage-%Y%m%d-%H%M%S-%f");
     }
-    g_autoptr(GPtrArray) present = file_list(options->out, NULL);
+    g_autoptr(GPtrArray) present = sf_file_list(options->out, NULL);
     if (!present || !present->len)
         return g_strdup(options->out);
-    error_set(error, "%s: it is not empty; --out takes a new directory", options->out);
+    sf_error_set(error, "%s: it is not empty; --out takes a new directory", options->out);
     return NULL;
 }
 
 static bool diagnose_all(Triage *triage, GPtrArray *documents, GError **error) {
     if (!documents->len)
-        return error_set(error,
-                         "%s: it holds no finding to run on these sides; `fuzz` looks for some",
-                         triage->path);
+        return sf_error_set(error,
+                            "%s: it holds no finding to run on these sides; `fuzz` looks for some",
+                            triage->path);
     Sides *sides = triage->sides;
     g_autofree char *directory = fresh_directory(triage->options, error);
-    if (!directory || !cli_open_sides(triage->options, true, true, sides, error) ||
-        !cli_check_assets(sides, NULL, documents, error))
+    if (!directory || !sides_open(&triage->options->sides, true, true, sides, error) ||
+        !cli_check_port(sides, error) || !cli_check_assets(sides, NULL, documents, error))
         return false;
-    cli_print_sides(triage->options->json ? stderr : stdout, sides);
-    for (const Target *const *target = targets; *target; target++) {
+    sides_print(triage->options->json ? stderr : stdout, sides);
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autoptr(Pair) pair = NULL;
         g_autoptr(GPtrArray) distinct = findings_new();
         for (unsigned i = 0; i < documents->len; i++) {
@@ -154,12 +154,13 @@ static ExitStatus report(const Triage *triage) {
                       json_object_get(saved, "target"), "case", json_object_get(saved, "path"),
                       "input", json_object_get(saved, "case"));
         json_object_update_missing(entry, details);
-        of_emulator += signature_is_emulators(json_text_of(details, "signature"));
+        of_emulator += signature_is_emulators(sf_json_text_of(details, "signature"));
         json_array_append_new(
-            json_object_get(lists, *json_text_of(details, "known") ? "known" : "findings"), entry);
+            json_object_get(lists, *sf_json_text_of(details, "known") ? "known" : "findings"),
+            entry);
         if (!triage->options->json) {
-            finding_print(stdout, saved, json_text_of(saved, "path"), true);
-            terminal_print(stdout, "\n");
+            finding_print(stdout, saved, sf_json_text_of(saved, "path"), true);
+            sf_terminal_print(stdout, "\n");
         }
     }
     size_t fresh = json_array_size(json_object_get(lists, "findings"));
@@ -168,18 +169,18 @@ static ExitStatus report(const Triage *triage) {
     if (triage->scope.asked)
         scope_add_to_json(&triage->scope, lists);
     if (triage->options->json)
-        cli_print_json(lists);
+        sf_cli_print_json(lists);
     else
-        terminal_print(stdout,
-                       "findings: %zu new, %zu known; other cases: %u agree, %u inconclusive; %s\n",
-                       fresh, json_array_size(triage->findings) - fresh, triage->agreeing,
-                       triage->inconclusive, extent);
+        sf_terminal_print(
+            stdout, "findings: %zu new, %zu known; other cases: %u agree, %u inconclusive; %s\n",
+            fresh, json_array_size(triage->findings) - fresh, triage->agreeing,
+            triage->inconclusive, extent);
     return fresh > of_emulator                   ? EXIT_DIVERGE
            : triage->inconclusive || of_emulator ? EXIT_INCONCLUSIVE
                                                  : EXIT_AGREE;
 }
 
-ExitStatus command_triage(const Options *options) {
+static ExitStatus command_triage(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) findings = json_array();
     g_auto(Sides) sides = {0};
@@ -189,13 +190,22 @@ ExitStatus command_triage(const Options *options) {
         campaign_exists(triage.path) ? campaign_read(triage.path, &error) : NULL;
     g_autoptr(GPtrArray) documents = documents_new();
     if (error || !read_cases(&triage, documents, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     if (take_stored(&triage, documents))
         triage.inconclusive = campaign ? campaign_totals(campaign, NULL).inconclusive : 0;
     else if (!diagnose_all(&triage, documents, &error))
-        return cli_fail(error);
+        return sf_cli_fail(error);
     g_autoptr(json_t) distinct = findings_without_repeats(findings);
     triage.findings = distinct;
     ExitStatus status = report(&triage);
-    return options->html && !write_page(&triage, campaign, &error) ? cli_fail(error) : status;
+    return options->html && !write_page(&triage, campaign, &error) ? sf_cli_fail(error) : status;
 }
+
+const Command triage_command = {
+    .name = "triage",
+    .arguments = "PATH",
+    .summary = "Minimize, group and explain a campaign, a case or a fuzzer's raw input.",
+    .example = "slicefuzz triage night --html night.html",
+    .shared_options = SIDES_OPTIONS " target out html",
+    .run = command_triage,
+};

@@ -4,21 +4,26 @@
 #include "harness/run/describe.h"
 
 static bool check_modelled(const Original *original, GError **error) {
-    if (image_is_modelled(original->engine->image))
+    const Model *model = &pack->model;
+    if (!model->sha256s || image_is_modelled(original->binary->image))
         return true;
     g_autofree char *path = excuses_path(NULL);
     g_autoptr(Excuses) excuses = excuses_read(path, original, error);
-    return excuses &&
-           (excuses->is_modelled ||
-            error_set(error, "only the code of Urban Terror 4.3.2 for Linux x86-64 may record "
-                             "answers; scripts/get-images gets it"));
+    if (!excuses || excuses->is_modelled)
+        return excuses;
+    if (!model->name)
+        return sf_error_set(error, "only the image with the SHA-256 %s may record answers",
+                            model->sha256s[0]);
+    return sf_error_set(error,
+                        "only the code of %s %s for %s may record answers; scripts/%s gets it",
+                        model->name, model->release, model->platform, model->getter);
 }
 
-Original *answer_source_open(const Target *target, const Engine *engine, GError **error) {
-    g_autoptr(Subject) original = subject_open(target, engine, NULL, error);
+Original *answer_source_open(const Target *target, const Binary *binary, GError **error) {
+    g_autoptr(Subject) original = sf_subject_open(target, binary, NULL, error);
     if (original && check_modelled(original, error))
         return g_steal_pointer(&original);
-    g_prefix_error(error, "%s: %s: ", engine->image->path, target->name);
+    g_prefix_error(error, "%s: %s: ", binary->image->path, target->name);
     return NULL;
 }
 
@@ -41,17 +46,17 @@ static bool is_same_answer(const Original *original, const Document *document) {
 bool answer_record(Original *original, Document *document, GError **error) {
     g_autofree char *lack = subject_lacks(original, document->input);
     if (lack)
-        return error_set(error, "%s: %s", document->place, lack);
+        return sf_error_set(error, "%s: %s", document->place, lack);
     if (!subject_run(original, document->input)) {
         g_autofree char *outcome = describe_outcome(original->seen);
-        return error_set(error, "%s: the original gives no answer to record: %s", document->place,
-                         outcome);
+        return sf_error_set(error, "%s: the original gives no answer to record: %s",
+                            document->place, outcome);
     }
     if (document->answer && !is_same_answer(original, document))
-        return error_set(error,
-                         "%s: its answer is not the original's; `slicefuzz run` shows that one, "
-                         "which is recorded if you remove \"answer\"",
-                         document->place);
+        return sf_error_set(error,
+                            "%s: its answer is not the original's; `slicefuzz run` shows that one, "
+                            "which is recorded if you remove \"answer\"",
+                            document->place);
     document_record_answer(document, original->seen);
     return true;
 }

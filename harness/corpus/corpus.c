@@ -1,10 +1,10 @@
 #include "harness/corpus/corpus.h"
 
-#include "slicefuzz/file.h"
-#include "harness/campaign/campaign.h"
-#include "harness/schema/codec.h"
-#include "harness/explore/store.h"
 #include "harness/base/paths.h"
+#include "harness/campaign/campaign.h"
+#include "harness/explore/store.h"
+#include "harness/schema/codec.h"
+#include "slicefuzz/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,19 +28,10 @@ static bool read_queue(GPtrArray *documents, const Campaign *campaign, const Tar
 
 bool corpus_read_queues(GPtrArray *documents, const char *directory, GError **error) {
     g_autoptr(Campaign) campaign = campaign_read(directory, error);
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         if (!campaign || !read_queue(documents, campaign, *target, error))
             return false;
     return true;
-}
-
-GPtrArray *corpus_read_recorded(const Target *target, GError **error) {
-    g_autofree char *relative = g_strdup_printf(PATH_CORPUS "/%s.jsonl", target->name);
-    g_autofree char *path = paths_installed(relative);
-    g_autoptr(GPtrArray) documents = documents_new();
-    return !g_file_test(path, G_FILE_TEST_EXISTS) || documents_read(documents, path, error)
-               ? g_steal_pointer(&documents)
-               : NULL;
 }
 
 int corpus_order(const void *left, const void *right) {
@@ -61,7 +52,7 @@ static char *file_of(const Corpus *corpus, const Target *target) {
 
 // In a build tree the program's corpus is a link to the sources' one, which may be written.
 static bool is_installed(const char *directory) {
-    g_autofree char *data = paths_installed(PATH_CORPUS "/..");
+    g_autofree char *data = paths_installed("share/slicefuzz");
     g_autofree char *folder = g_canonicalize_filename(data, NULL);
     g_autofree char *real = realpath(directory, NULL);
     g_autofree char *absolute = real ? g_strdup(real) : g_canonicalize_filename(directory, NULL);
@@ -76,8 +67,8 @@ static bool read_own_file(Corpus *corpus, const Target *target, GError **error) 
     for (unsigned i = first; i < corpus->documents->len; i++) {
         const Document *document = corpus->documents->pdata[i];
         if (document->target != target)
-            return error_set(error, "%s: a case of %s belongs in %s.jsonl", document->place,
-                             document->target->name, document->target->name);
+            return sf_error_set(error, "%s: a case of %s belongs in %s.jsonl", document->place,
+                                document->target->name, document->target->name);
     }
     return true;
 }
@@ -85,15 +76,15 @@ static bool read_own_file(Corpus *corpus, const Target *target, GError **error) 
 static bool claim(Corpus *corpus, GError **error) {
     const char *directory = corpus->directory;
     if (is_installed(directory))
-        return error_set(error, "%s: it is the program's own; give --out a directory of yours",
-                         directory);
+        return sf_error_set(error, "%s: it is the program's own; give --out a directory of yours",
+                            directory);
     if (campaign_exists(directory))
-        return error_set(error, "%s: it is a campaign, not a corpus", directory);
-    if (!file_make_directory(directory, error))
+        return sf_error_set(error, "%s: it is a campaign, not a corpus", directory);
+    if (!sf_file_make_directory(directory, error))
         return false;
     corpus->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return (corpus->lock >= 0 && flock(corpus->lock, LOCK_EX) == 0) ||
-           error_set(error, "%s: %s", directory, g_strerror(errno));
+           sf_error_set(error, "%s: %s", directory, g_strerror(errno));
 }
 
 Corpus *corpus_open(const char *directory, GError **error) {
@@ -101,7 +92,7 @@ Corpus *corpus_open(const char *directory, GError **error) {
     *corpus = (Corpus){g_strdup(directory), documents_new(), -1};
     if (!claim(corpus, error))
         return NULL;
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         if (!read_own_file(corpus, *target, error))
             return NULL;
     return g_steal_pointer(&corpus);
@@ -229,7 +220,7 @@ static void name_authored(Corpus *corpus, GPtrArray *documents, bool all) {
 }
 
 void corpus_name_authored(Corpus *corpus, bool all) {
-    for (const Target *const *target = targets; *target; target++) {
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autoptr(GPtrArray) documents = corpus_take(corpus, *target);
         name_authored(corpus, documents, all);
     }
@@ -241,8 +232,8 @@ static bool share_answers(GPtrArray *documents, GError **error) {
         Document *document = documents->pdata[i];
         const Document *other = g_hash_table_lookup(answered, document->input);
         if (document->answer && other && !g_bytes_equal(document->answer, other->answer))
-            return error_set(error, "%s: its answer differs from that of the same case at %s",
-                             document->place, other->place);
+            return sf_error_set(error, "%s: its answer differs from that of the same case at %s",
+                                document->place, other->place);
         if (document->answer)
             g_hash_table_insert(answered, document->input, document);
     }
@@ -274,24 +265,24 @@ static GString *format_lines(GPtrArray *sorted) {
 
 static bool write_if_changed(const char *path, const GString *text, GError **error) {
     if (text->len > DOCUMENT_MAX_FILE_SIZE)
-        return error_set(error, "%s: it would pass the limit of %d MiB", path,
-                         DOCUMENT_MAX_FILE_SIZE >> 20);
-    g_autoptr(GBytes) old = file_read(path, DOCUMENT_MAX_FILE_SIZE, NULL);
+        return sf_error_set(error, "%s: it would pass the limit of %d MiB", path,
+                            DOCUMENT_MAX_FILE_SIZE >> 20);
+    g_autoptr(GBytes) old = sf_file_read(path, DOCUMENT_MAX_FILE_SIZE, NULL);
     g_autoptr(GBytes) new = g_bytes_new_static(text->str, text->len);
     return !text->len || (old && g_bytes_equal(old, new)) ||
-           file_replace(path, text->str, text->len, error);
+           sf_file_replace(path, text->str, text->len, error);
 }
 
 bool corpus_write(Corpus *corpus, GError **error) {
     corpus_name_authored(corpus, false);
-    for (const Target *const *target = targets; *target; target++) {
+    for (const Target *const *target = pack->targets; *target; target++) {
         GPtrArray *documents = corpus_take(corpus, *target);
         bool consistent = share_answers(documents, error);
         g_ptr_array_extend_and_steal(corpus->documents, documents);
         if (!consistent)
             return false;
     }
-    for (const Target *const *target = targets; *target; target++) {
+    for (const Target *const *target = pack->targets; *target; target++) {
         g_autoptr(GPtrArray) documents = corpus_take(corpus, *target);
         g_ptr_array_sort(documents, corpus_order);
         g_autoptr(GString) text = format_lines(documents);

@@ -1,13 +1,10 @@
 // A corpus directory: TARGET.jsonl for each target, a case a line, in a fixed order.
 #pragma once
 
+#include "harness/run/original.h"
 #include "harness/schema/document.h"
-#include "slicefuzz/original.h"
 
 QueueReader corpus_read_queues;
-
-// The installed corpus of one target.
-GPtrArray *corpus_read_recorded(const Target *target, GError **error);
 
 // Named cases by name, then the others from the smallest.
 int corpus_order(const void *left, const void *right); // of Document *

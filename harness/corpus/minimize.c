@@ -1,9 +1,9 @@
 #include "harness/corpus/minimize.h"
 
-#include "harness/schema/codec.h"
-#include "harness/schema/shrink.h"
 #include "harness/corpus/answer.h"
 #include "harness/corpus/corpus.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/shrink.h"
 
 typedef struct {
     Original *original;
@@ -95,13 +95,13 @@ static bool reduce_cases(Minimizer *minimizer, GPtrArray *documents, unsigned na
     return changed;
 }
 
-// Cases that need a map or game which was not given stay as they are, if they have their answers.
+// Cases that need an asset which was not given stay as they are, if they have their answers.
 static bool set_aside(Original *original, GPtrArray *documents, GPtrArray *aside, GError **error) {
     for (unsigned i = documents->len; i--;) {
         const Document *document = documents->pdata[i];
         g_autofree char *lack = subject_lacks(original, document->input);
         if (lack && !document->answer)
-            return error_set(error, "%s: %s", document->place, lack);
+            return sf_error_set(error, "%s: %s", document->place, lack);
         if (lack)
             g_ptr_array_add(aside, g_ptr_array_steal_index_fast(documents, i));
     }

@@ -1,7 +1,7 @@
 #include "harness/corpus/replay.h"
 
-#include "harness/schema/codec.h"
 #include "harness/run/describe.h"
+#include "harness/schema/codec.h"
 
 const char *result_name(Result result) {
     static const char *const names[] = {"agree", "known", "diverge", "inconclusive", "skipped"};
@@ -37,9 +37,16 @@ static Replayed explain_divergence(Pair *pair) {
                                                                              : difference)};
 }
 
-// The port's observation against what 4.3.2 did. An image that the user has named is the oracle,
-// though, so a port may follow it away from an answer that the reference bears out.
+// Without a reference, nothing says where another build may rightly leave the model's answers.
+static bool holds_to_answers(const Pair *pair) {
+    return pack->reference || !pack->model.sha256s || image_is_modelled(pair->sides->binary->image);
+}
+
+// The port's observation against what the model did. An image that the user has named is the
+// oracle, though, so a port may follow it away from an answer that the reference bears out.
 static Replayed check_answer(Pair *pair, const Document *document, bool sides_agree) {
+    if (!holds_to_answers(pair))
+        return (Replayed){RESULT_AGREE};
     document_load_answer(document, pair->recorded);
     Pair view = *pair;
     view.left = pair->recorded;
@@ -64,13 +71,26 @@ static void note_observation(Observed *observed, const Pair *pair, bool right) {
     g_string_append_printf(observed->text, "\n%s: %s\n", pair->names[right], outcome);
     for (const uint32_t *event = seen->words; event < seen->words + seen->used;
          event = event_next(event)) {
-        g_autofree char *text = describe_event(pair->target, event);
+        g_autofree char *text = sf_describe_event(pair->target, event);
         g_string_append_printf(observed->text, "  %s\n", text);
     }
 }
 
 static Replayed skip(const Sides *sides, const Target *target, char *reason) {
     return (Replayed){RESULT_SKIPPED, NULL, reason, sides_owe(sides, target)};
+}
+
+// With no port, the original is held to the recorded answer.
+static Replayed judge_alone(const Pair *pair, const Document *document, Verdict verdict) {
+    if (pair->left->outcome > OUTCOME_ERROR)
+        return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_outcome(pair->left)};
+    if (!document->answer)
+        return (Replayed){RESULT_SKIPPED, NULL,
+                          g_strdup("it has no answer, and there is no --port"), true, true};
+    if (verdict == VERDICT_AGREE)
+        return (Replayed){RESULT_AGREE};
+    return (Replayed){RESULT_DIVERGE, g_strconcat(pair->target->name, "/recorded-answer", NULL),
+                      describe_symptom(pair, describe_earliest(pair))};
 }
 
 Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
@@ -80,11 +100,14 @@ Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
     if (lack)
         return skip(pair->sides, pair->target, lack);
     Verdict verdict = pair_run_document(pair, document);
-    for (int side = 0; observed && side < 2; side++)
+    bool is_alone = pair->right == pair->recorded;
+    for (int side = 0; observed && side < (is_alone && !document->answer ? 1 : 2); side++)
         note_observation(observed, pair, side);
+    if (is_alone)
+        return judge_alone(pair, document, verdict);
     if (verdict == VERDICT_INCONCLUSIVE)
         return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_doubt(pair)};
-    // Two other builds may well agree with each other and not with 4.3.2.
+    // Two other builds may well agree with each other and not with the model.
     Replayed answer = document->answer && pair->original && !pair->versus
                           ? check_answer(pair, document, verdict == VERDICT_AGREE)
                           : (Replayed){RESULT_AGREE};
@@ -115,7 +138,7 @@ GArray *replay_documents(const Sides *sides, GPtrArray *documents) {
     GArray *results = g_array_new(false, true, sizeof(Replayed));
     g_array_set_clear_func(results, (GDestroyNotify)replayed_clear);
     g_array_set_size(results, documents->len);
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         replay_target(sides, *target, documents, results);
     return results;
 }

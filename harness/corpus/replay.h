@@ -19,6 +19,7 @@ typedef struct {
     char *signature; // of a divergence, known or not
     char *message;   // the difference, the cause, or the reason; NULL for agreement
     bool is_owed;    // it was skipped, and that leaves the result incomplete
+    bool is_alone;   // the original ran, with no port or answer to compare it with
 } Replayed;
 
 void replayed_clear(Replayed *replayed);

@@ -5,8 +5,8 @@
 
 static Line *line_at(const Coverage *coverage, uint64_t address) {
     unsigned index;
-    return g_array_binary_search(coverage->original->instructions, &address, code_compare_addresses,
-                                 &index)
+    return g_array_binary_search(coverage->original->instructions, &address,
+                                 sf_code_compare_addresses, &index)
                ? &coverage->lines[index]
                : NULL;
 }
@@ -23,10 +23,10 @@ static void on_instruction(void *context, uint64_t address) {
     coverage->next_line = line - coverage->lines + 1;
 }
 
-Coverage *coverage_open(const Target *target, const Engine *engine, GError **error) {
+Coverage *coverage_open(const Target *target, const Binary *binary, GError **error) {
     g_autoptr(Coverage) coverage = g_new0(Coverage, 1);
     coverage->original =
-        subject_open(target, engine, &(Tracer){on_instruction, .context = coverage}, error);
+        subject_open_traced(target, binary, &(Tracer){on_instruction, .context = coverage}, error);
     if (!coverage->original)
         return NULL;
     const GArray *instructions = coverage->original->instructions;
@@ -43,7 +43,7 @@ Coverage *coverage_open(const Target *target, const Engine *engine, GError **err
 }
 
 void coverage_close(Coverage *coverage) {
-    g_clear_pointer(&coverage->original, subject_close);
+    g_clear_pointer(&coverage->original, sf_subject_close);
     g_clear_pointer(&coverage->excuses, excuses_free);
     g_free(coverage->lines);
     g_free(coverage);
@@ -52,14 +52,14 @@ void coverage_close(Coverage *coverage) {
 // Gives `excuse` to all that no path reaches once the directions in `closed` are left out.
 static void excuse_cut_off(Coverage *coverage, GArray *closed[], const Excuse *excuse) {
     const Original *original = coverage->original;
-    g_autoptr(GArray) dead_ends = g_array_new(false, false, sizeof(uint64_t));
-    g_array_append_vals(dead_ends, &original->engine->sites[SITE_Com_Error], 1);
-    g_autoptr(GArray) open = code_reachable(
-        original->engine->image, (CodeRoots){original->entries, original->barriers, dead_ends,
-                                             closed[DIRECTION_TAKEN], closed[DIRECTION_NOT_TAKEN]});
+
+    g_autoptr(GArray) open =
+        sf_code_reachable(original->binary->image,
+                          (CodeRoots){original->entries, original->barriers, original->dead_ends,
+                                      closed[DIRECTION_TAKEN], closed[DIRECTION_NOT_TAKEN]});
     for (Line *line = coverage->lines; line < coverage->lines + coverage->line_count; line++) {
         if (line->instruction.excuse ||
-            g_array_binary_search(open, &line->address, code_compare_addresses, NULL))
+            g_array_binary_search(open, &line->address, sf_code_compare_addresses, NULL))
             continue;
         line->instruction.excuse = excuse;
         for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)

@@ -23,12 +23,12 @@ typedef struct {
     Excuses *excuses;
     Line *lines; // one for each of original->instructions
     unsigned line_count, cases;
-    unsigned skipped; // cases that need a map or game which was not given
+    unsigned skipped; // cases that need an asset which was not given
     unsigned next_line;
 } Coverage;
 
 // The error says why the target does not apply to the image.
-Coverage *coverage_open(const Target *target, const Engine *engine, GError **error);
+Coverage *coverage_open(const Target *target, const Binary *binary, GError **error);
 void coverage_close(Coverage *coverage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coverage, coverage_close)
 

@@ -1,6 +1,6 @@
 // Coverage as JSON.
-#include "slicefuzz/code.h"
 #include "harness/evidence/coverage.h"
+#include "slicefuzz/code.h"
 
 typedef enum { STATE_REACHED, STATE_EXCUSED, STATE_MISSED, STATE_COUNT } State;
 
@@ -11,14 +11,14 @@ static State state_of(Reach reach) {
 }
 
 static const Image *image_of(const Coverage *coverage) {
-    return coverage->original->engine->image;
+    return coverage->original->binary->image;
 }
 
 json_t *instruction_to_json(const Image *image, uint64_t address) {
     Instruction instruction;
     g_autofree char *text =
-        code_decode(image, address, &instruction) ? code_format(image, &instruction) : NULL;
-    g_autofree char *symbol = code_symbolize(image, address);
+        sf_code_decode(image, address, &instruction) ? sf_code_format(image, &instruction) : NULL;
+    g_autofree char *symbol = sf_code_symbolize(image, address);
     return json_pack("{so ss ss}", "address",
                      json_sprintf("0x%" G_GINT64_MODIFIER "x", address - image->bias), "symbol",
                      symbol, "text", text ? text : "(bad)");
@@ -46,7 +46,7 @@ static void list_direction(const Coverage *coverage, const Line *line, Direction
     if (reach.excuse)
         json_object_set_new(entry, "reason", json_string(reach.excuse->reason));
     if (is_wrong)
-        json_object_set_new(entry, "source", json_text(reach.excuse->source));
+        json_object_set_new(entry, "source", sf_json_text(reach.excuse->source));
     json_array_append_new(is_wrong ? wrong : not_reached, entry);
 }
 
@@ -61,7 +61,7 @@ json_t *coverage_to_json(const Coverage *coverage) {
             list_direction(coverage, line, direction, not_reached, wrong);
         }
     }
-    g_autofree char *hash = code_hash(image_of(coverage), coverage->original->instructions);
+    g_autofree char *hash = sf_code_hash(image_of(coverage), coverage->original->instructions);
     return json_pack("{ss ss si si so so so so}", "target", coverage->original->target->name,
                      "code", hash, "cases", coverage->cases, "skipped_cases", coverage->skipped,
                      "instructions", tally_to_json(instructions), "directions",
@@ -80,9 +80,9 @@ json_t *coverage_listing(const Coverage *coverage) {
     const Symbol *current = NULL;
     for (const Line *line = coverage->lines; line < coverage->lines + coverage->line_count;
          line++) {
-        const Symbol *function = image_function_at(image, line->address);
+        const Symbol *function = sf_image_function_at(image, line->address);
         if (!lines || function != current) {
-            g_autofree char *name = code_symbolize(image, function ? function->address : 0);
+            g_autofree char *name = sf_code_symbolize(image, function ? function->address : 0);
             lines = json_array();
             json_array_append_new(functions, json_pack("{ssso}", "function", name, "lines", lines));
             current = function;

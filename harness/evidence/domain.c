@@ -139,18 +139,19 @@ static bool set_axis(Axis *axis, int part, FloatMode floats, const char *text, G
         if (!(part == LENGTHS ? domain_parse_lengths(axis, *item, error)
                               : domain_parse_values(axis, floats, *item, error)))
             return false;
-    return !has_repeats(axis, part) || error_set(error, "a value is there twice");
+    return !has_repeats(axis, part) || sf_error_set(error, "a value is there twice");
 }
 
 bool domain_vary(Domain *domain, const char *term, GError **error) {
     g_auto(GStrv) halves = g_strsplit(term, "=", 2);
     int part;
     if (g_strv_length(halves) != 2)
-        return error_set(error, "\"%s\" is not of the form FIELD=VALUES", term);
+        return sf_error_set(error, "\"%s\" is not of the form FIELD=VALUES", term);
     Axis *axis = find_axis(domain->root.members, halves[0], &part);
     if (!axis)
-        return error_set(error, "%s has no field \"%s\" to vary; a sweep prints those that it has",
-                         domain->target->name, halves[0]);
+        return sf_error_set(error,
+                            "%s has no field \"%s\" to vary; a sweep prints those that it has",
+                            domain->target->name, halves[0]);
     if (!set_axis(axis, part, domain->floats, halves[1], error)) {
         g_prefix_error(error, "%s: ", halves[0]);
         return false;
@@ -200,7 +201,7 @@ static void write_members(const Axis *axis, uint64_t number, void *record, uint3
                 write_text((AnyText *)value, axis->texts->pdata[digit]);
             else
                 *(uint32_t *)value = axis->words->len ? g_array_index(axis->words, uint32_t, digit)
-                                                      : field_fit(field, FLOATS_ALL, index);
+                                                      : sf_field_fit(field, FLOATS_ALL, index);
         }
     }
 }
@@ -217,7 +218,7 @@ static void describe_members(json_t *object, const Axis *members) {
             int usual = part == LENGTHS ? (int)field->least : field_default(field);
             if (key)
                 json_object_set_new(object, key,
-                                    axis->stated[part] ? json_text(axis->stated[part])
+                                    axis->stated[part] ? sf_json_text(axis->stated[part])
                                     : part == VALUES && field->type == FIELD_TEXT
                                         ? json_string("")
                                         : json_sprintf("%d", usual));

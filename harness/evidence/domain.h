@@ -2,7 +2,7 @@
 // list a few lengths. docs/evidence.md describes the terms that choose them.
 #pragma once
 
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
 
 #include <jansson.h>
 
@@ -32,7 +32,7 @@ Domain *domain_new(const Target *target, FloatMode floats);
 void domain_free(Domain *domain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_free)
 
-// Applies one term, as "leafs=0..4" or "leafs.area=-1,0".
+// Applies one term, as "items=0..4" or "items.kind=-1,0".
 bool domain_vary(Domain *domain, const char *term, GError **error);
 
 // Writes case `index`, which is below root.size. The target's constrain() has not seen it.

@@ -1,6 +1,6 @@
 // The values of a domain's terms.
-#include "harness/schema/codec.h"
 #include "harness/evidence/domain.h"
+#include "harness/schema/codec.h"
 
 enum { MAX_VALUES = 1 << 20 };
 
@@ -16,9 +16,10 @@ static bool parse_range(GArray *words, const char *text, GError **error) {
     int64_t first, last;
     if (!ends[0] || !parse_integer(ends[0], &first) ||
         !parse_integer(ends[1] ? ends[1] : ends[0], &last) || last < first)
-        return error_set(error, "\"%s\" is neither a 32-bit integer nor a range like 0..9", text);
+        return sf_error_set(error, "\"%s\" is neither a 32-bit integer nor a range like 0..9",
+                            text);
     if (words->len + (last - first) >= MAX_VALUES)
-        return error_set(error, "a field takes at most %d values", MAX_VALUES);
+        return sf_error_set(error, "a field takes at most %d values", MAX_VALUES);
     for (; first <= last; first++)
         g_array_append_vals(words, &(uint32_t){first}, 1);
     return true;
@@ -33,7 +34,7 @@ static bool parse_number(const Field *field, GArray *words, const char *text, GE
     char *end;
     float real = (float)g_ascii_strtod(text, &end);
     g_array_append_vals(words, &real, 1);
-    return (*text && !*end) || error_set(error, "\"%s\" is not a float", text);
+    return (*text && !*end) || sf_error_set(error, "\"%s\" is not a float", text);
 }
 
 // "abc", or "a*255" for a repeat.
@@ -43,7 +44,7 @@ static bool parse_text(Axis *axis, const char *text, GError **error) {
     bool repeats = star && g_ascii_string_to_unsigned(star + 1, 10, 0, UINT32_MAX, &times, NULL);
     size_t length = repeats ? (size_t)(star - text) : strlen(text);
     if (length * times > axis->field->longest)
-        return error_set(error, "it holds at most %u characters", axis->field->longest);
+        return sf_error_set(error, "it holds at most %u characters", axis->field->longest);
     char *whole = g_malloc0(length * times + 1);
     for (size_t i = 0; i < length * times; i++)
         whole[i] = text[i % length];
@@ -60,10 +61,10 @@ bool domain_parse_values(Axis *axis, FloatMode floats, const char *text, GError 
         return false;
     for (unsigned i = first; i < axis->words->len; i++) {
         uint32_t word = g_array_index(axis->words, uint32_t, i);
-        if (field_fit(field, floats, word) != word)
+        if (sf_field_fit(field, floats, word) != word)
             return field->type == FIELD_FLOAT
-                       ? error_set(error, "--floats leaves out %s", text)
-                       : error_set(error, "it takes %d to %d", field->min, field->max);
+                       ? sf_error_set(error, "--floats leaves out %s", text)
+                       : sf_error_set(error, "it takes %d to %d", field->min, field->max);
     }
     return true;
 }
@@ -76,6 +77,6 @@ bool domain_parse_lengths(Axis *axis, const char *text, GError **error) {
     for (unsigned i = first; i < axis->lengths->len; i++)
         if (g_array_index(axis->lengths, uint32_t, i) - field->least >
             field->capacity - field->least)
-            return error_set(error, "it has %u to %u items", field->least, field->capacity);
+            return sf_error_set(error, "it has %u to %u items", field->least, field->capacity);
     return true;
 }

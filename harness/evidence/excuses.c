@@ -1,9 +1,9 @@
 #include "harness/evidence/excuses.h"
 
+#include "harness/base/paths.h"
+#include "harness/evidence/mutant.h"
 #include "slicefuzz/code.h"
 #include "slicefuzz/file.h"
-#include "harness/evidence/mutant.h"
-#include "harness/base/paths.h"
 
 enum { MAX_FILE_SIZE = 4 << 20, COLUMNS = 3 };
 
@@ -19,10 +19,15 @@ const char *direction_name(Direction direction) {
 }
 
 char *excuses_path(const char *corpus) {
-    g_autofree char *own = corpus ? g_build_filename(corpus, EXCUSES_FILE, NULL) : NULL;
-    return own && g_file_test(own, G_FILE_TEST_EXISTS)
-               ? g_steal_pointer(&own)
-               : paths_installed(PATH_CORPUS "/" EXCUSES_FILE);
+    g_autofree char *recorded = paths_installed(pack->corpus);
+    const char *directories[] = {corpus, recorded};
+    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
+        g_autofree char *path =
+            directories[i] ? g_build_filename(directories[i], EXCUSES_FILE, NULL) : NULL;
+        if (path && g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
 }
 
 static const char *known_subject(const char *word) {
@@ -59,8 +64,8 @@ static bool read_places(Reader *reader, Excuse excuse, const char *text, GError 
         if (parsed && g_str_has_prefix(at, ".."))
             parsed = parse_offset(at + 2, &at, &last);
         if (!parsed || *at || last < first)
-            return error_set(error, "\"%s\" is not a place like Function+0x10..0x20", *place);
-        const Symbol *symbol = image_symbol(reader->original->engine->image, function);
+            return sf_error_set(error, "\"%s\" is not a place like Function+0x10..0x20", *place);
+        const Symbol *symbol = sf_image_symbol(reader->original->binary->image, function);
         if (!symbol || !reader->applies)
             continue;
         excuse.first = symbol->address + first;
@@ -72,13 +77,15 @@ static bool read_places(Reader *reader, Excuse excuse, const char *text, GError 
 
 static bool read_excuse(Reader *reader, char **columns, const char *source, GError **error) {
     if (!reader->has_section)
-        return error_set(error, "expected a \"modelled\" or \"code\" line before the first excuse");
+        return sf_error_set(error,
+                            "expected a \"modelled\" or \"code\" line before the first excuse");
     Excuse excuse = {.reason = g_string_chunk_insert(reader->excuses->texts, columns[2]),
                      .source = g_string_chunk_insert(reader->excuses->texts, source)};
     g_auto(GStrv) subjects = g_strsplit(columns[0], " ", 0);
     for (char **subject = subjects; *subject; subject++) {
         if (**subject && !(excuse.what = known_subject(*subject)))
-            return error_set(error, "\"%s\" is neither a direction nor a kind of mutant", *subject);
+            return sf_error_set(error, "\"%s\" is neither a direction nor a kind of mutant",
+                                *subject);
         if (**subject && !read_places(reader, excuse, columns[1], error))
             return false;
     }
@@ -104,10 +111,10 @@ static bool read_line(Reader *reader, const char *line, const char *source, GErr
             count == 2 && g_ascii_strcasecmp(columns[0], "format") == 0 &&
             g_ascii_string_to_unsigned(columns[1], 10, EXCUSES_FORMAT, EXCUSES_FORMAT, NULL, NULL);
         return reader->has_format ||
-               error_set(error, "expected \"format\", a tab and %d", EXCUSES_FORMAT);
+               sf_error_set(error, "expected \"format\", a tab and %d", EXCUSES_FORMAT);
     }
     if (count != COLUMNS)
-        return error_set(error, "expected %d columns, with tabs between them", COLUMNS);
+        return sf_error_set(error, "expected %d columns, with tabs between them", COLUMNS);
     bool is_modelled = g_ascii_strcasecmp(columns[0], "modelled") == 0;
     return is_modelled || g_ascii_strcasecmp(columns[0], "code") == 0
                ? read_section(reader, columns, is_modelled, error)
@@ -118,7 +125,7 @@ static bool read_lines(Reader *reader, const char *path, GBytes *file, GError **
     size_t size;
     const char *bytes = g_bytes_get_data(file, &size);
     if (!size || !g_utf8_validate_len(bytes, size, NULL))
-        return error_set(error, "%s: %s", path, size ? "not text in UTF-8" : "it is empty");
+        return sf_error_set(error, "%s: %s", path, size ? "not text in UTF-8" : "it is empty");
     const char mark[] = "\xef\xbb\xbf";
     g_auto(GStrv) lines =
         g_strsplit(g_str_has_prefix(bytes, mark) ? bytes + strlen(mark) : bytes, "\n", 0);
@@ -134,13 +141,13 @@ static bool read_lines(Reader *reader, const char *path, GBytes *file, GError **
 }
 
 Excuses *excuses_read(const char *path, const Original *original, GError **error) {
-    g_autoptr(GBytes) file = file_read(path, MAX_FILE_SIZE, error);
-    if (!file)
+    g_autoptr(GBytes) file = path ? sf_file_read(path, MAX_FILE_SIZE, error) : NULL;
+    if (path && !file)
         return NULL;
     g_autoptr(Excuses) excuses = g_new(Excuses, 1);
     *excuses = (Excuses){g_array_new(false, false, sizeof(Excuse)), false, g_string_chunk_new(256)};
-    g_autofree char *hash = code_hash(original->engine->image, original->instructions);
-    return read_lines(&(Reader){excuses, original, hash}, path, file, error)
+    g_autofree char *hash = sf_code_hash(original->binary->image, original->instructions);
+    return !file || read_lines(&(Reader){excuses, original, hash}, path, file, error)
                ? g_steal_pointer(&excuses)
                : NULL;
 }

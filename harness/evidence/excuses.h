@@ -2,7 +2,7 @@
 // for one target on one code hash. docs/evidence.md describes the file.
 #pragma once
 
-#include "slicefuzz/original.h"
+#include "harness/run/original.h"
 
 #define EXCUSES_FILE "excuses.tsv"
 
@@ -26,7 +26,7 @@ typedef struct {
     GStringChunk *texts;
 } Excuses;
 
-// The file in `corpus`, if that is given and has one; or else the one that comes with the program.
+// The file in `corpus`, if that is given and has one; or else the pack's, or NULL.
 char *excuses_path(const char *corpus);
 
 // Checks the whole file, and keeps what it says of this original's target and code.

@@ -14,7 +14,7 @@ typedef struct {
 static Places place_of(ZydisRegister name) {
     if (name >= ZYDIS_REGISTER_XMM0 && name <= ZYDIS_REGISTER_XMM15)
         return 1ULL << (48 + name - ZYDIS_REGISTER_XMM0);
-    int number = code_register_number(name);
+    int number = sf_code_register_number(name);
     return number < 0 ? 0 : 1ULL << (32 + number);
 }
 
@@ -61,9 +61,9 @@ static bool is_read_from(const Image *image, const GArray *instructions, uint64_
         Step step;
         if (!g_hash_table_add(seen, GSIZE_TO_POINTER(address)))
             continue;
-        if (!g_array_binary_search((GArray *)instructions, &address, code_compare_addresses,
+        if (!g_array_binary_search((GArray *)instructions, &address, sf_code_compare_addresses,
                                    NULL) ||
-            !code_decode(image, address, &instruction) || !code_step(image, address, &step))
+            !sf_code_decode(image, address, &instruction) || !sf_code_step(image, address, &step))
             return true;
         Effects effects = effects_of(&instruction);
         // Flags carry nothing into or out of a function. Any register might.
@@ -82,7 +82,7 @@ static bool is_read_from(const Image *image, const GArray *instructions, uint64_
 
 bool liveness_is_dead(const Image *image, const GArray *instructions, const Mutant *mutant) {
     Instruction before, after = mutant_decode(image, mutant);
-    code_decode(image, mutant->address, &before);
+    sf_code_decode(image, mutant->address, &before);
     Effects one = effects_of(&before), other = effects_of(&after);
     if (one.does_more || other.does_more)
         return false;

@@ -24,8 +24,8 @@ static json_t *join_group(json_t *groups, json_t *image) {
     json_t *statuses = json_object(), *result;
     const char *target;
     json_object_foreach (json_object_get(image, "targets"), target, result) {
-        g_string_append_printf(key, "%s %s,", json_text_of(result, "status"),
-                               json_text_of(result, "behaviour"));
+        g_string_append_printf(key, "%s %s,", sf_json_text_of(result, "status"),
+                               sf_json_text_of(result, "behaviour"));
         json_object_set(statuses, target, json_object_get(result, "status"));
     }
     json_t *group = member_or_new(groups, key->str,
@@ -57,15 +57,15 @@ static void note_differences(json_t *differences, json_t *group, json_t *image) 
     json_object_foreach (json_object_get(image, "targets"), target, result) {
         size_t index;
         json_array_foreach (json_object_get(result, "findings"), index, finding) {
-            const char *known = json_text_of(finding, "known");
-            note_difference(differences, group, json_text_of(finding, "signature"),
+            const char *known = sf_json_text_of(finding, "known");
+            note_difference(differences, group, sf_json_text_of(finding, "signature"),
                             *known ? "known" : "diverge",
-                            *known ? known : json_text_of(finding, "summary"));
+                            *known ? known : sf_json_text_of(finding, "summary"));
         }
         if (json_object_get(result, "reason"))
             note_difference(differences, group, target,
                             json_object_get(result, "cases") ? "inconclusive" : "n/a",
-                            json_text_of(result, "reason"));
+                            sf_json_text_of(result, "reason"));
     }
 }
 

@@ -13,7 +13,7 @@ const char *mutant_kind_name(MutantKind kind) {
 }
 
 static bool decode(const Image *image, const Mutant *mutant, Instruction *instruction) {
-    return code_decode_bytes(image, mutant->address, mutant->bytes, mutant->size, instruction);
+    return sf_code_decode_bytes(image, mutant->address, mutant->bytes, mutant->size, instruction);
 }
 
 Instruction mutant_decode(const Image *image, const Mutant *mutant) {
@@ -170,7 +170,7 @@ static bool change(const Instruction *instruction, Mutant *mutant) {
 bool mutant_make(const Image *image, const Instruction *instruction, MutantKind kind,
                  Mutant *mutant) {
     size_t available;
-    const uint8_t *bytes = image_bytes(image, instruction->address, &available);
+    const uint8_t *bytes = sf_image_bytes(image, instruction->address, &available);
     *mutant = (Mutant){kind, instruction->address, .size = instruction->decoded.length};
     memcpy(mutant->bytes, bytes, mutant->size);
     Instruction changed;

@@ -1,9 +1,9 @@
 #include "harness/evidence/mutation.h"
 
-#include "harness/schema/codec.h"
+#include "harness/base/parallel.h"
 #include "harness/evidence/liveness.h"
 #include "harness/evidence/trial.h"
-#include "harness/base/parallel.h"
+#include "harness/schema/codec.h"
 
 // By default each survivor gets this long, unless all of a target's would take longer than that.
 static const double SECONDS_EACH = 0.25, SECONDS_IN_ALL = 15;
@@ -55,11 +55,11 @@ static void add_case(Run *run, GBytes *input) {
 
 static void list_mutants(Run *run) {
     const Coverage *coverage = run->mutation->coverage;
-    const Image *image = run->original->engine->image;
+    const Image *image = run->original->binary->image;
     for (unsigned i = 0; i < coverage->line_count; i++) {
         g_ptr_array_add(run->reaching, g_ptr_array_new());
         Instruction instruction;
-        if (!code_decode(image, coverage->lines[i].address, &instruction))
+        if (!sf_code_decode(image, coverage->lines[i].address, &instruction))
             continue;
         Entry entry = {.line = i};
         for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
@@ -72,7 +72,7 @@ static void list_mutants(Run *run) {
 }
 
 static Trial trial_of(const Run *run, const Entry *entry) {
-    return (Trial){run->original->target, run->original->engine, &entry->mutant,
+    return (Trial){run->original->target, run->original->binary, &entry->mutant,
                    run->reaching->pdata[entry->line]};
 }
 
@@ -104,9 +104,9 @@ static json_t *fuzz_task(size_t index, void *context) {
 // Were the answers to vary by themselves, every mutant would seem to be killed.
 static bool check_control(const Run *run, GError **error) {
     const Original *original = run->original;
-    return !trial_replay(&(Trial){original->target, original->engine, NULL, run->cases}, 0) ||
-           error_set(error, "%s: %s gives two answers to one case, so it has no score",
-                     original->engine->image->path, original->target->name);
+    return !trial_replay(&(Trial){original->target, original->binary, NULL, run->cases}, 0) ||
+           sf_error_set(error, "%s: %s gives two answers to one case, so it has no score",
+                        original->binary->image->path, original->target->name);
 }
 
 static Fate fate_of(const json_t *result, Fate killed) {
@@ -132,7 +132,7 @@ static bool is_worth_fuzzing(const Run *run, Entry *entry) {
     Reach reach = run->mutation->coverage->lines[entry->line].instruction;
     entry->is_cut_off = !reach.reached && reach.excuse;
     entry->is_proved =
-        liveness_is_dead(run->original->engine->image, run->original->instructions, &entry->mutant);
+        liveness_is_dead(run->original->binary->image, run->original->instructions, &entry->mutant);
     return !entry->is_cut_off && !entry->is_proved;
 }
 
@@ -150,7 +150,8 @@ static void keep_killer(Run *run, const Entry *entry, const char *encoded) {
     g_autoptr(GBytes) input = g_bytes_new_take(bytes, size);
     add_case(run, input);
     Document *killer = document_new(run->original->target, run->original->input);
-    g_autofree char *symbol = code_symbolize(run->original->engine->image, entry->mutant.address);
+    g_autofree char *symbol =
+        sf_code_symbolize(run->original->binary->image, entry->mutant.address);
     killer->name = g_strdup_printf("mutant/%s/%s", symbol, mutant_kind_name(entry->mutant.kind));
     killer->place = g_strdup(killer->name);
     g_ptr_array_add(run->mutation->killers, killer);
@@ -194,17 +195,17 @@ static void fuzz_survivors(Run *run) {
 static void list_entry(json_t *list, const Image *image, const Entry *entry, const char *reason,
                        const char *source) {
     Instruction changed = mutant_decode(image, &entry->mutant);
-    g_autofree char *text = code_format(image, &changed);
+    g_autofree char *text = sf_code_format(image, &changed);
     json_t *object = instruction_to_json(image, entry->mutant.address);
     json_object_update_new(
         object, json_pack("{ss ss ss* so*}", "what", mutant_kind_name(entry->mutant.kind), "mutant",
-                          text, "reason", reason, "source", source ? json_text(source) : NULL));
+                          text, "reason", reason, "source", source ? sf_json_text(source) : NULL));
     json_array_append_new(list, object);
 }
 
 static json_t *report(const Run *run, unsigned cases) {
     const Coverage *coverage = run->mutation->coverage;
-    const Image *image = run->original->engine->image;
+    const Image *image = run->original->binary->image;
     g_autoptr(json_t) reach = coverage_to_json(coverage);
     json_t *wrong = json_object_get(reach, "wrong_excuses");
     json_t *fuzzed = json_array(), *survivors = json_array(), *equivalent = json_array();

@@ -1,9 +1,9 @@
 #include "harness/evidence/survey.h"
 
-#include "harness/schema/codec.h"
-#include "harness/schema/mutate.h"
 #include "harness/finding/finding.h"
 #include "harness/run/describe.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
 
 enum {
     EFFORT_OF_A_CASE = 64, // beside its words
@@ -89,8 +89,8 @@ static json_t *describe_trial(const Trial *trial) {
         const Finding *finding = trial->findings->pdata[i];
         status = finding->known ? status : "diverge";
         json_array_append_new(findings, json_pack("{ss so ss* so}", "signature", finding->signature,
-                                                  "summary", json_text(finding->summary), "known",
-                                                  finding->known, "document",
+                                                  "summary", sf_json_text(finding->summary),
+                                                  "known", finding->known, "document",
                                                   document_to_json(finding->document, true)));
     }
     return json_pack("{ss sI ss ss so ss*}", "status", status, "cases", (json_int_t)trial->cases,
@@ -103,7 +103,7 @@ static json_t *survey_target(const Survey *survey, const Sides *sides, const Tar
     g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = pair_open(target, sides, &error);
     if (!pair)
-        return json_pack("{ss so}", "status", "n/a", "reason", json_text(error->message));
+        return json_pack("{ss so}", "status", "n/a", "reason", sf_json_text(error->message));
     g_autoptr(GChecksum) behaviour = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GPtrArray) findings = findings_new();
     Trial trial = {pair, behaviour, findings};

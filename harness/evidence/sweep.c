@@ -1,10 +1,10 @@
 #include "harness/evidence/sweep.h"
 
-#include "slicefuzz/file.h"
-#include "harness/campaign/campaign.h"
 #include "harness/base/parallel.h"
+#include "harness/campaign/campaign.h"
 #include "harness/finding/death.h"
 #include "harness/run/describe.h"
+#include "slicefuzz/file.h"
 
 enum { CASES_PER_PART = 50000, MAX_PARTS = 10000 };
 
@@ -35,7 +35,7 @@ static bool save_findings(Part *part, const GPtrArray *findings, const char *dou
                           GError **error) {
     if (doubt) {
         part->counts[VERDICT_INCONCLUSIVE]++;
-        json_object_set_new(part->result, "doubt", json_text(doubt));
+        json_object_set_new(part->result, "doubt", sf_json_text(doubt));
     }
     for (unsigned i = 0; i < findings->len; i++) {
         g_autofree char *path = finding_save(findings->pdata[i], part->pair,
@@ -76,7 +76,7 @@ static bool run_cases(Part *part, const Domain *domain, uint64_t first, uint64_t
         Verdict verdict = pair_run(pair);
         if (!counts[verdict]++ && verdict == VERDICT_INCONCLUSIVE) {
             g_autofree char *doubt = describe_doubt(pair);
-            json_object_set_new(part->result, "doubt", json_text(doubt));
+            json_object_set_new(part->result, "doubt", sf_json_text(doubt));
         }
         if (verdict == VERDICT_DIVERGE && !note_divergence(part, error))
             return false;
@@ -100,13 +100,13 @@ static json_t *run_part_here(size_t unused, void *context) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = part->pair = pair_open(domain->target, plan->sweep->sides, &error);
     if (pair && (!part->history->count || explain_death(part, &error))) {
-        if (pair->reference)
+        if (pair->history)
             pair->port->history = part->history;
         run_cases(part, domain, domain->root.size * part->index / plan->parts,
                   domain->root.size * (part->index + 1) / plan->parts, &error);
     }
     if (error)
-        json_object_set_new(part->result, "error", json_text(error->message));
+        json_object_set_new(part->result, "error", sf_json_text(error->message));
     return part->result;
 }
 
@@ -117,14 +117,14 @@ static json_t *run_part(size_t index, void *context) {
                  .result = json_pack("{s{}}", "findings")};
     json_t *result = json_array_get(parallel_run((Tasks){1, 1, run_part_here, &part}), 0);
     Port *port = plan->sweep->sides->port;
-    if (!json_is_null(result) || port->isolated)
+    if (!json_is_null(result) || !port || port->isolated)
         return result;
     port->isolated = true;
     return run_part_here(0, &part);
 }
 
 static json_t *run_parts(const Sweep *sweep) {
-    g_autoptr(GPtrArray) present = file_list(sweep->findings, NULL);
+    g_autoptr(GPtrArray) present = sf_file_list(sweep->findings, NULL);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; present && i < present->len; i++)
         g_hash_table_add(taken, present->pdata[i]);
@@ -137,9 +137,10 @@ static json_t *run_parts(const Sweep *sweep) {
 
 static bool add_part(json_t *report, json_t *findings, json_t *part, GError **error) {
     if (json_is_null(part))
-        return error_set(error, "%s: a process of the sweep died", json_text_of(report, "target"));
+        return sf_error_set(error, "%s: a process of the sweep died",
+                            sf_json_text_of(report, "target"));
     if (json_object_get(part, "error"))
-        return error_set(error, "%s", json_text_of(part, "error"));
+        return sf_error_set(error, "%s", sf_json_text_of(part, "error"));
     for (int i = 0; i < COUNTS; i++)
         json_object_set_new(
             report, count_names[i],
@@ -156,13 +157,13 @@ static bool add_finding(json_t *report, const char *directory, const char *name,
     g_autofree char *path = g_build_filename(directory, name, NULL);
     g_autoptr(json_t) saved = campaign_load_json(path, error);
     json_t *details = json_object_get(saved, "finding");
-    const char *signature = json_text_of(details, "signature");
+    const char *signature = sf_json_text_of(details, "signature");
     json_array_append_new(json_object_get(report, "findings"),
                           json_pack("{sO ss sO sO sb so}", "target",
                                     json_object_get(report, "target"), "signature", signature,
                                     "summary", json_object_get(details, "summary"), "known",
                                     json_object_get(details, "known"), "emulator",
-                                    signature_is_emulators(signature), "case", json_text(path)));
+                                    signature_is_emulators(signature), "case", sf_json_text(path)));
     return saved != NULL;
 }
 

@@ -1,9 +1,9 @@
 #include "harness/evidence/trial.h"
 
+#include "harness/run/compare.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
 #include "harness/schema/shrink.h"
-#include "harness/run/compare.h"
 
 // Even on a busy machine, each mutant gets this many cases.
 enum { LEAST_CASES = 256 };
@@ -18,7 +18,7 @@ typedef struct {
 static Original *open_mutant(const Trial *trial, void *input) {
     g_autoptr(GError) error = NULL;
     Original *original =
-        original_open(trial->target, trial->engine, CPU_UNICORN, input, NULL, &error);
+        original_open(trial->target, trial->binary, CPU_UNICORN, input, NULL, &error);
     if (!original)
         g_error("%s no longer opens: %s", trial->target->name, error->message);
     const Mutant *mutant = trial->mutant;
@@ -30,7 +30,7 @@ static Original *open_mutant(const Trial *trial, void *input) {
 // A mutant may read what the original never does, so nothing is left from the case before.
 static bool differs(const Comparator *comparator, const Observation *answer, Original *changed) {
     machine_reset(changed->machine);
-    original_run(changed);
+    sf_original_run(changed);
     return compare_verdict(comparator, answer, changed->seen) == VERDICT_DIVERGE;
 }
 
@@ -90,13 +90,13 @@ static void next_case(const Trial *trial, Mutator *mutator, void *input, bool st
 GBytes *trial_fuzz(const Trial *trial, double seconds, uint64_t seed) {
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     void *input = pages_allocate(trial->target->case_size);
-    g_autoptr(Subject) plain = open_mutant(&(Trial){trial->target, trial->engine}, input);
+    g_autoptr(Subject) plain = open_mutant(&(Trial){trial->target, trial->binary}, input);
     Duel duel = {trial, plain, open_mutant(trial, input)};
     comparator_init(&duel.comparator, trial->target);
     g_autoptr(GArray) constants = g_array_new(false, false, sizeof(uint32_t));
-    code_constants(trial->engine->image, plain->instructions, constants);
+    sf_code_constants(trial->binary->image, plain->instructions, constants);
     Mutator mutator = {trial->target,  FLOATS_ALL,           {seed}, (uint32_t *)constants->data,
-                       constants->len, trial->engine->assets};
+                       constants->len, trial->binary->assets};
     GBytes *killer = NULL;
     for (unsigned i = 0; !killer && (i < LEAST_CASES || i % CASES_BETWEEN_CLOCKS ||
                                      g_get_monotonic_time() < deadline);

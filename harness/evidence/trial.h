@@ -6,7 +6,7 @@
 
 typedef struct {
     const Target *target;
-    const Engine *engine;
+    const Binary *binary;
     const Mutant *mutant; // NULL leaves the code as it is
     GPtrArray *cases;     // of Document, with the answers of the unchanged code
 } Trial;

@@ -1,8 +1,5 @@
 #include "harness/explore/body.h"
 
-#include "bench/baseline.h"
-#include "harness/cli/options.h"
-#include "harness/corpus/corpus.h"
 #include "harness/explore/divergences.h"
 #include "harness/explore/store.h"
 
@@ -31,44 +28,37 @@ static void share_constants(const Pair *pair, Status *status) {
         status->constants[i] = g_array_index(constants, uint32_t, i);
 }
 
-static char *text_or_null(char *text) {
-    return *text ? text : NULL;
-}
-
-static bool open_sides(Worker *worker, GError **error) {
+static bool open_sides(Worker *worker, void (*adapt_original)(Original *), GError **error) {
     Orders *orders = &worker->status->orders;
     const Target *target = status_target(worker->status);
-    Options options = {.image = orders->image,
-                       .versus = text_or_null(orders->versus),
-                       .port = text_or_null(orders->port),
-                       .map = text_or_null(orders->map),
-                       .qvm = text_or_null(orders->qvm),
-                       .cpu = orders->cpu,
-                       .floats = orders->floats};
-    if (!cli_open_sides(&options, true, orders->isolate_port, &worker->sides, error))
+    SidesChoice choice = status_choice(worker->status);
+    if (!sides_open(&choice, true, orders->isolate_port, &worker->sides, error))
         return false;
     if (!status_fits_sides(worker->status, &worker->sides))
-        return error_set(error,
-                         "the image, port, map or QVM has changed since the campaign started");
+        return sf_error_set(
+            error, "the image, port or a data file has changed since the campaign started");
     worker->sides.is_stand_in = orders->is_stand_in;
+    worker->sides.adapt_original = adapt_original;
     // The supervisor then runs the case again with the port isolated, which also keeps its message.
-    worker->sides.port->ends_process = options.port != NULL;
-    worker->sides.port->survivable = *worker->status->crash ? worker->status->crash : NULL;
+    if (choice.port) {
+        worker->sides.port->ends_process = true;
+        worker->sides.port->survivable = *worker->status->crash ? worker->status->crash : NULL;
+    }
     Pair *pair = worker->pair = pair_open(target, &worker->sides, error);
-    if (pair && pair->reference)
+    if (pair && pair->history)
         pair->port->history = &worker->status->history;
     // If Unicorn cannot run the target, only the port's edges guide the fuzzer.
     if (pair && orders->cpu == CPU_NATIVE)
         worker->learner =
-            original_open(target, worker->sides.engine, CPU_UNICORN, pair->input, NULL, NULL);
+            original_open(target, worker->sides.binary, CPU_UNICORN, pair->input, NULL, NULL);
     return pair;
 }
 
-Body *body_open(Status *status) {
+Body *body_open(Status *status, void (*adapt_original)(Original *original)) {
     Worker *worker = g_new0(Worker, 1);
     worker->status = status;
     g_autoptr(GError) error = NULL;
-    if (!open_sides(worker, &error))
+    if (!open_sides(worker, adapt_original, &error))
         status_fail(status, error);
     Pair *pair = worker->pair;
     share_constants(pair, status);
@@ -83,7 +73,7 @@ Body *body_open(Status *status) {
                      pair->versus->machine->edges.size);
     else
         counters_add(counters, worker->sides.port->counters, worker->sides.port->counter_count);
-    worker->body.brood_bytes = g_getenv(BASELINE_VARIABLE) ? 0 : BROOD_BYTES;
+    worker->body.brood_bytes = adapt_original ? 0 : BROOD_BYTES;
     worker->kept_counters = g_malloc(counters->size);
     worker->seen_counters = g_malloc0(counters->size);
     return &worker->body;
@@ -113,7 +103,7 @@ static bool settle_coverage(Worker *worker) {
     if (dull && worker->status->mutated && worker->until_sample--)
         return false;
     if (worker->learner) {
-        original_run(worker->learner);
+        sf_original_run(worker->learner);
         dull &= crashed || !counters_are_new(&worker->body.counters, worker->seen_counters);
     }
     note_edges(worker->status->reached, worker->edges->counters, worker->edges->size);
@@ -164,7 +154,7 @@ bool body_run(Body *body, const uint8_t *bytes, size_t size) {
     bool has_coverage = settle_coverage(worker);
     if (!has_coverage)
         counters_clear(&body->counters);
-    if (G_UNLIKELY(verdict == VERDICT_DIVERGE && pair->reference &&
+    if (G_UNLIKELY(verdict == VERDICT_DIVERGE && pair->history &&
                    pair->right->outcome == OUTCOME_FAULT))
         note_crash(worker, pair->right->detail);
     if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
@@ -204,7 +194,7 @@ static int compare_sizes(const void *left, const void *right) {
 static bool run_corpus(Worker *worker, GError **error) {
     const Target *target = worker->pair->target;
     const Counters *counters = &worker->body.counters;
-    g_autoptr(GPtrArray) seeds = corpus_read_recorded(target, error);
+    g_autoptr(GPtrArray) seeds = documents_read_recorded(target, error);
     if (!seeds)
         return false;
     g_ptr_array_sort(seeds, compare_sizes);

@@ -11,7 +11,7 @@ typedef struct {
 } Body;
 
 // Opens the sides that the orders name. A failure ends the worker.
-Body *body_open(Status *status);
+Body *body_open(Status *status, void (*adapt_original)(Original *original));
 
 // Runs what comes before fuzzing: the case in which the last worker died, and the corpus.
 void body_start(Body *body);

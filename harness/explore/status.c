@@ -1,5 +1,6 @@
 #include "harness/explore/status.h"
 
+#include "harness/pack/load.h"
 #include "slicefuzz/file.h"
 
 #include <errno.h>
@@ -18,11 +19,12 @@ static Status *map(int descriptor) {
 }
 
 static char *hashes_of(const Sides *sides) {
-    const Assets *assets = &sides->assets;
-    return g_strconcat(assets->map ? assets->map->sha256 : "",
-                       assets->game ? assets->game->sha256 : "", sides->engine->image->sha256,
-                       sides->versus ? sides->versus->image->sha256 : sides->port->image->sha256,
-                       NULL);
+    const Image *right = sides->versus ? sides->versus->image : sides->port->image;
+    GString *hashes = g_string_new(pack_sha256);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        g_string_append(hashes, sides->assets.of[kind].name ? sides->assets.of[kind].sha256 : "");
+    g_string_append_printf(hashes, "%s%s", sides->binary->image->sha256, right->sha256);
+    return g_string_free(hashes, false);
 }
 
 static void copy_path(char to[PATH_MAX], const char *path) {
@@ -32,25 +34,29 @@ static void copy_path(char to[PATH_MAX], const char *path) {
 
 Status *status_new(const Target *target, const Sides *sides, const char *directory,
                    GError **error) {
-    int descriptor = file_in_memory("slicefuzz status");
+    int descriptor = sf_file_in_memory("slicefuzz status");
     Status *status =
         ftruncate(descriptor, sizeof *status + target->case_size) == 0 ? map(descriptor) : NULL;
     if (!status) {
-        error_set(error, "cannot share memory with a worker: %s", g_strerror(errno));
+        sf_error_set(error, "cannot share memory with a worker: %s", g_strerror(errno));
         close(descriptor);
         return NULL;
     }
     status->descriptor = descriptor;
     Orders *orders = &status->orders;
-    g_strlcpy(orders->target, target->name, sizeof orders->target);
+    orders->target = target_index(target);
+    orders->case_size = target->case_size;
+    if (pack_path)
+        copy_path(orders->pack, pack_path);
     copy_path(orders->directory, directory);
-    copy_path(orders->image, sides->engine->image->path);
+    copy_path(orders->image, sides->binary->image->path);
     if (sides->versus)
         copy_path(orders->versus, sides->versus->image->path);
     else if (sides->port != sides->reference)
         copy_path(orders->port, sides->port->path);
-    g_strlcpy(orders->map, sides->assets.map ? sides->assets.map->name : "", PATH_MAX);
-    g_strlcpy(orders->qvm, sides->assets.game ? sides->assets.game->name : "", PATH_MAX);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        if (sides->assets.of[kind].name)
+            g_strlcpy(orders->assets[kind], sides->assets.of[kind].name, PATH_MAX);
     g_autofree char *hashes = hashes_of(sides);
     g_strlcpy(orders->hashes, hashes, sizeof orders->hashes);
     orders->cpu = sides->cpu;
@@ -67,7 +73,11 @@ void status_add_doubt(Status *status, const char *reason) {
 
 void status_free(Status *status) {
     close(status->descriptor);
-    munmap(status, sizeof *status + status_target(status)->case_size);
+    munmap(status, sizeof *status + status->orders.case_size);
+}
+
+static char *text_or_null(char *text) {
+    return *text ? text : NULL;
 }
 
 Status *status_inherit(void) {
@@ -77,11 +87,26 @@ Status *status_inherit(void) {
         (void)fputs("This is a worker of `slicefuzz fuzz`, which starts it.\n", stderr);
         exit(2);
     }
+    g_autoptr(GError) error = NULL;
+    if (pack_load(text_or_null(status->orders.pack), &error) && pack_sha256 &&
+        !g_str_has_prefix(status->orders.hashes, pack_sha256))
+        sf_error_set(&error, "%s: it has changed since the campaign started", pack_path);
+    if (error)
+        status_fail(status, error);
     return status;
 }
 
 const Target *status_target(const Status *status) {
-    return target_named(status->orders.target, NULL);
+    return pack->targets[status->orders.target];
+}
+
+SidesChoice status_choice(Status *status) {
+    Orders *orders = &status->orders;
+    SidesChoice choice = {orders->image, text_or_null(orders->versus), text_or_null(orders->port),
+                          .cpu = orders->cpu, .floats = orders->floats};
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        choice.assets[kind] = text_or_null(orders->assets[kind]);
+    return choice;
 }
 
 bool status_fits_sides(const Status *status, const Sides *sides) {

@@ -16,10 +16,11 @@ enum {
 };
 
 typedef struct {
-    char target[64];
+    unsigned target; // its index
+    size_t case_size;
     char image[PATH_MAX], versus[PATH_MAX], port[PATH_MAX]; // empty if not used
-    char map[PATH_MAX], qvm[PATH_MAX];                      // likewise
-    char hashes[4 * 65];                                    // of the two sides and of those
+    char pack[PATH_MAX], assets[MAX_ASSET_KINDS][PATH_MAX]; // likewise
+    char hashes[(3 + MAX_ASSET_KINDS) * 65];                // of the two sides and of those
     char directory[PATH_MAX];                               // the campaign's
     Cpu cpu;
     FloatMode floats;
@@ -63,11 +64,12 @@ Status *status_new(const Target *target, const Sides *sides, const char *directo
 void status_add_doubt(Status *status, const char *reason);
 void status_free(Status *status);
 
-// For a worker: the memory that STATUS_VARIABLE names. Exits if there is none.
+// For a worker: the memory that STATUS_VARIABLE names. Loads the pack. Exits if either fails.
 Status *status_inherit(void);
 
 const Target *status_target(const Status *status);
 
+SidesChoice status_choice(Status *status);
 // Whether the files of `sides` are still those that the orders were made for.
 bool status_fits_sides(const Status *status, const Sides *sides);
 

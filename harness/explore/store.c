@@ -24,12 +24,12 @@ GPtrArray *queue_read(const char *directory, const Target *target, GError **erro
     g_autofree char *queue = queue_path(directory, target);
     if (!g_file_test(queue, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&cases);
-    g_autoptr(GPtrArray) paths = file_list(queue, error);
+    g_autoptr(GPtrArray) paths = sf_file_list(queue, error);
     if (!paths)
         return NULL;
     for (unsigned i = 0; i < paths->len; i++) {
         g_autoptr(GError) failure = NULL;
-        g_autoptr(GBytes) bytes = file_read(paths->pdata[i], MAX_CASE_FILE_SIZE, &failure);
+        g_autoptr(GBytes) bytes = sf_file_read(paths->pdata[i], MAX_CASE_FILE_SIZE, &failure);
         // A running libFuzzer removes a case when it has found a shorter one.
         if (!bytes && g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS)) {
             g_propagate_error(error, g_steal_pointer(&failure));

@@ -1,8 +1,8 @@
 #include "harness/finding/artifact.h"
 
-#include "slicefuzz/file.h"
-#include "harness/schema/codec.h"
 #include "harness/base/walk.h"
+#include "harness/schema/codec.h"
+#include "slicefuzz/file.h"
 
 enum { MAX_ARTIFACT_SIZE = 16 << 20 };
 
@@ -17,7 +17,7 @@ const Target *artifact_target(const char *path) {
 
 static bool read_one(GPtrArray *documents, const char *path, const Target *target, FloatMode floats,
                      GError **error) {
-    g_autoptr(GBytes) bytes = file_read(path, MAX_ARTIFACT_SIZE, error);
+    g_autoptr(GBytes) bytes = sf_file_read(path, MAX_ARTIFACT_SIZE, error);
     if (!bytes)
         return false;
     g_autofree void *input = g_malloc(target->case_size);

@@ -3,18 +3,25 @@
 #include "harness/schema/document.h"
 #include "slicefuzz/terminal.h"
 
+static void add_path(GString *command, const char *option, const char *path) {
+    if (!path)
+        return;
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *quoted = sf_terminal_quote(absolute);
+    if (option)
+        g_string_append_printf(command, " --%s", option);
+    g_string_append_printf(command, " %s", quoted);
+}
+
 json_t *reproduction_command(const Reproduction *reproduction) {
-    const char *const words[][2] = {
-        {"slicefuzz run", reproduction->path}, {" --image", reproduction->image},
-        {" --versus", reproduction->versus},   {" --port", reproduction->port},
-        {" --map", reproduction->map},         {" --qvm", reproduction->qvm}};
-    g_autoptr(GString) command = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (!words[i][1])
-            continue;
-        g_autofree char *absolute = g_canonicalize_filename(words[i][1], NULL);
-        g_autofree char *quoted = terminal_quote(absolute);
-        g_string_append_printf(command, "%s %s", words[i][0], quoted);
-    }
-    return json_text(g_string_append(command, reproduction->is_native ? " --cpu native" : "")->str);
+    g_autoptr(GString) command = g_string_new("slicefuzz run");
+    add_path(command, NULL, reproduction->path);
+    add_path(command, "pack", pack_path);
+    add_path(command, "image", reproduction->image);
+    add_path(command, "versus", reproduction->versus);
+    add_path(command, "port", reproduction->port);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        add_path(command, pack->asset_kinds[kind].option, reproduction->assets[kind]);
+    return sf_json_text(
+        g_string_append(command, reproduction->is_native ? " --cpu native" : "")->str);
 }

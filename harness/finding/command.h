@@ -1,13 +1,13 @@
 // The command that reproduces a finding.
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "harness/schema/targets.h"
 
 typedef struct {
-    const char *path;                              // of the finding
-    const char *image, *versus, *port, *map, *qvm; // NULL for those that it does without
+    const char *path;                  // of the finding
+    const char *image, *versus, *port; // NULL for those that it does without
     bool is_native;
+    const char *assets[MAX_ASSET_KINDS]; // likewise
 } Reproduction;
 
 // A line for any POSIX shell, from any directory.

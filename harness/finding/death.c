@@ -1,12 +1,12 @@
 #include "harness/finding/death.h"
 
-#include "harness/schema/codec.h"
 #include "harness/run/describe.h"
+#include "harness/schema/codec.h"
 
 // Puts what the worker's port did in the place of what a fresh one has just done.
 static Verdict recall_death(Pair *pair, History *history) {
     Observation *seen = pair->right;
-    observation_clear(seen);
+    sf_observation_clear(seen);
     seen->outcome = history->outcome == OUTCOME_BUDGET ? OUTCOME_BUDGET : OUTCOME_FAULT;
     g_snprintf(seen->detail, sizeof seen->detail, "%.*s", (int)sizeof history->detail,
                history->in_port ? "it ended its process" : history->detail);

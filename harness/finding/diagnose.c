@@ -1,12 +1,12 @@
 // One fault shows in many ways. To give it one signature, a case is shrunk until nothing more can
 // go, nudged until it shows the lowest symptom that it can, and named after that.
-#include "harness/schema/codec.h"
-#include "harness/schema/mutate.h"
-#include "harness/schema/shrink.h"
 #include "harness/finding/finding.h"
 #include "harness/finding/known.h"
 #include "harness/finding/recurrence.h"
 #include "harness/run/describe.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
+#include "harness/schema/shrink.h"
 
 enum {
     EFFORT_FOR_A_CONCERN = 50000000,
@@ -87,7 +87,7 @@ static bool goes_with_concern(const Diagnosis *diagnosis, unsigned symptom) {
     for (int i = 0; i < NEIGHBOURS; i++) {
         for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
             if (spot_is_number(spot) && random_one_in(&mutator.random, 2))
-                *(uint32_t *)spot->at = mutator_draw(&mutator, spot->field);
+                *(uint32_t *)spot->at = sf_mutator_draw(&mutator, spot->field);
         constrain(diagnosis);
         Symptoms symptoms = run(pair);
         if (symptoms & symptom_bit(symptom))
@@ -129,7 +129,7 @@ static unsigned sharpen(Diagnosis *diagnosis) {
         const Spot *spot = &g_array_index(spots, Spot, i / NUDGES);
         if (!spot_is_number(spot) || shrinker_is_spent(shrinker))
             continue;
-        *(uint32_t *)spot->at = mutator_draw(&mutator, spot->field);
+        *(uint32_t *)spot->at = sf_mutator_draw(&mutator, spot->field);
         constrain(diagnosis);
         unsigned lower = lower_symptom(diagnosis, best, &refused);
         if (lower < best)
@@ -187,10 +187,10 @@ static bool emulator_disagrees(Pair *pair) {
         return false;
     if (!pair->emulated)
         pair->emulated =
-            original_open(pair->target, pair->sides->engine, CPU_UNICORN, pair->input, NULL, NULL);
+            original_open(pair->target, pair->sides->binary, CPU_UNICORN, pair->input, NULL, NULL);
     if (!pair->emulated)
         return false;
-    original_run(pair->emulated);
+    sf_original_run(pair->emulated);
     return compare_verdict(&pair->comparator, pair->left, pair->emulated->seen) == VERDICT_DIVERGE;
 }
 

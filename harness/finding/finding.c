@@ -1,11 +1,11 @@
 // A finding as a file.
 #include "harness/finding/finding.h"
 
-#include "slicefuzz/file.h"
-#include "harness/schema/codec.h"
 #include "harness/finding/command.h"
 #include "harness/finding/provenance.h"
 #include "harness/run/describe.h"
+#include "harness/schema/codec.h"
+#include "slicefuzz/file.h"
 
 enum { ROWS_BEFORE = 3, ROWS_AFTER = 2 };
 
@@ -43,7 +43,7 @@ void findings_merge(GPtrArray *findings, GPtrArray *more) {
 }
 
 static json_t *take_text(char *text) {
-    json_t *value = json_text(text);
+    json_t *value = sf_json_text(text);
     g_free(text);
     return value;
 }
@@ -63,8 +63,8 @@ static json_t *rows_around(const Target *target, const Observation *seen, const 
     for (int row = -ROWS_BEFORE; row <= ROWS_AFTER; row++) {
         size_t at = index + row - (!middle && row > 0);
         bool present = at < events->len && (middle || row);
-        json_array_append_new(rows, present ? take_text(describe_event(target, events->pdata[at]))
-                                            : json_null());
+        json_array_append_new(
+            rows, present ? take_text(sf_describe_event(target, events->pdata[at])) : json_null());
     }
     return rows;
 }
@@ -93,13 +93,15 @@ static json_t *align(const Pair *pair, const Difference *difference) {
 // Named with --image, a stand-in would be the oracle itself.
 static json_t *reproducing_command(const Pair *pair, const char *path) {
     const Sides *sides = pair->sides;
-    AssetUse uses = target_asset_use(pair->target, pair->input, &sides->assets);
+    unsigned uses = target_asset_use(pair->target, pair->input, &sides->assets);
     bool holds_port = sides->is_stand_in && (pair->reference || !pair->original);
-    return reproduction_command(&(Reproduction){
-        path, sides->engine && !holds_port ? sides->engine->image->path : NULL,
+    Reproduction reproduction = {
+        path, sides->binary && !holds_port ? sides->binary->image->path : NULL,
         sides->versus ? sides->versus->image->path : NULL,
-        pair->reference ? sides->port->path : NULL, uses.map ? sides->assets.map->name : NULL,
-        uses.game ? sides->assets.game->name : NULL, sides->cpu == CPU_NATIVE});
+        sides_have_users_port(sides) ? sides->port->path : NULL, sides->cpu == CPU_NATIVE};
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        reproduction.assets[kind] = uses >> kind & 1 ? sides->assets.of[kind].name : NULL;
+    return reproduction_command(&reproduction);
 }
 
 static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
@@ -128,8 +130,8 @@ void finding_rerun(const Finding *finding, Pair *pair) {
 json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path) {
     finding_rerun(finding, pair);
     json_t *details = json_pack("{ss so so so}", "signature", finding->signature, "summary",
-                                json_text(finding->summary), "known",
-                                finding->known ? json_text(finding->known) : json_false(),
+                                sf_json_text(finding->summary), "known",
+                                finding->known ? sf_json_text(finding->known) : json_false(),
                                 "command", reproducing_command(pair, path));
     if (finding->cases_before >= 0)
         json_object_set_new(details, "cases_before", json_integer(finding->cases_before));
@@ -163,7 +165,8 @@ char *finding_save(const Finding *finding, Pair *pair, const char *directory, GH
         return g_steal_pointer(&path);
     g_autoptr(json_t) saved = finding_to_json(finding, pair, path);
     g_autofree char *text = json_to_text(saved, true);
-    if (!file_make_directory(directory, error) || !file_replace(path, text, strlen(text), error))
+    if (!sf_file_make_directory(directory, error) ||
+        !sf_file_replace(path, text, strlen(text), error))
         return NULL;
     return g_steal_pointer(&path);
 }

@@ -1,16 +1,16 @@
 // From a diverging case to findings: one for each cause, minimal, with a signature.
 #pragma once
 
-#include "harness/schema/document.h"
 #include "harness/run/pair.h"
+#include "harness/schema/document.h"
 
 typedef struct {
     Document *document; // the minimal case
-    char *signature;    // as "leaf-metadata/link.area2"
+    char *signature;    // as "append/list.count"
     char *summary;      // the first difference, in words
     unsigned symptom;
     bool port_matches_reference;
-    char *known;          // the cause, if crashes/known/ explains it for this image and port
+    char *known;          // the cause, if a known finding explains it for this image and port
     bool emulator;        // Unicorn and the host CPU disagree on it, so it is not the port's
     int64_t cases_before; // that the port had run, if the case passes alone; or else -1
 } Finding;

@@ -1,27 +1,27 @@
-#include "slicefuzz/terminal.h"
 #include "harness/finding/finding.h"
+#include "slicefuzz/terminal.h"
 
 static void print_lines(FILE *out, const char *heading, const json_t *lines) {
     size_t index;
     json_t *line;
-    terminal_print(out, "%s", heading);
+    sf_terminal_print(out, "%s", heading);
     json_array_foreach (lines, index, line)
-        terminal_print(out, "    %s\n", json_string_value(line));
+        sf_terminal_print(out, "    %s\n", json_string_value(line));
 }
 
 static void print_aligned(FILE *out, const json_t *details) {
     const json_t *sides = json_object_get(details, "sides");
     size_t index;
     json_t *row;
-    terminal_print(out, "  observations:\n");
+    sf_terminal_print(out, "  observations:\n");
     json_array_foreach (json_object_get(details, "aligned"), index, row) {
         bool alike = json_equal(json_array_get(row, 0), json_array_get(row, 1));
         const char *mark = json_is_true(json_array_get(row, 2)) ? "=>" : "  ";
         for (int side = 0; side < 2 - alike; side++) {
             const char *event = json_string_value(json_array_get(row, side));
-            terminal_print(out, "    %s %-9s  %s\n", mark,
-                           alike ? "both" : json_string_value(json_array_get(sides, side)),
-                           event ? event : "nothing");
+            sf_terminal_print(out, "    %s %-9s  %s\n", mark,
+                              alike ? "both" : json_string_value(json_array_get(sides, side)),
+                              event ? event : "nothing");
         }
     }
 }
@@ -31,45 +31,46 @@ static void print_in_full(FILE *out, const json_t *details) {
         print_lines(out, "  all differences:\n", json_object_get(details, "differences"));
     g_autofree char *text = json_to_text(json_object_get(details, "essentials"), true);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", 0);
-    terminal_print(out, "  minimal case, without the fields that are 0:\n");
+    sf_terminal_print(out, "  minimal case, without the fields that are 0:\n");
     for (char **line = lines; *line; line++)
-        terminal_print(out, "    %s\n", *line);
+        sf_terminal_print(out, "    %s\n", *line);
     print_aligned(out, details);
     size_t index;
     json_t *instruction;
     json_array_foreach (json_object_get(details, "instructions"), index, instruction) {
-        g_autofree char *heading =
-            g_strdup_printf("  the %s's instruction at %s (%s) %s:\n",
-                            json_text_of(instruction, "side"), json_text_of(instruction, "address"),
-                            json_text_of(instruction, "symbol"), json_text_of(instruction, "role"));
+        g_autofree char *heading = g_strdup_printf(
+            "  the %s's instruction at %s (%s) %s:\n", sf_json_text_of(instruction, "side"),
+            sf_json_text_of(instruction, "address"), sf_json_text_of(instruction, "symbol"),
+            sf_json_text_of(instruction, "role"));
         print_lines(out, heading, json_object_get(instruction, "disassembly"));
     }
     if (!index)
-        terminal_print(out, "  no instruction of the original made that write or request\n");
-    terminal_print(out, "  image sha256: %s\n",
-                   json_text_of(json_object_get(details, "image"), "sha256"));
-    terminal_print(out, "  reproduce: %s\n", json_text_of(details, "command"));
+        sf_terminal_print(out, "  no instruction of the original made that write or request\n");
+    sf_terminal_print(out, "  image sha256: %s\n",
+                      sf_json_text_of(json_object_get(details, "image"), "sha256"));
+    sf_terminal_print(out, "  reproduce: %s\n", sf_json_text_of(details, "command"));
 }
 
 void finding_print(FILE *out, const json_t *saved, const char *path, bool in_full) {
     const json_t *details = json_object_get(saved, "finding");
-    const char *known = json_text_of(details, "known");
-    terminal_colour(out, *known ? COLOUR_YELLOW : COLOUR_RED);
-    terminal_print(out, "%s %s", *known ? "known" : "DIVERGES", json_text_of(details, "signature"));
-    terminal_colour(out, COLOUR_NONE);
+    const char *known = sf_json_text_of(details, "known");
+    sf_terminal_colour(out, *known ? COLOUR_YELLOW : COLOUR_RED);
+    sf_terminal_print(out, "%s %s", *known ? "known" : "DIVERGES",
+                      sf_json_text_of(details, "signature"));
+    sf_terminal_colour(out, COLOUR_NONE);
     if (*known && !in_full) {
-        terminal_print(out, ": %s\n", known);
+        sf_terminal_print(out, ": %s\n", known);
         return;
     }
-    terminal_print(out, "\n  %s\n", json_text_of(details, "summary"));
+    sf_terminal_print(out, "\n  %s\n", sf_json_text_of(details, "summary"));
     if (*known)
-        terminal_print(out, "  cause: %s\n", known);
-    terminal_print(out, "  case: %s\n", path);
+        sf_terminal_print(out, "  cause: %s\n", known);
+    sf_terminal_print(out, "  case: %s\n", path);
     size_t index;
     json_t *repeat;
     json_array_foreach (json_object_get(saved, "repeats"), index, repeat)
-        terminal_print(out, "  probably the cause of %s too: %s\n",
-                       json_text_of(repeat, "signature"), json_text_of(repeat, "case"));
+        sf_terminal_print(out, "  probably the cause of %s too: %s\n",
+                          sf_json_text_of(repeat, "signature"), sf_json_text_of(repeat, "case"));
     if (in_full)
         print_in_full(out, details);
 }

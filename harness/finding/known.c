@@ -1,19 +1,19 @@
 #include "harness/finding/known.h"
 
+#include "harness/base/paths.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
 #include "harness/schema/json.h"
 #include "harness/schema/shrink.h"
-#include "harness/base/paths.h"
 #include "slicefuzz/terminal.h"
 
 // A list that cannot be read excuses nothing.
 static GPtrArray *read_list(void) {
     GPtrArray *documents = documents_new();
-    g_autofree char *directory = paths_installed(PATH_KNOWN);
+    g_autofree char *directory = paths_installed(pack->known);
     g_autoptr(GError) error = NULL;
-    if (!documents_read(documents, directory, &error))
-        terminal_print(stderr, "slicefuzz: known findings: %s\n", error->message);
+    if (directory && !documents_read(documents, directory, &error))
+        sf_terminal_print(stderr, "slicefuzz: known findings: %s\n", error->message);
     return documents;
 }
 
@@ -62,10 +62,12 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     documents = documents ? documents : read_list();
     g_autofree void *unpacked = g_malloc(pair->target->case_size);
     case_unpack(pair->target, input, unpacked);
-    // A map's planes and a game's texts are not in the case, and may be anything but NaN.
-    AssetUse uses = target_asset_use(pair->target, unpacked, &pair->sides->assets);
+    // An asset's floats and texts are not in the case.
+    unsigned uses = target_asset_use(pair->target, unpacked, &pair->sides->assets);
     FloatMode floats = needed_floats(pair->target, input);
-    floats = uses.map ? MIN(floats, FLOATS_FINITE) : floats;
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        if (uses >> kind & pack->asset_kinds[kind].has_floats)
+            floats = MIN(floats, FLOATS_FINITE);
     const char *cause = NULL;
     FloatMode widest = FLOATS_EXACT;
     for (unsigned i = 0; i < documents->len; i++) {
@@ -77,8 +79,7 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
         // floats that its cause needs.
         FloatMode needed = needed_floats(entry->target, entry->input);
         if (floats > needed || (cause && needed >= widest) ||
-            !(uses.map || uses.game ||
-              has_needs(pair->target, unpacked, json_object_get(known, "needs"))))
+            !(uses || has_needs(pair->target, unpacked, json_object_get(known, "needs"))))
             continue;
         cause = json_string_value(json_object_get(known, "cause"));
         widest = needed;

@@ -1,4 +1,4 @@
-// Differences between builds that have been explained, from crashes/known/.
+// Differences between builds that have been explained, from the pack's known findings.
 #pragma once
 
 #include "harness/run/pair.h"

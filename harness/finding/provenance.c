@@ -1,7 +1,7 @@
 #include "harness/finding/provenance.h"
 
-#include "slicefuzz/code.h"
 #include "harness/schema/document.h"
+#include "slicefuzz/code.h"
 
 enum { LINES_BEFORE = 6, LINES_AFTER = 3 };
 
@@ -36,8 +36,8 @@ static uint64_t writer_of(const Provenance *provenance, uint64_t address) {
     return (uint64_t)g_hash_table_lookup(provenance->writers, (void *)(address / 4));
 }
 
-void provenance_note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
-                            uint32_t count) {
+void sf_provenance_note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
+                               uint32_t count) {
     size_t first = to - provenance->original->seen->words;
     attribute_up_to(provenance, first + count);
     for (size_t i = 0; i < count; i++)
@@ -46,7 +46,7 @@ void provenance_note_output(Provenance *provenance, const uint32_t *to, uint64_t
 }
 
 static json_t *disassemble_around(const Original *original, uint64_t address) {
-    const Image *image = original->engine->image;
+    const Image *image = original->binary->image;
     const GArray *slice = original->instructions;
     const uint64_t *addresses = (const uint64_t *)slice->data;
     unsigned index = 0;
@@ -56,14 +56,14 @@ static json_t *disassemble_around(const Original *original, uint64_t address) {
     for (unsigned i = index - MIN(index, LINES_BEFORE);
          i < MIN(slice->len, index + 1 + LINES_AFTER); i++) {
         Instruction instruction;
-        if (image_function_at(image, addresses[i]) != image_function_at(image, address) ||
-            !code_decode(image, addresses[i], &instruction))
+        if (sf_image_function_at(image, addresses[i]) != sf_image_function_at(image, address) ||
+            !sf_code_decode(image, addresses[i], &instruction))
             continue;
-        g_autofree char *text = code_format(image, &instruction);
+        g_autofree char *text = sf_code_format(image, &instruction);
         g_autofree char *line =
             g_strdup_printf("%s %8" G_GINT64_MODIFIER "x  %s", i == index ? "=>" : "  ",
                             addresses[i] - image->bias, text);
-        json_array_append_new(lines, json_text(line));
+        json_array_append_new(lines, sf_json_text(line));
     }
     return lines;
 }
@@ -98,13 +98,13 @@ static uint64_t find_origin(Provenance *provenance, const Observation *seen, boo
 }
 
 json_t *provenance_explain(const Pair *pair, bool right, const Difference *difference) {
-    const Engine *engine = right ? pair->sides->versus : pair->sides->engine;
+    const Binary *binary = right ? pair->sides->versus : pair->sides->binary;
     g_autoptr(GHashTable) slice = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) writers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) origins = g_array_new(false, false, sizeof(uint64_t));
     Provenance provenance = {NULL, slice, writers, origins};
     g_autoptr(Original) original =
-        original_open(pair->target, engine, CPU_UNICORN, pair->input,
+        original_open(pair->target, binary, CPU_UNICORN, pair->input,
                       &(Tracer){on_instruction, on_write, &provenance}, NULL);
     if (!original) // it runs only on the host CPU
         return NULL;
@@ -112,16 +112,16 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
         g_hash_table_add(slice, (void *)g_array_index(original->instructions, uint64_t, i));
     provenance.original = original;
     original->provenance = &provenance;
-    original_run(original);
+    sf_original_run(original);
 
     const char *role;
     uint64_t address =
         find_origin(&provenance, right ? pair->right : pair->left, right, difference, &role);
     if (!address)
         return NULL;
-    g_autofree char *symbol = code_symbolize(engine->image, address);
+    g_autofree char *symbol = sf_code_symbolize(binary->image, address);
     return json_pack("{ss ss so so so}", "side", pair->names[right], "role", role, "address",
-                     json_sprintf("0x%" G_GINT64_MODIFIER "x", address - engine->image->bias),
-                     "symbol", json_text(symbol), "disassembly",
+                     json_sprintf("0x%" G_GINT64_MODIFIER "x", address - binary->image->bias),
+                     "symbol", sf_json_text(symbol), "disassembly",
                      disassemble_around(original, address));
 }

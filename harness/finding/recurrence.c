@@ -34,7 +34,7 @@ static bool recurs(Trials *trials, const GArray *earlier) {
     if (!(symptoms & symptom_bit(trials->symptom)))
         return false;
     // A process that ends unwatched does not say how. This run does.
-    observation_copy(trials->pair->right, trials->side->seen);
+    sf_observation_copy(trials->pair->right, trials->side->seen);
     return true;
 }
 
@@ -115,7 +115,7 @@ static void add_earlier(Finding *finding, Trials *trials, const History *history
 
 bool recurrence_explain(Finding *finding, Pair *pair) {
     const PortSide *own = pair->port;
-    if (!own || !own->history || finding->port_matches_reference ||
+    if (!own || !own->history || (pair->reference && finding->port_matches_reference) ||
         g_hash_table_contains(pair->recurring, finding->signature))
         return false;
     Trials trials = {pair, port_side_open(pair->target, own->port, pair->input, NULL),

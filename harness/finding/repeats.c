@@ -3,7 +3,7 @@
 #include "harness/schema/document.h"
 
 static const char *detail(const json_t *saved, const char *key) {
-    return json_text_of(json_object_get(saved, "finding"), key);
+    return sf_json_text_of(json_object_get(saved, "finding"), key);
 }
 
 static const char *symptom_of(const json_t *saved) {
@@ -12,11 +12,11 @@ static const char *symptom_of(const json_t *saved) {
 }
 
 static bool repeats(const json_t *saved, const json_t *simpler) {
-    const Target *target = target_named(json_text_of(saved, "target"), NULL);
+    const Target *target = target_named(sf_json_text_of(saved, "target"), NULL);
     if (!target || !*detail(saved, "known") != !*detail(simpler, "known"))
         return false;
     const char *own = symptom_of(saved), *other = symptom_of(simpler);
-    const Target *simpler_target = target_named(json_text_of(simpler, "target"), NULL);
+    const Target *simpler_target = target_named(sf_json_text_of(simpler, "target"), NULL);
     // A library that is linked with -ffast-math shows this in every target.
     const char *float_control = common_events[EVENT_FLOAT_CONTROL].name;
     if (g_str_equal(own, float_control) || g_str_equal(other, float_control))
@@ -25,7 +25,7 @@ static bool repeats(const json_t *saved, const json_t *simpler) {
     // Only outcomes have a hyphen. A crash repeats nothing but a crash of the same manner.
     bool is_outcome = strchr(own, '-') || strchr(other, '-');
     for (const Overlap *overlap = target->overlaps; overlap && overlap->target; overlap++)
-        if (strcmp(overlap->target, json_text_of(simpler, "target")) == 0 &&
+        if (strcmp(overlap->target, sf_json_text_of(simpler, "target")) == 0 &&
             (is_outcome ? strcmp(own, other) == 0
                         : g_regex_match_simple(overlap->theirs, other, 0, 0) &&
                               g_regex_match_simple(overlap->ours, own, 0, 0)))
@@ -53,7 +53,7 @@ json_t *findings_without_repeats(const json_t *findings) {
         else
             json_array_append_new(json_object_get(first, "repeats"),
                                   json_pack("{ss ss}", "signature", detail(saved, "signature"),
-                                            "case", json_text_of(saved, "path")));
+                                            "case", sf_json_text_of(saved, "path")));
     }
     return distinct;
 }

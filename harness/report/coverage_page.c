@@ -1,8 +1,8 @@
 #include "harness/report/coverage_page.h"
 
-#include "harness/schema/document.h"
 #include "harness/evidence/excuses.h"
 #include "harness/report/page.h"
+#include "harness/schema/document.h"
 
 static json_int_t count_of(const json_t *tally, const char *key) {
     return json_integer_value(json_object_get(tally, key));
@@ -26,7 +26,7 @@ static void add_summary(GString *page, const json_t *entries) {
     json_t *entry;
     json_array_foreach (entries, index, entry) {
         page_add(page, "</tr>\n<tr><td>%s</td><td class=\"number\">%lld</td>",
-                 json_text_of(entry, "target"), count_of(entry, "cases"));
+                 sf_json_text_of(entry, "target"), count_of(entry, "cases"));
         add_tally(page, json_object_get(entry, "instructions"));
         add_tally(page, json_object_get(entry, "directions"));
     }
@@ -34,7 +34,7 @@ static void add_summary(GString *page, const json_t *entries) {
 }
 
 static bool has_state(const json_t *line, const char *key, const char *state) {
-    return strcmp(json_text_of(line, key), state) == 0;
+    return strcmp(sf_json_text_of(line, key), state) == 0;
 }
 
 // A reason is given where it begins to hold, and not again on each line behind that.
@@ -47,7 +47,7 @@ static void add_line(GString *page, const json_t *line) {
              reached                               ? ' '
              : has_state(line, "state", "excused") ? '-'
                                                    : '!',
-             json_text_of(line, "address"), json_text_of(line, "text"));
+             sf_json_text_of(line, "address"), sf_json_text_of(line, "text"));
     for (Direction direction = 0; reached && direction < DIRECTION_COUNT; direction++) {
         const char *name = direction_name(direction);
         const char *words = direction == DIRECTION_TAKEN ? "never taken" : "always taken";
@@ -55,7 +55,7 @@ static void add_line(GString *page, const json_t *line) {
             page_add(page, " <span class=\"bad\">%s</span>", words);
         else if (has_state(line, name, "excused"))
             page_add(page, " <span class=\"dim\">%s: %s</span>", words,
-                     json_text_of(line, "reason"));
+                     sf_json_text_of(line, "reason"));
     }
     page_add(page, "\n");
 }
@@ -65,12 +65,12 @@ static void add_listing(GString *page, const json_t *entry) {
     json_t *value, *line;
     json_array_foreach (json_object_get(entry, "wrong_excuses"), index, value)
         page_add(page, "<p class=\"bad\">Wrong excuse at %s: %s is reached (%s).</p>\n",
-                 json_text_of(value, "source"), json_text_of(value, "symbol"),
-                 json_text_of(value, "what"));
+                 sf_json_text_of(value, "source"), sf_json_text_of(value, "symbol"),
+                 sf_json_text_of(value, "what"));
     page_add(page, "<details><summary>%s: annotated disassembly</summary>\n",
-             json_text_of(entry, "target"));
+             sf_json_text_of(entry, "target"));
     json_array_foreach (json_object_get(entry, "listing"), index, value) {
-        page_add(page, "<h3>%s</h3><pre class=\"wide\">", json_text_of(value, "function"));
+        page_add(page, "<h3>%s</h3><pre class=\"wide\">", sf_json_text_of(value, "function"));
         json_array_foreach (json_object_get(value, "lines"), number, line)
             add_line(page, line);
         page_add(page, "</pre>\n");

@@ -4,7 +4,7 @@
 
 // XML 1.0 has no way to write control characters, so they are spelt out first.
 static void append_attribute(GString *xml, const char *name, const char *text) {
-    g_autofree char *printable = terminal_escape(text);
+    g_autofree char *printable = sf_terminal_escape(text);
     g_autofree char *escaped = g_markup_escape_text(printable, -1);
     g_string_append_printf(xml, " %s=\"%s\"", name, escaped);
 }
@@ -59,7 +59,7 @@ ReportFile *junit_claim(const char *path, GError **error) {
 bool junit_write(ReportFile *file, GPtrArray *documents, const GArray *results, GError **error) {
     g_autoptr(GString) xml =
         g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         append_suite(xml, *target, documents, results);
     g_string_append(xml, "</testsuites>\n");
     return report_file_write(file, xml->str, xml->len, error);

@@ -13,7 +13,7 @@ struct ReportFile {
 };
 
 static bool fail(const char *path, GError **error) {
-    return error_set(error, "%s: %s", path, g_strerror(errno));
+    return sf_error_set(error, "%s: %s", path, g_strerror(errno));
 }
 
 static bool check_kind(const char *path, const ReportKind *kind, GError **error) {
@@ -24,7 +24,7 @@ static bool check_kind(const char *path, const ReportKind *kind, GError **error)
     head[fread(head, 1, sizeof head - 1, stream)] = 0;
     (void)fclose(stream);
     return (g_str_has_prefix(head, kind->start) && strstr(head, kind->mark)) ||
-           error_set(error, "%s: it is no earlier %s, so it is not replaced", path, kind->name);
+           sf_error_set(error, "%s: it is no earlier %s, so it is not replaced", path, kind->name);
 }
 
 // Opened again, a redirected /dev/stdout would be written over from its start.

@@ -23,31 +23,32 @@ static void add_aligned(GString *page, const json_t *details) {
 
 static void add_finding(GString *page, const json_t *saved, size_t number) {
     const json_t *details = json_object_get(saved, "finding");
-    const char *known = json_text_of(details, "known");
+    const char *known = sf_json_text_of(details, "known");
     page_add(page, "<h3 id='finding%zu' class='%s'>%s</h3>\n", number, *known ? "warn" : "bad",
-             json_text_of(details, "signature"));
+             sf_json_text_of(details, "signature"));
     if (*known)
         page_add(page, "<p>Known: %s</p>\n", known);
-    page_add_lines(page, json_object_get(details, "differences"), json_text_of(details, "summary"));
+    page_add_lines(page, json_object_get(details, "differences"),
+                   sf_json_text_of(details, "summary"));
     size_t index;
     json_t *repeat;
     json_array_foreach (json_object_get(saved, "repeats"), index, repeat)
         page_add(page, "<p>Probably the cause of %s too: <code>%s</code></p>\n",
-                 json_text_of(repeat, "signature"), json_text_of(repeat, "case"));
+                 sf_json_text_of(repeat, "signature"), sf_json_text_of(repeat, "case"));
     g_autofree char *text = json_to_text(json_object_get(details, "essentials"), true);
     page_add(page, "<h4>Minimal case, without the fields that are 0</h4><pre>%s</pre>\n", text);
     add_aligned(page, details);
     json_t *instruction;
     json_array_foreach (json_object_get(details, "instructions"), index, instruction) {
         page_add(page, "<h4>The %s's instruction at %s (%s) %s</h4>",
-                 json_text_of(instruction, "side"), json_text_of(instruction, "address"),
-                 json_text_of(instruction, "symbol"), json_text_of(instruction, "role"));
+                 sf_json_text_of(instruction, "side"), sf_json_text_of(instruction, "address"),
+                 sf_json_text_of(instruction, "symbol"), sf_json_text_of(instruction, "role"));
         page_add_lines(page, json_object_get(instruction, "disassembly"), "=>");
     }
     page_add(page,
              "<h4>Reproduce</h4><pre>%s</pre><p class=dim>Image SHA-256 <code>%s</code></p>\n",
-             json_text_of(details, "command"),
-             json_text_of(json_object_get(details, "image"), "sha256"));
+             sf_json_text_of(details, "command"),
+             sf_json_text_of(json_object_get(details, "image"), "sha256"));
 }
 
 void triage_page_add_findings(GString *page, const json_t *findings) {
@@ -58,10 +59,10 @@ void triage_page_add_findings(GString *page, const json_t *findings) {
                                              : "<table><tr><td class=good>No divergence.\n");
     json_array_foreach (findings, index, saved) {
         const json_t *details = json_object_get(saved, "finding");
-        bool known = *json_text_of(details, "known");
+        bool known = *sf_json_text_of(details, "known");
         page_add(page, "<tr><td><a href='#finding%zu'>%s</a><td class='%s'>%s<td><code>%s</code>\n",
-                 index, json_text_of(details, "signature"), known ? "warn" : "bad",
-                 known ? "known" : "new", json_text_of(details, "summary"));
+                 index, sf_json_text_of(details, "signature"), known ? "warn" : "bad",
+                 known ? "known" : "new", sf_json_text_of(details, "summary"));
     }
     page_add(page, "</table>\n");
     json_array_foreach (findings, index, saved)
@@ -70,7 +71,7 @@ void triage_page_add_findings(GString *page, const json_t *findings) {
 
 static uint64_t executions_of(const Sample *sample) {
     uint64_t executions = 0;
-    for (size_t i = 0; targets[i]; i++)
+    for (size_t i = 0; pack->targets[i]; i++)
         executions += sample->totals[i].executions;
     return executions;
 }
@@ -102,7 +103,7 @@ static void add_coverage(GString *page, const GArray *samples, size_t target) {
     }
     g_autofree char *caption =
         g_strdup_printf("%s: %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " edges",
-                        targets[target]->name, last.edges, last.edge_total);
+                        pack->targets[target]->name, last.edges, last.edge_total);
     if (last.executions)
         plot_add(page, caption, points, (double)last.edge_total);
 }
@@ -113,7 +114,7 @@ bool triage_page_add_progress(GString *page, const char *directory, GError **err
         return false;
     page_add(page, "<h2>Speed and coverage over time</h2><div class=grid>\n");
     add_speed(page, samples);
-    for (size_t target = 0; targets[target]; target++)
+    for (size_t target = 0; pack->targets[target]; target++)
         add_coverage(page, samples, target);
     page_add(page, "</div>\n");
     return true;

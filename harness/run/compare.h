@@ -1,7 +1,7 @@
 // The one comparator.
 #pragma once
 
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
 
 typedef enum { VERDICT_AGREE, VERDICT_DIVERGE, VERDICT_INCONCLUSIVE } Verdict;
 

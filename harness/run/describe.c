@@ -10,7 +10,7 @@ static char *take_as_text(json_t *value) {
     return text;
 }
 
-char *describe_event(const Target *target, const uint32_t *event) {
+char *sf_describe_event(const Target *target, const uint32_t *event) {
     if (!event)
         return g_strdup("nothing");
     if (!packed_is_event(target, event, event_next(event)))
@@ -21,7 +21,7 @@ char *describe_event(const Target *target, const uint32_t *event) {
 }
 
 char *describe_outcome(const Observation *seen) {
-    const char *name = outcome_name(seen->outcome);
+    const char *name = sf_outcome_name(seen->outcome);
     return seen->detail[0] ? g_strdup_printf("%s (%s)", name, seen->detail) : g_strdup(name);
 }
 
@@ -66,7 +66,7 @@ char *describe_symptom(const Pair *pair, unsigned symptom) {
         g_autofree char *value =
             symptom == SYMPTOM_OUTCOME ? describe_outcome(side ? pair->right : pair->left)
             : difference.leaf          ? describe_value(difference.leaf, difference.words[side])
-                                       : describe_event(pair->target, difference.events[side]);
+                                       : sf_describe_event(pair->target, difference.events[side]);
         g_string_append_printf(text, "%s %s %s", side ? "," : ":", pair->names[side], value);
     }
     return g_string_free(text, false);
@@ -78,9 +78,9 @@ static char *name_outcome(const Pair *pair) {
     const Observation *seen = right ? pair->right : pair->left;
     const char *side = right && !pair->versus ? "port" : pair->names[right];
     if (seen->outcome != OUTCOME_FAULT || !right || pair->versus)
-        return g_strconcat(side, "-",
-                           seen->outcome == OUTCOME_BUDGET ? "hang" : outcome_name(seen->outcome),
-                           NULL);
+        return g_strconcat(
+            side, "-", seen->outcome == OUTCOME_BUDGET ? "hang" : sf_outcome_name(seen->outcome),
+            NULL);
     g_autofree char *manner = g_ascii_strdown(seen->detail, strcspn(seen->detail, ":"));
     return g_strconcat(side, "-", g_strcanon(manner, G_CSET_a_2_z, '-'), NULL);
 }

@@ -3,18 +3,15 @@
 
 #include "harness/run/pair.h"
 
-// "leaf_area {"leaf": 5}"
-char *describe_event(const Target *target, const uint32_t *event);
-
 // "returned", or "fault (bad read at 0x0)"
 char *describe_outcome(const Observation *seen);
 
 // The rest are about the pair's last run.
 
-// "link.area2: original 3, reference 2"
+// "list.count: original 3, reference 2"
 char *describe_symptom(const Pair *pair, unsigned symptom);
 
-// "leaf-metadata/link.area2"
+// "append/list.count"
 char *describe_signature(const Pair *pair, unsigned symptom);
 
 // The symptom that shows earliest.

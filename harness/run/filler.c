@@ -62,9 +62,9 @@ static void on_write(void *context, uint64_t address, unsigned size) {
 // A slice hands its services constants that happen to be zeros, such as a vector.
 static bool is_filler(const FillerCheck *check, uint64_t address) {
     const uint8_t *mark = mark_at(check, address);
-    return mark &&
-           (*mark == MARK_PATTERN ||
-            (*mark == MARK_ZERO && !code_list_has(check->original->barriers, check->instruction)));
+    return mark && (*mark == MARK_PATTERN ||
+                    (*mark == MARK_ZERO &&
+                     !sf_code_list_has(check->original->barriers, check->instruction)));
 }
 
 static void note_read(FillerCheck *check, uint64_t address) {
@@ -102,7 +102,7 @@ FillerCheck *filler_check_open(const Original *original) {
         .reads = g_array_new(false, false, sizeof(Read)),
         .written = g_array_new(false, false, sizeof(Change))};
     check->original =
-        original_open(original->target, original->engine, CPU_UNICORN, original->input,
+        original_open(original->target, original->binary, CPU_UNICORN, original->input,
                       &(Tracer){on_instruction, on_write, check, on_read}, NULL);
     if (!check->original)
         g_clear_pointer(&check, filler_check_close);
@@ -121,7 +121,7 @@ void filler_check_close(FillerCheck *check) {
 static void run(FillerCheck *check, uint64_t varied, uint64_t value) {
     check->varied = varied;
     check->value = value;
-    original_run(check->original);
+    sf_original_run(check->original);
     put_back(check);
     for (unsigned i = check->written->len; i--;) {
         const Change *change = &g_array_index(check->written, Change, i);
@@ -144,11 +144,11 @@ static bool changes_answer(FillerCheck *check, const Comparator *comparator, uin
 static GArray *constants_after(const Image *image, uint64_t address) {
     g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(uint64_t));
     for (Step step;
-         instructions->len < INSTRUCTIONS_WITH_CONSTANTS && code_step(image, address, &step);
+         instructions->len < INSTRUCTIONS_WITH_CONSTANTS && sf_code_step(image, address, &step);
          address += step.length)
         g_array_append_val(instructions, address);
     GArray *constants = g_array_new(false, false, sizeof(uint32_t));
-    code_constants(image, instructions, constants);
+    sf_code_constants(image, instructions, constants);
     return constants;
 }
 
@@ -157,7 +157,7 @@ static bool matters(FillerCheck *check, const Comparator *comparator, uint64_t v
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         if (changes_answer(check, comparator, varied, values[i]))
             return true;
-    g_autoptr(GArray) constants = constants_after(check->original->engine->image, varied);
+    g_autoptr(GArray) constants = constants_after(check->original->binary->image, varied);
     for (unsigned i = 0; i < constants->len; i++)
         if (changes_answer(check, comparator, varied, g_array_index(constants, uint32_t, i)))
             return true;
@@ -165,7 +165,7 @@ static bool matters(FillerCheck *check, const Comparator *comparator, uint64_t v
 }
 
 static char *name_place(const Original *original, uint64_t address) {
-    const Image *image = original->engine->image;
+    const Image *image = original->binary->image;
     if (address - MACHINE_STACK < MACHINE_STACK_SIZE)
         return g_strdup("a slot of its stack");
     RecordName place = records_name_at(&original->records, address);
@@ -179,9 +179,9 @@ static char *name_place(const Original *original, uint64_t address) {
 }
 
 static char *describe_read(const Original *original, Read read) {
-    const Image *image = original->engine->image;
+    const Image *image = original->binary->image;
     g_autofree char *place = name_place(original, read.address);
-    g_autofree char *symbol = code_symbolize(image, read.instruction);
+    g_autofree char *symbol = sf_code_symbolize(image, read.instruction);
     return g_strdup_printf("%s, which it reads at 0x%lx (%s)", place,
                            read.instruction - image->bias, symbol);
 }
@@ -189,7 +189,7 @@ static char *describe_read(const Original *original, Read read) {
 char *filler_check_run(FillerCheck *check, const Comparator *comparator) {
     g_array_set_size(check->reads, 0);
     run(check, 0, 0);
-    observation_copy(check->usual, check->original->seen);
+    sf_observation_copy(check->usual, check->original->seen);
     const Read *reads = (const Read *)check->reads->data;
     for (unsigned i = 0; i < check->reads->len; i++)
         if (matters(check, comparator, reads[i].instruction))

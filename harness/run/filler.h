@@ -3,8 +3,8 @@
 // nothing.
 #pragma once
 
-#include "slicefuzz/original.h"
 #include "harness/run/compare.h"
+#include "harness/run/original.h"
 
 typedef struct FillerCheck FillerCheck;
 

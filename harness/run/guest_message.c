@@ -1,7 +1,7 @@
 #include "harness/run/guest_message.h"
 
-#include "harness/schema/message.h"
 #include "harness/run/guest/messages.h"
+#include "harness/schema/message.h"
 
 // The arguments that are left, as va_arg would find them.
 typedef struct {
@@ -34,7 +34,7 @@ static bool fits_32_bits(char kind, uint64_t word, size_t size) {
            (int64_t)word == (int32_t)word;
 }
 
-static void read_arguments(void *context, const char *kinds, sf_argument *argument) {
+static void read_arguments(void *context, const char *kinds, Argument *argument) {
     Arguments *arguments = context;
     const Machine *machine = arguments->machine;
     for (; *kinds; kinds++, argument++) {

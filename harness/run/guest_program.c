@@ -1,19 +1,25 @@
 #include "harness/run/guest_program.h"
 
-#define EMBED(name)                                                                                \
-    __asm__(".pushsection .rodata\n.balign 16\n" #name ":\n"                                       \
-            ".incbin \"" GUEST_PROGRAMS "/" #name ".elf\"\n" #name "_end:\n.popsection");          \
-    __attribute__((visibility("hidden"))) extern const uint8_t(name)[], name##_end[]
+#include "harness/schema/targets.h"
 
-EMBED(guest_x86_64);
-EMBED(guest_i386);
+EMBED_FILE(core_i386, GUEST_PROGRAMS "/core_i386.elf");
+EMBED_FILE(core_x86_64, GUEST_PROGRAMS "/core_x86_64.elf");
 
-const Image *guest_program(unsigned pointer_size) {
-    static Image *programs[2];
-    bool wide = pointer_size == 8;
-    const uint8_t *start = wide ? guest_x86_64 : guest_i386;
-    const uint8_t *end = wide ? guest_x86_64_end : guest_i386_end;
-    if (!programs[wide])
-        programs[wide] = image_parse("guest program", start, end - start, NULL);
-    return programs[wide];
+static const Image *parse_once(Image **parsed, GuestProgram program) {
+    if (!*parsed && program.start)
+        *parsed = sf_image_parse("guest program", program.start, program.end - program.start, NULL);
+    return *parsed;
+}
+
+const Image *guest_program(const Image *image) {
+    static Image *parsed[2];
+    return image->pointer_size == 8
+               ? parse_once(&parsed[0], (GuestProgram){core_x86_64, core_x86_64_end})
+               : parse_once(&parsed[1], (GuestProgram){core_i386, core_i386_end});
+}
+
+const Image *guest_services(const Image *image) {
+    static Image *parsed[2];
+    return image->pointer_size == 8 ? parse_once(&parsed[0], pack->guest_x86_64)
+                                    : parse_once(&parsed[1], pack->guest_i386);
 }

@@ -2,5 +2,6 @@
 
 #include "slicefuzz/image.h"
 
-// The guest code of the harness and of all targets, which the build embeds.
-const Image *guest_program(unsigned pointer_size);
+// The harness's guest code for an image's platform, and the pack's or NULL.
+const Image *guest_program(const Image *image);
+const Image *guest_services(const Image *image);

@@ -6,7 +6,7 @@
 
 enum { HISTORY_HALF_WORDS = 2 << 20 };
 
-typedef struct {
+struct History {
     uint64_t count, word_count; // of all, kept or not
     bool is_stale;              // the state is fresh again, so the next case starts it anew
     bool in_port;               // the last one has not ended
@@ -16,7 +16,7 @@ typedef struct {
     // is emptied and takes over.
     uint32_t half, used[2], last;
     uint32_t words[2][HISTORY_HALF_WORDS];
-} History;
+};
 
 // `packed` may be NULL. Otherwise it is the same case, which saves packing it again.
 void history_add(History *history, const Target *target, const void *input, const void *packed,

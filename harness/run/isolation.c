@@ -1,9 +1,9 @@
 #include "harness/run/isolation.h"
 
-#include "slicefuzz/file.h"
 #include "emu/machine/memory.h"
-#include "harness/schema/codec.h"
 #include "harness/base/child.h"
+#include "harness/schema/codec.h"
+#include "slicefuzz/file.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -24,7 +24,7 @@ struct Isolation {
 
 Isolation *isolation_open(PortSide *side) {
     Isolation *isolation = g_new(Isolation, 1);
-    *isolation = (Isolation){side, .output = file_in_memory("port output"),
+    *isolation = (Isolation){side, .output = sf_file_in_memory("port output"),
                              .counters = pages_allocate(side->port->counter_count + 1)};
     return isolation;
 }

@@ -1,9 +1,9 @@
-#include "slicefuzz/original.h"
+#include "harness/run/original.h"
 
-#include "slicefuzz/code.h"
-#include "harness/schema/packed.h"
 #include "harness/run/guest_message.h"
 #include "harness/run/guest_program.h"
+#include "harness/schema/packed.h"
+#include "slicefuzz/code.h"
 
 enum {
     DEFAULT_BUDGET = 200000,
@@ -86,7 +86,7 @@ static void check_observation(Original *original) {
     }
 }
 
-bool original_call(Original *original, uint64_t function) {
+bool sf_original_call(Original *original, uint64_t function) {
     if (original->seen->outcome != OUTCOME_RETURNED)
         return false;
     if (G_UNLIKELY(machine_call(original->machine, function) != STOP_RETURNED))
@@ -95,7 +95,7 @@ bool original_call(Original *original, uint64_t function) {
     return original->seen->outcome == OUTCOME_RETURNED;
 }
 
-uint64_t original_resume(Original *original, uint64_t address) {
+uint64_t sf_original_resume(Original *original, uint64_t address) {
     StopKind stop = machine_resume(original->machine, address);
     check_observation(original);
     if (stop == STOP_REQUESTED && original->seen->outcome == OUTCOME_RETURNED)
@@ -106,45 +106,50 @@ uint64_t original_resume(Original *original, uint64_t address) {
 
 static void begin_case(Original *original) {
     Machine *machine = original->machine;
-    observation_clear(original->seen);
+    sf_observation_clear(original->seen);
     memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
     machine->budget = original->budget;
 }
 
-void original_run(Original *original) {
+void sf_original_run(Original *original) {
     begin_case(original);
     original->target->run_original(original, original->input);
-    original->stray_address = records_check(&original->records, original->seen);
+    original->stray_address = sf_records_check(&original->records, original->seen);
     if (G_UNLIKELY(original->seen->outcome > OUTCOME_ERROR)) {
         observation_trim(original->target, original->seen);
         machine_reset(original->machine);
     }
 }
 
-void original_add_slice(Original *original, uint64_t entry) {
+void sf_original_add_slice(Original *original, uint64_t entry) {
     g_array_append_val(original->entries, entry);
 }
 
-void original_add_stop(Original *original, uint64_t site) {
+void sf_original_add_stop(Original *original, uint64_t site) {
     g_array_append_val(original->barriers, site);
     machine_stop_at(original->machine, site);
 }
 
 static const Symbol *guest_symbol(const Original *original, const char *name) {
-    const Symbol *symbol = image_symbol(original->machine->runtime, name);
+    const Symbol *symbol = machine_guest_symbol(original->machine, name);
     if (!symbol)
         g_error("the guest program has no %s", name);
     return symbol;
 }
 
-uint64_t original_guest_function(const Original *original, const char *name) {
+uint64_t sf_original_guest_function(const Original *original, const char *name) {
     return guest_symbol(original, name)->address;
 }
 
-void original_serve(Original *original, Site callee, const char *guest_function) {
-    uint64_t address = original_site(original, callee);
-    if (!address)
-        return;
+void sf_original_add_dead_end(Original *original, uint64_t function) {
+    g_array_append_val(original->dead_ends, function);
+}
+
+void sf_original_extend_budget(Original *original, int64_t blocks) {
+    original->machine->budget += blocks;
+}
+
+void sf_original_serve(Original *original, uint64_t address, const char *guest_function) {
     g_array_append_val(original->barriers, address);
     g_array_append_vals(original->served, &(Symbol){guest_function, address}, 1);
     machine_replace(original->machine, address, guest_symbol(original, guest_function));
@@ -159,27 +164,26 @@ static bool map_shared_memory(Original *original, GError **error) {
     if (!original->parameters || !original->seen ||
         !memory_map(memory, GUEST_CASE, original->target->case_size, ACCESS_READ,
                     original->input) ||
-        !records_init(&original->records, memory, original->engine->image->pointer_size))
-        return error_set(error, "it loads at an address that the harness needs");
+        !records_init(&original->records, original->machine))
+        return sf_error_set(error, "it loads at an address that the harness needs");
     if (original->machine->tracer.read)
-        records_keep_marks(&original->records, original->engine->image);
+        records_keep_marks(&original->records, original->binary->image);
     memory_grant(memory, GUEST_OBSERVATION, OBSERVATION_BYTES - OBSERVATION_RESERVE,
                  ACCESS_READ | ACCESS_WRITE);
     return true;
 }
 
 static bool prepare(Original *original, GError **error) {
-    original_serve(original, SITE_Com_Printf, "guest_print");
-    original_serve(original, SITE_Com_DPrintf, "guest_developer_print");
-    original_serve(original, SITE_Com_Error, "guest_error");
+    if (pack->prepare)
+        pack->prepare(original);
     if (!original->target->prepare(original, error))
         return false;
     if (original->records.error)
-        return error_set(error, "%s", original->records.error->message);
-    g_autoptr(GArray) dead_ends = g_array_new(false, false, sizeof(uint64_t));
-    g_array_append_vals(dead_ends, &original->engine->sites[SITE_Com_Error], 1);
-    original->instructions = code_reachable(
-        original->engine->image, (CodeRoots){original->entries, original->barriers, dead_ends});
+        return sf_error_set(error, "%s", original->records.error->message);
+
+    original->instructions =
+        sf_code_reachable(original->binary->image,
+                          (CodeRoots){original->entries, original->barriers, original->dead_ends});
     return true;
 }
 
@@ -194,23 +198,25 @@ static bool start(Original *original, Cpu cpu, GError **error) {
     return true;
 }
 
-Original *original_open(const Target *target, const Engine *engine, Cpu cpu, void *input,
+Original *original_open(const Target *target, const Binary *binary, Cpu cpu, void *input,
                         const Tracer *tracer, GError **error) {
-    const Image *image = engine->image;
-    Machine *machine = machine_open(image, guest_program(image->pointer_size), error);
+    const Image *image = binary->image;
+    Machine *machine = machine_open(image, guest_program(image), guest_services(image), error);
     if (!machine)
         return NULL;
     g_autoptr(Original) original = g_new(Original, 1);
     *original = (Original){target,
-                           engine,
-                           &engine->layout,
+                           binary,
                            machine,
+                           machine->mailbox,
+                           machine->stack_top,
                            input,
                            .budget = DEFAULT_BUDGET,
                            .stack_used = DEFAULT_STACK_USED,
                            .served = g_array_new(false, false, sizeof(Symbol)),
                            .entries = g_array_new(false, false, sizeof(uint64_t)),
-                           .barriers = g_array_new(false, false, sizeof(uint64_t))};
+                           .barriers = g_array_new(false, false, sizeof(uint64_t)),
+                           .dead_ends = g_array_new(false, false, sizeof(uint64_t))};
     machine->host_call = serve_host_call;
     machine->host_context = original;
     if (tracer)
@@ -228,6 +234,7 @@ void original_close(Original *original) {
     g_array_unref(original->served);
     g_array_unref(original->entries);
     g_array_unref(original->barriers);
+    g_array_unref(original->dead_ends);
     g_free(original->state);
     g_free(original);
 }

@@ -1,50 +1,11 @@
 #include "harness/run/pair.h"
 
 #include "slicefuzz/code.h"
-#include "bench/baseline.h"
+
 #include "harness/schema/codec.h"
 
 // In words of an observation, which take about 15 ns each.
 enum { EFFORT_OF_A_RUN = 500, EFFORT_OF_A_CRASH = 30000, EFFORT_OF_A_HANG = 500000 };
-
-bool image_is_modelled(const Image *image) {
-    static const char *const server_and_client[] = {
-        "202ebbc5280d20a2da4ac247987afa5c75feb51ec1b434868e7bb685f46bbd89",
-        "5f95334ec64522c1d6527af8ce50d53755ce6517ef575e9dc4c9bd71fc2f03f9", NULL};
-    return g_strv_contains(server_and_client, image->sha256);
-}
-
-bool sides_owe(const Sides *sides, const Target *target) {
-    return !target->is_build_specific && port_covers(sides->port, target);
-}
-
-static json_t *describe_image(const Image *image) {
-    return json_pack("{so ss ss}", "path", json_text(image->path), "kind", image_kind(image),
-                     "sha256", image->sha256);
-}
-
-static void describe_asset(json_t *object, const char *key, const char *name, const char *sha256) {
-    json_object_set_new(object, key,
-                        json_pack("{so ss}", "path", json_text(name), "sha256", sha256));
-}
-
-void sides_describe(json_t *object, const Sides *sides) {
-    const Assets *assets = &sides->assets;
-    if (assets->map)
-        describe_asset(object, "map", assets->map->name, assets->map->sha256);
-    if (assets->game)
-        describe_asset(object, "qvm", assets->game->name, assets->game->sha256);
-    json_object_set_new(object, "image",
-                        sides->engine ? describe_image(sides->engine->image) : json_null());
-    if (sides->is_stand_in)
-        json_object_set_new(object, "stand_in", json_true());
-    if (sides->versus)
-        json_object_set_new(object, "versus", describe_image(sides->versus->image));
-    else
-        json_object_set_new(object, "port",
-                            sides->port == sides->reference ? json_string("reference")
-                                                            : json_text(sides->port->path));
-}
 
 static bool open_right_side(Pair *pair, GError **error) {
     const Sides *sides = pair->sides;
@@ -56,17 +17,22 @@ static bool open_right_side(Pair *pair, GError **error) {
         pair->right = pair->versus ? pair->versus->seen : NULL;
         return pair->versus != NULL;
     }
+    if (!sides->port) {
+        pair->right = pair->recorded;
+        return true;
+    }
     pair->port = port_side_open(pair->target, sides->port, pair->input, error);
     if (!pair->port)
         return false;
     pair->right = pair->port->seen;
     pair->port->assets = sides->assets;
-    if (sides->port != sides->reference)
+    if (!sides_have_users_port(sides))
+        return true;
+    pair->port->history = pair->history = pages_allocate(sizeof(History));
+    if (sides->reference)
         pair->reference = port_side_open(pair->target, sides->reference, pair->input, NULL);
-    if (pair->reference) {
+    if (pair->reference)
         pair->reference->assets = sides->assets;
-        pair->port->history = pair->history = pages_allocate(sizeof(History));
-    }
     return true;
 }
 
@@ -80,7 +46,10 @@ Pair *pair_open_recorded(const Target *target, const Sides *sides, GError **erro
         return NULL;
     pair->left = pair->recorded;
     pair->names[0] = "recorded";
-    pair->names[1] = pair->versus ? "versus" : pair->reference ? "port" : "reference";
+    pair->names[1] = pair->versus    ? "versus"
+                     : pair->history ? "port"
+                     : pair->port    ? "reference"
+                                     : "recorded";
     return g_steal_pointer(&pair);
 }
 
@@ -91,14 +60,14 @@ static void put_original_left(Pair *pair) {
 
 static bool open_original(Pair *pair, GError **error) {
     const Sides *sides = pair->sides;
-    if (!sides->engine)
+    if (!sides->binary)
         return true;
     pair->original =
-        original_open(pair->target, sides->engine, sides->cpu, pair->input, NULL, error);
+        original_open(pair->target, sides->binary, sides->cpu, pair->input, NULL, error);
     if (!pair->original)
         return false;
-    if (g_getenv(BASELINE_VARIABLE))
-        baseline_attach(pair->original);
+    if (sides->adapt_original)
+        sides->adapt_original(pair->original);
     put_original_left(pair);
     return true;
 }
@@ -137,18 +106,18 @@ void pair_close(Pair *pair) {
 
 static void run_right_side(Pair *pair, const GArray *earlier) {
     if (pair->versus) {
-        original_run(pair->versus);
+        sf_original_run(pair->versus);
     } else if (G_UNLIKELY(pair->spares_port)) {
         port_side_run(pair->reference);
-        observation_copy(pair->right, pair->reference->seen);
-    } else if (G_UNLIKELY(earlier && pair->reference)) {
+        sf_observation_copy(pair->right, pair->reference->seen);
+    } else if (G_UNLIKELY(earlier && pair->history)) {
         port_side_run_after(pair->port, earlier);
-    } else {
+    } else if (pair->port) {
         port_side_run(pair->port);
     }
 }
 
-// A port that agrees with the stand-in may have followed it where it is not 4.3.2.
+// A port that agrees with the stand-in may have followed it where it is not the model.
 static void hold_to_reference(Pair *pair) {
     put_original_left(pair);
     port_side_run(pair->reference);
@@ -169,7 +138,7 @@ static int64_t effort_of(const Observation *seen) {
 static Verdict run(Pair *pair, const Document *document) {
     pair->document = document;
     if (pair->original)
-        original_run(pair->original);
+        sf_original_run(pair->original);
     run_right_side(pair, document ? document->earlier : NULL);
     if (pair->sides->is_stand_in && pair->original && pair->reference)
         hold_to_reference(pair);
@@ -193,7 +162,7 @@ char *pair_lacks(Pair *pair, const Document *document) {
 
 Verdict pair_run_document(Pair *pair, const Document *document) {
     case_unpack(pair->target, document->input, pair->input);
-    if (!pair->original)
+    if (!pair->original || (pair->right == pair->recorded && document->answer))
         document_load_answer(document, pair->recorded);
     return run(pair, document);
 }
@@ -239,7 +208,7 @@ unsigned pair_divergence_class(Pair *pair) {
 
 const char *pair_code_hash(Pair *pair) {
     if (!pair->code_hash)
-        pair->code_hash = code_hash(pair->sides->engine->image, pair->original->instructions);
+        pair->code_hash = sf_code_hash(pair->sides->binary->image, pair->original->instructions);
     return pair->code_hash;
 }
 
@@ -257,14 +226,14 @@ static GArray *rust_panic_functions(const Image *image) {
 
 static void add_port_constants(const Pair *pair, GArray *constants) {
     const Image *image = pair->port->port->image;
-    const Symbol *function = image_symbol(image, pair->target->port_function);
+    const Symbol *function = sf_image_symbol(image, pair->target->port_function);
     if (!function)
         return;
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) panics = rust_panic_functions(image);
     g_array_append_val(entries, function->address);
-    g_autoptr(GArray) instructions = code_reachable(image, (CodeRoots){entries, panics, panics});
-    code_constants(image, instructions, constants);
+    g_autoptr(GArray) instructions = sf_code_reachable(image, (CodeRoots){entries, panics, panics});
+    sf_code_constants(image, instructions, constants);
 }
 
 GArray *pair_constants(const Pair *pair) {
@@ -272,7 +241,7 @@ GArray *pair_constants(const Pair *pair) {
     const Original *originals[] = {pair->original, pair->versus};
     for (size_t i = 0; i < G_N_ELEMENTS(originals); i++)
         if (originals[i])
-            code_constants(originals[i]->engine->image, originals[i]->instructions, constants);
+            sf_code_constants(originals[i]->binary->image, originals[i]->instructions, constants);
     if (pair->port)
         add_port_constants(pair, constants);
     return constants;

@@ -1,34 +1,10 @@
 // Two sides of one target, and the case that both get.
 #pragma once
 
+#include "harness/run/sides.h"
 #include "harness/schema/document.h"
-#include "slicefuzz/original.h"
-#include "harness/run/port.h"
+
 #include "harness/run/filler.h"
-
-#include <jansson.h>
-
-// What the user chose to compare. All of it outlives the pairs.
-typedef struct {
-    Engine *engine; // NULL: the left side is a recorded answer, which the caller loads
-    Engine *versus; // in the port's place, if set; it always runs on Unicorn
-    Port *port;     // the user's, or the same as `reference`
-    Port *reference;
-    Cpu cpu;
-    FloatMode floats;
-    Assets assets;
-    // The user named no image, and `engine` is not 4.3.2. A port is held to 4.3.2 all the same.
-    bool is_stand_in;
-} Sides;
-
-// Urban Terror 4.3.2 for Linux x86-64: what the reference models, and the corpus has recorded.
-bool image_is_modelled(const Image *image);
-
-// Whether a result without this target is incomplete.
-bool sides_owe(const Sides *sides, const Target *target);
-
-// Adds "image", and "versus" or "port", to a JSON object.
-void sides_describe(json_t *object, const Sides *sides);
 
 typedef struct {
     const Target *target;
@@ -46,10 +22,10 @@ typedef struct {
     Original *emulated;         // beside an original on the host CPU, once a finding needs checking
     char *code_hash;            // of the original's slices, once it is needed
     PortSide *port, *reference; // `reference` only beside a user's port
-    History *history;           // the port's, unless the caller gives it another
+    History *history;           // a user's port has one, unless the caller gives it another
     bool spares_port;           // the reference runs in its place
     GHashTable *recurring;      // signatures of findings that have shown in a new process
-    char *absence;              // why it has no original, though the sides have an engine
+    char *absence;              // why it has no original, though the sides have an image
     FillerCheck *filler_checks[2]; // of each side's original, once a finding needs checking
 } Pair;
 
@@ -77,7 +53,8 @@ Verdict pair_run_document(Pair *pair, const Document *document);
 // The original whose observation is the left or the right one of the last run, or NULL.
 Original *pair_original(const Pair *pair, bool right);
 
-// After pair_run(): whether the right side did as the reference does.
+// After pair_run(): whether the right side is a port that does not differ from the reference,
+// if there is one.
 bool pair_port_matches_reference(Pair *pair);
 Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
 

@@ -2,10 +2,10 @@
 #include "harness/run/port.h"
 
 #include "emu/machine/memory.h"
+#include "harness/base/child.h"
 #include "harness/run/port_detach.h"
 #include "harness/run/port_exports.h"
 #include "harness/run/sanitizer_coverage.h"
-#include "harness/base/child.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -68,7 +68,7 @@ void port_preload_sanitizers(const char *path, char **argv) {
         restore_preload(g_getenv(SAVED_PRELOAD));
         return;
     }
-    g_autoptr(Image) image = image_open(path, NULL);
+    g_autoptr(Image) image = sf_image_open(path, NULL);
     if (!is_sanitized(image))
         return;
     const char *own = g_getenv("LD_PRELOAD");
@@ -97,41 +97,16 @@ static int binding_of(const Port *port) {
     return is_plain ? RTLD_DEEPBIND : 0;
 }
 
-static bool is_symbolic(const Port *port) {
-    struct link_map *map;
-    dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
-    for (const Elf64_Dyn *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_SYMBOLIC))
-            return true;
-    return false;
-}
-
-// Without deep binding, the port's calls to such a function would reach this library's.
-static bool check_names(const Port *port, GError **error) {
-    Dl_info own, other;
-    dladdr((void *)port_open, &own);
-    GHashTableIter symbols;
-    g_hash_table_iter_init(&symbols, port->image->symbols);
-    for (char *name; g_hash_table_iter_next(&symbols, (void **)&name, NULL);)
-        if (*name != '_' && dlsym(port->library, name) &&
-            dladdr(dlsym(RTLD_DEFAULT, name), &other) && other.dli_fbase == own.dli_fbase)
-            return error_set(error,
-                             "%s: slicefuzz also has a %s; link the port with -Wl,-Bsymbolic",
-                             port->path, name);
-    return true;
-}
-
 static bool load(Port *port, GError **error) {
     if (is_sanitized(port->image) && !has_runtime_for(port->image))
-        return error_set(error,
-                         "%s: its sanitizer's runtime is missing: %s; name one in LD_PRELOAD",
-                         port->path, sanitizer_runtime(port->image));
-    int binding = binding_of(port);
-    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding);
+        return sf_error_set(error,
+                            "%s: its sanitizer's runtime is missing: %s; name one in LD_PRELOAD",
+                            port->path, sanitizer_runtime(port->image));
+
+    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding_of(port));
     if (!port->library)
-        return error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
-    return port_check_exports(port, error) &&
-           (binding || is_symbolic(port) || check_names(port, error));
+        return sf_error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
+    return port_check_exports(port, error);
 }
 
 // Loading runs the port's constructors, and an exit(0) there would read as agreement.
@@ -148,7 +123,8 @@ static bool survives_loading(Port *port, GError **error) {
     child_wait(child);
     bool loaded = *survived;
     pages_free(survived, sizeof *survived);
-    return loaded || error_set(error, "%s: it crashed, exited or hung while loading", port->path);
+    return loaded ||
+           sf_error_set(error, "%s: it crashed, exited or hung while loading", port->path);
 }
 
 int port_divert_output(void) {
@@ -193,12 +169,12 @@ Port *port_open(const char *path, bool isolated, GError **error) {
     g_autoptr(Port) port = g_new0(Port, 1);
     port->path = g_canonicalize_filename(path, NULL);
     // Read first: dlopen() would crash on a truncated file.
-    port->image = image_open(port->path, error);
+    port->image = sf_image_open(port->path, error);
     if (!port->image)
         return NULL;
     if (port->image->format != IMAGE_ELF || port->image->pointer_size != sizeof(void *)) {
-        error_set(error, "%s: a port must be a shared library for x86-64 Linux, and this is %s",
-                  port->path, image_kind(port->image));
+        sf_error_set(error, "%s: a port must be a shared library for x86-64 Linux, and this is %s",
+                     port->path, sf_image_kind(port->image));
         return NULL;
     }
     port->isolated = isolated || is_sanitized(port->image);
@@ -206,7 +182,9 @@ Port *port_open(const char *path, bool isolated, GError **error) {
         return NULL;
     port_detach(port->library);
     port->fresh = port->isolated ? NULL : port_state_save(port->library);
-    const void *inside = dlsym(port->library, PORT_VERSION_FUNCTION);
+    struct link_map *map;
+    dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
+    const void *inside = map->l_ld;
     if (imports_from(port->image, "__sanitizer_cov_trace_pc"))
         sanitizer_coverage_expect_pcs(inside);
     sanitizer_coverage_of(inside, &port->counters, &port->counter_count);
@@ -216,7 +194,7 @@ Port *port_open(const char *path, bool isolated, GError **error) {
 // The library stays loaded: a fuzzer may still hold its counters.
 void port_close(Port *port) {
     g_clear_pointer(&port->fresh, port_state_free);
-    g_clear_pointer(&port->image, image_close);
+    g_clear_pointer(&port->image, sf_image_close);
     g_free(port->path);
     g_free(port);
 }

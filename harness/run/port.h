@@ -1,17 +1,15 @@
-// The port's side: a library behind slicefuzz_port.h, the reference included.
+// A port: the user's library, or the pack's reference.
 #pragma once
 
 #include "emu/base/float_control.h"
-#include "slicefuzz/image.h"
 #include "harness/run/history.h"
 #include "harness/run/port_state.h"
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
+#include "slicefuzz/image.h"
 
 #include <sys/types.h>
 
-#define PORT_VERSION_FUNCTION "slicefuzz_port_version"
-
-typedef struct {
+struct Port {
     char *path;
     void *library;
     Image *image;
@@ -22,7 +20,7 @@ typedef struct {
     const char *survivable; // unless it is this kind of crash, which is on record already
     PortState *fresh;       // put back after such a crash; NULL if it never runs in this process
     FloatControl float_control; // as its constructors left it
-} Port;
+};
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.
 Port *port_open(const char *path, bool isolated, GError **error);
@@ -41,44 +39,10 @@ const char *port_worker_preload(void);
 int port_divert_output(void);
 void port_restore_output(int results);
 
-typedef struct Isolation Isolation;
-
 enum {
     PORT_HANG_MILLISECONDS = 500,
     PORT_SHORT_HANG_MILLISECONDS = 10, // once a hang has shown at full length
-    PORT_MAX_OUTPUTS = 8,
-};
 
-// Memory that the harness fills, and that a port can only read.
-typedef struct {
-    uint8_t *bytes;
-    const uint8_t *view;
-    size_t size;
-} ReadOnly;
-
-struct PortSide {
-    const Target *target;
-    Port *port;
-    void (*function)(void);
-    const void *input; // a read-only view of the case
-    Observation *seen;
-    const sf_console *console;  // for the port; its context is this side, as for other services
-    unsigned hang_milliseconds; // of CPU time
-    uint8_t *outputs, *next_output;
-    struct {
-        const char *name;
-        uint8_t *bytes;
-        size_t size;
-    } given[PORT_MAX_OUTPUTS];
-    unsigned given_count;
-    ReadOnly inputs, table;
-    size_t inputs_used;
-    Isolation *isolation;
-    Assets assets;
-    void *writable_input;
-    History *history;   // optional; the caller owns it
-    const void *packed; // optional, for the history: the case of the next run, and only that
-    size_t packed_size;
 };
 
 // `input` is from pages_allocate(target->case_size).
@@ -93,28 +57,3 @@ void port_side_run_after(PortSide *side, const GArray *earlier);
 static inline bool port_side_died(const PortSide *side) {
     return side->seen->outcome == OUTCOME_FAULT || side->seen->outcome == OUTCOME_BUDGET;
 }
-
-// For a target's run_port(): memory for the port to write, filled with the pattern. It lasts for
-// the case. A write just outside it is a stray write.
-void *port_output(PortSide *side, const char *name, size_t size);
-
-// Likewise: a read-only copy. All that a port gets is the case, an output, this or the table.
-static inline const void *port_input(PortSide *side, const void *bytes, size_t size) {
-    size_t offset = side->inputs_used;
-    side->inputs_used += (size + 15) / 16 * 16;
-    memcpy(side->inputs.bytes + offset, bytes, size);
-    return side->inputs.view + offset;
-}
-#define PORT_INPUT(side, value)                                                                    \
-    ((const __typeof__(value) *)port_input(side, &(value), sizeof(value)))
-
-// Likewise: a large input table, filled with the pattern once. Put the pattern back after use. The
-// port gets its parts through port_table_view().
-void *port_table(PortSide *side, size_t size);
-
-static inline const void *port_table_view(const PortSide *side, const void *part) {
-    return side->table.view + ((const uint8_t *)part - side->table.bytes);
-}
-
-// The port's function for this target, with the type that slicefuzz_port.h gives `name`.
-#define PORT_FUNCTION(side, name) ((__typeof__(name) *)(side)->function)

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#define PREFIX "slicefuzz_"
-
 // Levenshtein's.
 static size_t edit_distance(const char *one, const char *other) {
     size_t length = strlen(other);
@@ -22,8 +20,8 @@ static size_t edit_distance(const char *one, const char *other) {
 }
 
 static const char *nearest_function(const char *name) {
-    const char *nearest = PORT_VERSION_FUNCTION;
-    for (const Target *const *target = targets; *target; target++)
+    const char *nearest = pack->port_interface.version_function;
+    for (const Target *const *target = pack->targets; *target; target++)
         if (edit_distance(name, (*target)->port_function) < edit_distance(name, nearest))
             nearest = (*target)->port_function;
     return nearest;
@@ -31,21 +29,22 @@ static const char *nearest_function(const char *name) {
 
 // A misspelt function would leave its target out, and the rest could agree.
 static bool check_name(const Port *port, const char *symbol, GError **error) {
+    const PortInterface *interface = &pack->port_interface;
     char *after_length = NULL;
     size_t length = g_str_has_prefix(symbol, "_Z") ? strtoul(symbol + 2, &after_length, 10) : 0;
     g_autofree char *name =
         length ? g_strndup(after_length, strnlen(after_length, length)) : g_strdup(symbol);
-    if (g_ascii_strncasecmp(name, PREFIX, strlen(PREFIX)) != 0 || !dlsym(port->library, symbol))
+    if (g_ascii_strncasecmp(name, interface->prefix, strlen(interface->prefix)) != 0 ||
+        !dlsym(port->library, symbol))
         return true;
     const char *nearest = nearest_function(name);
     if (!g_str_equal(name, nearest))
-        return error_set(error,
-                         "%s: it exports %s, which is no function of slicefuzz_port.h; the "
-                         "nearest is %s",
-                         port->path, name, nearest);
+        return sf_error_set(error,
+                            "%s: it exports %s, which is no function of %s; the nearest is %s",
+                            port->path, name, interface->header, nearest);
     return dlsym(port->library, name) ||
-           error_set(error, "%s: its %s has a C++ name; declare it as slicefuzz_port.h does",
-                     port->path, name);
+           sf_error_set(error, "%s: its %s has a C++ name; declare it as %s does", port->path, name,
+                        interface->header);
 }
 
 static bool check_names(const Port *port, GError **error) {
@@ -58,23 +57,27 @@ static bool check_names(const Port *port, GError **error) {
 }
 
 static bool check_targets(const Port *port, GError **error) {
-    for (const Target *const *target = targets; *target; target++)
+    for (const Target *const *target = pack->targets; *target; target++)
         if (port_covers(port, *target))
             return true;
-    return error_set(error, "%s: it covers no target: slicefuzz_port.h lists their functions",
-                     port->path);
+    return sf_error_set(error, "%s: it covers no target: %s lists their functions", port->path,
+                        pack_path ? pack_path : pack->port_interface.header);
 }
 
 // The version comes first, since another interface may have other names.
 bool port_check_exports(const Port *port, GError **error) {
-    uint32_t (*version)(void) = (uint32_t(*)(void))dlsym(port->library, PORT_VERSION_FUNCTION);
-    if (version && version() != SLICEFUZZ_PORT_VERSION)
-        return error_set(error, "%s: built for port interface %u, but this slicefuzz has %d",
-                         port->path, version(), SLICEFUZZ_PORT_VERSION);
+    const PortInterface *interface = &pack->port_interface;
+    if (!interface->header)
+        return check_targets(port, error);
+    uint32_t (*version)(void) =
+        (uint32_t(*)(void))dlsym(port->library, interface->version_function);
+    if (version && version() != interface->version)
+        return sf_error_set(error, "%s: built for port interface %u, but this slicefuzz has %u",
+                            port->path, version(), interface->version);
     if (!check_names(port, error))
         return false;
     if (!version)
-        return error_set(error, "%s: not a port: it does not export " PORT_VERSION_FUNCTION,
-                         port->path);
+        return sf_error_set(error, "%s: not a port: it does not export %s", port->path,
+                            interface->version_function);
     return check_targets(port, error);
 }

@@ -1,8 +1,9 @@
 // Running one case in a port.
 #include "emu/base/guard.h"
 #include "emu/machine/memory.h"
-#include "harness/schema/packed.h"
 #include "harness/run/isolation.h"
+#include "harness/schema/message.h"
+#include "harness/schema/packed.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -20,13 +21,15 @@ static void read_only_clear(ReadOnly *memory) {
     *memory = (ReadOnly){0};
 }
 
-static void read_port_arguments(void *context, const char *kinds, sf_argument *arguments) {
-    for (const sf_argument *given = context; *kinds; kinds++)
+static void read_port_arguments(void *context, const char *kinds, Argument *arguments) {
+    for (const Argument *given = context; *kinds; kinds++)
         *arguments++ = *given++;
 }
 
-static void report(PortSide *side, uint32_t type, int32_t code, const char *format,
-                   const sf_argument *arguments) {
+void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *format,
+                    const Argument *arguments) {
+    if (type == EVENT_ERROR)
+        side->seen->outcome = MAX(side->seen->outcome, OUTCOME_ERROR);
     if (!observe_formatted(side->seen, type, code, format, read_port_arguments,
                            (void *)arguments)) {
         side->seen->outcome = OUTCOME_FAULT;
@@ -34,21 +37,9 @@ static void report(PortSide *side, uint32_t type, int32_t code, const char *form
     }
 }
 
-static void serve_print(void *context, int32_t channel, const char *format,
-                        const sf_argument *arguments) {
-    report(context, EVENT_MESSAGE, channel, format, arguments);
-}
-
-static void serve_error(void *context, int32_t code, const char *format,
-                        const sf_argument *arguments) {
-    PortSide *side = context;
-    side->seen->outcome = MAX(side->seen->outcome, OUTCOME_ERROR);
-    report(side, EVENT_ERROR, code, format, arguments);
-}
-
 PortSide *port_side_open(const Target *target, Port *port, void *input, GError **error) {
     if (!port_covers(port, target)) {
-        error_set(error, "not covered: the port does not export %s", target->port_function);
+        sf_error_set(error, "not covered: the port does not export %s", target->port_function);
         return NULL;
     }
     PortSide *side = g_new(PortSide, 1);
@@ -61,7 +52,7 @@ PortSide *port_side_open(const Target *target, Port *port, void *input, GError *
                        .outputs = pages_allocate(OUTPUT_ROOM),
                        .inputs = read_only_new(INPUT_ROOM),
                        .writable_input = input};
-    side->console = PORT_INPUT(side, ((sf_console){side, serve_print, serve_error}));
+
     return side;
 }
 
@@ -76,7 +67,7 @@ void port_side_close(PortSide *side) {
 }
 
 // Outputs go downwards from an inaccessible page, so that a write far past the first one faults.
-void *port_output(PortSide *side, const char *name, size_t size) {
+void *sf_port_output(PortSide *side, const char *name, size_t size) {
     size_t room = (size + 15) / 16 * 16 + 2UL * GUARD_ZONE;
     g_assert(side->given_count < PORT_MAX_OUTPUTS &&
              room <= (size_t)(side->next_output - side->outputs));
@@ -87,7 +78,7 @@ void *port_output(PortSide *side, const char *name, size_t size) {
     return side->given[side->given_count++].bytes = side->next_output + GUARD_ZONE;
 }
 
-void *port_table(PortSide *side, size_t size) {
+void *sf_port_table(PortSide *side, size_t size) {
     if (G_UNLIKELY(!side->table.bytes)) {
         side->table = read_only_new(size);
         memset(side->table.bytes, PATTERN_BYTE, size);
@@ -111,7 +102,7 @@ static void check_guard_zones(PortSide *side) {
         const uint8_t *stray = is_zone_intact(after) ? before : after;
         while (*stray == PATTERN_BYTE)
             stray++;
-        observe_stray_write(side->seen, side->given[i].name, (int32_t)(stray - bytes), *stray);
+        sf_observe_stray_write(side->seen, side->given[i].name, (int32_t)(stray - bytes), *stray);
         return;
     }
 }
@@ -138,10 +129,10 @@ static void note_bad_end(PortSide *side, int end) {
 }
 
 void port_side_run_here(PortSide *side) {
-    observation_clear(side->seen);
+    sf_observation_clear(side->seen);
     side->next_output = side->outputs + OUTPUT_ROOM;
     side->given_count = 0;
-    side->inputs_used = (sizeof(sf_console) + 15) / 16 * 16;
+    side->inputs_used = 0;
     History *history = side->history;
     if (history) {
         history_add(history, side->target, side->writable_input, side->packed, side->packed_size);

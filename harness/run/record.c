@@ -1,4 +1,4 @@
-#include "slicefuzz/record.h"
+#include "harness/run/record.h"
 
 #include "slicefuzz/guest.h"
 
@@ -18,9 +18,11 @@ static const Region *image_region(const Records *records) {
     return &records->memory->regions[0];
 }
 
-bool records_init(Records *records, Memory *memory, unsigned pointer_size) {
-    *records = (Records){memory,
-                         pointer_size,
+bool records_init(Records *records, Machine *machine) {
+    Memory *memory = &machine->memory;
+    *records = (Records){machine,
+                         memory,
+                         machine->image->pointer_size,
                          {rooms[0] + GAP, rooms[1] + GAP},
                          g_array_new(false, false, sizeof(Span)),
                          g_array_new(false, false, sizeof(RecordName))};
@@ -118,7 +120,7 @@ static uint64_t take_room(Records *records, size_t size, Writability writability
     return address;
 }
 
-Record records_add(Records *records, const char *name, size_t size, Writability writability) {
+Record sf_records_add(Records *records, const char *name, size_t size, Writability writability) {
     uint64_t address = take_room(records, size, writability);
     for (uint64_t page = page_floor(address); page < address + size; page += PAGE_BYTES)
         if (!memory_access(records->memory, page)) {
@@ -130,8 +132,8 @@ Record records_add(Records *records, const char *name, size_t size, Writability 
     return make_record(records, name, address, size, writability);
 }
 
-Record records_global(Records *records, const char *name, uint64_t address, size_t size,
-                      Writability writability) {
+Record sf_records_global(Records *records, const char *name, uint64_t address, size_t size,
+                         Writability writability) {
     const Region *image = image_region(records);
     bool fits = address - image->address < image->size && memory_at(records->memory, address, size);
     for (uint64_t page = page_floor(address); fits && page < address + size; page += PAGE_BYTES)
@@ -140,11 +142,11 @@ Record records_global(Records *records, const char *name, uint64_t address, size
         return make_record(records, name, address, size, writability);
     // The target goes on with a stand-in, and is refused when it has finished.
     if (!records->error)
-        error_set(&records->error, "its %s is not in a data segment", name);
-    return records_add(records, name, size, writability);
+        sf_error_set(&records->error, "its %s is not in a data segment", name);
+    return sf_records_add(records, name, size, writability);
 }
 
-Record records_add_heap(Records *records, size_t size) {
+Record sf_records_add_heap(Records *records, size_t size) {
     // An inaccessible page on each side keeps it apart from what is compared.
     uint64_t address = page_ceiling(records->next[WRITABLE]) + PAGE_BYTES;
     records->next[WRITABLE] = address;
@@ -168,7 +170,7 @@ static void split_span(GArray *spans, uint64_t address) {
     }
 }
 
-void records_spare(Records *records, uint64_t start, uint64_t end) {
+void sf_records_spare(Records *records, uint64_t start, uint64_t end) {
     split_span(records->spans, page_ceiling(start));
     split_span(records->spans, page_floor(end));
     for (unsigned i = 0; i < records->spans->len; i++) {
@@ -177,21 +179,14 @@ void records_spare(Records *records, uint64_t start, uint64_t end) {
     }
 }
 
-void records_lend_spare(Records *records, Machine *machine, bool lent) {
+void sf_records_lend_spare(Records *records, bool lent) {
     if (records->spare_withheld != lent)
         return;
     records->spare_withheld = !lent;
     for (unsigned i = 0; i < records->spans->len; i++) {
         const Span *span = &g_array_index(records->spans, Span, i);
         if (span->is_spare)
-            machine_allow_writes(machine, span->address, span->size, lent);
-    }
-}
-
-void records_accept_all(Records *records) {
-    for (unsigned i = 0; i < records->spans->len; i++) {
-        const Span *span = &g_array_index(records->spans, Span, i);
-        memcpy(span->shadow, span->bytes, span->size);
+            machine_allow_writes(records->machine, span->address, span->size, lent);
     }
 }
 
@@ -211,7 +206,7 @@ static uint64_t report_stray_write(const Records *records, const Span *span, Obs
         offset++;
     uint64_t address = span->address + offset;
     RecordName near = nearest_name(records, address);
-    observe_stray_write(seen, near.name, (int32_t)(address - near.address), span->bytes[offset]);
+    sf_observe_stray_write(seen, near.name, (int32_t)(address - near.address), span->bytes[offset]);
     return address;
 }
 
@@ -228,7 +223,7 @@ are_pages_equal(const uint8_t *left, const uint8_t *right, size_t size) {
              changed[6] | changed[7]);
 }
 
-uint64_t records_check(Records *records, Observation *seen) {
+uint64_t sf_records_check(Records *records, Observation *seen) {
     uint64_t first = 0;
     for (unsigned i = 0; i < records->spans->len; i++) {
         const Span *span = &g_array_index(records->spans, Span, i);

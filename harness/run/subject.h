@@ -1,18 +1,17 @@
 // An original on Unicorn with no port beside it, for work that looks at the original alone.
 #pragma once
 
+#include "harness/run/original.h"
 #include "harness/schema/document.h"
-#include "slicefuzz/original.h"
 
-// It owns its `input`. The error says why the target does not apply.
-Original *subject_open(const Target *target, const Engine *engine, const Tracer *tracer,
-                       GError **error);
-void subject_close(Original *original);
+// As sf_subject_open().
+Original *subject_open_traced(const Target *target, const Binary *binary, const Tracer *tracer,
+                              GError **error);
 
 typedef Original Subject;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, sf_subject_close)
 
-// Says which map or game the case needs and the engine does not have, or returns NULL.
+// Says which asset the case needs and the binary does not have, or returns NULL.
 char *subject_lacks(Original *original, GBytes *packed);
 
 // Runs a packed case, or the one in `input` if that is NULL. The edge counters then hold this case

@@ -33,7 +33,7 @@ static inline uint32_t fit_range(uint32_t word, int32_t min, int32_t max) {
     return above <= span ? word : (uint32_t)min + above % (span + 1);
 }
 
-uint32_t field_fit(const Field *field, FloatMode floats, uint32_t word) {
+uint32_t sf_field_fit(const Field *field, FloatMode floats, uint32_t word) {
     if (field->type == FIELD_FLOAT)
         return fit_float(floats, word);
     return field_has_range(field) ? fit_range(word, field->min, field->max) : word;
@@ -65,7 +65,7 @@ static void fit_values(const Field *field, FloatMode floats, uint8_t *value, siz
                            stride);
     } else if (may_need_fitting(field, floats)) {
         for (; count--; value += stride)
-            *(uint32_t *)value = field_fit(field, floats, *(uint32_t *)value);
+            *(uint32_t *)value = sf_field_fit(field, floats, *(uint32_t *)value);
     }
 }
 
@@ -114,7 +114,7 @@ static void read_record(Reader *reader, const Field *field, void *record) {
             else if (field->type == FIELD_TEXT)
                 read_text(reader, field, (AnyText *)value);
             else
-                *(uint32_t *)value = field_fit(field, reader->floats, read_word(reader));
+                *(uint32_t *)value = sf_field_fit(field, reader->floats, read_word(reader));
         }
     }
 }

@@ -1,7 +1,7 @@
 // Cases to and from their packed form. Any bytes decode to a valid case, and every one encodes.
 #pragma once
 
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
 
 // Stored campaigns keep packed cases. A change to this form, or to a target's fields, raises it.
 enum { CODEC_VERSION = 1 };
@@ -24,6 +24,3 @@ bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed);
 
 // The narrowest mode that allows each float of the case, whatever the target computes from them.
 FloatMode case_floats(const Target *target, const void *input);
-
-// The value that stands for `word` in a field.
-uint32_t field_fit(const Field *field, FloatMode floats, uint32_t word);

@@ -53,9 +53,9 @@ void document_record_answer(Document *document, const Observation *seen) {
 void document_load_answer(const Document *document, Observation *seen) {
     size_t size;
     const uint32_t *words = g_bytes_get_data(document->answer, &size);
-    observation_clear(seen);
+    sf_observation_clear(seen);
     seen->outcome = words[0];
-    observe_append(seen, words + 1, size / sizeof *words - 1);
+    sf_observe_append(seen, words + 1, size / sizeof *words - 1);
 }
 
 static json_t *events_to_json(const Target *target, Outcome outcome, const uint32_t *event,
@@ -67,14 +67,14 @@ static json_t *events_to_json(const Target *target, Outcome outcome, const uint3
         json_array_append_new(
             events, json_pack("{so}", type->name, json_from_record(type->fields, &at, terse)));
     }
-    return json_pack("{ssso}", "outcome", outcome_name(outcome), "events", events);
+    return json_pack("{ssso}", "outcome", sf_outcome_name(outcome), "events", events);
 }
 
 json_t *observation_to_json(const Target *target, const Observation *seen) {
     json_t *object =
         events_to_json(target, seen->outcome, seen->words, seen->words + seen->used, false);
     if (seen->detail[0])
-        json_object_set_new(object, "detail", json_text(seen->detail));
+        json_object_set_new(object, "detail", sf_json_text(seen->detail));
     return object;
 }
 
@@ -106,61 +106,4 @@ json_t *document_to_json(const Document *document, bool terse) {
         json_object_set_new(object, "earlier", earlier_to_json(document));
     json_object_update(object, document->extra);
     return object;
-}
-
-static int append_text(const char *buffer, size_t size, void *text) {
-    g_string_append_len(text, buffer, size);
-    return 0;
-}
-
-static void append_line(GString *text, const json_t *value, size_t flags) {
-    // Nine digits tell all floats apart.
-    json_dump_callback(value, append_text, text,
-                       flags | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
-}
-
-// Jansson indents all or nothing. A value that fits a line stays on one.
-static void append_indented(GString *text, const json_t *value, int depth) {
-    enum { LINE = 100 };
-    size_t start = text->len;
-    append_line(text, value, 0);
-    bool is_object = json_is_object(value);
-    if (text->len - start + 2UL * depth <= LINE || !(is_object || json_is_array(value)))
-        return;
-    g_string_truncate(text, start + 1);
-    void *member = json_object_iter((json_t *)value);
-    for (size_t i = 0; member || i < json_array_size(value); i++) {
-        g_string_append_printf(text, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
-        if (is_object) {
-            g_autoptr(json_t) key = json_string(json_object_iter_key(member));
-            append_line(text, key, 0);
-            g_string_append(text, ": ");
-        }
-        append_indented(text, is_object ? json_object_iter_value(member) : json_array_get(value, i),
-                        depth + 1);
-        member = json_object_iter_next((json_t *)value, member);
-    }
-    g_string_append_printf(text, "\n%*s%c", 2 * depth, "", is_object ? '}' : ']');
-}
-
-char *json_to_text(const json_t *value, bool indented) {
-    GString *text = g_string_new(NULL);
-    if (indented)
-        append_indented(text, value, 0);
-    else
-        append_line(text, value, JSON_COMPACT);
-    return g_string_free(g_string_append_c(text, '\n'), false);
-}
-
-json_t *json_text(const char *text) {
-    g_autoptr(GString) valid = g_string_new(NULL);
-    for (const char *end; !g_utf8_validate(text, -1, &end); text = end + 1)
-        g_string_append_printf(g_string_append_len(valid, text, end - text), "\\x%02x",
-                               (unsigned char)*end);
-    return json_string(g_string_append(valid, text)->str);
-}
-
-const char *json_text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
 }

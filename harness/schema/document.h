@@ -2,11 +2,8 @@
 // JSON Lines all read alike. docs/formats.md describes them.
 #pragma once
 
-#include "slicefuzz/target.h"
-
-#include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+#include "harness/base/json.h"
+#include "harness/schema/targets.h"
 
 enum { DOCUMENT_FORMAT = 1, DOCUMENT_MAX_FILE_SIZE = 256 << 20 };
 
@@ -44,7 +41,10 @@ GPtrArray *documents_new(void);
 bool documents_read(GPtrArray *documents, const char *path, GError **error);
 bool documents_read_file(GPtrArray *documents, const char *path, GError **error);
 
-// Likewise, and each campaign also gives what `read_queues` appends.
+// The pack's corpus of one target.
+GPtrArray *documents_read_recorded(const Target *target, GError **error);
+
+// As documents_read(), and each campaign also gives what `read_queues` appends.
 typedef bool QueueReader(GPtrArray *documents, const char *campaign, GError **error);
 bool documents_read_with(GPtrArray *documents, const char *path, QueueReader *read_queues,
                          GError **error);
@@ -61,12 +61,3 @@ void document_record_answer(Document *document, const Observation *seen);
 void document_load_answer(const Document *document, Observation *seen);
 
 json_t *observation_to_json(const Target *target, const Observation *seen);
-
-// Text that ends in a newline: one line, or indented. Floats survive the round trip.
-char *json_to_text(const json_t *value, bool indented);
-
-// A JSON string from a path or other bytes. Those that are not UTF-8 are spelt as \xe9.
-json_t *json_text(const char *text);
-
-// A string member of an object, or "".
-const char *json_text_of(const json_t *object, const char *key);

@@ -1,7 +1,8 @@
 // Which files of a directory hold cases.
+#include "harness/base/paths.h"
+#include "harness/base/walk.h"
 #include "harness/schema/document.h"
 #include "slicefuzz/terminal.h"
-#include "harness/base/walk.h"
 
 bool campaign_exists(const char *directory) {
     g_autofree char *state = g_build_filename(directory, CAMPAIGN_STATE, NULL);
@@ -42,10 +43,19 @@ bool documents_read_with(GPtrArray *documents, const char *path, QueueReader *re
         }
     }
     if (unread->len && documents->len > before)
-        terminal_print(stderr,
-                       "%s: %u of its files are not .json or .jsonl, and are not read: %s%s\n",
-                       path, unread->len, (char *)unread->pdata[0], unread->len > 1 ? ", ..." : "");
+        sf_terminal_print(
+            stderr, "%s: %u of its files are not .json or .jsonl, and are not read: %s%s\n", path,
+            unread->len, (char *)unread->pdata[0], unread->len > 1 ? ", ..." : "");
     return paths != NULL;
+}
+
+GPtrArray *documents_read_recorded(const Target *target, GError **error) {
+    g_autofree char *corpus = paths_installed(pack->corpus);
+    g_autofree char *path = corpus ? g_strconcat(corpus, "/", target->name, ".jsonl", NULL) : NULL;
+    g_autoptr(GPtrArray) documents = documents_new();
+    return !path || !g_file_test(path, G_FILE_TEST_EXISTS) || documents_read(documents, path, error)
+               ? g_steal_pointer(&documents)
+               : NULL;
 }
 
 bool documents_read(GPtrArray *documents, const char *path, GError **error) {

@@ -1,8 +1,8 @@
-#include "slicefuzz/file.h"
+#include "harness/base/fatal.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
 #include "harness/schema/json.h"
-#include "harness/base/fatal.h"
+#include "slicefuzz/file.h"
 #include "slicefuzz/terminal.h"
 
 enum { LOAD_FLAGS = JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL };
@@ -79,7 +79,7 @@ static bool check_rules(JsonReader *reader, const Document *document, GBytes **p
                                                            length ? answer + length : NULL)
                                          : NULL;
     if (change) {
-        terminal_print(stderr, "%s: %s\n", document->place, change);
+        sf_terminal_print(stderr, "%s: %s\n", document->place, change);
         g_bytes_unref(*packed);
         *packed = case_pack(target, input);
     }
@@ -204,8 +204,8 @@ static bool explain_problem(const JsonReader *reader, const char *path, size_t l
         at = find_step(at, end, reader->path->pdata[i]);
         g_string_append(steps, reader->path->pdata[i]);
     }
-    return error_set(error, "%s:%zu: %s: %s", path, line + count_lines(start, at),
-                     steps->len ? steps->str + 1 : "not a case", reader->problem);
+    return sf_error_set(error, "%s:%zu: %s: %s", path, line + count_lines(start, at),
+                        steps->len ? steps->str + 1 : "not a case", reader->problem);
 }
 
 // Nobody types this: no space after the start, an answer, and all on a line of TARGET.jsonl.
@@ -223,7 +223,8 @@ static bool read_one(GPtrArray *documents, const char *path, size_t line, const 
     json_error_t syntax;
     g_autoptr(json_t) object = take_value(at, end, &syntax);
     if (!object)
-        return error_set(error, "%s:%zu: not JSON: %s", path, line + syntax.line - 1, syntax.text);
+        return sf_error_set(error, "%s:%zu: not JSON: %s", path, line + syntax.line - 1,
+                            syntax.text);
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(g_free);
     JsonReader reader = {words, steps};
@@ -240,13 +241,14 @@ static bool read_one(GPtrArray *documents, const char *path, size_t line, const 
 }
 
 static bool read_file(GPtrArray *documents, const char *path, GError **error) {
-    g_autoptr(GBytes) file = file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
+    g_autoptr(GBytes) file = sf_file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
     if (!file)
         return false;
     const char *text = g_bytes_get_size(file) ? g_bytes_get_data(file, NULL) : "";
     const char *end = text + g_bytes_get_size(file);
     if (memchr(text, 0, end - text))
-        return error_set(error, "%s: not JSON in UTF-8: it holds NUL bytes, as UTF-16 does", path);
+        return sf_error_set(error, "%s: not JSON in UTF-8: it holds NUL bytes, as UTF-16 does",
+                            path);
     unsigned before = documents->len;
     size_t line = 1;
     // Files that were joined can have a byte order mark between objects.
@@ -256,7 +258,7 @@ static bool read_file(GPtrArray *documents, const char *path, GError **error) {
         if (!read_one(documents, path, line, &at, end, error))
             return false;
     }
-    return documents->len > before || error_set(error, "%s: it holds no case", path);
+    return documents->len > before || sf_error_set(error, "%s: it holds no case", path);
 }
 
 bool documents_read_file(GPtrArray *documents, const char *path, GError **error) {

@@ -124,7 +124,7 @@ void message_refuse(Observation *seen, const char *what) {
 }
 
 // Appends the count of the arguments of one kind, then those.
-static uint32_t *put_numbers(uint32_t *out, const char *kinds, const sf_argument *arguments,
+static uint32_t *put_numbers(uint32_t *out, const char *kinds, const Argument *arguments,
                              bool reals) {
     uint32_t *count = out++;
     *count = 0;
@@ -138,14 +138,14 @@ static uint32_t *put_numbers(uint32_t *out, const char *kinds, const sf_argument
 }
 
 // As much of a text as is printed.
-static void append_text(Observation *seen, const Format *format, const sf_argument *arguments,
+static void append_text(Observation *seen, const Format *format, const Argument *arguments,
                         unsigned i) {
     int precision =
         format->precisions[i] == PRECISION_GIVEN ? arguments[i - 1].integer : format->precisions[i];
     size_t length = strnlen(arguments[i].text, MIN((unsigned)precision, LONGEST_TEXT + 1));
     if (length > LONGEST_TEXT)
         message_refuse(seen, "too long a text");
-    observe_append_text(seen, arguments[i].text, length);
+    sf_observe_append_text(seen, arguments[i].text, length);
 }
 
 bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const char *source,
@@ -157,9 +157,9 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
         message_refuse(seen, format->refusal);
         return true;
     }
-    sf_argument arguments[MAX_ARGUMENTS];
+    Argument arguments[MAX_ARGUMENTS];
     read(context, format->kinds, arguments);
-    uint32_t *event = observe_begin(seen, type), text_count = 0;
+    uint32_t *event = sf_observe_begin(seen, type), text_count = 0;
     event[1] = code;
     event[2] = format->length;
     uint32_t *out = put_words(event + 3, format->text, text_words(format->length));
@@ -181,6 +181,6 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
         }
         append_text(seen, format, arguments, i);
     }
-    observe_end(seen, event);
+    sf_observe_end(seen, event);
     return true;
 }

@@ -11,7 +11,7 @@ static void draw_value(Mutator *mutator, const Field *field, void *value, uint32
     else if (field->type == FIELD_TEXT)
         mutator_draw_text(mutator, field, value);
     else
-        *(uint32_t *)value = mutator_draw(mutator, field);
+        *(uint32_t *)value = sf_mutator_draw(mutator, field);
 }
 
 static AnyList *list_of(const Field *field, void *record) {
@@ -86,7 +86,7 @@ static bool copy_from_elsewhere(Mutator *mutator, void *input, Place to) {
         if (to.field->type != FIELD_TEXT) {
             uint32_t step = random_one_in(random, 4) ? random_below(random, 3) - 1 : 0;
             *(uint32_t *)to.value =
-                field_fit(to.field, mutator->floats, *(uint32_t *)from.value + step);
+                sf_field_fit(to.field, mutator->floats, *(uint32_t *)from.value + step);
             return true;
         }
         uint32_t length = ((AnyText *)from.value)->length;
@@ -147,11 +147,11 @@ static void fill_column(Mutator *mutator, const Field *field, AnyList *list) {
     const Field *column = field->type == FIELD_RECORD ? pick_field(random, field->members) : field;
     if (column->type >= FIELD_TEXT || (column != field && column->capacity))
         return;
-    uint32_t word = mutator_draw(mutator, column), step = random_below(random, 2);
+    uint32_t word = sf_mutator_draw(mutator, column), step = random_below(random, 2);
     uint32_t first = random_one_in(random, 2) ? 0 : random_below(random, list->count);
     for (uint32_t i = first; i < list->count; i++, word += step)
         *(uint32_t *)(item(field, list, i) + (column == field ? 0 : column->offset)) =
-            field_fit(column, mutator->floats, word);
+            sf_field_fit(column, mutator->floats, word);
 }
 
 static void change_list(Mutator *mutator, const Field *field, AnyList *list) {

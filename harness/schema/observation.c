@@ -1,4 +1,4 @@
-#include "slicefuzz/observation.h"
+#include "harness/schema/targets.h"
 
 #include <string.h>
 
@@ -21,48 +21,48 @@ const EventType common_events[EVENT_FIRST_OWN] = {
                              .concern = "float control", .is_output = true},
 };
 
-void observation_clear(Observation *seen) {
+void sf_observation_clear(Observation *seen) {
     memset(seen, 0, offsetof(Observation, detail) + 1);
 }
 
-void observation_copy(Observation *to, const Observation *from) {
+void sf_observation_copy(Observation *to, const Observation *from) {
     memcpy(to, from, offsetof(Observation, words) + from->used * sizeof *from->words);
 }
 
-const char *outcome_name(Outcome outcome) {
+const char *sf_outcome_name(Outcome outcome) {
     static const char *const names[] = {"returned", "error", "fault", "budget", "inconclusive"};
     return names[outcome];
 }
 
-uint32_t *observe_begin(Observation *seen, uint32_t type) {
+uint32_t *sf_observe_begin(Observation *seen, uint32_t type) {
     return observe(seen, type, 0) - 1;
 }
 
-void observe_append(Observation *seen, const void *words, uint32_t count) {
+void sf_observe_append(Observation *seen, const void *words, uint32_t count) {
     put_words(seen->words + seen->used, words, count);
     seen->used += count;
 }
 
-void observe_append_word(Observation *seen, uint32_t word) {
+void sf_observe_append_word(Observation *seen, uint32_t word) {
     seen->words[seen->used++] = word;
 }
 
-void observe_append_text(Observation *seen, const char *text, size_t length) {
-    observe_append_word(seen, length);
+void sf_observe_append_text(Observation *seen, const char *text, size_t length) {
+    sf_observe_append_word(seen, length);
     uint32_t *words = seen->words + seen->used;
     words[length / 4] = 0;
     memcpy(words, text, length);
     seen->used += text_words(length);
 }
 
-void observe_end(Observation *seen, uint32_t *event) {
+void sf_observe_end(Observation *seen, uint32_t *event) {
     *event |= (uint32_t)(seen->words + seen->used - event - 1) << EVENT_TYPE_BITS;
 }
 
-void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte) {
-    uint32_t *event = observe_begin(seen, EVENT_STRAY_WRITE);
-    observe_append_text(seen, near, strlen(near));
-    observe_append_word(seen, offset);
-    observe_append_word(seen, byte);
-    observe_end(seen, event);
+void sf_observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte) {
+    uint32_t *event = sf_observe_begin(seen, EVENT_STRAY_WRITE);
+    sf_observe_append_text(seen, near, strlen(near));
+    sf_observe_append_word(seen, offset);
+    sf_observe_append_word(seen, byte);
+    sf_observe_end(seen, event);
 }

@@ -1,7 +1,7 @@
 // Walking packed words by their fields.
 #pragma once
 
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
 
 // The end of one value, or of a whole field with its count; NULL if it would pass `end`.
 const uint32_t *packed_skip_value(const Field *field, const uint32_t *at, const uint32_t *end);

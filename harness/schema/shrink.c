@@ -153,7 +153,7 @@ static unsigned replace_all(const Shrinker *shrinker, GArray *spots, const Spot 
     for (Spot *other = (Spot *)spots->data; other < (Spot *)spots->data + spots->len; other++)
         if (spot_is_number(other) && other->field->type == spot->field->type &&
             *(uint32_t *)other->at == old &&
-            field_fit(other->field, shrinker->floats, word) == word &&
+            sf_field_fit(other->field, shrinker->floats, word) == word &&
             field_default(other->field) == field_default(spot->field)) {
             *(uint32_t *)other->at = word;
             count++;
@@ -165,7 +165,7 @@ static bool simplify_number(Shrinker *shrinker, GArray *spots, const Spot *spot)
     uint32_t words[8];
     unsigned count = plainer_words(spot->field, *(uint32_t *)spot->at, words);
     for (unsigned i = 0; i < count && !shrinker_is_spent(shrinker); i++) {
-        if (field_fit(spot->field, shrinker->floats, words[i]) != words[i])
+        if (sf_field_fit(spot->field, shrinker->floats, words[i]) != words[i])
             continue;
         unsigned replaced = replace_all(shrinker, spots, spot, words[i]);
         if (try_change(shrinker, false))

@@ -1,7 +1,7 @@
 // Makes a case smaller and plainer by its fields, for as long as some property holds.
 #pragma once
 
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
 
 typedef struct {
     const Target *target;

@@ -1,39 +1,28 @@
-#include "slicefuzz/target.h"
+#include "harness/schema/targets.h"
 
-// clang-format off
-#define TARGETS(X) \
-    X(leaf_metadata) \
-    X(leaf_access) \
-    X(leaf_store) \
-    X(clip_loop) \
-    X(clip_lanes) \
-    X(box_on_plane) \
-    X(box_leafs) \
-    X(world) \
-    X(cvar_update) \
-    X(cvar_register) \
-    X(qvm_registry) \
-    // end
-// clang-format on
-
-#define DECLARE(name) extern const Target name##_target;
-TARGETS(DECLARE)
-
-#define ADDRESS(name) &name##_target,
-const Target *const targets[] = {TARGETS(ADDRESS) NULL};
+const Pack *pack;
+const char *pack_path, *pack_sha256;
 
 const Target *target_named(const char *name, GError **error) {
-    for (const Target *const *target = targets; *target; target++)
-        if (g_ascii_strcasecmp((*target)->name, name) == 0)
-            return *target;
-    error_set(error, "no target is named \"%s\"; `slicefuzz targets` lists them", name);
-    return NULL;
+    const Target *found = NULL;
+    for (const Target *const *target = pack->targets; *target; target++)
+        if (found ? g_str_equal((*target)->name, name)
+                  : g_ascii_strcasecmp((*target)->name, name) == 0)
+            found = *target;
+    if (!found && pack_path)
+        sf_error_set(error, "%s has no target \"%s\"", pack_path, name);
+    else if (!found)
+        sf_error_set(error,
+                     "no target is named \"%s\"; `slicefuzz targets` lists them, and --pack names "
+                     "your own",
+                     name);
+    return found;
 }
 
 unsigned target_index(const Target *target) {
-    _Static_assert(G_N_ELEMENTS(targets) <= MAX_TARGETS, "too many targets");
+
     unsigned index = 0;
-    while (targets[index] != target)
+    while (pack->targets[index] != target)
         index++;
     return index;
 }
@@ -43,10 +32,14 @@ static bool runs_with(const Target *target, const void *input, Assets assets) {
     return !lack;
 }
 
-AssetUse target_asset_use(const Target *target, const void *input, const Assets *assets) {
-    bool runs = runs_with(target, input, *assets);
-    return (AssetUse){runs && !runs_with(target, input, (Assets){.game = assets->game}),
-                      runs && !runs_with(target, input, (Assets){.map = assets->map})};
+unsigned target_asset_use(const Target *target, const void *input, const Assets *assets) {
+    unsigned used = 0;
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS && runs_with(target, input, *assets); kind++) {
+        Assets others = *assets;
+        others.of[kind] = (Asset){0};
+        used |= !runs_with(target, input, others) << kind;
+    }
+    return used;
 }
 
 const EventType *target_event(const Target *target, uint32_t type) {

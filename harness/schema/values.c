@@ -80,9 +80,9 @@ static uint32_t draw_integer(Mutator *mutator, const Field *field) {
     }
 }
 
-uint32_t mutator_draw(Mutator *mutator, const Field *field) {
+uint32_t sf_mutator_draw(Mutator *mutator, const Field *field) {
     uint32_t word = field->type == FIELD_FLOAT ? draw_float(mutator) : draw_integer(mutator, field);
-    return field_fit(field, mutator->floats, word);
+    return sf_field_fit(field, mutator->floats, word);
 }
 
 uint32_t mutator_nudge(Mutator *mutator, const Field *field, uint32_t word) {
@@ -98,9 +98,9 @@ uint32_t mutator_nudge(Mutator *mutator, const Field *field, uint32_t word) {
         word = draw_constant(mutator);
         break;
     default:
-        return mutator_draw(mutator, field);
+        return sf_mutator_draw(mutator, field);
     }
-    return field_fit(field, mutator->floats, word);
+    return sf_field_fit(field, mutator->floats, word);
 }
 
 static char draw_character(Random *random) {

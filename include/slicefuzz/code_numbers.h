@@ -30,6 +30,6 @@ typedef struct {
 
 // Follows sums and products through registers and the stack, so that an offset that is added in
 // parts, or a stride made of shifts and sums, is known whole. Some listed numbers mean nothing.
-CodeNumbers code_numbers(const Image *image, const Symbol *function);
-void code_numbers_clear(CodeNumbers *numbers);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodeNumbers, code_numbers_clear)
+CodeNumbers sf_code_numbers(const Image *image, const Symbol *function);
+void sf_code_numbers_clear(CodeNumbers *numbers);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodeNumbers, sf_code_numbers_clear)

@@ -24,39 +24,39 @@ typedef struct {
     bool direct; // `memory` itself is read or written: it is neither indexed nor merely taken
 } Step;
 
-Flow code_flow(const ZydisDecodedInstruction *decoded);
+Flow sf_code_flow(const ZydisDecodedInstruction *decoded);
 
-bool code_step(const Image *image, uint64_t address, Step *step);
+bool sf_code_step(const Image *image, uint64_t address, Step *step);
 
 // The steps from `start` to `end` in address order. Bytes that do not decode are passed over.
-GArray *code_sweep(const Image *image, uint64_t start, uint64_t end);
+GArray *sf_code_sweep(const Image *image, uint64_t start, uint64_t end);
 
 // The name of the import whose stub is at `address`, or NULL.
-const char *code_import_at(const Image *image, uint64_t address);
+const char *sf_code_import_at(const Image *image, uint64_t address);
 
 // The register in which the i386 function at `address` gives its caller's address, or none.
-ZydisRegister code_thunk_register(const Image *image, uint64_t address);
+ZydisRegister sf_code_thunk_register(const Image *image, uint64_t address);
 
-bool code_is_function(const Image *image, uint64_t address);
+bool sf_code_is_function(const Image *image, uint64_t address);
 
 // The function that holds `address`, or else the code from there to the next function.
-Symbol code_bounds(const Image *image, uint64_t address);
+Symbol sf_code_bounds(const Image *image, uint64_t address);
 
 // Reads a little-endian word of `size` bytes that the file holds.
-bool code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value);
+bool sf_code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value);
 
 // Appends to `targets` (uint64_t) the entries of the jump table at `table`, absolute or relative to
 // it or to the global offset table, for as long as they lie within `function` and past its start.
-void code_table(const Image *image, uint64_t table, const Symbol *function, GArray *targets);
+void sf_code_table(const Image *image, uint64_t table, const Symbol *function, GArray *targets);
 
 // Orders any records that begin with their address.
-int code_compare_addresses(const void *left, const void *right);
+int sf_code_compare_addresses(const void *left, const void *right);
 
 // The index of the first such record at or after `address`, in an ascending array.
-unsigned code_lower_bound(const GArray *records, uint64_t address);
+unsigned sf_code_lower_bound(const GArray *records, uint64_t address);
 
 // The index of the first function that starts at or after `address`.
-unsigned code_function_index(const Image *image, uint64_t address);
+unsigned sf_code_function_index(const Image *image, uint64_t address);
 
 // Whether an array of uint64_t, in any order or NULL, holds `value`.
-bool code_list_has(const GArray *list, uint64_t value);
+bool sf_code_list_has(const GArray *list, uint64_t value);

@@ -5,7 +5,7 @@
 #include "slicefuzz/observation.h"
 
 // The low bits differ, so that the busy pages do not share an entry of Unicorn's TLB.
-// The guest program itself is linked at 0x61010000.
+// The core's guest program is linked at 0x61010000, and a pack's at 0x61830000.
 #define GUEST_CASE 0x62020000
 #define GUEST_OBSERVATION 0x64060000
 #define GUEST_PARAMETERS 0x66008000

@@ -16,6 +16,8 @@ typedef enum { IMAGE_ELF, IMAGE_PE, IMAGE_MACHO } ImageFormat;
 
 enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4 };
 
+enum { PAGE_BYTES = 4096 };
+
 typedef struct {
     uint64_t address, size;
     uint64_t file_offset, file_size; // zeros follow the first file_size bytes
@@ -27,7 +29,7 @@ typedef struct {
     const char *name; // as in C, without a format's leading underscore; NULL for a bare bound
     uint64_t address;
     uint64_t size;    // never 0 for a function: it runs to the next one if the format does not say
-    bool is_landmark; // a variable that is known with or without symbols: see code_name
+    bool is_landmark; // a variable that is known with or without symbols: see sf_code_name
 } Symbol;
 
 // A pointer that the system's loader would fill in.
@@ -53,17 +55,17 @@ typedef struct {
 } Image;
 
 // A universal Mach-O file gives its x86-64 part, or else its i386 part.
-Image *image_open(const char *path, GError **error);
-Image *image_parse(const char *path, const uint8_t *bytes, size_t size, GError **error);
-void image_close(Image *image);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
+Image *sf_image_open(const char *path, GError **error);
+Image *sf_image_parse(const char *path, const uint8_t *bytes, size_t size, GError **error);
+void sf_image_close(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, sf_image_close)
 
 // "ELF64", "ELF32", "PE32", "Mach-O i386" or "Mach-O x86-64".
-const char *image_kind(const Image *image);
+const char *sf_image_kind(const Image *image);
 
-const Symbol *image_symbol(const Image *image, const char *name);
-const Symbol *image_function_at(const Image *image, uint64_t address); // the one that holds it
-const Segment *image_segment_at(const Image *image, uint64_t address);
+const Symbol *sf_image_symbol(const Image *image, const char *name);
+const Symbol *sf_image_function_at(const Image *image, uint64_t address); // the one that holds it
+const Segment *sf_image_segment_at(const Image *image, uint64_t address);
 
 // The file's bytes from `address` to the end of their segment, or NULL.
-uint8_t *image_bytes(const Image *image, uint64_t address, size_t *available);
+uint8_t *sf_image_bytes(const Image *image, uint64_t address, size_t *available);

@@ -21,9 +21,11 @@ typedef struct {
 // Events of every target. A target's own are numbered from EVENT_FIRST_OWN.
 enum { EVENT_MESSAGE, EVENT_ERROR, EVENT_STRAY_WRITE, EVENT_FLOAT_CONTROL, EVENT_FIRST_OWN };
 
+enum { CHANNEL_CONSOLE, CHANNEL_DEVELOPER }; // of a message
+
 typedef enum {
     OUTCOME_RETURNED,
-    OUTCOME_ERROR, // the engine's own: the error event has its code and text
+    OUTCOME_ERROR, // the program's own: the error event has its code and text
     OUTCOME_FAULT,
     OUTCOME_BUDGET,
     OUTCOME_INCONCLUSIVE,
@@ -63,7 +65,6 @@ static inline uint32_t *put_words(uint32_t *to, const void *from, uint32_t count
 }
 
 #ifndef GUEST
-#include "slicefuzz_port.h"
 
 static inline uint32_t event_type(const uint32_t *event) {
     return *event & ((1U << EVENT_TYPE_BITS) - 1);
@@ -73,26 +74,24 @@ static inline const uint32_t *event_next(const uint32_t *event) {
     return event + 1 + (*event >> EVENT_TYPE_BITS);
 }
 
-extern const EventType common_events[EVENT_FIRST_OWN];
-
-void observation_clear(Observation *seen);
-void observation_copy(Observation *to, const Observation *from);
-const char *outcome_name(Outcome outcome);
+void sf_observation_clear(Observation *seen);
+void sf_observation_copy(Observation *to, const Observation *from);
+const char *sf_outcome_name(Outcome outcome);
 
 // For events of unknown length: begin, append, end.
-uint32_t *observe_begin(Observation *seen, uint32_t type);
-void observe_append(Observation *seen, const void *words, uint32_t count);
-void observe_append_word(Observation *seen, uint32_t word);
-void observe_append_text(Observation *seen, const char *text, size_t length);
-void observe_end(Observation *seen, uint32_t *event);
+uint32_t *sf_observe_begin(Observation *seen, uint32_t type);
+void sf_observe_append(Observation *seen, const void *words, uint32_t count);
+void sf_observe_append_word(Observation *seen, uint32_t word);
+void sf_observe_append_text(Observation *seen, const char *text, size_t length);
+void sf_observe_end(Observation *seen, uint32_t *event);
 
-void observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte);
+void sf_observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte);
 
-// Gives the arguments of a printf-style call. `kinds` has 's', 'f', or an integer's letter for
-// each.
-typedef void ArgumentReader(void *context, const char *kinds, sf_argument *arguments);
+// One for each conversion of a printf-style format.
+typedef union {
+    int32_t integer;
+    double real;
+    const char *text;
+} Argument;
 
-// Records a message (`code` is its channel) or an engine error. Returns false for a null text.
-bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const char *source,
-                       ArgumentReader *read, void *context);
 #endif

@@ -2,7 +2,7 @@
 // hold, so a write anywhere else on it shows.
 #pragma once
 
-#include "emu/machine/machine.h"
+#include "slicefuzz/error.h"
 #include "slicefuzz/observation.h"
 
 // What a byte holds: a value from the target or the file, or else filler.
@@ -24,7 +24,8 @@ typedef struct {
 } RecordName;
 
 typedef struct {
-    Memory *memory;
+    struct Machine *machine;
+    struct Memory *memory;
     unsigned pointer_size;
     uint64_t next[2];    // free addresses: read-only, writable
     GArray *spans;       // runs of watched pages, as Record with a size
@@ -37,34 +38,21 @@ typedef struct {
 
 typedef enum { READ_ONLY, WRITABLE } Writability;
 
-bool records_init(Records *records, Memory *memory, unsigned pointer_size);
-void records_free(Records *records);
-
-// Before any record is made: keeps track of which bytes are filler. That slows every case.
-void records_keep_marks(Records *records, const Image *image);
-uint8_t *records_mark_at(const Records *records, uint64_t address); // NULL where there is none
-
-// The last record made that holds the address. It has no name if there is none.
-RecordName records_name_at(const Records *records, uint64_t address);
-
 // New memory, filled with the pattern.
-Record records_add(Records *records, const char *name, size_t size, Writability writability);
+Record sf_records_add(Records *records, const char *name, size_t size, Writability writability);
 // A global of the image, as the file has it. Its zeros are filler until the target puts them there.
-Record records_global(Records *records, const char *name, uint64_t address, size_t size,
-                      Writability writability);
+Record sf_records_global(Records *records, const char *name, uint64_t address, size_t size,
+                         Writability writability);
 // New zeroed memory that is not compared, for a heap.
-Record records_add_heap(Records *records, size_t size);
+Record sf_records_add_heap(Records *records, size_t size);
 
 // Marks the whole pages of a writable record from `start` to `end` as ones that few cases write.
-void records_spare(Records *records, uint64_t start, uint64_t end);
+void sf_records_spare(Records *records, uint64_t start, uint64_t end);
 // Says whether the next case may write those. If not, a write there faults, so they need no check.
-void records_lend_spare(Records *records, Machine *machine, bool lent);
-
-// Takes the writable pages' present contents as expected.
-void records_accept_all(Records *records);
+void sf_records_lend_spare(Records *records, bool lent);
 
 // Adds an event for the first stray write, if any, and undoes them all. Returns its address or 0.
-uint64_t records_check(Records *records, Observation *seen);
+uint64_t sf_records_check(Records *records, Observation *seen);
 
 static inline Record record_at(Record record, size_t offset) {
     return (Record){record.address + offset, record.bytes + offset, record.shadow + offset,

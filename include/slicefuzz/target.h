@@ -1,30 +1,35 @@
-// A target's file is compiled three times: for the host, and with GUEST defined for each guest.
+// A target: one slice of an image, its cases and events, and how each side runs a case.
 #pragma once
 
-#include "slicefuzz/observation.h"
-#include "slicefuzz/guest.h"
-#include "slicefuzz_port.h"
-
-#ifndef GUEST
 #include "slicefuzz/error.h"
-#include "packs/urt/asset/assets.h"
+#include "slicefuzz/observation.h"
 #include "slicefuzz/random.h"
 
 typedef struct Original Original;
 typedef struct PortSide PortSide;
 typedef struct Mutator Mutator;
 
+// A data file that the user has given, of a kind that the pack defines. All NULL if there is none.
+typedef struct {
+    const char *name, *sha256;
+    void *contents;
+} Asset;
+
+enum { MAX_ASSET_KINDS = 2 };
+
+typedef struct {
+    Asset of[MAX_ASSET_KINDS]; // in the order of the pack's kinds
+} Assets;
+
 // A smaller target that runs some of the same code. Its findings whose symptom matches `theirs` (a
 // regular expression) are taken to be the cause of those that match `ours`.
 typedef struct {
     const char *target, *theirs, *ours;
 } Overlap;
-
 #define OVERLAPS(...) .overlaps = ((const Overlap[]){__VA_ARGS__, {0}})
 
 typedef struct Target {
     const char *name, *summary;
-
     const Field *fields;
     size_t case_size;
     const EventType *events; // its own, from EVENT_FIRST_OWN
@@ -46,7 +51,7 @@ typedef struct Target {
     // Optional. Cuts most slow cases down once they are bred, so that they do not take all the
     // time.
     void (*thin)(void *input, Random *random);
-    // Optional. Makes a new or changed case name the user's map or game, and no other.
+    // Optional. Makes a new or changed case name the user's assets, and no others.
     void (*bind)(void *input, const Assets *assets);
     // Optional. Says what a case names that is not among the assets, or returns NULL. Free it.
     char *(*lacks)(const void *input, const Assets *assets);
@@ -61,20 +66,5 @@ typedef struct Target {
     void (*run_port)(PortSide *port, const void *input);
 } Target;
 
-enum { MAX_TARGETS = 64 };
-extern const Target *const targets[]; // NULL ends them
-
-unsigned target_index(const Target *target);
-
-// Letter case is ignored.
-const Target *target_named(const char *name, GError **error);
-
-// Whether the case runs on the user's map, or on their game.
-typedef struct {
-    bool map, game;
-} AssetUse;
-AssetUse target_asset_use(const Target *target, const void *input, const Assets *assets);
-
-// NULL past the last.
-const EventType *target_event(const Target *target, uint32_t type);
-#endif
+// In words: "request {"index": 5}". `event` may be NULL.
+char *sf_describe_event(const Target *target, const uint32_t *event);

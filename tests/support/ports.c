@@ -1,8 +1,8 @@
 #include "tests/support/ports.h"
 
 #include "emu/machine/memory.h"
-#include "harness/schema/mutate.h"
 #include "harness/run/port.h"
+#include "harness/schema/mutate.h"
 
 const char *scratch_path(const char *name) {
     g_autofree char *path = g_build_filename(scratch_directory(), name, NULL);
@@ -25,9 +25,9 @@ json_t *fuzz_to_finding(const char *port, const char *engine, const char *signat
                   "--first", "--no-corpus", "--jobs", "1", "--seed", "1", "--time", "2m", "--out",
                   scratch_path("out"), "--json");
     const json_t *finding = json_array_get(json_object_get(run->json, "findings"), 0);
-    assert_string_equal(json_text_of(finding, "signature"), signature);
+    assert_string_equal(sf_json_text_of(finding, "signature"), signature);
     json_decref(saved);
-    saved = json_load_file(json_text_of(finding, "case"), 0, NULL);
+    saved = json_load_file(sf_json_text_of(finding, "case"), 0, NULL);
     assert_non_null(saved);
     return saved;
 }

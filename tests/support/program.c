@@ -1,4 +1,5 @@
 #include "tests/support/program.h"
+#include "tests/support/engine_changes.h"
 
 #include "packs/urt/engine/engine.h"
 
@@ -38,7 +39,7 @@ json_int_t run_integer(const Run *run, const char *key) {
 const char *first_finding(const Run *run, const char *key) {
     const json_t *finding = json_array_get(json_object_get(run->json, "findings"), 0);
     assert_non_null(finding);
-    return g_intern_string(json_text_of(finding, key));
+    return g_intern_string(sf_json_text_of(finding, key));
 }
 
 static const char *write_scratch(const char *name, const char *bytes, size_t size) {
@@ -55,12 +56,12 @@ static Instruction find_instruction(const Engine *engine, Fault fault) {
     Site site = 0;
     while (strcmp(engine_site_name(site), fault.function) != 0)
         site++;
-    g_autoptr(GArray) addresses = code_function(engine->image, engine->sites[site]);
+    g_autoptr(GArray) addresses = sf_code_function(engine->image, engine->sites[site]);
     Instruction instruction = {0};
     for (unsigned i = 0, matches = 0; i < addresses->len; i++) {
         assert_true(
-            code_decode(engine->image, g_array_index(addresses, uint64_t, i), &instruction));
-        g_autofree char *text = code_format(engine->image, &instruction);
+            sf_code_decode(engine->image, g_array_index(addresses, uint64_t, i), &instruction));
+        g_autofree char *text = sf_code_format(engine->image, &instruction);
         if (g_regex_match_simple(fault.pattern, text, G_REGEX_CASELESS, 0) &&
             matches++ == fault.nth)
             return instruction;
@@ -70,10 +71,10 @@ static Instruction find_instruction(const Engine *engine, Fault fault) {
 }
 
 const char *plant_fault(const char *image, Fault fault, uint64_t *address) {
-    g_autoptr(Engine) engine = engine_open(image, NULL);
+    g_autoptr(Engine) engine = open_engine(image);
     assert_non_null(engine);
     Instruction instruction = find_instruction(engine, fault);
-    const Segment *segment = image_segment_at(engine->image, instruction.address);
+    const Segment *segment = sf_image_segment_at(engine->image, instruction.address);
     g_autofree char *bytes = NULL;
     size_t size;
     assert_true(g_file_get_contents(image, &bytes, &size, NULL));

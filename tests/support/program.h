@@ -1,8 +1,8 @@
 // Running the built program as a user would, on images and ports with planted faults.
 #pragma once
 
-#include "slicefuzz/code.h"
 #include "harness/schema/document.h"
+#include "slicefuzz/code.h"
 #include "tests/support/support.h"
 
 #define PROGRAM BUILD_DIR "/bin/slicefuzz"
@@ -49,7 +49,7 @@ const char *scratch_file(const char *name, const char *text);
 // Picks the instruction to change: the `nth` (from 0) of a function whose text matches a pattern.
 typedef struct {
     const char *function;
-    const char *pattern; // a regular expression over code_format()'s text
+    const char *pattern; // a regular expression over sf_code_format()'s text
     unsigned nth;
     int byte;     // which of its bytes; negative counts from its end
     uint8_t flip; // the bits to flip there

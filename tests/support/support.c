@@ -1,8 +1,11 @@
 #include "tests/support/support.h"
 
+#include "harness/schema/targets.h"
+
 #include <stdlib.h>
 
 __attribute__((constructor)) static void choose_test(void) {
+    pack = &slicefuzz_pack;
     cmocka_set_test_filter(g_getenv("ONLY_TEST"));
 }
 
@@ -19,7 +22,7 @@ static GPtrArray *scratch_directories;
 
 static void remove_scratch_directories(void) {
     for (unsigned i = 0; i < scratch_directories->len; i++)
-        file_remove_tree(scratch_directories->pdata[i]);
+        sf_file_remove_tree(scratch_directories->pdata[i]);
 }
 
 const char *scratch_directory(void) {

@@ -1,8 +1,7 @@
-// Guest code in place of Com_Printf, Com_DPrintf and Com_Error. The host reads the format.
+// Guest code in place of an image's functions for messages and errors. The host reads the format.
 #include "harness/run/guest/messages.h"
 
 #include "slicefuzz/guest.h"
-#include "slicefuzz_port.h"
 
 #define call ((volatile MessageCall *)mailbox->values)
 
@@ -38,12 +37,12 @@ static inline void report(uint32_t request, int32_t code, const char *format) {
 
 void guest_print(const char *format, REST) {
     PASS_REST(1);
-    report(HOST_MESSAGE, SF_CONSOLE, format);
+    report(HOST_MESSAGE, CHANNEL_CONSOLE, format);
 }
 
 void guest_developer_print(const char *format, REST) {
     PASS_REST(1);
-    report(HOST_MESSAGE, SF_DEVELOPER, format);
+    report(HOST_MESSAGE, CHANNEL_DEVELOPER, format);
 }
 
 void guest_error(int32_t code, const char *format, REST) {

@@ -3,8 +3,14 @@
 
 #include "packs/urt/asset/bsp.h"
 #include "packs/urt/qvm/qvm.h"
+#include "slicefuzz/target.h"
 
-typedef struct {
-    Bsp *map;  // --map
-    Qvm *game; // --qvm
-} Assets;
+enum { ASSET_MAP, ASSET_GAME };
+
+static inline Bsp *map_of(const Assets *assets) {
+    return assets->of[ASSET_MAP].contents;
+}
+
+static inline Qvm *game_of(const Assets *assets) {
+    return assets->of[ASSET_GAME].contents;
+}

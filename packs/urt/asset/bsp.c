@@ -37,18 +37,18 @@ static bool read_header(Reader *reader) {
     const char *name = reader->bsp->name;
     Header *header = &reader->header;
     if (reader->size < 4 || memcmp(reader->bytes, "IBSP", 4) != 0)
-        return error_set(reader->error, "%s: not a BSP map: it does not begin with IBSP", name);
+        return sf_error_set(reader->error, "%s: not a BSP map: it does not begin with IBSP", name);
     if (reader->size < sizeof *header)
-        return error_set(reader->error, "%s: the header is cut short", name);
+        return sf_error_set(reader->error, "%s: the header is cut short", name);
     memcpy(header, reader->bytes, sizeof *header);
     if (header->version != VERSION)
-        return error_set(reader->error, "%s: BSP version %d, where the engine reads only %d", name,
-                         header->version, VERSION);
+        return sf_error_set(reader->error, "%s: BSP version %d, where the engine reads only %d",
+                            name, header->version, VERSION);
     for (int i = 0; i < LUMP_COUNT; i++) {
         uint64_t start = header->lumps[i].offset, size = header->lumps[i].size;
         if (size && (start < sizeof *header || start + size > reader->size))
-            return error_set(reader->error, "%s: lump %d lies outside the file's contents", name,
-                             i);
+            return sf_error_set(reader->error, "%s: lump %d lies outside the file's contents", name,
+                                i);
     }
     return true;
 }
@@ -57,13 +57,13 @@ static bool count_records(const Reader *reader, const LumpKind *kind, int32_t *c
     const char *name = reader->bsp->name;
     uint32_t size = reader->header.lumps[kind->index].size;
     if (size == 0)
-        return error_set(reader->error, "%s: the map has no %ss", name, kind->name);
+        return sf_error_set(reader->error, "%s: the map has no %ss", name, kind->name);
     if (size % kind->stride)
-        return error_set(reader->error, "%s: the %s lump's size, %u, is not a multiple of %u", name,
-                         kind->name, size, kind->stride);
+        return sf_error_set(reader->error, "%s: the %s lump's size, %u, is not a multiple of %u",
+                            name, kind->name, size, kind->stride);
     if (size / kind->stride > kind->limit)
-        return error_set(reader->error, "%s: %u %ss, more than the limit of %u", name,
-                         size / kind->stride, kind->name, kind->limit);
+        return sf_error_set(reader->error, "%s: %u %ss, more than the limit of %u", name,
+                            size / kind->stride, kind->name, kind->limit);
     *count = size / kind->stride;
     return true;
 }
@@ -112,9 +112,9 @@ static bool read_leafs(const Reader *reader) {
         BspLeaf *leaf = &bsp->leafs[i];
         read_record(reader, &leaf_lump, i, leaf, sizeof *leaf);
         if (MIN(leaf->cluster, leaf->area) < -1 || MAX(leaf->cluster, leaf->area) >= BSP_MAX_LEAFS)
-            return error_set(reader->error,
-                             "%s: leaf %d has cluster %d and area %d; both must be -1 to %d",
-                             bsp->name, i, leaf->cluster, leaf->area, BSP_MAX_LEAFS - 1);
+            return sf_error_set(reader->error,
+                                "%s: leaf %d has cluster %d and area %d; both must be -1 to %d",
+                                bsp->name, i, leaf->cluster, leaf->area, BSP_MAX_LEAFS - 1);
         bsp->cluster_count = MAX(bsp->cluster_count, leaf->cluster + 1);
         bsp->area_count = MAX(bsp->area_count, leaf->area + 1);
     }
@@ -124,16 +124,16 @@ static bool read_leafs(const Reader *reader) {
 static bool check_node(const Bsp *bsp, int32_t index, GError **error) {
     const BspNode *node = &bsp->nodes[index];
     if (node->plane < 0 || node->plane >= bsp->plane_count)
-        return error_set(error, "%s: node %d names plane %d, but there are %d", bsp->name, index,
-                         node->plane, bsp->plane_count);
+        return sf_error_set(error, "%s: node %d names plane %d, but there are %d", bsp->name, index,
+                            node->plane, bsp->plane_count);
     for (int side = 0; side < 2; side++) {
         int32_t child = node->children[side];
         if (child >= bsp->node_count)
-            return error_set(error, "%s: node %d names node %d, but there are %d", bsp->name, index,
-                             child, bsp->node_count);
+            return sf_error_set(error, "%s: node %d names node %d, but there are %d", bsp->name,
+                                index, child, bsp->node_count);
         if (child < -bsp->leaf_count)
-            return error_set(error, "%s: node %d names leaf %d, but there are %d", bsp->name, index,
-                             -1 - child, bsp->leaf_count);
+            return sf_error_set(error, "%s: node %d names leaf %d, but there are %d", bsp->name,
+                                index, -1 - child, bsp->leaf_count);
     }
     return true;
 }
@@ -157,8 +157,8 @@ typedef struct {
 static bool walk(const Bsp *bsp, Visit *visits, int32_t index, int32_t above, GError **error) {
     Visit *visit = &visits[index];
     if (above + MAX(visit->height, 1) > BSP_MAX_DEPTH)
-        return error_set(error, "%s: the tree is deeper than the limit of %d nodes", bsp->name,
-                         BSP_MAX_DEPTH);
+        return sf_error_set(error, "%s: the tree is deeper than the limit of %d nodes", bsp->name,
+                            BSP_MAX_DEPTH);
     if (visit->height)
         return true;
     *visit = (Visit){.is_open = true, .has_parent = visit->has_parent, .height = 1};
@@ -167,11 +167,11 @@ static bool walk(const Bsp *bsp, Visit *visits, int32_t index, int32_t above, GE
         if (child < 0)
             continue;
         if (visits[child].is_open)
-            return error_set(error, "%s: node %d leads back to node %d: the tree has a cycle",
-                             bsp->name, index, child);
+            return sf_error_set(error, "%s: node %d leads back to node %d: the tree has a cycle",
+                                bsp->name, index, child);
         // A query's time would double with each level of shared nodes.
         if (visits[child].has_parent)
-            return error_set(error, "%s: node %d is shared by two branches", bsp->name, child);
+            return sf_error_set(error, "%s: node %d is shared by two branches", bsp->name, child);
         visits[child].has_parent = true;
         if (!walk(bsp, visits, child, above + 1, error))
             return false;
@@ -209,7 +209,7 @@ Bsp *bsp_parse(GBytes *file, const char *name, GError **error) {
 }
 
 Bsp *bsp_open(const char *source, GError **error) {
-    static const AssetKind kind = {.extension = ".bsp", .limit = BSP_MAX_BYTES};
+    static const AssetFormat kind = {.extension = ".bsp", .limit = BSP_MAX_BYTES};
     g_autofree char *name = NULL;
     g_autoptr(GBytes) file = pk3_read(source, &kind, &name, error);
     return file ? bsp_parse(file, name, error) : NULL;

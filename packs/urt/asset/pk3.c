@@ -93,18 +93,18 @@ static char *list_candidates(zip_t *archive, const GArray *candidates) {
 }
 
 static bool choose_member(zip_t *archive, const char *path, const char *wanted,
-                          const AssetKind *kind, zip_uint64_t *index, GError **error) {
+                          const AssetFormat *kind, zip_uint64_t *index, GError **error) {
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof *index);
     Fit fit = find_candidates(archive, wanted ? wanted : kind->default_member, kind->extension,
                               candidates);
     if (candidates->len == 0)
-        return error_set(error, "%s: holds no %s file", path, kind->extension);
+        return sf_error_set(error, "%s: holds no %s file", path, kind->extension);
     g_autofree char *list = list_candidates(archive, candidates);
     if (wanted && fit == FIT_KIND)
-        return error_set(error, "%s: has no member \"%s\"; it holds %s", path, wanted, list);
+        return sf_error_set(error, "%s: has no member \"%s\"; it holds %s", path, wanted, list);
     if (candidates->len > 1)
-        return error_set(error, "%s: %u members fit; name one after a colon: %s", path,
-                         candidates->len, list);
+        return sf_error_set(error, "%s: %u members fit; name one after a colon: %s", path,
+                            candidates->len, list);
     *index = g_array_index(candidates, zip_uint64_t, 0);
     return true;
 }
@@ -113,25 +113,25 @@ static bool inflate_member(zip_t *archive, zip_uint64_t index, const char *name,
                            size_t size, GError **error) {
     g_autoptr(zip_file_t) file = zip_fopen_index(archive, index, 0);
     if (!file)
-        return error_set(error, "%s: %s", name, zip_strerror(archive));
+        return sf_error_set(error, "%s: %s", name, zip_strerror(archive));
     // Only a read that reaches the end makes libzip check the CRC.
     char extra;
     if (zip_fread(file, bytes, size) == (zip_int64_t)size && zip_fread(file, &extra, 1) == 0)
         return true;
     bool has_cause = zip_error_code_zip(zip_file_get_error(file)) != ZIP_ER_OK;
-    return error_set(error, "%s: damaged member: %s", name,
-                     has_cause ? zip_file_strerror(file) : "its size is not the stated one");
+    return sf_error_set(error, "%s: damaged member: %s", name,
+                        has_cause ? zip_file_strerror(file) : "its size is not the stated one");
 }
 
 static GBytes *read_member(zip_t *archive, zip_uint64_t index, const char *name, size_t limit,
                            GError **error) {
     zip_stat_t status;
     if (zip_stat_index(archive, index, 0, &status) != 0) {
-        error_set(error, "%s: %s", name, zip_strerror(archive));
+        sf_error_set(error, "%s: %s", name, zip_strerror(archive));
         return NULL;
     }
     if (status.size > limit) {
-        error_set(error, "%s: larger than the limit of %zu MiB", name, limit >> 20);
+        sf_error_set(error, "%s: larger than the limit of %zu MiB", name, limit >> 20);
         return NULL;
     }
     g_autofree char *bytes = g_malloc0(status.size + 1);
@@ -146,7 +146,7 @@ static zip_t *open_archive(const char *path, GError **error) {
     if (!archive) {
         zip_error_t cause;
         zip_error_init_with_code(&cause, code);
-        error_set(error, "%s: cannot be read as a pk3: %s", path, zip_error_strerror(&cause));
+        sf_error_set(error, "%s: cannot be read as a pk3: %s", path, zip_error_strerror(&cause));
         zip_error_fini(&cause);
     }
     return archive;
@@ -166,12 +166,12 @@ static const char *find_separator(const char *source) {
     return NULL;
 }
 
-GBytes *pk3_read(const char *source, const AssetKind *kind, char **name, GError **error) {
+GBytes *pk3_read(const char *source, const AssetFormat *kind, char **name, GError **error) {
     const char *colon = find_separator(source);
     bool is_archive = has_extension(source, ".pk3") && g_file_test(source, G_FILE_TEST_IS_REGULAR);
     if (!colon && !is_archive) {
         *name = g_strdup(source);
-        return file_read(source, kind->limit, error);
+        return sf_file_read(source, kind->limit, error);
     }
     g_autofree char *path = colon ? g_strndup(source, colon - source) : g_strdup(source);
     const char *wanted = colon && colon[1] ? colon + 1 : NULL;

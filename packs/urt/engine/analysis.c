@@ -1,7 +1,7 @@
 #include "packs/urt/engine/analysis.h"
 
 static void free_numbers(void *numbers) {
-    code_numbers_clear(numbers);
+    sf_code_numbers_clear(numbers);
     g_free(numbers);
 }
 
@@ -16,7 +16,7 @@ void analysis_end(Analysis *analysis) {
 
 const Graph *analysis_graph(Analysis *analysis) {
     if (!analysis->graph.references)
-        analysis->graph.references = code_references(analysis->image);
+        analysis->graph.references = sf_code_references(analysis->image);
     return &analysis->graph;
 }
 
@@ -24,7 +24,7 @@ const CodeNumbers *analysis_numbers(Analysis *analysis, uint64_t entry) {
     CodeNumbers *numbers = g_hash_table_lookup(analysis->numbers, GSIZE_TO_POINTER(entry));
     if (!numbers) {
         numbers = g_new(CodeNumbers, 1);
-        *numbers = code_numbers(analysis->image, image_function_at(analysis->image, entry));
+        *numbers = sf_code_numbers(analysis->image, sf_image_function_at(analysis->image, entry));
         g_hash_table_insert(analysis->numbers, GSIZE_TO_POINTER(entry), numbers);
     }
     return numbers;

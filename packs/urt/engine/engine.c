@@ -17,11 +17,11 @@ bool engine_site_is_function(Site site) {
 
 // Other files have a static hashTable too. The cvars' is linked first in every official build.
 static bool find_symbol(Engine *engine, Site site) {
-    const Symbol *symbol = image_symbol(engine->image, engine_site_name(site));
+    const Symbol *symbol = sf_image_symbol(engine->image, engine_site_name(site));
     if (!symbol)
         return false;
     uint64_t address = symbol->address;
-    if (engine_site_is_function(site) ? code_bounds(engine->image, address).size == 0
+    if (engine_site_is_function(site) ? sf_code_bounds(engine->image, address).size == 0
                                       : !search_is_variable(engine->image, address))
         return false;
     engine->sites[site] = address;
@@ -50,8 +50,8 @@ static uint64_t size_of_global(const Layout *layout, Site site) {
 static void name_sites(Engine *engine) {
     for (Site site = 0; site < SITE_COUNT; site++)
         if (engine->sites[site])
-            code_name(engine->image, engine_site_name(site), engine->sites[site],
-                      engine_site_is_function(site) ? 0 : size_of_global(&engine->layout, site));
+            sf_code_name(engine->image, engine_site_name(site), engine->sites[site],
+                         engine_site_is_function(site) ? 0 : size_of_global(&engine->layout, site));
 }
 
 static bool holds_engine(const Engine *engine) {
@@ -61,10 +61,7 @@ static bool holds_engine(const Engine *engine) {
     return false;
 }
 
-Engine *engine_open(const char *path, GError **error) {
-    Image *image = image_open(path, error);
-    if (!image)
-        return NULL;
+Engine *engine_find(Image *image, GError **error) {
     g_autoptr(Engine) engine = g_new0(Engine, 1);
     engine->image = image;
     const Layout usual = engine->layout = layout_usual(image);
@@ -80,7 +77,8 @@ Engine *engine_open(const char *path, GError **error) {
         name_sites(engine);
     }
     if (!holds_engine(engine)) {
-        error_set(error, "%s: not a Quake III engine: none of its functions is in this file", path);
+        sf_error_set(error, "%s: not a Quake III engine: none of its functions is in this file",
+                     image->path);
         return NULL;
     }
     layout_read(engine, &analysis);
@@ -89,14 +87,12 @@ Engine *engine_open(const char *path, GError **error) {
     return g_steal_pointer(&engine);
 }
 
-void engine_close(Engine *engine) {
-    if (!engine)
-        return;
+void engine_free(Engine *engine) {
     for (Site site = 0; site < SITE_COUNT; site++) {
         g_free(engine->missing[site]);
         g_free(engine->misfits[site]);
     }
-    image_close(engine->image);
+
     g_free(engine);
 }
 
@@ -108,20 +104,21 @@ void engine_note_misfit(Engine *engine, Site site, const char *reason) {
 bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error) {
     for (size_t i = 0; i < count; i++)
         if (!engine->sites[sites[i]])
-            return error_set(error, "%s was not found: %s", engine_site_name(sites[i]),
-                             engine->missing[sites[i]]);
+            return sf_error_set(error, "%s was not found: %s", engine_site_name(sites[i]),
+                                engine->missing[sites[i]]);
     for (size_t i = 0; i < count; i++)
         if (engine->misfits[sites[i]])
-            return error_set(error, "%s does not fit the %s layout: %s", engine_site_name(sites[i]),
-                             engine->layout.family, engine->misfits[sites[i]]);
+            return sf_error_set(error, "%s does not fit the %s layout: %s",
+                                engine_site_name(sites[i]), engine->layout.family,
+                                engine->misfits[sites[i]]);
     // Of those who need SV_AreaEntities_r, only the targets of SV_ClipMoveToEntities supply it.
     for (size_t i = 0; i < count; i++) {
         Site site = sites[i];
         if (site == SITE_SV_ClipMoveToEntities && !engine->takes_registers[site])
             site = SITE_SV_AreaEntities_r;
         if (engine->takes_registers[site] && sites[i] != SITE_SV_AreaEntities_r)
-            return error_set(error, "%s takes its arguments in registers, not on the stack",
-                             engine_site_name(site));
+            return sf_error_set(error, "%s takes its arguments in registers, not on the stack",
+                                engine_site_name(site));
     }
     return true;
 }

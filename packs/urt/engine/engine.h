@@ -1,9 +1,9 @@
 // Where things are in an engine image. Targets ask here, and hold no address or offset themselves.
 #pragma once
 
-#include "slicefuzz/image.h"
 #include "packs/urt/asset/assets.h"
 #include "packs/urt/engine/layout.h"
+#include "slicefuzz/hooks.h"
 
 // A function or global, under its name in the engine. Order: as `inspect` lists them.
 // clang-format off
@@ -33,14 +33,16 @@ typedef struct Engine {
     char *misfits[SITE_COUNT];        // why it does not fit `layout`, or NULL
     bool takes_registers[SITE_COUNT]; // an i386 function that has arguments there
     bool found_by_symbol[SITE_COUNT];
-    Assets assets; // what it runs with; the caller sets and owns them
+
 } Engine;
 
-// Fails for a file that is no executable or holds no engine. Functions found without symbols get
+// Fails for an image that holds no engine. Functions found without symbols get
 // their names in the image, for disassembly.
-Engine *engine_open(const char *path, GError **error);
-void engine_close(Engine *engine);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_close)
+Engine *engine_find(Image *image, GError **error);
+void engine_free(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+void engine_describe(const Binary *binary, json_t *sites);
 
 const char *engine_site_name(Site site);
 bool engine_site_is_function(Site site); // or else a global

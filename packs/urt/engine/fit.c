@@ -61,9 +61,9 @@ static uint32_t number_at(const Layout *layout, size_t place) {
 // A compiler may fold the address of the cvar array into a field's offset, or not.
 static bool is_mentioned(const Engine *engine, const CodeNumbers *numbers, const Mention *mention) {
     uint64_t offset = number_at(&engine->layout, mention->place);
-    return code_list_has(numbers->offsets, offset) ||
+    return sf_code_list_has(numbers->offsets, offset) ||
            (mention->is_cvar &&
-            code_list_has(numbers->offsets, engine->sites[SITE_cvar_indexes] + offset));
+            sf_code_list_has(numbers->offsets, engine->sites[SITE_cvar_indexes] + offset));
 }
 
 typedef struct {

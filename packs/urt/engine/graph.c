@@ -6,12 +6,12 @@ static Steps between(const Graph *graph, uint64_t start, uint64_t end) {
     const Step *steps = (const Step *)graph->references->data;
     if (!steps)
         return (Steps){0};
-    return (Steps){steps + code_lower_bound(graph->references, start),
-                   steps + code_lower_bound(graph->references, end)};
+    return (Steps){steps + sf_code_lower_bound(graph->references, start),
+                   steps + sf_code_lower_bound(graph->references, end)};
 }
 
 Steps graph_references(const Graph *graph, uint64_t entry) {
-    const Symbol *function = image_function_at(graph->image, entry);
+    const Symbol *function = sf_image_function_at(graph->image, entry);
     return function ? between(graph, entry, function->address + function->size) : (Steps){0};
 }
 
@@ -28,8 +28,8 @@ bool graph_refers(const Graph *graph, uint64_t entry, uint64_t address) {
 }
 
 static void add_function(const Graph *graph, uint64_t address, GArray *functions) {
-    uint64_t entry = image_function_at(graph->image, address)->address;
-    if (!code_list_has(functions, entry))
+    uint64_t entry = sf_image_function_at(graph->image, address)->address;
+    if (!sf_code_list_has(functions, entry))
         g_array_append_val(functions, entry);
 }
 
@@ -42,7 +42,7 @@ void graph_users(const Graph *graph, uint64_t address, GArray *functions) {
 
 GPtrArray *graph_text_uses(const Graph *graph, const char *text) {
     GPtrArray *uses = g_ptr_array_new();
-    g_autoptr(GArray) matches = code_find_text(graph->image, text);
+    g_autoptr(GArray) matches = sf_code_find_text(graph->image, text);
     Steps steps = between(graph, 0, UINT64_MAX);
     for (unsigned i = 0; i < matches->len; i++) {
         for (const Step *step = steps.begin; step != steps.end; step++)
@@ -63,13 +63,14 @@ void graph_text_users(const Graph *graph, const char *text, GArray *functions) {
 static bool reports_smashed_stack(const Graph *graph, uint64_t entry) {
     Steps steps = graph_references(graph, entry);
     return graph->image->got && steps.end - steps.begin == 2 &&
-           image_function_at(graph->image, entry)->size <= MAX_WRAPPER_SIZE &&
-           g_strcmp0(code_import_at(graph->image, steps.end[-1].target), "__stack_chk_fail") == 0;
+           sf_image_function_at(graph->image, entry)->size <= MAX_WRAPPER_SIZE &&
+           g_strcmp0(sf_code_import_at(graph->image, steps.end[-1].target), "__stack_chk_fail") ==
+               0;
 }
 
 static bool is_own_function(const Graph *graph, uint64_t address) {
-    return address && code_is_function(graph->image, address) &&
-           !code_import_at(graph->image, address) && !reports_smashed_stack(graph, address);
+    return address && sf_code_is_function(graph->image, address) &&
+           !sf_code_import_at(graph->image, address) && !reports_smashed_stack(graph, address);
 }
 
 void graph_callees(const Graph *graph, uint64_t entry, GArray *functions) {

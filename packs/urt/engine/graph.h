@@ -5,7 +5,7 @@
 
 typedef struct {
     const Image *image;
-    GArray *references; // from code_references
+    GArray *references; // from sf_code_references
 } Graph;
 
 typedef struct {

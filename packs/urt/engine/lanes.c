@@ -2,10 +2,10 @@
 // fault in one instruction then changes what the slice does, and not what it is given.
 #include "packs/urt/engine/lanes.h"
 
-#include "slicefuzz/code.h"
-#include "slicefuzz/code_step.h"
 #include "packs/urt/engine/engine.h"
 #include "packs/urt/engine/votes.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_step.h"
 
 enum { LOOKUP_COUNT = 1 + LANE_COUNT, QUORUM = 2 };
 
@@ -28,7 +28,7 @@ static unsigned next_flow(const Search *search, unsigned index, Flow flow) {
 
 static Instruction instruction_at(const Search *search, uint64_t address) {
     Instruction instruction;
-    if (!code_decode(search->image, address, &instruction))
+    if (!sf_code_decode(search->image, address, &instruction))
         instruction = (Instruction){.address = address, .decoded.length = 1};
     return instruction;
 }
@@ -114,7 +114,7 @@ static bool find_sites(const Search *search, const unsigned *lookups) {
 
 // Where the last continuation ends: at its jump to the cleanup.
 static uint64_t end_of_lanes(const Search *search) {
-    unsigned start = code_lower_bound(search->steps, search->lanes->continuations[2]);
+    unsigned start = sf_code_lower_bound(search->steps, search->lanes->continuations[2]);
     return step_at(search, next_flow(search, start, FLOW_JUMP))->address;
 }
 
@@ -216,13 +216,13 @@ static bool frame_is_sound(const Lanes *lanes) {
 
 bool lanes_find(const Engine *engine, Lanes *lanes, GError **error) {
     if (engine->image->pointer_size != 8)
-        return error_set(error, "only 64-bit builds have the three-lane loop");
+        return sf_error_set(error, "only 64-bit builds have the three-lane loop");
     if (!ENGINE_REQUIRE(engine, error, SITE_SV_ClipMoveToEntities, SITE_SV_GentityNum))
         return false;
     const Symbol *function =
-        image_function_at(engine->image, engine->sites[SITE_SV_ClipMoveToEntities]);
+        sf_image_function_at(engine->image, engine->sites[SITE_SV_ClipMoveToEntities]);
     g_autoptr(GArray) steps =
-        code_sweep(engine->image, function->address, function->address + function->size);
+        sf_code_sweep(engine->image, function->address, function->address + function->size);
     Search search = {engine->image, steps, lanes};
     unsigned lookups[LOOKUP_COUNT] = {0}, count = 0;
     for (unsigned i = 0; i < steps->len; i++)
@@ -230,16 +230,17 @@ bool lanes_find(const Engine *engine, Lanes *lanes, GError **error) {
             count++ < LOOKUP_COUNT)
             lookups[count - 1] = i;
     if (count != LOOKUP_COUNT)
-        return error_set(error,
-                         "the loop of SV_ClipMoveToEntities is not in three lanes: it has %u calls "
-                         "to SV_GentityNum, not %d",
-                         count, LOOKUP_COUNT);
+        return sf_error_set(
+            error,
+            "the loop of SV_ClipMoveToEntities is not in three lanes: it has %u calls "
+            "to SV_GentityNum, not %d",
+            count, LOOKUP_COUNT);
     *lanes = (Lanes){0};
     if (!find_sites(&search, lookups) || !has_schedule(&search))
-        return error_set(error, "the lanes of SV_ClipMoveToEntities are in an unknown order");
+        return sf_error_set(error, "the lanes of SV_ClipMoveToEntities are in an unknown order");
     if (!read_prologue(&search) || !read_slots(&search) || !read_loop_registers(&search) ||
         !frame_is_sound(lanes))
-        return error_set(error, "the lanes of SV_ClipMoveToEntities keep their state in unknown "
-                                "registers or stack slots");
+        return sf_error_set(error, "the lanes of SV_ClipMoveToEntities keep their state in unknown "
+                                   "registers or stack slots");
     return true;
 }

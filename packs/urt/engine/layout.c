@@ -59,7 +59,7 @@ static const Layout NARROW = {
 // clang-format on
 
 static bool has_text(const Image *image, const char *text) {
-    g_autoptr(GArray) matches = code_find_text(image, text);
+    g_autoptr(GArray) matches = sf_code_find_text(image, text);
     return matches->len > 0;
 }
 

@@ -185,7 +185,8 @@ static void read_sectors(Reading *reading) {
     const GArray *numbers =
         analysis_numbers(reading->analysis, engine->sites[SITE_SV_ClearWorld])->offsets;
     uint32_t room = LAYOUT_SECTOR_ROOM * engine->layout.sector.size;
-    if (code_list_has(numbers, room) || code_list_has(numbers, room / engine->image->pointer_size))
+    if (sf_code_list_has(numbers, room) ||
+        sf_code_list_has(numbers, room / engine->image->pointer_size))
         return;
     confirm_stride(reading, (Question){NAMED(sector.size),
                                        ASK_STRIDE,

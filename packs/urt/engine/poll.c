@@ -28,7 +28,7 @@ static void hear(Analysis *analysis, const Question *question, Role role, uint64
     g_autoptr(GArray) answers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (unsigned i = 0; i < uses->len; i++) {
         uint64_t answer = answer_of(question, role, &g_array_index(uses, PlaceUse, i));
-        if (answer <= question->limit && !code_list_has(answers, answer)) {
+        if (answer <= question->limit && !sf_code_list_has(answers, answer)) {
             g_array_append_val(answers, answer);
             votes_add(votes, answer);
         }
@@ -50,8 +50,8 @@ static void add_functions(const Engine *engine, const Witness *witness, GArray *
     g_array_append_val(heard, entry);
     if (!witness->with_callees)
         return;
-    const Symbol *function = image_function_at(engine->image, entry);
-    g_autoptr(GArray) steps = code_sweep(engine->image, entry, entry + function->size);
+    const Symbol *function = sf_image_function_at(engine->image, entry);
+    g_autoptr(GArray) steps = sf_code_sweep(engine->image, entry, entry + function->size);
     unsigned first = heard->len;
     graph_callees(&(Graph){engine->image, steps}, entry, heard);
     for (unsigned i = heard->len; i-- > first;)
@@ -64,7 +64,7 @@ static bool is_used_elsewhere(Analysis *analysis, const GArray *heard, PlaceUse 
     graph_users(analysis_graph(analysis), use.offset, users);
     for (unsigned i = 0; i < users->len; i++) {
         uint64_t entry = g_array_index(users, uint64_t, i);
-        if (!code_list_has(heard, entry) && analysis_has_use(analysis, entry, use))
+        if (!sf_code_list_has(heard, entry) && analysis_has_use(analysis, entry, use))
             return true;
     }
     return false;

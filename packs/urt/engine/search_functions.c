@@ -67,7 +67,7 @@ static unsigned count_mentions(const Search *search, uint64_t entry, const uint6
     const CodeNumbers *numbers = analysis_numbers(search->analysis, entry);
     unsigned mentioned = 0;
     for (size_t i = 0; i < count; i++)
-        mentioned += code_list_has(numbers->offsets, marks[i]);
+        mentioned += sf_code_list_has(numbers->offsets, marks[i]);
     return mentioned;
 }
 
@@ -87,7 +87,7 @@ static void add_taken(const Search *search, uint64_t entry, GArray *matches) {
     Steps steps = graph_references(&search->graph, entry);
     for (const Step *step = steps.begin; step != steps.end; step++) {
         uint64_t taken = step->immediate ? step->immediate : step->memory;
-        if (code_is_function(search->graph.image, taken) && !code_list_has(matches, taken))
+        if (sf_code_is_function(search->graph.image, taken) && !sf_code_list_has(matches, taken))
             g_array_append_val(matches, taken);
     }
 }
@@ -237,7 +237,7 @@ static void thin_out(const Search *search, const Clue *clue, GArray *candidates)
     g_autoptr(GArray) matches = clue->test ? NULL : list_matches(search, clue);
     for (unsigned i = candidates->len; i-- > 0;) {
         uint64_t entry = g_array_index(candidates, uint64_t, i);
-        if ((clue->test ? clue->test(search, entry) : code_list_has(matches, entry)) ==
+        if ((clue->test ? clue->test(search, entry) : sf_code_list_has(matches, entry)) ==
             clue->negated)
             g_array_remove_index_fast(candidates, i);
     }

@@ -15,7 +15,7 @@ typedef struct {
 } Witness;
 
 bool search_is_variable(const Image *image, uint64_t address) {
-    const Segment *segment = image_segment_at(image, address);
+    const Segment *segment = sf_image_segment_at(image, address);
     return segment && segment->access & ACCESS_WRITE && address != image->got;
 }
 
@@ -28,7 +28,7 @@ static GArray *list_variables(const Search *search, unsigned function, Use use) 
                                   use & USE_AS_BASE ? step->immediate : 0};
         for (size_t i = 0; i < G_N_ELEMENTS(named); i++)
             if (search_is_variable(search->graph.image, named[i]) &&
-                !code_list_has(variables, named[i]))
+                !sf_code_list_has(variables, named[i]))
                 g_array_append_val(variables, named[i]);
     }
     return variables;
@@ -109,7 +109,7 @@ static bool is_not_cvar_count(const Search *search, uint64_t address) {
 // Position-independent i386 code takes the address of a plain variable too, before it reads it.
 static bool is_array(const Search *search, uint64_t address) {
     g_autoptr(GArray) plain = list_variables(search, SITE_Cvar_Set2, USE_DIRECT);
-    return !code_list_has(plain, address);
+    return !sf_code_list_has(plain, address);
 }
 
 static void find_cvar_links(Search *search) {
@@ -132,7 +132,7 @@ static void vote_server_state(const Search *search, uint64_t entry, Votes *votes
         const PlaceUse *use = &g_array_index(uses, PlaceUse, i);
         if (use->role == ROLE_STATE && use->number == LAYOUT_STATE_GAME && use->scale == 0 &&
             search_is_variable(search->graph.image, use->offset) &&
-            !code_list_has(states, use->offset)) {
+            !sf_code_list_has(states, use->offset)) {
             g_array_append_val(states, use->offset);
             votes_add(votes, use->offset);
         }

@@ -1,7 +1,28 @@
-#include "harness/schema/document.h"
-#include "harness/cli/options.h"
+#include "slicefuzz/command.h"
 #include "packs/urt/qvm/probe.h"
 #include "packs/urt/qvm/report.h"
+#include "slicefuzz/json.h"
+
+static struct {
+    char *callers, *refs, *call, **call_arguments, **words, **returns;
+    gboolean shallow;
+} own;
+
+static const GOptionEntry own_options[] = {
+    {"callers", 0, 0, G_OPTION_ARG_FILENAME, &own.callers,
+     "List the direct calls of a function or trap", "N|trap:N"},
+    {"refs", 0, 0, G_OPTION_ARG_FILENAME, &own.refs, "List the uses of an address", "ADDRESS"},
+    {"call", 0, 0, G_OPTION_ARG_FILENAME, &own.call,
+     "Run the function at instruction N in the engine's interpreter", "N"},
+    {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &own.call_arguments,
+     "Its next argument (repeatable)", "VALUE"},
+    {"word", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &own.words,
+     "Write a word of memory first (repeatable)", "ADDRESS=VALUE"},
+    {"returns", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &own.returns,
+     "Supply a callee's or trap's result (repeatable)", "N=VALUE|trap:N=VALUE"},
+    {"shallow", 0, 0, G_OPTION_ARG_NONE, &own.shallow, "Run no callee; they return 0"},
+    {0},
+};
 
 // Decimal or 0x hexadecimal, signed or unsigned.
 static bool parse_word(const char *option, const char *text, int32_t *word, GError **error) {
@@ -9,7 +30,7 @@ static bool parse_word(const char *option, const char *text, int32_t *word, GErr
     gint64 number;
     if (!g_ascii_string_to_signed(is_hexadecimal ? text + 2 : text, is_hexadecimal ? 16 : 10,
                                   INT32_MIN, UINT32_MAX, &number, NULL))
-        return error_set(error, "%s takes a 32-bit number, not \"%s\"", option, text);
+        return sf_error_set(error, "%s takes a 32-bit number, not \"%s\"", option, text);
     *word = (int32_t)number;
     return true;
 }
@@ -22,7 +43,7 @@ static bool parse_target(const char *option, const char *text, int32_t *target, 
     if (!parse_word(option, text + strlen(prefix), target, error))
         return false;
     *target = QVM_TRAP_TARGET(*target);
-    return *target < 0 || error_set(error, "%s: traps are numbered from 0", option);
+    return *target < 0 || sf_error_set(error, "%s: traps are numbered from 0", option);
 }
 
 typedef bool KeyParser(const char *option, const char *text, int32_t *key, GError **error);
@@ -33,7 +54,8 @@ static bool parse_settings(const char *option, char **texts, KeyParser *parse_ke
         g_auto(GStrv) parts = g_strsplit(*texts, "=", 2);
         QvmSetting setting;
         if (g_strv_length(parts) != 2)
-            return error_set(error, "%s takes two numbers joined by =, not \"%s\"", option, *texts);
+            return sf_error_set(error, "%s takes two numbers joined by =, not \"%s\"", option,
+                                *texts);
         if (!parse_key(option, parts[0], &setting.key, error) ||
             !parse_word(option, parts[1], &setting.value, error))
             return false;
@@ -42,20 +64,20 @@ static bool parse_settings(const char *option, char **texts, KeyParser *parse_ke
     return true;
 }
 
-static bool parse_probe(const Options *options, QvmProbe *probe, GError **error) {
-    for (int i = 0; options->call_arguments && options->call_arguments[i]; i++) {
+static bool parse_probe(QvmProbe *probe, GError **error) {
+    for (int i = 0; own.call_arguments && own.call_arguments[i]; i++) {
         if (i == INTERPRETER_ARGUMENTS)
-            return error_set(error, "a function takes at most %d --arg", INTERPRETER_ARGUMENTS);
-        if (!parse_word("--arg", options->call_arguments[i], &probe->arguments[i], error))
+            return sf_error_set(error, "a function takes at most %d --arg", INTERPRETER_ARGUMENTS);
+        if (!parse_word("--arg", own.call_arguments[i], &probe->arguments[i], error))
             return false;
     }
-    return parse_word("--call", options->call, &probe->entry, error) &&
-           parse_settings("--word", options->words, parse_word, probe->words, error) &&
-           parse_settings("--returns", options->returns, parse_target, probe->returns, error);
+    return parse_word("--call", own.call, &probe->entry, error) &&
+           parse_settings("--word", own.words, parse_word, probe->words, error) &&
+           parse_settings("--returns", own.returns, parse_target, probe->returns, error);
 }
 
 static ExitStatus print_json(json_t *report) {
-    cli_print_json(report);
+    sf_cli_print_json(report);
     json_decref(report);
     return EXIT_AGREE;
 }
@@ -64,16 +86,16 @@ static ExitStatus call_function(const Options *options, const Qvm *qvm) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(QvmSetting));
     g_autoptr(GArray) returns = g_array_new(false, false, sizeof(QvmSetting));
-    QvmProbe probe = {qvm, .words = words, .returns = returns, .is_shallow = options->shallow};
-    g_auto(Sides) sides = {0};
-    if (!parse_probe(options, &probe, &error) ||
-        !cli_open_sides(options, true, false, &sides, &error))
-        return cli_fail(error);
-    g_autoptr(json_t) report = qvm_probe(&probe, sides.engine, &error);
+    QvmProbe probe = {qvm, .words = words, .returns = returns, .is_shallow = own.shallow};
+    g_autoptr(Binary) binary =
+        parse_probe(&probe, &error) ? sf_binary_open(sf_options_image(options), &error) : NULL;
+    if (!binary)
+        return sf_cli_fail(error);
+    g_autoptr(json_t) report = qvm_probe(&probe, binary, &error);
     if (!report)
-        return cli_fail(error);
-    if (options->json)
-        cli_print_json(report);
+        return sf_cli_fail(error);
+    if (sf_options_want_json(options))
+        sf_cli_print_json(report);
     else
         qvm_print_probe(stdout, report);
     return json_object_get(report, "result") ? EXIT_AGREE : EXIT_INCONCLUSIVE;
@@ -82,12 +104,12 @@ static ExitStatus call_function(const Options *options, const Qvm *qvm) {
 static ExitStatus list_callers(const Options *options, const Qvm *qvm) {
     g_autoptr(GError) error = NULL;
     int32_t target = 0;
-    g_autoptr(GArray) callers = parse_target("--callers", options->callers, &target, &error)
+    g_autoptr(GArray) callers = parse_target("--callers", own.callers, &target, &error)
                                     ? qvm_find_callers(qvm, target, &error)
                                     : NULL;
     if (!callers)
-        return cli_fail(error);
-    if (options->json)
+        return sf_cli_fail(error);
+    if (sf_options_want_json(options))
         return print_json(qvm_callers_to_json(target, callers));
     qvm_print_callers(stdout, target, callers);
     return EXIT_AGREE;
@@ -96,13 +118,13 @@ static ExitStatus list_callers(const Options *options, const Qvm *qvm) {
 static ExitStatus list_references(const Options *options, const Qvm *qvm) {
     g_autoptr(GError) error = NULL;
     int32_t address = 0;
-    g_autoptr(GArray) references = parse_word("--refs", options->refs, &address, &error)
+    g_autoptr(GArray) references = parse_word("--refs", own.refs, &address, &error)
                                        ? qvm_find_references(qvm, address, &error)
                                        : NULL;
     if (!references)
-        return cli_fail(error);
+        return sf_cli_fail(error);
     g_autofree QvmCvars *cvars = qvm_cvars_find(qvm, NULL); // without one, nothing gets a name
-    if (options->json)
+    if (sf_options_want_json(options))
         return print_json(qvm_references_to_json(cvars, address, references));
     qvm_print_references(stdout, cvars, address, references);
     return EXIT_AGREE;
@@ -112,25 +134,34 @@ static ExitStatus list_table(const Options *options, const Qvm *qvm) {
     g_autoptr(GError) error = NULL;
     g_autofree QvmCvars *cvars = qvm_cvars_find(qvm, &error);
     if (!cvars)
-        return cli_fail(error);
-    if (options->json)
+        return sf_cli_fail(error);
+    if (sf_options_want_json(options))
         return print_json(qvm_cvars_to_json(qvm, cvars));
     qvm_print_cvars(stdout, qvm, cvars);
     return EXIT_AGREE;
 }
 
-ExitStatus command_qvm(const Options *options) {
-    if (!!options->callers + !!options->refs + !!options->call > 1)
-        return cli_fail_with("give only one of --callers, --refs and --call");
-    if (!options->call &&
-        (options->call_arguments || options->words || options->returns || options->shallow))
-        return cli_fail_with("--arg, --word, --returns and --shallow need --call");
+static ExitStatus command_qvm(const Options *options) {
+    if (!!own.callers + !!own.refs + !!own.call > 1)
+        return sf_cli_fail_with("give only one of --callers, --refs and --call");
+    if (!own.call && (own.call_arguments || own.words || own.returns || own.shallow))
+        return sf_cli_fail_with("--arg, --word, --returns and --shallow need --call");
     g_autoptr(GError) error = NULL;
-    g_autoptr(Qvm) qvm = qvm_open(options->arguments[0], &error);
+    g_autoptr(Qvm) qvm = qvm_open(sf_options_arguments(options)[0], &error);
     if (!qvm)
-        return cli_fail(error);
-    return options->call      ? call_function(options, qvm)
-           : options->callers ? list_callers(options, qvm)
-           : options->refs    ? list_references(options, qvm)
-                              : list_table(options, qvm);
+        return sf_cli_fail(error);
+    return own.call      ? call_function(options, qvm)
+           : own.callers ? list_callers(options, qvm)
+           : own.refs    ? list_references(options, qvm)
+                         : list_table(options, qvm);
 }
+
+const Command qvm_command = {
+    .name = "qvm",
+    .arguments = "FILE",
+    .summary = "List a game's cvar table, find uses in its bytecode, or run a function.",
+    .example = "slicefuzz qvm zUrT43_qvm.pk3 --call 165352 --arg 0 --arg 1 --word 35002972=2",
+    .shared_options = "image json",
+    .run = command_qvm,
+    .own_options = own_options,
+};

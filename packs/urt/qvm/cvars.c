@@ -35,9 +35,9 @@ static uint32_t count_registration_calls(const Qvm *qvm, const QvmLoop *table) {
 static bool choose_registration(const Qvm *qvm, const GArray *loops, QvmLoop *chosen,
                                 GError **error) {
     if (loops->len == 0)
-        return error_set(error,
-                         "%s: no cvar table: no counted loop passes a row's fields to trap %d",
-                         qvm->name, QVM_TRAP_CVAR_REGISTER);
+        return sf_error_set(error,
+                            "%s: no cvar table: no counted loop passes a row's fields to trap %d",
+                            qvm->name, QVM_TRAP_CVAR_REGISTER);
     const QvmLoop *rival = NULL;
     for (unsigned i = 0; i < loops->len; i++) {
         const QvmLoop *loop = &g_array_index(loops, QvmLoop, i);
@@ -49,14 +49,14 @@ static bool choose_registration(const Qvm *qvm, const GArray *loops, QvmLoop *ch
         }
     }
     if (rival)
-        return error_set(error,
-                         "%s: the cvar table is ambiguous: the calls at %d and %d each register %u "
-                         "rows, from %u and %u",
-                         qvm->name, chosen->call, rival->call, chosen->count, chosen->table,
-                         rival->table);
+        return sf_error_set(
+            error,
+            "%s: the cvar table is ambiguous: the calls at %d and %d each register %u "
+            "rows, from %u and %u",
+            qvm->name, chosen->call, rival->call, chosen->count, chosen->table, rival->table);
     if (chosen->count > QVM_MAX_CVARS)
-        return error_set(error, "%s: the cvar table has %u rows, more than the limit of %d",
-                         qvm->name, chosen->count, QVM_MAX_CVARS);
+        return sf_error_set(error, "%s: the cvar table has %u rows, more than the limit of %d",
+                            qvm->name, chosen->count, QVM_MAX_CVARS);
     return true;
 }
 
@@ -68,10 +68,10 @@ static bool find_update(const Qvm *qvm, const QvmLoop *table, QvmCvars *cvars, G
         if (!share_mirrors(loop, table))
             continue;
         if (cvars->update != QVM_NONE && cvars->update != loop->function)
-            return error_set(error,
-                             "%s: the update function is ambiguous: %d and %d both update the "
-                             "cvar table",
-                             qvm->name, cvars->update, loop->function);
+            return sf_error_set(error,
+                                "%s: the update function is ambiguous: %d and %d both update the "
+                                "cvar table",
+                                qvm->name, cvars->update, loop->function);
         cvars->update = loop->function;
         cvars->update_call = loop->call;
         cvars->update_call_count++;
@@ -102,8 +102,8 @@ static bool read_rows(const Qvm *qvm, QvmCvars *cvars, GError **error) {
     for (uint32_t i = 0; i < cvars->row_count; i++) {
         const char *fault = read_row(qvm, cvars, i);
         if (fault)
-            return error_set(error, "%s: row %u of the cvar table at %u %s", qvm->name, i,
-                             cvars->address, fault);
+            return sf_error_set(error, "%s: row %u of the cvar table at %u %s", qvm->name, i,
+                                cvars->address, fault);
     }
     return true;
 }

@@ -41,28 +41,28 @@ static GByteArray *encode_file(const Qvm *qvm, const GArray *added, uint32_t cou
 static void add_records(Interpreter *interpreter, const GByteArray *file) {
     Original *original = interpreter->original;
     Records *records = &original->records;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const QvmHeader *header = (const QvmHeader *)file->data;
     size_t places_size = (size_t)header->instruction_count * layout->vm.place_size;
     interpreter->current =
-        records_global(records, "current VM", original_site(original, SITE_currentVM),
-                       records->pointer_size, READ_ONLY);
+        sf_records_global(records, "current VM", original_site(original, SITE_currentVM),
+                          records->pointer_size, READ_ONLY);
     // Each call sets it to 0 again.
-    records_global(records, "VM debug level", original_site(original, SITE_vm_debugLevel), 4,
-                   WRITABLE);
-    interpreter->file = records_add(records, "bytecode", file->len, READ_ONLY);
+    sf_records_global(records, "VM debug level", original_site(original, SITE_vm_debugLevel), 4,
+                      WRITABLE);
+    interpreter->file = sf_records_add(records, "bytecode", file->len, READ_ONLY);
     record_put(interpreter->file, 0, file->data, file->len);
-    interpreter->first_places = records_add(records, "places", places_size, READ_ONLY);
+    interpreter->first_places = sf_records_add(records, "places", places_size, READ_ONLY);
     interpreter->arguments =
-        records_add(records, "arguments", sizeof(int32_t[ARGUMENTS_READ]), READ_ONLY);
+        sf_records_add(records, "arguments", sizeof(int32_t[ARGUMENTS_READ]), READ_ONLY);
     record_fill(interpreter->arguments, 0, 0, sizeof(int32_t[ARGUMENTS_READ]));
-    interpreter->code = records_add_heap(records, (size_t)file->len * PREPARED_BYTES_PER_BYTE);
-    interpreter->places = records_add_heap(records, places_size);
+    interpreter->code = sf_records_add_heap(records, (size_t)file->len * PREPARED_BYTES_PER_BYTE);
+    interpreter->places = sf_records_add_heap(records, places_size);
     // A trap's arguments are copied from past the top of the stack.
-    interpreter->memory = records_add_heap(records, interpreter->memory_size + PAGE_BYTES);
-    Record vm = interpreter->vm = records_add_heap(records, layout->vm.size);
+    interpreter->memory = sf_records_add_heap(records, interpreter->memory_size + PAGE_BYTES);
+    Record vm = interpreter->vm = sf_records_add_heap(records, layout->vm.size);
     record_put_pointer(vm, layout->vm.system_call,
-                       original_guest_function(original, "guest_game_trap"));
+                       sf_original_guest_function(original, "guest_game_trap"));
     record_put_word(vm, layout->vm.code_size, header->code_size);
     record_put_pointer(vm, layout->vm.places, interpreter->places.address);
     if (layout->vm.instruction_count)
@@ -73,34 +73,35 @@ static void add_records(Interpreter *interpreter, const GByteArray *file) {
 
 bool interpreter_prepare(Interpreter *interpreter, Original *original, const Qvm *qvm,
                          const GArray *added, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_Com_Error, SITE_VM_PrepareInterpreter,
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_Com_Error, SITE_VM_PrepareInterpreter,
                         SITE_VM_CallInterpreted, SITE_Hunk_Alloc, SITE_currentVM,
                         SITE_vm_debugLevel))
         return false;
     uint32_t count = qvm->instruction_count + (added ? added->len : 0);
     if (qvm->memory_size > INTERPRETER_MAX_MEMORY || count > INTERPRETER_MAX_INSTRUCTIONS)
-        return error_set(error,
-                         "%s is too large to run: the limits are %d MiB of memory and %d "
-                         "instructions",
-                         qvm->name, INTERPRETER_MAX_MEMORY >> 20, INTERPRETER_MAX_INSTRUCTIONS);
+        return sf_error_set(error,
+                            "%s is too large to run: the limits are %d MiB of memory and %d "
+                            "instructions",
+                            qvm->name, INTERPRETER_MAX_MEMORY >> 20, INTERPRETER_MAX_INSTRUCTIONS);
     *interpreter = (Interpreter){original, qvm, .instruction_count = count,
                                  .memory_size = 1U << g_bit_storage(MAX(qvm->memory_size, 4) - 1)};
     g_autoptr(GByteArray) file = encode_file(qvm, added, count);
     add_records(interpreter, file);
-    original_serve(original, SITE_Hunk_Alloc, "guest_code_room");
+    serve_site(original, SITE_Hunk_Alloc, "guest_code_room");
     return true;
 }
 
 bool interpreter_start(Interpreter *interpreter, GError **error) {
     Original *original = interpreter->original;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     original->parameters[PARAMETER_CODE_ROOM] = interpreter->code.address;
-    original->machine->budget = (int64_t)(interpreter->instruction_count + 1) * BLOCKS_TO_PREPARE;
+    sf_original_extend_budget(original,
+                              (int64_t)(interpreter->instruction_count + 1) * BLOCKS_TO_PREPARE);
     if (!ORIGINAL_CALL(original, original_site(original, SITE_VM_PrepareInterpreter),
                        interpreter->vm.address, interpreter->file.address))
-        return error_set(error, "its interpreter could not prepare %s: %s %s",
-                         interpreter->qvm->name, outcome_name(original->seen->outcome),
-                         original->seen->detail);
+        return sf_error_set(error, "its interpreter could not prepare %s: %s %s",
+                            interpreter->qvm->name, sf_outcome_name(original->seen->outcome),
+                            original->seen->detail);
     interpreter->places =
         record_at(interpreter->places, (size_t)LAUNCHER_SIZE * layout->vm.place_size);
     record_put_pointer(interpreter->vm, layout->vm.places, interpreter->places.address);
@@ -124,12 +125,12 @@ static uint32_t word_of(Record record, size_t offset) {
 
 static uint32_t place_of(const Interpreter *interpreter, uint32_t instruction) {
     return word_of(interpreter->first_places,
-                   (size_t)instruction * interpreter->original->layout->vm.place_size);
+                   (size_t)instruction * layout_of(interpreter->original)->vm.place_size);
 }
 
 void interpreter_redirect(Interpreter *interpreter, int32_t entry, int32_t target) {
     record_put_word(interpreter->places,
-                    (size_t)entry * interpreter->original->layout->vm.place_size,
+                    (size_t)entry * layout_of(interpreter->original)->vm.place_size,
                     place_of(interpreter, target));
 }
 
@@ -138,7 +139,7 @@ bool interpreter_call(Interpreter *interpreter, int32_t entry,
     Original *original = interpreter->original;
     interpreter_redirect(interpreter, (int32_t)interpreter->instruction_count, entry);
     record_put(interpreter->arguments, 0, arguments, sizeof(int32_t[INTERPRETER_ARGUMENTS]));
-    record_put_word(interpreter->vm, original->layout->vm.stack, interpreter->memory_size);
+    record_put_word(interpreter->vm, layout_of(original)->vm.stack, interpreter->memory_size);
     record_put_pointer(interpreter->current, 0, interpreter->vm.address);
     return ORIGINAL_CALL(original, original_site(original, SITE_VM_CallInterpreted),
                          interpreter->vm.address, interpreter->arguments.address);
@@ -149,7 +150,7 @@ uint32_t interpreter_word(const Interpreter *interpreter, uint32_t address) {
 }
 
 uint32_t interpreter_frame(const Interpreter *interpreter) {
-    return word_of(interpreter->vm, interpreter->original->layout->vm.stack) + sizeof(int32_t);
+    return word_of(interpreter->vm, layout_of(interpreter->original)->vm.stack) + sizeof(int32_t);
 }
 
 int32_t interpreter_call_site(const Interpreter *interpreter, uint32_t frame) {

@@ -1,7 +1,7 @@
 // A game's bytecode in the engine's own interpreter. Each trap comes to the original's host_call.
 #pragma once
 
-#include "slicefuzz/original.h"
+#include "packs/urt/sides.h"
 
 enum { INTERPRETER_MAX_MEMORY = 64 << 20, INTERPRETER_MAX_INSTRUCTIONS = 1 << 20 };
 enum { INTERPRETER_ARGUMENTS = 10 };
@@ -27,7 +27,7 @@ void interpreter_reset(Interpreter *interpreter);
 // Makes each call of the function at `entry` go to the instruction `target`.
 void interpreter_redirect(Interpreter *interpreter, int32_t entry, int32_t target);
 
-// As original_call(). It enters the function itself, even if calls of it are redirected.
+// As sf_original_call(). It enters the function itself, even if calls of it are redirected.
 bool interpreter_call(Interpreter *interpreter, int32_t entry,
                       const int32_t arguments[INTERPRETER_ARGUMENTS]);
 

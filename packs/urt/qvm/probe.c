@@ -1,9 +1,8 @@
 // Each function gets a stub that reports its calls as a trap, and then runs it or returns.
 #include "packs/urt/qvm/probe.h"
 
-#include "harness/schema/document.h"
+#include "slicefuzz/json.h"
 #include "slicefuzz/terminal.h"
-#include "harness/run/describe.h"
 
 enum { STUB_TRAP = 1 << 30, STUB_SIZE = 8, STUB_FRAME = 8, MAX_ARGUMENTS = 62, MAX_INDENT = 20 };
 
@@ -69,7 +68,7 @@ static json_t *text_at(const Run *run, uint32_t address) {
     for (const char *at = copy; *at && address >= qvm->data_size; at++)
         if (!g_ascii_isprint(*at) && !g_ascii_isspace(*at))
             return NULL;
-    return json_text(copy);
+    return sf_json_text(copy);
 }
 
 static json_t *describe_arguments(const Run *run, uint32_t frame, int count) {
@@ -110,7 +109,7 @@ static void serve_trap(Original *original, Mailbox *mailbox) {
     const QvmSetting *supplied = find_return(run->probe, target);
     int32_t result = supplied ? supplied->value : 0;
     if (json_array_size(run->calls) == QVM_PROBE_MAX_CALLS) {
-        interpreter_answer(mailbox, 0, original_guest_function(original, "machine_stop"));
+        interpreter_answer(mailbox, 0, sf_original_guest_function(original, "machine_stop"));
         original->seen->outcome = OUTCOME_BUDGET;
         g_strlcpy(original->seen->detail, "it made too many calls", sizeof original->seen->detail);
         return;
@@ -172,8 +171,8 @@ static bool check_probe(const QvmProbe *probe, GError **error) {
     for (unsigned i = 0; i < probe->words->len; i++) {
         uint32_t address = g_array_index(probe->words, QvmSetting, i).key;
         if ((uint64_t)address + sizeof(int32_t) > qvm->memory_size)
-            return error_set(error, "%s: the word at %u lies outside its %u bytes of memory",
-                             qvm->name, address, qvm->memory_size);
+            return sf_error_set(error, "%s: the word at %u lies outside its %u bytes of memory",
+                                qvm->name, address, qvm->memory_size);
     }
     for (unsigned i = 0; i < probe->returns->len; i++) {
         int32_t target = g_array_index(probe->returns, QvmSetting, i).key;
@@ -187,38 +186,37 @@ static json_t *describe_end(const Observation *seen) {
     for (const uint32_t *event = seen->words; event < seen->words + seen->used;
          event = event_next(event)) {
         if (event_type(event) == EVENT_ERROR) {
-            g_autofree char *text = describe_event(&probe_target, event);
-            return json_text(text);
+            g_autofree char *text = sf_describe_event(&probe_target, event);
+            return sf_json_text(text);
         }
     }
-    return json_text(seen->detail);
+    return sf_json_text(seen->detail);
 }
 
 static json_t *make_report(const Run *run, const Original *original) {
     bool returned = original->seen->outcome == OUTCOME_RETURNED;
     return json_pack("{si sO ss so}", "function", run->probe->entry, "calls", run->calls, "outcome",
-                     outcome_name(original->seen->outcome), returned ? "result" : "detail",
+                     sf_outcome_name(original->seen->outcome), returned ? "result" : "detail",
                      returned ? json_integer((int32_t)original_result(original))
                               : describe_end(original->seen));
 }
 
-json_t *qvm_probe(const QvmProbe *probe, const Engine *engine, GError **error) {
+json_t *qvm_probe(const QvmProbe *probe, const Binary *binary, GError **error) {
     if (!check_probe(probe, error))
         return NULL;
     g_autoptr(json_t) calls = json_array();
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
-    Run run = {probe, calls, frames}, **input = pages_allocate(probe_target.case_size);
-    *input = &run;
+    Run run = {probe, calls, frames}, *input = &run;
     json_t *report = NULL;
-    Original *original = original_open(&probe_target, engine, CPU_UNICORN, input, NULL, error);
+    Original *original = sf_subject_open(&probe_target, binary, (void *)&input, error);
     if (original) {
-        original_run(original);
+        sf_original_run(original);
         report = make_report(&run, original);
-        original_close(original);
+        sf_subject_close(original);
     } else {
-        g_prefix_error(error, "%s: cannot run the game: ", engine->image->path);
+        g_prefix_error(error, "%s: cannot run the game: ", binary->image->path);
     }
-    pages_free(input, probe_target.case_size);
+
     return report;
 }
 
@@ -228,21 +226,21 @@ static int integer_of(const json_t *object, const char *key) {
 
 static void print_call(FILE *out, const json_t *call) {
     const char *kind = json_object_get(call, "trap") ? "trap" : "function";
-    terminal_print(out, "%8d  %*s%s %d(", integer_of(call, "instruction"),
-                   2 * MIN(integer_of(call, "depth"), MAX_INDENT), "", kind,
-                   integer_of(call, kind));
+    sf_terminal_print(out, "%8d  %*s%s %d(", integer_of(call, "instruction"),
+                      2 * MIN(integer_of(call, "depth"), MAX_INDENT), "", kind,
+                      integer_of(call, kind));
     size_t index;
     const json_t *argument;
     json_array_foreach (json_object_get(call, "arguments"), index, argument) {
-        terminal_print(out, "%s%d", index ? ", " : "", integer_of(argument, "value"));
-        g_autofree char *text = g_strescape(json_text_of(argument, "text"), NULL);
+        sf_terminal_print(out, "%s%d", index ? ", " : "", integer_of(argument, "value"));
+        g_autofree char *text = g_strescape(sf_json_text_of(argument, "text"), NULL);
         if (json_object_get(argument, "text"))
-            terminal_print(out, " \"%s\"", text);
+            sf_terminal_print(out, " \"%s\"", text);
     }
     if (json_object_get(call, "supplied"))
-        terminal_print(out, ") = %d\n", integer_of(call, "supplied"));
+        sf_terminal_print(out, ") = %d\n", integer_of(call, "supplied"));
     else
-        terminal_print(out, ")\n");
+        sf_terminal_print(out, ")\n");
 }
 
 void qvm_print_probe(FILE *out, const json_t *report) {
@@ -251,9 +249,10 @@ void qvm_print_probe(FILE *out, const json_t *report) {
     json_array_foreach (json_object_get(report, "calls"), index, call)
         print_call(out, call);
     if (json_object_get(report, "result"))
-        terminal_print(out, "function %d returned %d\n", integer_of(report, "function"),
-                       integer_of(report, "result"));
+        sf_terminal_print(out, "function %d returned %d\n", integer_of(report, "function"),
+                          integer_of(report, "result"));
     else
-        terminal_print(out, "function %d did not return (%s): %s\n", integer_of(report, "function"),
-                       json_text_of(report, "outcome"), json_text_of(report, "detail"));
+        sf_terminal_print(out, "function %d did not return (%s): %s\n",
+                          integer_of(report, "function"), sf_json_text_of(report, "outcome"),
+                          sf_json_text_of(report, "detail"));
 }

@@ -25,5 +25,5 @@ typedef struct {
 
 // An object with "function", "calls", "outcome", and "result" or "detail". docs/qvm.md has the
 // form.
-json_t *qvm_probe(const QvmProbe *probe, const Engine *engine, GError **error);
+json_t *qvm_probe(const QvmProbe *probe, const Binary *binary, GError **error);
 void qvm_print_probe(FILE *out, const json_t *report);

@@ -9,27 +9,27 @@ static bool read_header(Qvm *qvm, GError **error) {
     if (size >= sizeof header->magic)
         memcpy(&header->magic, bytes, sizeof header->magic);
     if (header->magic != QVM_MAGIC && header->magic != QVM_MAGIC_WITH_JUMP_TABLE)
-        return error_set(error, "%s: not a QVM: it does not begin with a QVM's magic number",
-                         qvm->name);
+        return sf_error_set(error, "%s: not a QVM: it does not begin with a QVM's magic number",
+                            qvm->name);
     size_t header_size =
         header->magic == QVM_MAGIC ? offsetof(QvmHeader, jump_table_size) : sizeof *header;
     if (size < header_size)
-        return error_set(error, "%s: the header is cut short", qvm->name);
+        return sf_error_set(error, "%s: the header is cut short", qvm->name);
     memcpy(header, bytes, header_size);
 
     uint64_t data_size = (uint64_t)header->data_size + header->literal_size;
     if (header->code_offset < header_size ||
         (uint64_t)header->code_offset + header->code_size > size)
-        return error_set(error, "%s: the code lies outside the file's contents", qvm->name);
+        return sf_error_set(error, "%s: the code lies outside the file's contents", qvm->name);
     if (header->data_offset < header_size ||
         header->data_offset + data_size + header->jump_table_size > size)
-        return error_set(error, "%s: the data lies outside the file's contents", qvm->name);
+        return sf_error_set(error, "%s: the data lies outside the file's contents", qvm->name);
     if (data_size + header->bss_size > QVM_MAX_MEMORY)
-        return error_set(error, "%s: needs more memory than the limit of %d MiB", qvm->name,
-                         QVM_MAX_MEMORY >> 20);
+        return sf_error_set(error, "%s: needs more memory than the limit of %d MiB", qvm->name,
+                            QVM_MAX_MEMORY >> 20);
     if (header->instruction_count == 0 || header->instruction_count > header->code_size)
-        return error_set(error, "%s: %u bytes of code cannot hold %u instructions", qvm->name,
-                         header->code_size, header->instruction_count);
+        return sf_error_set(error, "%s: %u bytes of code cannot hold %u instructions", qvm->name,
+                            header->code_size, header->instruction_count);
     qvm->instruction_count = header->instruction_count;
     qvm->data = bytes + header->data_offset;
     qvm->data_size = data_size;
@@ -41,22 +41,22 @@ static bool decode(Qvm *qvm, int32_t index, const uint8_t **next, const uint8_t 
                    GError **error) {
     const uint8_t *at = *next;
     if (at < end && *at >= QVM_OPCODE_COUNT)
-        return error_set(error, "%s: instruction %d has the unknown opcode %u", qvm->name, index,
-                         *at);
+        return sf_error_set(error, "%s: instruction %d has the unknown opcode %u", qvm->name, index,
+                            *at);
     if (at == end || qvm_opcodes[*at].operand_size >= end - at)
-        return error_set(error, "%s: the code ends within instruction %d", qvm->name, index);
+        return sf_error_set(error, "%s: the code ends within instruction %d", qvm->name, index);
     QvmInstruction *instruction = &qvm->instructions[index];
     instruction->opcode = *at;
     memcpy(&instruction->operand, at + 1, qvm_opcodes[*at].operand_size);
     *next = at + 1 + qvm_opcodes[*at].operand_size;
 
     if (index == 0 && instruction->opcode != QVM_ENTER)
-        return error_set(error, "%s: the code does not begin with a function", qvm->name);
+        return sf_error_set(error, "%s: the code does not begin with a function", qvm->name);
     instruction->function = instruction->opcode == QVM_ENTER ? index : instruction[-1].function;
     if (qvm_opcode_is_branch(instruction->opcode) &&
         (instruction->operand < 0 || instruction->operand >= qvm->instruction_count))
-        return error_set(error, "%s: instruction %d branches to %d, outside the code", qvm->name,
-                         index, instruction->operand);
+        return sf_error_set(error, "%s: instruction %d branches to %d, outside the code", qvm->name,
+                            index, instruction->operand);
     return true;
 }
 
@@ -81,7 +81,7 @@ Qvm *qvm_parse(GBytes *file, const char *name, GError **error) {
 }
 
 Qvm *qvm_open(const char *source, GError **error) {
-    static const AssetKind kind = {".qvm", "vm/qagame.qvm", QVM_MAX_BYTES};
+    static const AssetFormat kind = {".qvm", "vm/qagame.qvm", QVM_MAX_BYTES};
     g_autofree char *name = NULL;
     g_autoptr(GBytes) file = pk3_read(source, &kind, &name, error);
     return file ? qvm_parse(file, name, error) : NULL;
@@ -100,12 +100,12 @@ void qvm_close(Qvm *qvm) {
 
 bool qvm_check_function(const Qvm *qvm, int32_t entry, GError **error) {
     if (entry < 0 || entry >= qvm->instruction_count)
-        return error_set(error, "%s: has no instruction %d; the last is %d", qvm->name, entry,
-                         qvm->instruction_count - 1);
+        return sf_error_set(error, "%s: has no instruction %d; the last is %d", qvm->name, entry,
+                            qvm->instruction_count - 1);
     int32_t function = qvm->instructions[entry].function;
     return function == entry ||
-           error_set(error, "%s: instruction %d begins no function; it lies in function %d",
-                     qvm->name, entry, function);
+           sf_error_set(error, "%s: instruction %d begins no function; it lies in function %d",
+                        qvm->name, entry, function);
 }
 
 bool qvm_read_word(const Qvm *qvm, uint64_t address, uint32_t *word) {

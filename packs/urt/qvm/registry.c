@@ -17,9 +17,9 @@ static bool add_mirror(QvmRegistry *registry, uint32_t row) {
 
 static bool fill(QvmRegistry *registry, const Qvm *qvm, const QvmCvars *cvars, GError **error) {
     if (cvars->update == QVM_NONE)
-        return error_set(error, "%s: no function updates its cvar table", qvm->name);
+        return sf_error_set(error, "%s: no function updates its cvar table", qvm->name);
     if (cvars->registration_call_count > 1 || cvars->update_call_count > 1)
-        return error_set(
+        return sf_error_set(
             error,
             "%s: it does not treat all rows of its cvar table alike: %u calls register "
             "them and %u update them",
@@ -28,15 +28,15 @@ static bool fill(QvmRegistry *registry, const Qvm *qvm, const QvmCvars *cvars, G
     for (uint32_t i = 0; i < cvars->row_count; i++)
         text_size += strlen(cvars->rows[i].name) + strlen(cvars->rows[i].default_value);
     if (cvars->row_count > QVM_REGISTRY_MAX_ROWS || text_size > QVM_REGISTRY_MAX_TEXT)
-        return error_set(error, "%s: its cvar table has more than %d rows or %d bytes of text",
-                         qvm->name, QVM_REGISTRY_MAX_ROWS, QVM_REGISTRY_MAX_TEXT);
+        return sf_error_set(error, "%s: its cvar table has more than %d rows or %d bytes of text",
+                            qvm->name, QVM_REGISTRY_MAX_ROWS, QVM_REGISTRY_MAX_TEXT);
     registry->registration = (QvmTableFunction){cvars->registration, cvars->registration_call};
     registry->update = (QvmTableFunction){cvars->update, cvars->update_call};
     registry->row_count = cvars->row_count;
     for (uint32_t i = 0; i < cvars->row_count; i++) {
         registry->rows[i] = cvars->rows[i];
         if (!add_mirror(registry, i))
-            return error_set(error, "%s: the mirror of row %u overlaps another", qvm->name, i);
+            return sf_error_set(error, "%s: the mirror of row %u overlaps another", qvm->name, i);
     }
     return true;
 }

@@ -45,8 +45,8 @@ static void consume_operands(GArray *stack, GArray *uses, QvmOpcode opcode) {
 
 GArray *qvm_find_references(const Qvm *qvm, uint32_t address, GError **error) {
     if (address >= qvm->memory_size) {
-        error_set(error, "%s: address %u lies outside the memory of %u bytes", qvm->name, address,
-                  qvm->memory_size);
+        sf_error_set(error, "%s: address %u lies outside the memory of %u bytes", qvm->name,
+                     address, qvm->memory_size);
         return NULL;
     }
     GArray *uses = g_array_new(false, false, sizeof(QvmUse));

@@ -31,7 +31,7 @@ static const EventType events[] = {
 static void aim(void *input, Mutator *mutator) {
     Case *c = input;
     Random *random = &mutator->random;
-    uint32_t choice = mutator->assets.map ? 0 : random_below(random, 4);
+    uint32_t choice = map_of(&mutator->assets) ? 0 : random_below(random, 4);
     if (choice < 2)
         aim_box_at_tree(mutator, &c->tree, &c->box);
     else if (choice == 2)
@@ -60,18 +60,19 @@ typedef struct {
 } State;
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_CM_BoxLeafnums, SITE_CM_StoreLeafs, SITE_cm))
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_CM_BoxLeafnums, SITE_CM_StoreLeafs,
+                        SITE_cm))
         return false;
-    const Bsp *map = original->engine->assets.map;
+    const Bsp *map = map_of(&original->binary->assets);
     size_t reach = 1 + MAX(TREE_MAX_NODES, map ? map->node_count : 0);
     Records *records = &original->records;
     State *state = original->state = g_new0(State, 1);
     trees_prepare(&state->trees, original);
-    state->mins = records_add(records, "mins", sizeof(float[3]), READ_ONLY);
-    state->maxs = records_add(records, "maxs", sizeof(float[3]), READ_ONLY);
-    state->last_leaf = records_add(records, "last leaf", sizeof(int32_t), WRITABLE);
-    state->leafs = records_add(records, "leafs", reach * sizeof(int32_t), WRITABLE);
-    original_add_slice(original, original_site(original, SITE_CM_BoxLeafnums));
+    state->mins = sf_records_add(records, "mins", sizeof(float[3]), READ_ONLY);
+    state->maxs = sf_records_add(records, "maxs", sizeof(float[3]), READ_ONLY);
+    state->last_leaf = sf_records_add(records, "last leaf", sizeof(int32_t), WRITABLE);
+    state->leafs = sf_records_add(records, "leafs", reach * sizeof(int32_t), WRITABLE);
+    sf_original_add_slice(original, original_site(original, SITE_CM_BoxLeafnums));
     return true;
 }
 
@@ -80,7 +81,7 @@ static void call_query(Original *original, const Case *c) {
     record_put(state->mins, 0, c->box.mins, sizeof c->box.mins);
     record_put(state->maxs, 0, c->box.maxs, sizeof c->box.maxs);
     record_put_word(state->last_leaf, 0, PATTERN_WORD);
-    record_put_word(state->trees.cm, original->layout->cm.check_count, c->check_count);
+    record_put_word(state->trees.cm, layout_of(original)->cm.check_count, c->check_count);
     ORIGINAL_CALL(original, original_site(original, SITE_CM_BoxLeafnums), state->mins.address,
                   state->maxs.address, state->leafs.address, (uint32_t)c->capacity,
                   state->last_leaf.address);
@@ -95,15 +96,15 @@ static uint32_t word_at(const uint8_t *bytes) {
 // The function does not return its overflow flag. One query shows where in its frame that stays.
 static bool start(Original *original, GError **error) {
     enum { TELLING_CAPACITY = -0x1eaf5 };
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     State *state = original->state;
     g_autofree Case *probe = g_new0(Case, 1);
     probe->tree.nodes.count = 1;
     probe->capacity = TELLING_CAPACITY;
     trees_put(&state->trees, original, &probe->tree);
     call_query(original, probe);
-    records_check(&original->records, original->seen);
-    const uint8_t *top = original->machine->stack_top;
+    sf_records_check(&original->records, original->seen);
+    const uint8_t *top = original->stack_top;
     for (const uint8_t *list = top - original->stack_used; list + layout->leaf_list.size <= top;
          list += sizeof(uint32_t))
         if (word_at(list + layout->leaf_list.capacity) == (uint32_t)TELLING_CAPACITY &&
@@ -111,24 +112,24 @@ static bool start(Original *original, GError **error) {
             word_at(list + layout->leaf_list.callback) ==
                 (uint32_t)original_site(original, SITE_CM_StoreLeafs))
             state->list = list;
-    return state->list || error_set(error, "CM_BoxLeafnums keeps no leaf list on its stack");
+    return state->list || sf_error_set(error, "CM_BoxLeafnums keeps no leaf list on its stack");
 }
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     State *state = original->state;
     Observation *seen = original->seen;
     if (!trees_put(&state->trees, original, &c->tree))
         return;
     call_query(original, c);
-    uint32_t *event = observe_begin(seen, QUERY);
-    slots_take(original, state->leafs, slot_count(c, &original->engine->assets));
-    observe_append_word(seen, original_result(original));
-    observe_append_word(seen, word_at(state->list + layout->leaf_list.overflowed));
+    uint32_t *event = sf_observe_begin(seen, QUERY);
+    slots_take(original, state->leafs, slot_count(c, &original->binary->assets));
+    sf_observe_append_word(seen, original_result(original));
+    sf_observe_append_word(seen, word_at(state->list + layout->leaf_list.overflowed));
     original_append(original, state->last_leaf, 0, 1);
     original_append(original, state->trees.cm, layout->cm.check_count, 1);
-    observe_end(seen, event);
+    sf_observe_end(seen, event);
 }
 
 static void run_port(PortSide *side, const void *input) {
@@ -137,18 +138,18 @@ static void run_port(PortSide *side, const void *input) {
     if (!tree_for_port(side, &c->tree, &tree))
         return;
     uint32_t count = slot_count(c, &side->assets);
-    int32_t *leafs = port_output(side, "leafs", count * sizeof *leafs);
-    sf_leaf_list *list = port_output(side, "list", sizeof *list);
-    int32_t *check_count = port_output(side, "check count", sizeof *check_count);
+    int32_t *leafs = sf_port_output(side, "leafs", count * sizeof *leafs);
+    sf_leaf_list *list = sf_port_output(side, "list", sizeof *list);
+    int32_t *check_count = sf_port_output(side, "check count", sizeof *check_count);
     list->capacity = c->capacity;
     *check_count = c->check_count;
     PORT_FUNCTION(side, slicefuzz_box_leafs)
     (PORT_INPUT(side, tree), &c->box, list, leafs, check_count);
-    uint32_t *event = observe_begin(side->seen, QUERY);
+    uint32_t *event = sf_observe_begin(side->seen, QUERY);
     slots_take_from_port(side->seen, leafs, count);
-    observe_append(side->seen,
-                   (int32_t[]){list->count, list->overflowed, list->last_leaf, *check_count}, 4);
-    observe_end(side->seen, event);
+    sf_observe_append(side->seen,
+                      (int32_t[]){list->count, list->overflowed, list->last_leaf, *check_count}, 4);
+    sf_observe_end(side->seen, event);
 }
 
 const Target box_leafs_target = {

@@ -44,15 +44,15 @@ typedef struct {
 } State;
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_BoxOnPlaneSide))
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_BoxOnPlaneSide))
         return false;
     Records *records = &original->records;
     State *state = original->state = g_new(State, 1);
-    *state = (State){records_add(records, "mins", sizeof(float[3]), READ_ONLY),
-                     records_add(records, "maxs", sizeof(float[3]), READ_ONLY),
-                     records_add(records, "plane", original->layout->plane.size, READ_ONLY)};
+    *state = (State){sf_records_add(records, "mins", sizeof(float[3]), READ_ONLY),
+                     sf_records_add(records, "maxs", sizeof(float[3]), READ_ONLY),
+                     sf_records_add(records, "plane", layout_of(original)->plane.size, READ_ONLY)};
     original->stack_used = 128;
-    original_add_slice(original, original_site(original, SITE_BoxOnPlaneSide));
+    sf_original_add_slice(original, original_site(original, SITE_BoxOnPlaneSide));
     return true;
 }
 
@@ -61,7 +61,7 @@ static void run_original(Original *original, const void *input) {
     const State *state = original->state;
     record_put(state->mins, 0, c->box.mins, sizeof c->box.mins);
     record_put(state->maxs, 0, c->box.maxs, sizeof c->box.maxs);
-    plane_put(state->plane, original->layout, &c->plane);
+    plane_put(state->plane, layout_of(original), &c->plane);
     ORIGINAL_CALL(original, original_site(original, SITE_BoxOnPlaneSide), state->mins.address,
                   state->maxs.address, state->plane.address);
     observe_sides(original->seen, c, original_result(original));

@@ -1,5 +1,5 @@
 // The steps between candidates in SV_ClipMoveToEntities, started from supplied registers.
-#include "slicefuzz/target.h"
+#include "packs/urt/targets/target.h"
 
 enum { ENTITY = EVENT_FIRST_OWN, LANE };
 enum { PARAMETER_ENTITY };
@@ -13,7 +13,7 @@ uintptr_t lanes_entity(int32_t number) {
 
 #else
 #include "packs/urt/engine/lanes.h"
-#include "harness/run/port.h"
+#include "packs/urt/sides.h"
 #include "packs/urt/targets/entity.h"
 
 typedef struct {
@@ -74,13 +74,14 @@ enum { RAX = 0, RSP = 4, ROOM_FOR_CALLS = 64 };
 static bool prepare(Original *original, GError **error) {
     State *state = original->state = g_new(State, 1);
     const Lanes *lanes = &state->lanes;
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_SV_ClipMoveToEntities, SITE_SV_GentityNum) ||
-        !lanes_find(original->engine, &state->lanes, error))
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_SV_ClipMoveToEntities,
+                        SITE_SV_GentityNum) ||
+        !lanes_find(engine_of(original), &state->lanes, error))
         return false;
     Records *records = &original->records;
-    state->clip = records_add(records, "clip", original->layout->clip.size, READ_ONLY);
-    state->entity = records_add(records, "entity", original->layout->entity.size, READ_ONLY);
-    state->stack = records_add(records, "stack", ROOM_FOR_CALLS + lanes->frame.size, WRITABLE);
+    state->clip = sf_records_add(records, "clip", layout_of(original)->clip.size, READ_ONLY);
+    state->entity = sf_records_add(records, "entity", layout_of(original)->entity.size, READ_ONLY);
+    state->stack = sf_records_add(records, "stack", ROOM_FOR_CALLS + lanes->frame.size, WRITABLE);
     state->frame = record_at(state->stack, ROOM_FOR_CALLS);
     memcpy(state->starts,
            (uint64_t[]){lanes->after_query, lanes->after_lookup, lanes->count_gate,
@@ -89,11 +90,11 @@ static bool prepare(Original *original, GError **error) {
     original->parameters[PARAMETER_ENTITY] = state->entity.address;
     original->stack_used = ROOM_FOR_CALLS;
     for (size_t i = 0; i < G_N_ELEMENTS(state->starts); i++)
-        original_add_slice(original, state->starts[i]);
+        sf_original_add_slice(original, state->starts[i]);
     for (int lane = 0; lane < LANE_COUNT; lane++)
-        original_add_stop(original, lanes->entries[lane]);
-    original_add_stop(original, lanes->cleanup);
-    original_serve(original, SITE_SV_GentityNum, "lanes_entity");
+        sf_original_add_stop(original, lanes->entries[lane]);
+    sf_original_add_stop(original, lanes->cleanup);
+    serve_site(original, SITE_SV_GentityNum, "lanes_entity");
     return true;
 }
 
@@ -115,9 +116,10 @@ static void load_registers(const State *state, const Case *c, uint64_t list, uin
 static bool is_frame_broken(const Original *original, const Case *c, int32_t next, uint64_t list) {
     const State *state = original->state;
     const Lanes *lanes = &state->lanes;
-    const uint64_t *registers = original->machine->mailbox->registers;
+    const uint64_t *registers = original->mailbox->registers;
     bool enters_loop = c->step.start <= SF_COUNT_GATE && next != SF_LANES_DONE;
-    uint64_t end = enters_loop ? state->clip.address + original->layout->clip.end : PATTERN_POINTER;
+    uint64_t end =
+        enters_loop ? state->clip.address + layout_of(original)->clip.end : PATTERN_POINTER;
     uint64_t pointer = registers[lanes->registers.pointer] - list;
     uint64_t second = registers[lanes->registers.second_pointer] - list;
     return record_take_pointer(state->frame, lanes->frame.end_pointer) != end ||
@@ -131,7 +133,7 @@ static bool is_frame_broken(const Original *original, const Case *c, int32_t nex
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     const Lanes *lanes = &state->lanes;
     record_put_word(state->clip, layout->clip.trace + offsetof(sf_trace, all_solid),
@@ -141,11 +143,11 @@ static void run_original(Original *original, const void *input) {
     record_put_word(state->frame, lanes->frame.count, c->step.count);
     record_put_word(state->frame, lanes->frame.related, c->state.related);
     record_put_pointer(state->frame, lanes->frame.end_pointer, PATTERN_POINTER);
-    uint64_t *registers = original->machine->mailbox->registers;
+    uint64_t *registers = original->mailbox->registers;
     uint64_t list = state->frame.address + lanes->frame.candidates;
     load_registers(state, c, list, registers);
 
-    uint64_t stop = original_resume(original, state->starts[c->step.start]);
+    uint64_t stop = sf_original_resume(original, state->starts[c->step.start]);
 
     record_accept(state->stack, 0, ROOM_FOR_CALLS);
     int32_t next = 0;
@@ -175,7 +177,7 @@ static void run_port(PortSide *side, const void *input) {
     const sf_entity entity = {.owner = c->step.owner};
     Lookup lookup = {side->seen, PORT_INPUT(side, entity)};
     const sf_clip_services services = {&lookup, .entity = port_entity};
-    sf_lane_state *state = port_output(side, "state", sizeof *state);
+    sf_lane_state *state = sf_port_output(side, "state", sizeof *state);
     *state = c->state;
     int32_t next =
         PORT_FUNCTION(side, slicefuzz_clip_lanes)(PORT_INPUT(side, services), &c->step, state);

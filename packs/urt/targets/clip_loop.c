@@ -1,5 +1,5 @@
 // All of SV_ClipMoveToEntities, with the area query, entities, hulls and traces supplied.
-#include "slicefuzz/target.h"
+#include "packs/urt/targets/target.h"
 
 typedef struct {
     sf_entity entity;
@@ -104,7 +104,7 @@ void clip_trace(sf_trace *result, const float *start, const float *end, const fl
 }
 
 #else
-#include "harness/run/port.h"
+#include "packs/urt/sides.h"
 #include "packs/urt/targets/entity.h"
 
 static const Field trace_fields[] = {
@@ -166,16 +166,16 @@ typedef struct {
 } State;
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_SV_ClipMoveToEntities, SITE_SV_AreaEntities_r,
-                        SITE_SV_GentityNum, SITE_CM_InlineModel, SITE_CM_TempBoxModel,
-                        SITE_CM_TransformedBoxTrace, SITE_sv_worldSectors))
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_SV_ClipMoveToEntities,
+                        SITE_SV_AreaEntities_r, SITE_SV_GentityNum, SITE_CM_InlineModel,
+                        SITE_CM_TempBoxModel, SITE_CM_TransformedBoxTrace, SITE_sv_worldSectors))
         return false;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     State *state = original->state = g_new(State, 1);
     *state = (State){
-        records_add(&original->records, "clip", layout->clip.size, WRITABLE),
-        records_add(&original->records, "entities", (size_t)SF_MAX_ENTITIES * layout->entity.size,
-                    READ_ONLY),
+        sf_records_add(&original->records, "clip", layout->clip.size, WRITABLE),
+        sf_records_add(&original->records, "entities",
+                       (size_t)SF_MAX_ENTITIES * layout->entity.size, READ_ONLY),
     };
     const uint64_t move = GUEST_CASE + offsetof(Case, move);
     record_put_pointer(state->clip, layout->clip.mins, move + offsetof(sf_move, mins));
@@ -185,19 +185,19 @@ static bool prepare(Original *original, GError **error) {
     original->parameters[PARAMETER_ENTITY_SIZE] = layout->entity.size;
     original->parameters[PARAMETER_SECTORS] = original_site(original, SITE_sv_worldSectors);
     original->stack_used += sizeof(int32_t[SF_MAX_ENTITIES]);
-    original_add_slice(original, original_site(original, SITE_SV_ClipMoveToEntities));
-    original_serve(original, SITE_SV_AreaEntities, "clip_area_entities");
-    original_serve(original, SITE_SV_AreaEntities_r, "clip_area_entities_recursive");
-    original_serve(original, SITE_SV_GentityNum, "clip_entity");
-    original_serve(original, SITE_CM_InlineModel, "clip_inline_model");
-    original_serve(original, SITE_CM_TempBoxModel, "clip_box_model");
-    original_serve(original, SITE_CM_TransformedBoxTrace, "clip_trace");
+    sf_original_add_slice(original, original_site(original, SITE_SV_ClipMoveToEntities));
+    serve_site(original, SITE_SV_AreaEntities, "clip_area_entities");
+    serve_site(original, SITE_SV_AreaEntities_r, "clip_area_entities_recursive");
+    serve_site(original, SITE_SV_GentityNum, "clip_entity");
+    serve_site(original, SITE_CM_InlineModel, "clip_inline_model");
+    serve_site(original, SITE_CM_TempBoxModel, "clip_box_model");
+    serve_site(original, SITE_CM_TransformedBoxTrace, "clip_trace");
     return true;
 }
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     Record clip = state->clip;
     record_put(clip, layout->clip.box_mins, c->move.box_mins, sizeof c->move.box_mins);
@@ -247,7 +247,7 @@ static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
     const sf_clip_services services = {
         side, port_area_entities, port_entity, port_inline_model, port_box_model, port_trace};
-    sf_trace *result = port_output(side, "result", sizeof *result);
+    sf_trace *result = sf_port_output(side, "result", sizeof *result);
     *result = c->result;
     PORT_FUNCTION(side, slicefuzz_clip_loop)(PORT_INPUT(side, services), &c->move, result);
     put_words(observe(side->seen, RESULT, TRACE_WORDS), result, TRACE_WORDS);

@@ -36,7 +36,8 @@ static bool prepare(Original *original, GError **error) {
     if (!cvar_table_prepare(&state->table, original, SCRIPT_STEPS, error))
         return false;
     for (int i = 0; i < SCRIPT_MIRRORS; i++)
-        state->mirrors[i] = records_add(&original->records, "mirror", sizeof(sf_mirror), WRITABLE);
+        state->mirrors[i] =
+            sf_records_add(&original->records, "mirror", sizeof(sf_mirror), WRITABLE);
     state->table.mirrors = state->mirrors;
     state->table.mirror_count = SCRIPT_MIRRORS;
     return true;
@@ -52,12 +53,12 @@ static void run_original(Original *original, const void *input) {
 }
 
 static void run_port(PortSide *side, const void *input) {
-    sf_mirror *mirrors = port_output(side, "mirrors", sizeof(sf_mirror[SCRIPT_MIRRORS]));
+    sf_mirror *mirrors = sf_port_output(side, "mirrors", sizeof(sf_mirror[SCRIPT_MIRRORS]));
     for (int i = 0; i < SCRIPT_MIRRORS; i++)
         fill_mirror(&mirrors[i], input);
     PortScript run;
     port_script_begin(&run, side, mirrors, SCRIPT_MIRRORS, false);
-    PORT_FUNCTION(side, slicefuzz_cvar_register)(side->console, run.report, run.script);
+    PORT_FUNCTION(side, slicefuzz_cvar_register)(port_console(side), run.report, run.script);
     port_script_end(&run);
 }
 

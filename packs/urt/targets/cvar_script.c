@@ -1,7 +1,7 @@
 #ifndef GUEST
 #include "packs/urt/targets/cvar_script.h"
 
-#include "harness/schema/mutate.h"
+#include "slicefuzz/mutator.h"
 
 const EventType script_events[] = {
     {"cvar",
@@ -97,24 +97,24 @@ MirrorRange script_step_mirrors(const ScriptStep *step, bool is_game, uint32_t m
 }
 
 static void append_text(Observation *seen, const char *text) {
-    observe_append_text(seen, text, strnlen(text, QVM_MAX_STRING));
+    sf_observe_append_text(seen, text, strnlen(text, QVM_MAX_STRING));
 }
 
 void script_observe_cvar(Observation *seen, const sf_cvar_state *cvar) {
-    uint32_t *event = observe_begin(seen, SCRIPT_CVAR);
-    observe_append_word(seen, cvar->handle);
+    uint32_t *event = sf_observe_begin(seen, SCRIPT_CVAR);
+    sf_observe_append_word(seen, cvar->handle);
     append_text(seen, cvar->name);
     append_text(seen, cvar->string);
     append_text(seen, cvar->default_string);
-    observe_append_word(seen, cvar->latched_string != NULL);
+    sf_observe_append_word(seen, cvar->latched_string != NULL);
     if (cvar->latched_string)
         append_text(seen, cvar->latched_string);
-    observe_append_word(seen, cvar->flags);
-    observe_append_word(seen, cvar->modified);
-    observe_append_word(seen, cvar->modification_count);
-    observe_append(seen, &cvar->value, 1);
-    observe_append_word(seen, cvar->integer);
-    observe_end(seen, event);
+    sf_observe_append_word(seen, cvar->flags);
+    sf_observe_append_word(seen, cvar->modified);
+    sf_observe_append_word(seen, cvar->modification_count);
+    sf_observe_append(seen, &cvar->value, 1);
+    sf_observe_append_word(seen, cvar->integer);
+    sf_observe_end(seen, event);
 }
 
 static void observe_mirrors(const PortScript *run, MirrorRange range) {

@@ -38,65 +38,68 @@ enum { NO_CVAR = -1, STACK_USED = 4096, BLOCKS_PER_CVAR = 20000 };
 // The engine starts with these at zero too.
 static Record add_global(Original *original, const char *name, Site site, size_t size) {
     Record record =
-        records_global(&original->records, name, original_site(original, site), size, WRITABLE);
+        sf_records_global(&original->records, name, original_site(original, site), size, WRITABLE);
     record_fill(record, 0, 0, size);
     return record;
 }
 
 static void add_records(CvarTable *table, Original *original) {
     Records *records = &original->records;
-    size_t size = original->layout->cvar.size;
+    size_t size = layout_of(original)->cvar.size;
     uint64_t cvars = original_site(original, SITE_cvar_indexes);
-    record_fill(records_global(records, "cvars", cvars, SF_MAX_CVARS * size, READ_ONLY), 0, 0,
+    record_fill(sf_records_global(records, "cvars", cvars, SF_MAX_CVARS * size, READ_ONLY), 0, 0,
                 SF_MAX_CVARS * size);
-    records_global(records, "last cvars", cvars + (SF_MAX_CVARS - SCRIPT_MARGIN) * size,
-                   SCRIPT_MARGIN * size, WRITABLE);
+    sf_records_global(records, "last cvars", cvars + (SF_MAX_CVARS - SCRIPT_MARGIN) * size,
+                      SCRIPT_MARGIN * size, WRITABLE);
     table->cvars = add_global(original, "cvars", SITE_cvar_indexes, table->front * size);
     table->count = add_global(original, "cvar count", SITE_cvar_numIndexes, 4);
     table->newest = add_global(original, "cvar list", SITE_cvar_vars, records->pointer_size);
     table->modified_flags = add_global(original, "modified flags", SITE_cvar_modifiedFlags, 4);
-    table->buckets =
-        add_global(original, "hash table", SITE_hashTable, original->layout->cvar.hash_table_size);
-    table->cheats = records_add(records, "sv_cheats", size, READ_ONLY);
-    record_put_pointer(records_global(records, "cheats", original_site(original, SITE_cvar_cheats),
-                                      records->pointer_size, READ_ONLY),
+    table->buckets = add_global(original, "hash table", SITE_hashTable,
+                                layout_of(original)->cvar.hash_table_size);
+    table->cheats = sf_records_add(records, "sv_cheats", size, READ_ONLY);
+    record_put_pointer(sf_records_global(records, "cheats",
+                                         original_site(original, SITE_cvar_cheats),
+                                         records->pointer_size, READ_ONLY),
                        0, table->cheats.address);
-    table->heap = records_add_heap(records, HEAP_SIZE);
+    table->heap = sf_records_add_heap(records, HEAP_SIZE);
 }
 
 bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvars, GError **error) {
-    if (original->layout->cvar.has_later_rules)
-        return error_set(error, "its Cvar_Get, Cvar_Set2 and Cvar_Register follow ioquake3's later "
-                                "rules, which Urban Terror does not have");
+    if (layout_of(original)->cvar.has_later_rules)
+        return sf_error_set(error,
+                            "its Cvar_Get, Cvar_Set2 and Cvar_Register follow ioquake3's later "
+                            "rules, which Urban Terror does not have");
     const Site slices[] = {SITE_Cvar_Get, SITE_Cvar_Set, SITE_Cvar_Set2, SITE_Cvar_Register,
                            SITE_Cvar_Update};
-    if (!engine_require(original->engine, slices, G_N_ELEMENTS(slices), error) ||
-        !ENGINE_REQUIRE(original->engine, error, SITE_Com_Error, SITE_Com_Printf, SITE_Com_DPrintf,
-                        SITE_CopyString, SITE_Z_Free, SITE_cvar_indexes, SITE_cvar_numIndexes,
-                        SITE_cvar_vars, SITE_cvar_modifiedFlags, SITE_cvar_cheats, SITE_hashTable))
+    if (!engine_require(engine_of(original), slices, G_N_ELEMENTS(slices), error) ||
+        !ENGINE_REQUIRE(engine_of(original), error, SITE_Com_Error, SITE_Com_Printf,
+                        SITE_Com_DPrintf, SITE_CopyString, SITE_Z_Free, SITE_cvar_indexes,
+                        SITE_cvar_numIndexes, SITE_cvar_vars, SITE_cvar_modifiedFlags,
+                        SITE_cvar_cheats, SITE_hashTable))
         return false;
     *table = (CvarTable){original, .front = SCRIPT_MARGIN + most_cvars};
     add_records(table, original);
     original->parameters[PARAMETER_HEAP] = table->heap.address;
     original->stack_used = STACK_USED;
     original->budget = (int64_t)most_cvars * BLOCKS_PER_CVAR;
-    original_serve(original, SITE_CopyString, "guest_copy_string");
-    original_serve(original, SITE_Z_Free, "guest_free_string");
+    serve_site(original, SITE_CopyString, "guest_copy_string");
+    serve_site(original, SITE_Z_Free, "guest_free_string");
     for (size_t i = 0; i < G_N_ELEMENTS(slices); i++)
-        original_add_slice(original, original_site(original, slices[i]));
+        sf_original_add_slice(original, original_site(original, slices[i]));
     return true;
 }
 
 // NO_CVAR for null. Any other pointer that is not to a slot gives a number that is no handle.
 static int32_t handle_of(const CvarTable *table, uint64_t address) {
-    uint64_t offset = address - table->cvars.address, size = table->original->layout->cvar.size;
+    uint64_t offset = address - table->cvars.address, size = layout_of(table->original)->cvar.size;
     if (!address)
         return NO_CVAR;
     return offset % size || offset / size >= SF_MAX_CVARS ? INT32_MIN : (int32_t)(offset / size);
 }
 
 static Record slot(const CvarTable *table, uint32_t handle) {
-    return record_at(table->cvars, (size_t)handle * table->original->layout->cvar.size);
+    return record_at(table->cvars, (size_t)handle * layout_of(table->original)->cvar.size);
 }
 
 static uint32_t take_word(Record record, size_t offset) {
@@ -131,7 +134,7 @@ static const char *live_text(Run *run, uint64_t address) {
 }
 
 static void take_cvar(Run *run, int32_t handle) {
-    const Layout *layout = run->table->original->layout;
+    const Layout *layout = layout_of(run->table->original);
     Record cvar = slot(run->table, handle);
     sf_cvar_state state = {handle};
     state.name = live_text(run, record_take_pointer(cvar, layout->cvar.name));
@@ -158,7 +161,7 @@ static void take_cvars(Run *run) {
         take_cvar(run, handle);
         above = handle;
         handle = handle_of(
-            table, record_take_pointer(slot(table, handle), table->original->layout->cvar.next));
+            table, record_take_pointer(slot(table, handle), layout_of(table->original)->cvar.next));
     }
     if (handle != NO_CVAR)
         note_fault(run, FAULT_BROKEN_LIST);
@@ -191,11 +194,11 @@ static void clear_modified(const Run *run) {
     record_put_word(run->table->modified_flags, 0, 0);
     for (uint32_t i = 0; i < run->filled; i++)
         record_put_word(slot(run->table, run->first + i),
-                        run->table->original->layout->cvar.modified, 0);
+                        layout_of(run->table->original)->cvar.modified, 0);
 }
 
 static int32_t returned_handle(const CvarTable *table) {
-    uint64_t result = table->original->machine->mailbox->result;
+    uint64_t result = table->original->mailbox->result;
     return handle_of(table, table->cvars.pointer_size == 4 ? (uint32_t)result : result);
 }
 
@@ -239,10 +242,10 @@ static void run_step(Run *run, const ScriptStep *step) {
     take_step(run, result, mirrors);
 }
 
-// Only what was taken is cleared, so that records_check finds any other write.
+// Only what was taken is cleared, so that sf_records_check finds any other write.
 static void empty_table(const Run *run) {
     CvarTable *table = run->table;
-    const Layout *layout = table->original->layout;
+    const Layout *layout = layout_of(table->original);
     size_t after_numbers = layout->cvar.integer + sizeof(int32_t);
     for (uint32_t i = 0; i < run->filled; i++) {
         Record cvar = slot(table, run->first + i);
@@ -260,7 +263,7 @@ void cvar_table_run(CvarTable *table) {
     uint32_t first = script->empty_slots;
     Run run = {table, first, first <= SCRIPT_MARGIN ? table->front : SF_MAX_CVARS};
     record_put_word(table->count, 0, first);
-    record_put_word(table->cheats, original->layout->cvar.integer, script->cheats);
+    record_put_word(table->cheats, layout_of(original)->cvar.integer, script->cheats);
     for (uint32_t i = 0; i < script->steps.count && original->seen->outcome == OUTCOME_RETURNED;
          i++)
         run_step(&run, &script->steps.items[i]);

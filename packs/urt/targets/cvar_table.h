@@ -1,7 +1,7 @@
 // The original's side of a cvar script: the engine's table, and a heap for its texts.
 #pragma once
 
-#include "slicefuzz/original.h"
+#include "packs/urt/sides.h"
 #include "packs/urt/targets/cvar_script.h"
 
 typedef struct CvarTable CvarTable;

@@ -1,7 +1,6 @@
 // Cvar_Update on one cvar of the engine's table.
 #ifndef GUEST
-#include "slicefuzz/original.h"
-#include "harness/run/port.h"
+#include "packs/urt/sides.h"
 #include "packs/urt/targets/mirror.h"
 
 enum { TABLE_SIZE = 2048, LONGEST_STRING = 600 };
@@ -56,27 +55,27 @@ typedef struct {
 } State;
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_Cvar_Update, SITE_Com_Error,
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_Cvar_Update, SITE_Com_Error,
                         SITE_cvar_indexes, SITE_cvar_numIndexes))
         return false;
     Records *records = &original->records;
-    size_t table_size = (size_t)TABLE_SIZE * original->layout->cvar.size;
+    size_t table_size = (size_t)TABLE_SIZE * layout_of(original)->cvar.size;
     State *state = original->state = g_new(State, 1);
     *state = (State){
-        records_global(records, "cvar count", original_site(original, SITE_cvar_numIndexes), 4,
-                       READ_ONLY),
-        records_global(records, "cvars", original_site(original, SITE_cvar_indexes), table_size,
-                       READ_ONLY),
-        records_add(records, "mirror", sizeof(sf_mirror), WRITABLE),
+        sf_records_global(records, "cvar count", original_site(original, SITE_cvar_numIndexes), 4,
+                          READ_ONLY),
+        sf_records_global(records, "cvars", original_site(original, SITE_cvar_indexes), table_size,
+                          READ_ONLY),
+        sf_records_add(records, "mirror", sizeof(sf_mirror), WRITABLE),
     };
     record_fill(state->cvars, 0, PATTERN_BYTE, table_size);
-    original_add_slice(original, original_site(original, SITE_Cvar_Update));
+    sf_original_add_slice(original, original_site(original, SITE_Cvar_Update));
     return true;
 }
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     Record cvar = record_at(state->cvars, is_in_table(c) ? c->handle * layout->cvar.size : 0);
     record_put_word(state->count, 0, c->cvar_count);
@@ -96,14 +95,14 @@ static void run_original(Original *original, const void *input) {
 
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
-    sf_cvar *cvars = port_table(side, sizeof(sf_cvar[TABLE_SIZE]));
+    sf_cvar *cvars = sf_port_table(side, sizeof(sf_cvar[TABLE_SIZE]));
     sf_cvar *cvar = &cvars[is_in_table(c) ? c->handle : 0];
     *cvar = (sf_cvar){c->string_is_null ? NULL : c->string.bytes, c->modification_count, c->value,
                       c->integer};
-    sf_mirror *mirror = port_output(side, "mirror", sizeof *mirror);
+    sf_mirror *mirror = sf_port_output(side, "mirror", sizeof *mirror);
     fill_mirror(mirror, c);
     PORT_FUNCTION(side, slicefuzz_cvar_update)
-    (side->console, port_table_view(side, cvars), c->cvar_count, mirror);
+    (port_console(side), port_table_view(side, cvars), c->cvar_count, mirror);
     put_words(observe(side->seen, MIRROR, MIRROR_WORDS), mirror, MIRROR_WORDS);
     memset(cvar, PATTERN_BYTE, sizeof *cvar);
 }

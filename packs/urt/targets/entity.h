@@ -1,7 +1,7 @@
 // sf_entity in a case, and in the game's record of an entity.
 #pragma once
 
-#include "slicefuzz/original.h"
+#include "packs/urt/sides.h"
 
 #define ENTITY_NUMBER HINTS(0, 1, 2, 3, SF_NO_ENTITY, SF_NO_ENTITY, SF_NO_ENTITY - 1, -1)
 #define CONTENTS HINTS(1, 1, -1, -1, 0, 2, 0x2000000)

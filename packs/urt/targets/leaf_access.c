@@ -29,28 +29,28 @@ static bool is_in_table(const Case *c) {
 }
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_CM_LeafArea, SITE_CM_LeafCluster,
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_CM_LeafArea, SITE_CM_LeafCluster,
                         SITE_Com_Error, SITE_cm))
         return false;
     LeafTable *table = original->state = g_new(LeafTable, 1);
     *table = leaf_table_prepare(original);
     original->stack_used = 128;
-    original_add_slice(original, original_site(original, SITE_CM_LeafArea));
-    original_add_slice(original, original_site(original, SITE_CM_LeafCluster));
+    sf_original_add_slice(original, original_site(original, SITE_CM_LeafArea));
+    sf_original_add_slice(original, original_site(original, SITE_CM_LeafCluster));
     return true;
 }
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
     const LeafTable *table = original->state;
-    record_put_word(table->map, original->layout->cm.leaf_count, c->leaf_count);
+    record_put_word(table->map, layout_of(original)->cm.leaf_count, c->leaf_count);
     if (is_in_table(c))
-        leaf_table_set(table, original->layout, c->leaf, c->record);
+        leaf_table_set(table, layout_of(original), c->leaf, c->record);
     Site accessor = c->accessor == SF_LEAF_AREA ? SITE_CM_LeafArea : SITE_CM_LeafCluster;
     if (ORIGINAL_CALL(original, original_site(original, accessor), (uint32_t)c->leaf))
         observe_word(original->seen, RESULT, original_result(original));
     if (is_in_table(c))
-        leaf_table_set(table, original->layout, c->leaf, unset_leaf);
+        leaf_table_set(table, layout_of(original), c->leaf, unset_leaf);
 }
 
 static void run_port(PortSide *side, const void *input) {
@@ -59,7 +59,7 @@ static void run_port(PortSide *side, const void *input) {
     if (is_in_table(c))
         leafs[c->leaf] = c->record;
     int32_t value = PORT_FUNCTION(side, slicefuzz_leaf_access)(
-        side->console, port_table_view(side, leafs), c->leaf_count, c->accessor, c->leaf);
+        port_console(side), port_table_view(side, leafs), c->leaf_count, c->accessor, c->leaf);
     if (side->seen->outcome == OUTCOME_RETURNED)
         observe_word(side->seen, RESULT, value);
     if (is_in_table(c))

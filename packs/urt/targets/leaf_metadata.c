@@ -1,5 +1,5 @@
 // SV_LinkEntity, with the leaf query and every area and cluster supplied.
-#include "slicefuzz/target.h"
+#include "packs/urt/targets/target.h"
 
 typedef struct {
     int32_t leaf, area, cluster;
@@ -68,8 +68,7 @@ int32_t metadata_leaf_cluster(int32_t leaf) {
 }
 
 #else
-#include "slicefuzz/original.h"
-#include "harness/run/port.h"
+#include "packs/urt/sides.h"
 #include "packs/urt/targets/link.h"
 
 static const Field fields[] = {
@@ -134,11 +133,11 @@ typedef struct {
 #define EARLIER_HEAD 0x7ead00007ead0
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_SV_LinkEntity, SITE_SV_SvEntityForGentity,
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_SV_LinkEntity, SITE_SV_SvEntityForGentity,
                         SITE_CM_BoxLeafnums, SITE_CM_LeafArea, SITE_CM_LeafCluster,
                         SITE_Com_DPrintf, SITE_sv, SITE_sv_worldSectors))
         return false;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     Records *records = &original->records;
     // Only the root sector is used. The entity's records take the room of the others, since every
     // writable page is compared after each case.
@@ -149,23 +148,23 @@ static bool prepare(Original *original, GError **error) {
     g_assert(server_entity + layout->server_entity.size + gap <= sectors + room);
     State *state = original->state = g_new(State, 1);
     *state = (State){
-        records_global(records, "entity", entity, layout->entity.size, WRITABLE),
-        records_global(records, "server entity", server_entity, layout->server_entity.size,
-                       WRITABLE),
-        records_global(records, "sector", sectors, room, WRITABLE),
-        records_global(records, "sv", original_site(original, SITE_sv), layout->sv.state + 4,
-                       READ_ONLY),
+        sf_records_global(records, "entity", entity, layout->entity.size, WRITABLE),
+        sf_records_global(records, "server entity", server_entity, layout->server_entity.size,
+                          WRITABLE),
+        sf_records_global(records, "sector", sectors, room, WRITABLE),
+        sf_records_global(records, "sv", original_site(original, SITE_sv), layout->sv.state + 4,
+                          READ_ONLY),
     };
     record_fill(state->sector, 0, PATTERN_BYTE, room);
     record_put_word(state->entity, layout->entity.brush_model, 0);
     record_put_word(state->entity, layout->entity.contents, 0);
     record_put_word(state->sector, layout->sector.axis, -1);
     original->parameters[PARAMETER_SERVER_ENTITY] = state->server_entity.address;
-    original_add_slice(original, original_site(original, SITE_SV_LinkEntity));
-    original_serve(original, SITE_SV_SvEntityForGentity, "metadata_server_entity");
-    original_serve(original, SITE_CM_BoxLeafnums, "metadata_box_leafs");
-    original_serve(original, SITE_CM_LeafArea, "metadata_leaf_area");
-    original_serve(original, SITE_CM_LeafCluster, "metadata_leaf_cluster");
+    sf_original_add_slice(original, original_site(original, SITE_SV_LinkEntity));
+    serve_site(original, SITE_SV_SvEntityForGentity, "metadata_server_entity");
+    serve_site(original, SITE_CM_BoxLeafnums, "metadata_box_leafs");
+    serve_site(original, SITE_CM_LeafArea, "metadata_leaf_area");
+    serve_site(original, SITE_CM_LeafCluster, "metadata_leaf_cluster");
     return true;
 }
 
@@ -183,7 +182,7 @@ static int32_t take_sector(const State *state, const Layout *layout) {
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     Record entity = state->entity, server_entity = state->server_entity;
     link_fill(layout, entity, server_entity);
@@ -225,11 +224,11 @@ static int32_t port_leaf_cluster(void *context, int32_t leaf) {
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
     const sf_leaf_services services = {side, port_box_leafs, port_leaf_area, port_leaf_cluster};
-    sf_link *link = port_output(side, "link", sizeof *link);
+    sf_link *link = sf_port_output(side, "link", sizeof *link);
     link->link_count = c->link_count;
     link->sector = -1;
     PORT_FUNCTION(side, slicefuzz_leaf_metadata)
-    (side->console, PORT_INPUT(side, services), c->state, &c->entity, link);
+    (port_console(side), PORT_INPUT(side, services), c->state, &c->entity, link);
     put_words(observe(side->seen, LINK, LINK_WORDS), link, LINK_WORDS);
 }
 

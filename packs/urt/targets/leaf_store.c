@@ -56,22 +56,23 @@ typedef struct {
 } State;
 
 static bool prepare(Original *original, GError **error) {
-    if (!ENGINE_REQUIRE(original->engine, error, SITE_CM_StoreLeafs, SITE_cm))
+    if (!ENGINE_REQUIRE(engine_of(original), error, SITE_CM_StoreLeafs, SITE_cm))
         return false;
     State *state = original->state = g_new(State, 1);
     *state = (State){
         leaf_table_prepare(original),
-        records_add(&original->records, "list", original->layout->leaf_list.size, WRITABLE),
-        records_add(&original->records, "slots", sizeof(int32_t[MAX_CALLS + 2 * MARGIN]), WRITABLE),
+        sf_records_add(&original->records, "list", layout_of(original)->leaf_list.size, WRITABLE),
+        sf_records_add(&original->records, "slots", sizeof(int32_t[MAX_CALLS + 2 * MARGIN]),
+                       WRITABLE),
     };
     original->stack_used = 128;
-    original_add_slice(original, original_site(original, SITE_CM_StoreLeafs));
+    sf_original_add_slice(original, original_site(original, SITE_CM_StoreLeafs));
     return true;
 }
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     const uint32_t offsets[LIST_WORDS] = {layout->leaf_list.count, layout->leaf_list.capacity,
                                           layout->leaf_list.overflowed,
@@ -97,8 +98,8 @@ static void run_original(Original *original, const void *input) {
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
     sf_leaf *leafs = leaf_table_of_port(side);
-    sf_leaf_list *list = port_output(side, "list", sizeof *list);
-    int32_t *window = port_output(side, "slots", 4UL * window_size(c));
+    sf_leaf_list *list = sf_port_output(side, "list", sizeof *list);
+    int32_t *window = sf_port_output(side, "slots", 4UL * window_size(c));
     *list = c->list;
     for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leafs[call->leaf].cluster = call->cluster;

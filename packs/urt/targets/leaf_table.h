@@ -2,8 +2,7 @@
 // uses, and puts the pattern back, so that it costs the same whatever their numbers.
 #pragma once
 
-#include "slicefuzz/original.h"
-#include "harness/run/port.h"
+#include "packs/urt/sides.h"
 
 enum { MAX_LEAFS = 0x20000 };
 
@@ -14,11 +13,12 @@ typedef struct {
 } LeafTable;
 
 static inline LeafTable leaf_table_prepare(Original *original) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     LeafTable table = {
-        records_global(&original->records, "cm", original_site(original, SITE_cm),
-                       layout->cm.leafs + sizeof(uint64_t), READ_ONLY),
-        records_add(&original->records, "leafs", (size_t)MAX_LEAFS * layout->leaf.size, READ_ONLY),
+        sf_records_global(&original->records, "cm", original_site(original, SITE_cm),
+                          layout->cm.leafs + sizeof(uint64_t), READ_ONLY),
+        sf_records_add(&original->records, "leafs", (size_t)MAX_LEAFS * layout->leaf.size,
+                       READ_ONLY),
     };
     record_put_pointer(table.map, layout->cm.leafs, table.leafs.address);
     return table;
@@ -32,5 +32,5 @@ static inline void leaf_table_set(const LeafTable *table, const Layout *layout, 
 }
 
 static inline sf_leaf *leaf_table_of_port(PortSide *side) {
-    return port_table(side, MAX_LEAFS * sizeof(sf_leaf));
+    return sf_port_table(side, MAX_LEAFS * sizeof(sf_leaf));
 }

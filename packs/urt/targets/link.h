@@ -1,7 +1,7 @@
 // sf_link as an event, and where its words are in the engine's two records of an entity.
 #pragma once
 
-#include "slicefuzz/original.h"
+#include "packs/urt/sides.h"
 
 enum { LINK_WORDS = sizeof(sf_link) / 4 };
 
@@ -37,7 +37,7 @@ static inline void link_fill(const Layout *layout, Record entity, Record server_
 
 // Takes all but `sector`, and returns its place.
 static inline uint32_t *link_take(Original *original, uint32_t *to, Record entity, Record server) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     to = original_take(original, to, entity, layout->entity.solid, 1);
     to = original_take(original, to, entity, layout->entity.absmin, 3);
     to = original_take(original, to, entity, layout->entity.absmax, 3);

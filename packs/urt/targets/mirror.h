@@ -1,7 +1,7 @@
 // The event for a game's copy of a cvar.
 #pragma once
 
-#include "slicefuzz/target.h"
+#include "packs/urt/targets/target.h"
 
 enum { MIRROR_WORDS = sizeof(sf_mirror) / 4 };
 

@@ -2,11 +2,11 @@
 // handler to the cvar code. Only the traps of the table's two loops are passed on. Other traps and
 // the functions' callees are the game's own reactions, which no engine port has: they return 0.
 #ifndef GUEST
-#include "harness/schema/mutate.h"
+#include "packs/urt/qvm/interpreter.h"
 #include "packs/urt/qvm/registry.h"
 #include "packs/urt/qvm/sample.h"
-#include "packs/urt/qvm/interpreter.h"
 #include "packs/urt/targets/cvar_table.h"
+#include "slicefuzz/mutator.h"
 
 enum { HASH_LENGTH = 64, BLOCKS_PER_ROW = 20000 };
 enum { SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
@@ -43,18 +43,18 @@ static const char *constrain(void *input) {
 }
 
 static void bind(void *input, const Assets *assets) {
-    name_game(input, assets->game ? assets->game->sha256 : "");
+    name_game(input, game_of(assets) ? game_of(assets)->sha256 : "");
 }
 
 static bool names_given_game(const Case *c, const Assets *assets) {
-    return assets->game && g_ascii_strcasecmp(c->game.bytes, assets->game->sha256) == 0;
+    return game_of(assets) && g_ascii_strcasecmp(c->game.bytes, game_of(assets)->sha256) == 0;
 }
 
 static char *lacks(const void *input, const Assets *assets) {
     const Case *c = input;
     g_autoptr(GError) error = NULL;
     if (names_given_game(c, assets))
-        return qvm_registry(assets->game, &error) ? NULL : g_strdup(error->message);
+        return qvm_registry(game_of(assets), &error) ? NULL : g_strdup(error->message);
     return c->game.length
                ? g_strdup_printf("it needs --qvm with the game whose SHA-256 is %s", c->game.bytes)
                : NULL;
@@ -64,7 +64,7 @@ static char *lacks(const void *input, const Assets *assets) {
 static void aim(void *input, Mutator *mutator) {
     Script *script = input;
     Random *random = &mutator->random;
-    Qvm *game = mutator->assets.game ? mutator->assets.game : qvm_sample();
+    Qvm *game = game_of(&mutator->assets) ? game_of(&mutator->assets) : qvm_sample();
     const QvmRegistry *registry = qvm_registry(game, NULL);
     script_aim(input, mutator);
     if (!registry || !registry->row_count || !script->steps.count)
@@ -125,7 +125,7 @@ static bool prepare_game(Game *game, Original *original, Qvm *qvm, GError **erro
 
 static bool prepare(Original *original, GError **error) {
     State *state = original->state = g_new0(State, 1);
-    Qvm *games[GAME_COUNT] = {qvm_sample(), original->engine->assets.game};
+    Qvm *games[GAME_COUNT] = {qvm_sample(), game_of(&original->binary->assets)};
     uint32_t most_rows = 0;
     for (int i = 0; i < GAME_COUNT && games[i]; i++) {
         if (!prepare_game(&state->games[i], original, games[i], error))
@@ -133,7 +133,7 @@ static bool prepare(Original *original, GError **error) {
         most_rows = MAX(most_rows, state->games[i].registry->row_count);
     }
     if (!cvar_table_prepare(&state->table, original, most_rows + SCRIPT_STEPS, error) ||
-        !ENGINE_REQUIRE(original->engine, error, SITE_SV_GameSystemCalls))
+        !ENGINE_REQUIRE(engine_of(original), error, SITE_SV_GameSystemCalls))
         return false;
     state->table.run_game = run_game;
     original->host_call = serve_trap;
@@ -161,7 +161,7 @@ static bool start(Original *original, GError **error) {
 
 static void run_original(Original *original, const void *input) {
     State *state = original->state;
-    bool is_given = names_given_game(input, &original->engine->assets);
+    bool is_given = names_given_game(input, &original->binary->assets);
     Game *game = state->game = &state->games[is_given ? GIVEN_GAME : SAMPLE_GAME];
     interpreter_reset(&game->interpreter);
     for (uint32_t i = 0; i < game->registry->mirror_count; i++)
@@ -177,9 +177,10 @@ static const char *text_for_port(PortSide *side, const char *text) {
 
 static void run_port(PortSide *side, const void *input) {
     bool is_given = names_given_game(input, &side->assets);
-    const QvmRegistry *registry = qvm_registry(is_given ? side->assets.game : qvm_sample(), NULL);
+    const QvmRegistry *registry =
+        qvm_registry(is_given ? game_of(&side->assets) : qvm_sample(), NULL);
     size_t mirrors_size = registry->mirror_count * sizeof(sf_mirror);
-    sf_mirror *mirrors = memset(port_output(side, "mirrors", mirrors_size), 0, mirrors_size);
+    sf_mirror *mirrors = memset(sf_port_output(side, "mirrors", mirrors_size), 0, mirrors_size);
     sf_game_cvar rows[QVM_REGISTRY_MAX_ROWS];
     for (uint32_t i = 0; i < registry->row_count; i++) {
         const QvmCvar *row = &registry->rows[i];
@@ -190,7 +191,7 @@ static void run_port(PortSide *side, const void *input) {
     PortScript run;
     port_script_begin(&run, side, mirrors, registry->mirror_count, true);
     PORT_FUNCTION(side, slicefuzz_qvm_registry)
-    (side->console, run.report, run.script,
+    (port_console(side), run.report, run.script,
      port_input(side, rows, registry->row_count * sizeof *rows), (int32_t)registry->row_count);
     port_script_end(&run);
 }

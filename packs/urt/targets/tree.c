@@ -43,13 +43,13 @@ const char *tree_constrain(void *input) {
 
 void tree_bind(void *input, const Assets *assets) {
     Tree *tree = input;
-    name_map(tree, assets->map);
-    if (assets->map)
+    name_map(tree, map_of(assets));
+    if (map_of(assets))
         tree->nodes.count = 1;
 }
 
 const Bsp *tree_map(const Tree *tree, const Assets *assets) {
-    const Bsp *map = assets->map;
+    const Bsp *map = map_of(assets);
     return map && tree->map.length && g_ascii_strcasecmp(tree->map.bytes, map->sha256) == 0 ? map
                                                                                             : NULL;
 }
@@ -60,7 +60,7 @@ char *tree_lacks(const void *input, const Assets *assets) {
         return NULL;
     return g_strdup_printf("it names a map that was not given, with SHA-256 %s; %s",
                            tree->map.bytes,
-                           assets->map ? "--map names another" : "give it with --map");
+                           map_of(assets) ? "--map names another" : "give it with --map");
 }
 
 sf_node tree_map_node(const Bsp *map, int32_t number) {
@@ -121,12 +121,12 @@ void plane_put(Record record, const Layout *layout, const sf_plane *plane) {
 }
 
 static GuestTree add_guest_tree(Original *original, uint32_t nodes, uint32_t leafs) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     Records *records = &original->records;
     return (GuestTree){
-        records_add(records, "planes", (size_t)nodes * layout->plane.size, READ_ONLY),
-        records_add(records, "nodes", (size_t)nodes * layout->node.size, READ_ONLY),
-        records_add(records, "leafs", (size_t)leafs * layout->leaf.size, READ_ONLY)};
+        sf_records_add(records, "planes", (size_t)nodes * layout->plane.size, READ_ONLY),
+        sf_records_add(records, "nodes", (size_t)nodes * layout->node.size, READ_ONLY),
+        sf_records_add(records, "leafs", (size_t)leafs * layout->leaf.size, READ_ONLY)};
 }
 
 static void append_node(GuestTree *tree, const Layout *layout, const sf_node *node) {
@@ -144,10 +144,10 @@ static void append_leaf(GuestTree *tree, const Layout *layout, sf_leaf leaf) {
 }
 
 void trees_prepare(GuestTrees *trees, Original *original) {
-    const Layout *layout = original->layout;
-    const Bsp *map = original->engine->assets.map;
-    trees->cm = records_global(&original->records, "cm", original_site(original, SITE_cm),
-                               layout->cm.check_count + sizeof(int32_t), WRITABLE);
+    const Layout *layout = layout_of(original);
+    const Bsp *map = map_of(&original->binary->assets);
+    trees->cm = sf_records_global(&original->records, "cm", original_site(original, SITE_cm),
+                                  layout->cm.check_count + sizeof(int32_t), WRITABLE);
     trees->generated = add_guest_tree(original, TREE_MAX_NODES, TREE_MAX_LEAFS);
     if (!map)
         return;
@@ -170,9 +170,9 @@ static void empty_guest_tree(GuestTree *tree, const Layout *layout) {
 }
 
 bool trees_put(GuestTrees *trees, Original *original, const Tree *tree) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     GuestTree *chosen = tree->map.length ? &trees->map : &trees->generated;
-    if (tree->map.length && !tree_map(tree, &original->engine->assets))
+    if (tree->map.length && !tree_map(tree, &original->binary->assets))
         return give_up(original->seen);
     empty_guest_tree(&trees->generated, layout);
     if (!tree->map.length) {
@@ -209,9 +209,9 @@ static sf_tree map_for_port(const PortSide *side, PortTrees *trees, const Bsp *m
 }
 
 bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
-    const Bsp *map = side->assets.map;
+    const Bsp *map = map_of(&side->assets);
     size_t room = map ? map->node_count * sizeof(sf_node) + map->leaf_count * sizeof(sf_leaf) : 0;
-    PortTrees *trees = port_table(side, sizeof *trees + room);
+    PortTrees *trees = sf_port_table(side, sizeof *trees + room);
     if (tree->map.length) {
         if (!map || !tree_map(tree, &side->assets))
             return give_up(side->seen);

@@ -1,9 +1,8 @@
 // The collision tree of a case: generated from a list of splits, or a map that the case names.
 #pragma once
 
-#include "harness/schema/mutate.h"
-#include "slicefuzz/original.h"
-#include "harness/run/port.h"
+#include "packs/urt/sides.h"
+#include "slicefuzz/mutator.h"
 
 enum { TREE_MAX_NODES = 1024, TREE_MAX_LEAFS = 2 * TREE_MAX_NODES, MAP_HASH_LENGTH = 64 };
 

@@ -1,7 +1,7 @@
 // Mutations that put boxes on planes. Chance alone almost never makes a tie.
 #ifndef GUEST
-#include "harness/schema/codec.h"
 #include "packs/urt/targets/tree.h"
+#include "slicefuzz/mutator.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ typedef union {
 } Bits;
 
 float aim_float(Mutator *mutator, float value) {
-    return (Bits){.word = field_fit(&box_fields[0], mutator->floats, (Bits){value}.word)}.real;
+    return (Bits){.word = sf_field_fit(&box_fields[0], mutator->floats, (Bits){value}.word)}.real;
 }
 
 float aim_near_float(Mutator *mutator, float value) {
@@ -89,7 +89,7 @@ static void draw_box(Mutator *mutator, const sf_box *within, sf_box *box) {
 
 void aim_box_at_tree(Mutator *mutator, const Tree *tree, sf_box *box) {
     Random *random = &mutator->random;
-    const Bsp *map = mutator->assets.map;
+    const Bsp *map = map_of(&mutator->assets);
     const float near = GENERATED_EXTENT >> random_below(random, 8);
     sf_box within =
         map ? tree_map_bounds(map) : (sf_box){{-near, -near, -near}, {near, near, near}};

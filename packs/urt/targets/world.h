@@ -52,7 +52,7 @@ sf_box world_bounds(const WorldCase *c, const Assets *assets);
 typedef int32_t WorldFollower(void *context, int32_t sector, int32_t entity);
 G_ALWAYS_INLINE static inline void world_observe_lists(Observation *seen, WorldFollower *follow,
                                                        void *context) {
-    uint32_t *event = observe_begin(seen, WORLD_LISTS), *count = event + 1, *to = count + 1;
+    uint32_t *event = sf_observe_begin(seen, WORLD_LISTS), *count = event + 1, *to = count + 1;
     uint32_t listed = *count = 0;
     for (int32_t sector = 0; sector < SF_SECTORS; sector++) {
         int32_t entity = follow(context, sector, WORLD_NONE);
@@ -68,7 +68,7 @@ G_ALWAYS_INLINE static inline void world_observe_lists(Observation *seen, WorldF
         *length = to - length - 1;
     }
     seen->used = to - seen->words;
-    observe_end(seen, event);
+    sf_observe_end(seen, event);
 }
 
 void world_aim(void *input, Mutator *mutator);

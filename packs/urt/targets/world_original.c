@@ -17,61 +17,63 @@ typedef struct {
 
 static Record game_entity(const Original *original, int32_t number) {
     const State *state = original->state;
-    return record_at(state->entities, (size_t)number * original->layout->entity.size);
+    return record_at(state->entities, (size_t)number * layout_of(original)->entity.size);
 }
 
 static Record server_entity(const Original *original, int32_t number) {
     const State *state = original->state;
-    return record_at(state->server_entities, (size_t)number * original->layout->server_entity.size);
+    return record_at(state->server_entities,
+                     (size_t)number * layout_of(original)->server_entity.size);
 }
 
 static void clean_entity(const Original *original, int32_t number) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     record_fill(game_entity(original, number), 0, PATTERN_BYTE, layout->entity.size);
     record_fill(server_entity(original, number), 0, PATTERN_BYTE, layout->server_entity.size);
     record_put_pointer(server_entity(original, number), layout->server_entity.sector, 0);
 }
 
 static Record add_global(Original *original, Site site, size_t size, Writability writability) {
-    return records_global(&original->records, engine_site_name(site), original_site(original, site),
-                          size, writability);
+    return sf_records_global(&original->records, engine_site_name(site),
+                             original_site(original, site), size, writability);
 }
 
 static void add_records(Original *original, State *state) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     Records *records = &original->records;
     trees_prepare(&state->trees, original);
     state->server =
         add_global(original, SITE_sv, layout->sv.game_entity_size + sizeof(int32_t), READ_ONLY);
-    state->server_entities = records_global(
+    state->server_entities = sf_records_global(
         records, "server entities", original_site(original, SITE_sv) + layout->sv.server_entities,
         (size_t)SF_MAX_ENTITIES * layout->server_entity.size, WRITABLE);
     state->sectors = add_global(original, SITE_sv_worldSectors,
                                 (size_t)LAYOUT_SECTOR_ROOM * layout->sector.size, WRITABLE);
     state->sector_count = add_global(original, SITE_sv_numworldSectors, sizeof(int32_t), WRITABLE);
-    state->found = records_add(records, "found", sizeof(int32_t[SF_MAX_ENTITIES]), WRITABLE);
-    state->entities =
-        records_add(records, "entities", (size_t)SF_MAX_ENTITIES * layout->entity.size, WRITABLE);
-    state->bad_entity = records_add(records, "bad entity", layout->entity.size, READ_ONLY);
-    state->model = records_add(records, "model", layout->model.size, READ_ONLY);
-    state->mins = records_add(records, "mins", sizeof(float[3]), READ_ONLY);
-    state->maxs = records_add(records, "maxs", sizeof(float[3]), READ_ONLY);
-    records_spare(records, game_entity(original, WORLD_FEW_ENTITIES).address,
-                  game_entity(original, SF_MAX_ENTITIES).address);
-    records_spare(records, server_entity(original, WORLD_FEW_ENTITIES).address,
-                  server_entity(original, SF_MAX_ENTITIES).address);
+    state->found = sf_records_add(records, "found", sizeof(int32_t[SF_MAX_ENTITIES]), WRITABLE);
+    state->entities = sf_records_add(records, "entities",
+                                     (size_t)SF_MAX_ENTITIES * layout->entity.size, WRITABLE);
+    state->bad_entity = sf_records_add(records, "bad entity", layout->entity.size, READ_ONLY);
+    state->model = sf_records_add(records, "model", layout->model.size, READ_ONLY);
+    state->mins = sf_records_add(records, "mins", sizeof(float[3]), READ_ONLY);
+    state->maxs = sf_records_add(records, "maxs", sizeof(float[3]), READ_ONLY);
+    sf_records_spare(records, game_entity(original, WORLD_FEW_ENTITIES).address,
+                     game_entity(original, SF_MAX_ENTITIES).address);
+    sf_records_spare(records, server_entity(original, WORLD_FEW_ENTITIES).address,
+                     server_entity(original, SF_MAX_ENTITIES).address);
 }
 
 bool world_prepare(Original *original, GError **error) {
     static const Site slices[] = {SITE_SV_ClearWorld, SITE_SV_LinkEntity, SITE_SV_UnlinkEntity,
                                   SITE_SV_AreaEntities};
-    if (!engine_require(original->engine, slices, G_N_ELEMENTS(slices), error) ||
-        !ENGINE_REQUIRE(original->engine, error, SITE_SV_SvEntityForGentity, SITE_SV_AreaEntities_r,
-                        SITE_CM_BoxLeafnums, SITE_CM_StoreLeafs, SITE_CM_LeafArea,
-                        SITE_CM_LeafCluster, SITE_Com_Printf, SITE_Com_DPrintf, SITE_Com_Error,
-                        SITE_sv, SITE_cm, SITE_sv_worldSectors, SITE_sv_numworldSectors))
+    if (!engine_require(engine_of(original), slices, G_N_ELEMENTS(slices), error) ||
+        !ENGINE_REQUIRE(engine_of(original), error, SITE_SV_SvEntityForGentity,
+                        SITE_SV_AreaEntities_r, SITE_CM_BoxLeafnums, SITE_CM_StoreLeafs,
+                        SITE_CM_LeafArea, SITE_CM_LeafCluster, SITE_Com_Printf, SITE_Com_DPrintf,
+                        SITE_Com_Error, SITE_sv, SITE_cm, SITE_sv_worldSectors,
+                        SITE_sv_numworldSectors))
         return false;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     State *state = original->state = g_new0(State, 1);
     add_records(original, state);
     record_put_pointer(state->server, layout->sv.game_entities, state->entities.address);
@@ -82,7 +84,7 @@ bool world_prepare(Original *original, GError **error) {
         clean_entity(original, number);
     original->stack_used = 2048;
     for (size_t i = 0; i < G_N_ELEMENTS(slices); i++)
-        original_add_slice(original, original_site(original, slices[i]));
+        sf_original_add_slice(original, original_site(original, slices[i]));
     return true;
 }
 
@@ -99,12 +101,12 @@ static inline int32_t take_index(Record record, size_t offset, Record table, uin
 
 static int32_t take_sector(const Original *original, Record record, size_t offset) {
     const State *state = original->state;
-    return take_index(record, offset, state->sectors, original->layout->sector.size, SF_SECTORS);
+    return take_index(record, offset, state->sectors, layout_of(original)->sector.size, SF_SECTORS);
 }
 
 static int32_t follow(void *context, int32_t sector, int32_t entity) {
     const Original *original = context;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     bool is_first = entity == WORLD_NONE;
     return take_index(is_first ? state->sectors : server_entity(original, entity),
@@ -114,7 +116,7 @@ static int32_t follow(void *context, int32_t sector, int32_t entity) {
 }
 
 static void call_clear(Original *original) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     if (!ORIGINAL_CALL(original, original_site(original, SITE_SV_ClearWorld), 0))
         return;
@@ -140,10 +142,10 @@ static void call_query(Original *original, const sf_world_call *call) {
     if (!ORIGINAL_CALL(original, original_site(original, SITE_SV_AreaEntities), state->mins.address,
                        state->maxs.address, state->found.address, (uint32_t)call->capacity))
         return;
-    uint32_t *event = observe_begin(original->seen, WORLD_QUERY);
+    uint32_t *event = sf_observe_begin(original->seen, WORLD_QUERY);
     slots_take(original, state->found, c->last_entity + 1);
-    observe_append_word(original->seen, original_result(original));
-    observe_end(original->seen, event);
+    sf_observe_append_word(original->seen, original_result(original));
+    sf_observe_end(original->seen, event);
 }
 
 static void use_entity(Original *original, int32_t number) {
@@ -153,12 +155,12 @@ static void use_entity(Original *original, int32_t number) {
         return;
     state->is_used[number] = true;
     state->used[state->used_count++] = number;
-    record_put_word(game_entity(original, number), original->layout->entity.link_count,
+    record_put_word(game_entity(original, number), layout_of(original)->entity.link_count,
                     c->link_count);
 }
 
 static void call_with_entity(Original *original, uint64_t function, const sf_entity *entity) {
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     const State *state = original->state;
     if (!entity || (uint32_t)entity->number >= SF_MAX_ENTITIES) {
         if (entity)
@@ -191,14 +193,14 @@ static void call_engine(void *context, const sf_world_call *call) {
     else
         call_with_entity(original, original_site(original, site), call->entity);
     // The budget grows with the case, by more than any one call needs.
-    original->machine->budget +=
-        BLOCKS_PER_ITEM *
-        (SF_MAX_ENTITIES + (int64_t)tree_reach(&c->tree, &original->engine->assets));
+    sf_original_extend_budget(
+        original, BLOCKS_PER_ITEM *
+                      (SF_MAX_ENTITIES + (int64_t)tree_reach(&c->tree, &original->binary->assets)));
 }
 
 void world_run_original(Original *original, const void *input) {
     const WorldCase *c = input;
-    const Layout *layout = original->layout;
+    const Layout *layout = layout_of(original);
     State *state = original->state;
     if (!trees_put(&state->trees, original, &c->tree))
         return;
@@ -207,8 +209,8 @@ void world_run_original(Original *original, const void *input) {
         state->is_used[number] = false;
         clean_entity(original, number);
     }
-    records_lend_spare(&original->records, original->machine, c->last_entity >= WORLD_FEW_ENTITIES);
-    sf_box bounds = world_bounds(c, &original->engine->assets);
+    sf_records_lend_spare(&original->records, c->last_entity >= WORLD_FEW_ENTITIES);
+    sf_box bounds = world_bounds(c, &original->binary->assets);
     record_put(state->model, layout->model.mins, bounds.mins, sizeof bounds.mins);
     record_put(state->model, layout->model.maxs, bounds.maxs, sizeof bounds.maxs);
     record_put_word(state->server, layout->sv.state, c->state);

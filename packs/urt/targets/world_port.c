@@ -34,16 +34,16 @@ static void call_port(void *context, const sf_world_call *call) {
     size_t inputs_used = side->inputs_used;
     sf_world_call given = *call;
     given.entity = call->entity ? PORT_INPUT(side, *call->entity) : NULL;
-    int32_t count = PORT_FUNCTION(side, slicefuzz_world)(side->console, run->level, run->world,
+    int32_t count = PORT_FUNCTION(side, slicefuzz_world)(port_console(side), run->level, run->world,
                                                          PORT_INPUT(side, given), run->found);
     side->inputs_used = inputs_used;
     if (seen->outcome != OUTCOME_RETURNED)
         return;
     if (call->operation == SF_WORLD_QUERY) {
-        uint32_t *event = observe_begin(seen, WORLD_QUERY);
+        uint32_t *event = sf_observe_begin(seen, WORLD_QUERY);
         slots_take_from_port(seen, run->found, run->entity_count);
-        observe_append_word(seen, count);
-        observe_end(seen, event);
+        sf_observe_append_word(seen, count);
+        sf_observe_end(seen, event);
         return;
     }
     if (call->operation == SF_WORLD_CLEAR) {
@@ -66,7 +66,7 @@ static void check_links(const Run *run) {
     int32_t offset = 0;
     while (links[offset] == reported[offset])
         offset++;
-    observe_stray_write(run->side->seen, "links", offset, links[offset]);
+    sf_observe_stray_write(run->side->seen, "links", offset, links[offset]);
 }
 
 void world_run_port(PortSide *side, const void *input) {
@@ -78,11 +78,11 @@ void world_run_port(PortSide *side, const void *input) {
     Run run = {side,
                (int32_t)count,
                PORT_INPUT(side, level),
-               port_output(side, "world", sizeof(sf_world)),
-               port_output(side, "found", count * sizeof(int32_t)),
-               port_output(side, "links", count * sizeof(sf_link)),
-               port_output(side, "other memory", count * sizeof(sf_link)),
-               port_output(side, "next", count * sizeof(int32_t))};
+               sf_port_output(side, "world", sizeof(sf_world)),
+               sf_port_output(side, "found", count * sizeof(int32_t)),
+               sf_port_output(side, "links", count * sizeof(sf_link)),
+               sf_port_output(side, "other memory", count * sizeof(sf_link)),
+               sf_port_output(side, "next", count * sizeof(int32_t))};
     for (size_t i = 0; i < count; i++) {
         run.links[i].link_count = run.reported[i].link_count = c->link_count;
         run.links[i].sector = run.reported[i].sector = WORLD_NONE;

@@ -1,11 +1,10 @@
 // The custom mutator that afl-fuzz loads. It also passes AFL++'s new cases on to the queue.
-#include "slicefuzz/file.h"
 #include "harness/explore/breeder.h"
 #include "harness/explore/store.h"
+#include "slicefuzz/file.h"
+#include "slicefuzz/programs.h"
 
 #include <sched.h>
-
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 // afl-fuzz, the fork server and the worker take turns, which is fastest on one core. They inherit
 // the one that the kernel chose for afl-fuzz.
@@ -16,13 +15,12 @@ static void stay_on_this_core(void) {
     sched_setaffinity(0, sizeof cores, &cores);
 }
 
-Breeder *afl_custom_init(void *afl, unsigned seed) {
-    (void)afl, (void)seed;
+void *sf_program_afl_mutator_open(void) {
     static Breeder breeder;
     Status *status = status_inherit();
     // The worker reports a file that cannot be read.
-    Assets assets = {*status->orders.map ? bsp_open(status->orders.map, NULL) : NULL,
-                     *status->orders.qvm ? qvm_open(status->orders.qvm, NULL) : NULL};
+    Assets assets = {0};
+    assets_open(status_choice(status).assets, &assets, NULL);
     breeder_init(&breeder, status, assets, NULL);
     stay_on_this_core();
     // What afl-fuzz needed to load this library is not for the worker.
@@ -31,8 +29,9 @@ Breeder *afl_custom_init(void *afl, unsigned seed) {
     return &breeder;
 }
 
-size_t afl_custom_fuzz(Breeder *breeder, const uint8_t *bytes, size_t size, uint8_t **out,
-                       const uint8_t *other, size_t other_size, size_t room) {
+size_t sf_program_afl_mutate(void *mutator, const uint8_t *bytes, size_t size, uint8_t **out,
+                             const uint8_t *other, size_t other_size, size_t room) {
+    Breeder *breeder = mutator;
     Status *status = breeder->status;
     if (status->promising) {
         status->promising = false;
@@ -45,17 +44,12 @@ size_t afl_custom_fuzz(Breeder *breeder, const uint8_t *bytes, size_t size, uint
     return MIN(*breeder->size, room);
 }
 
-// Returns whether it changed the file. AFL++ names no parent for the case that it starts from.
-uint8_t afl_custom_queue_new_entry(Breeder *breeder, const char *path, const char *parent) {
+void sf_program_afl_keep(void *mutator, const char *path) {
+    const Breeder *breeder = mutator;
     const Target *target = breeder->mutator.target;
     g_autofree char *queue = queue_path(breeder->status->orders.directory, target);
-    g_autoptr(GBytes) packed = parent ? file_read(path, target->case_size, NULL) : NULL;
+    g_autoptr(GBytes) packed = sf_file_read(path, target->case_size, NULL);
     // The supervisor notices a full disk by itself.
     if (packed)
         queue_add(queue, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), NULL);
-    return false;
-}
-
-void afl_custom_deinit(Breeder *breeder) {
-    (void)breeder;
 }

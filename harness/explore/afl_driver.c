@@ -1,15 +1,11 @@
 // The AFL++ worker: persistent, with cases in shared memory.
-#include "harness/explore/afl_server.h"
-#include "harness/explore/body.h"
 #include "harness/base/child.h"
+#include "harness/explore/afl_server.h"
+#include "harness/explore/drivers.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
-
-// afl-fuzz looks for these in the worker's own file: it has coverage, and takes many cases.
-__attribute__((used, retain)) static const char instrumented[] = AFL_MAP_VARIABLE;
-__attribute__((used, retain)) static const char persistent[] = "##SIG_AFL_PERSISTENT##";
 
 enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64 };
 
@@ -59,7 +55,7 @@ static void serve(Body *body, uint8_t *map, const AflCase *shared) {
     }
 }
 
-int main(void) {
+int afl_run_worker(void (*adapt_original)(Original *original)) {
     child_bind(getppid(), SIGKILL);
     uint8_t *map = afl_attach_map();
     const AflCase *shared = afl_attach_case();
@@ -68,7 +64,7 @@ int main(void) {
         return 2;
     }
     Status *status = status_inherit();
-    Body *body = body_open(status);
+    Body *body = body_open(status, adapt_original);
     size_t steps = (AFL_OWN_COUNTERS + body->counters.size + AFL_MAP_STEP - 1) / AFL_MAP_STEP;
     if (shared && afl_greet(steps * AFL_MAP_STEP))
         serve(body, map, shared);

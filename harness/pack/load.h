@@ -1,0 +1,6 @@
+#pragma once
+
+#include "harness/schema/targets.h"
+
+// Makes `pack` the header or directory at `path`, or the built-in one if that is NULL.
+bool pack_load(const char *path, GError **error);

@@ -1,0 +1,12 @@
+// The original's side, as the rest of the harness sees it.
+#pragma once
+
+#include "harness/run/record.h"
+#include "harness/schema/targets.h"
+
+// `input` is from pages_allocate(target->case_size). A `tracer` needs Unicorn. The error says why
+// the target does not apply, without the image's path.
+Original *original_open(const Target *target, const Binary *binary, Cpu cpu, void *input,
+                        const Tracer *tracer, GError **error);
+void original_close(Original *original);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Original, original_close)

@@ -1,0 +1,19 @@
+// What a target's aim() can use.
+#pragma once
+
+#include "slicefuzz/target.h"
+
+struct Mutator {
+    const Target *target;
+    FloatMode floats;
+    Random random;
+    const uint32_t *constants; // values that either side compares with; may be empty
+    uint32_t constant_count;
+    Assets assets;
+};
+
+// A likely value for an integer, word or float.
+uint32_t sf_mutator_draw(Mutator *mutator, const Field *field);
+
+// The value that stands for `word` in a field.
+uint32_t sf_field_fit(const Field *field, FloatMode floats, uint32_t word);

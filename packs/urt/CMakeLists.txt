@@ -1,0 +1,22 @@
+# The built-in pack. It sees the public headers, the port's header and its own, and no others.
+set(view "${CMAKE_CURRENT_BINARY_DIR}/view")
+file(MAKE_DIRECTORY "${view}/packs")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${view}/packs/urt" SYMBOLIC)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+
+file(GLOB guest_files CONFIGURE_DEPENDS targets/* qvm/*_guest.*)
+add_guest_program(urt EMBEDDED_IN pack.c
+                  FILES ${guest_files} "${PROJECT_SOURCE_DIR}/reference/slicefuzz_port.h"
+                  FLAGS "-I${view}" "-I${PROJECT_SOURCE_DIR}/reference")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "_guest\\.c$")
+add_library(urt_objects OBJECT ${sources})
+target_include_directories(urt_objects PUBLIC "${view}" "${PROJECT_SOURCE_DIR}/reference")
+target_compile_options(urt_objects PRIVATE -fno-semantic-interposition -fno-strict-aliasing -fno-plt)
+target_link_libraries(urt_objects PUBLIC public_headers PkgConfig::libzip)
+
+add_library(urt MODULE)
+target_link_libraries(urt PRIVATE urt_objects core)
+target_link_options(urt PRIVATE ${no_undefined}
+                                "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,0 +1,26 @@
+// What all of this pack's targets need of the two sides.
+#pragma once
+
+#include "packs/urt/engine/engine.h"
+#include "slicefuzz_port.h"
+
+static inline const Engine *engine_of(const Original *original) {
+    return original->binary->state;
+}
+
+static inline const Layout *layout_of(const Original *original) {
+    return &engine_of(original)->layout;
+}
+
+static inline uint64_t original_site(const Original *original, Site site) {
+    return engine_of(original)->sites[site];
+}
+
+// Replaces a callee, if the image has it. Messages and Com_Error are always served.
+static inline void serve_site(Original *original, Site callee, const char *guest_function) {
+    if (original_site(original, callee))
+        sf_original_serve(original, original_site(original, callee), guest_function);
+}
+
+// It lasts for the case.
+const sf_console *port_console(PortSide *side);
