@@ -1,8 +1,8 @@
 // What a CPU gives the machine. Local to emu/.
 #pragma once
 
-#include "slicefuzz/code.h"
 #include "emu/machine/machine.h"
+#include "slicefuzz/code.h"
 
 struct Backend {
     bool (*start)(Machine *machine, GError **error);
@@ -16,6 +16,9 @@ struct Backend {
 extern const Backend unicorn_backend, native_backend;
 
 uint64_t machine_runtime_address(const Machine *machine, const char *name);
+
+// Runs from an entry of the runtime, and says how that ended.
+StopKind machine_run(Machine *machine, uint64_t entry);
 
 // Decodes code as this machine has it, with its patches.
 bool machine_decode(const Machine *machine, uint64_t address, Instruction *instruction);

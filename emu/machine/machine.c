@@ -144,7 +144,7 @@ void machine_fault(Machine *machine, const char *reason, uint64_t address) {
         machine->stop = (Stop){STOP_FAULT, address, reason};
 }
 
-static StopKind run(Machine *machine, uint64_t entry) {
+StopKind machine_run(Machine *machine, uint64_t entry) {
     enum { CALL_SIZE = 5 };
     Mailbox *mailbox = machine->mailbox;
     mailbox->status = STATUS_RUNNING;
@@ -163,16 +163,16 @@ static StopKind run(Machine *machine, uint64_t entry) {
 
 StopKind machine_call(Machine *machine, uint64_t function) {
     machine->mailbox->function = function;
-    return run(machine, machine->call_entry);
+    return machine_run(machine, machine->call_entry);
 }
 
 StopKind machine_resume(Machine *machine, uint64_t address) {
     machine->mailbox->function = address;
-    return run(machine, machine->resume_entry);
+    return machine_run(machine, machine->resume_entry);
 }
 
 void machine_reset(Machine *machine) {
     memset(machine->stack_top - STACK_FILLED, STACK_FILL, STACK_FILLED);
     set_float_start_state(machine);
-    run(machine, machine->reset_entry);
+    machine_run(machine, machine->reset_entry);
 }

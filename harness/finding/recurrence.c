@@ -118,7 +118,7 @@ bool recurrence_explain(Finding *finding, Pair *pair) {
     if (!own || !own->history || (pair->reference && finding->port_matches_reference) ||
         g_hash_table_contains(pair->recurring, finding->signature))
         return false;
-    Trials trials = {pair, port_side_open(pair->target, own->port, pair->input, NULL),
+    Trials trials = {pair, port_side_open(pair->target, own->port, own->peer, pair->input, NULL),
                      finding->symptom, MOST_TRIALS};
     trials.side->assets = own->assets;
     trials.side->history = pages_allocate(sizeof(History));

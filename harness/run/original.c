@@ -235,6 +235,9 @@ void original_close(Original *original) {
     g_array_unref(original->entries);
     g_array_unref(original->barriers);
     g_array_unref(original->dead_ends);
-    g_free(original->state);
+    if (original->state && original->target->close_original)
+        original->target->close_original(original->state);
+    else
+        g_free(original->state);
     g_free(original);
 }

@@ -21,7 +21,7 @@ static bool open_right_side(Pair *pair, GError **error) {
         pair->right = pair->recorded;
         return true;
     }
-    pair->port = port_side_open(pair->target, sides->port, pair->input, error);
+    pair->port = port_side_open(pair->target, sides->port, sides->binary, pair->input, error);
     if (!pair->port)
         return false;
     pair->right = pair->port->seen;
@@ -30,7 +30,8 @@ static bool open_right_side(Pair *pair, GError **error) {
         return true;
     pair->port->history = pair->history = pages_allocate(sizeof(History));
     if (sides->reference)
-        pair->reference = port_side_open(pair->target, sides->reference, pair->input, NULL);
+        pair->reference =
+            port_side_open(pair->target, sides->reference, sides->binary, pair->input, NULL);
     if (pair->reference)
         pair->reference->assets = sides->assets;
     return true;
@@ -143,6 +144,17 @@ static Verdict run(Pair *pair, const Document *document) {
     if (pair->sides->is_stand_in && pair->original && pair->reference)
         hold_to_reference(pair);
     pair->effort += EFFORT_OF_A_RUN + effort_of(pair->left) + effort_of(pair->right);
+    return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
+}
+
+static void audit(Original *original) {
+    if (original && original->target->audit)
+        original->target->audit(original);
+}
+
+Verdict pair_audit(Pair *pair) {
+    audit(pair->original);
+    audit(pair->versus);
     return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
 }
 

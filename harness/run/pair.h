@@ -23,6 +23,7 @@ typedef struct {
     char *code_hash;            // of the original's slices, once it is needed
     PortSide *port, *reference; // `reference` only beside a user's port
     History *history;           // a user's port has one, unless the caller gives it another
+    bool audits_all;            // pair_run() audits every case, and not only a sample
     bool spares_port;           // the reference runs in its place
     GHashTable *recurring;      // signatures of findings that have shown in a new process
     char *absence;              // why it has no original, though the sides have an image
@@ -42,6 +43,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_close)
 // Where a stand-in differs from the reference, and a user's port does too, the reference's
 // observation becomes the left one.
 Verdict pair_run(Pair *pair);
+
+// After pair_run(): its verdict once the target's audit has run. That is too slow for every case,
+// but due for each that takes a new path. It adds no coverage.
+Verdict pair_audit(Pair *pair);
 
 // Why the pair cannot run a stored case, or NULL. Free it.
 char *pair_lacks(Pair *pair, const Document *document);

@@ -46,7 +46,8 @@ enum {
 };
 
 // `input` is from pages_allocate(target->case_size).
-PortSide *port_side_open(const Target *target, Port *port, void *input, GError **error);
+PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, void *input,
+                         GError **error);
 void port_side_close(PortSide *side);
 void port_side_run(PortSide *side);
 

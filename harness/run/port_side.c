@@ -37,7 +37,8 @@ void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *for
     }
 }
 
-PortSide *port_side_open(const Target *target, Port *port, void *input, GError **error) {
+PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, void *input,
+                         GError **error) {
     if (!port_covers(port, target)) {
         sf_error_set(error, "not covered: the port does not export %s", target->port_function);
         return NULL;
@@ -51,7 +52,8 @@ PortSide *port_side_open(const Target *target, Port *port, void *input, GError *
                        .hang_milliseconds = PORT_HANG_MILLISECONDS,
                        .outputs = pages_allocate(OUTPUT_ROOM),
                        .inputs = read_only_new(INPUT_ROOM),
-                       .writable_input = input};
+                       .writable_input = input,
+                       .peer = peer};
 
     return side;
 }

@@ -42,6 +42,9 @@ typedef struct {
 
 #ifdef GUEST
 #define mailbox ((volatile Mailbox *)MACHINE_MAILBOX)
+#ifdef __x86_64__
+__attribute__((sysv_abi)) // on the host CPU it leads to the host's own code
+#endif
 void machine_call_host(void);
 _Noreturn void machine_stop(void);
 #endif

@@ -34,6 +34,8 @@ struct PortSide {
     size_t inputs_used;
     Isolation *isolation;
     Assets assets;
+    const struct Binary *peer; // the other side, or NULL if that is a recorded answer
+    void *state;               // the target's own
     void *writable_input;
     History *history;   // optional; the caller owns it
     const void *packed; // optional, for the history: the case of the next run, and only that

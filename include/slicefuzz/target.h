@@ -61,9 +61,21 @@ typedef struct Target {
     // Optional. Runs once the machine has started, and may call guest code.
     bool (*start)(Original *original, GError **error);
     void (*run_original)(Original *original, const void *input);
+    // Optional. Runs the last case again, under checks that are too slow for every case. Changes
+    // the observation's outcome and detail if those fail.
+    void (*audit)(Original *original);
+    void (*close_original)(void *state); // optional, in g_free's place
 
     const char *port_function;
+    // Optional. Sets the side's `state`, and runs none of the port's code. Fails, with the reason,
+    // if the port does not fit.
+    bool (*open_port)(PortSide *port, GError **error);
+    // Optional. Runs before a case whenever the port is fresh, and may call its code.
+    void (*start_port)(PortSide *port);
     void (*run_port)(PortSide *port, const void *input);
+    // Optional. The case has ended with a bad access to `address`. It may add to the observation.
+    void (*explain_port_fault)(PortSide *port, uint64_t address);
+    void (*close_port)(void *state); // optional
 } Target;
 
 // In words: "request {"index": 5}". `event` may be NULL.
