@@ -74,7 +74,7 @@ static void assert_events_fit_their_tables(const Target *target, const Observati
 
 static void check_json_round_trip(const Target *target, Port *reference) {
     void *input = pages_allocate(target->case_size);
-    PortSide *side = port_side_open(target, reference, input, NULL);
+    PortSide *side = port_side_open(target, reference, NULL, input, NULL);
     Mutator mutator = {target, FLOATS_ALL, {3}};
     g_autoptr(GPtrArray) written = documents_new();
     g_autoptr(GString) file = g_string_new(NULL);

@@ -38,7 +38,7 @@ bool port_gives_coverage(const char *path, const char *name) {
     const Target *target = target_named(name, NULL);
     void *input = pages_allocate(target->case_size);
     case_generate(&(Mutator){target, FLOATS_ALL}, input, 4);
-    PortSide *side = port_side_open(target, port, input, NULL);
+    PortSide *side = port_side_open(target, port, NULL, input, NULL);
     for (size_t i = 0; i < port->counter_count; i++)
         port->counters[i] = 0;
     port_side_run(side);
