@@ -57,6 +57,10 @@ add_guest_program(core EMBEDDED_IN harness/run/guest_program.c FILES ${guest_fil
                   FLAGS "-I${PROJECT_SOURCE_DIR}")
 set_source_files_properties(harness/pack/load.c PROPERTIES COMPILE_DEFINITIONS
                             BUILT_IN_PACK="lib/slicefuzz/liburt.so")
+list(TRANSFORM libraries_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE hooks_options)
+list(JOIN hooks_options " " hooks_options)
+set_source_files_properties(harness/pack/hooks.c PROPERTIES COMPILE_DEFINITIONS
+                            HOOKS_INCLUDE_OPTIONS="${hooks_options}")
 
 # The benchmark's baseline serves these targets from host hooks, with the same C.
 add_library(host_services STATIC packs/urt/targets/leaf_metadata.c packs/urt/targets/clip_loop.c
@@ -74,9 +78,11 @@ set_source_files_properties(harness/run/port.c PROPERTIES COMPILE_DEFINITIONS
 
 add_subdirectory(packs/urt)
 include(cmake/Programs.cmake)
+add_subdirectory(harness/pack/reader)
 
 set(data "${CMAKE_BINARY_DIR}/share/slicefuzz")
 file(MAKE_DIRECTORY "${data}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${CMAKE_BINARY_DIR}/include" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/corpus" "${data}/corpus" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/crashes/known" "${data}/known" SYMBOLIC)
 

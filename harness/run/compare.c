@@ -50,6 +50,9 @@ void comparator_init(Comparator *comparator, const Target *target) {
                 number_symptoms(comparator, type);
     for (uint32_t type = 0; target_event(target, type); type++)
         comparator->stream[type] = stream_of(comparator, type);
+    for (unsigned symptom = SYMPTOM_FIRST_EVENT; symptom < comparator->count; symptom++)
+        if (comparator->symptoms[symptom].event->is_premise)
+            comparator->premises |= symptom_bit(symptom);
     comparator->order = comparator->count++;
     for (unsigned one = 0; one < comparator->count; one++)
         for (unsigned other = 0; other < comparator->count; other++)
@@ -65,7 +68,7 @@ static bool is_computed_nan(const Field *field, const uint32_t *words) {
     if (field->type == FIELD_RESULT)
         return (*words & 0x7fffffff) > 0x7f800000;
     double real = 0;
-    if (field->type == FIELD_DOUBLE)
+    if (field->type == FIELD_DOUBLE || field->type == FIELD_FLOAT64)
         memcpy(&real, words, sizeof real);
     return isnan(real);
 }
@@ -285,8 +288,12 @@ Verdict compare(const Comparator *comparator, const Observation *left, const Obs
         return VERDICT_AGREE;
     // Two failures do not prove the sides alike, nor unlike.
     if (left->outcome == OUTCOME_INCONCLUSIVE || right->outcome == OUTCOME_INCONCLUSIVE ||
-        (went_wrong(left) && went_wrong(right)))
+        (went_wrong(left) && went_wrong(right) && !left->wrote_input && !right->wrote_input))
         return VERDICT_INCONCLUSIVE;
     *symptoms = search_all(comparator, left, right, NULL);
+    if (G_UNLIKELY(*symptoms & comparator->premises)) {
+        *symptoms = 0;
+        return VERDICT_INCONCLUSIVE;
+    }
     return *symptoms ? VERDICT_DIVERGE : VERDICT_AGREE;
 }

@@ -8,7 +8,7 @@ typedef enum { VERDICT_AGREE, VERDICT_DIVERGE, VERDICT_INCONCLUSIVE } Verdict;
 // A symptom is one way to differ: in the outcome, in the order of requests, in whether an event
 // happens, or in one field of one.
 typedef __uint128_t Symptoms;
-enum { SYMPTOM_OUTCOME, SYMPTOM_FIRST_EVENT, MAX_SYMPTOMS = 128, MAX_EVENT_TYPES = 32 };
+enum { SYMPTOM_OUTCOME, SYMPTOM_FIRST_EVENT, MAX_SYMPTOMS = 128, MAX_EVENT_TYPES = 64 };
 
 static inline Symptoms symptom_bit(unsigned symptom) {
     return (Symptoms)1 << symptom;
@@ -16,7 +16,8 @@ static inline Symptoms symptom_bit(unsigned symptom) {
 
 typedef struct {
     const Target *target;
-    unsigned count, order;             // `order` is the last
+    unsigned count, order; // `order` is the last
+    Symptoms premises;
     uint8_t of_event[MAX_EVENT_TYPES]; // its fields' symptoms follow
     uint8_t stream[MAX_EVENT_TYPES];   // events of one stream are lined up against each other
     struct {

@@ -114,5 +114,16 @@ unsigned describe_earliest(const Pair *pair) {
 }
 
 char *describe_doubt(const Pair *pair) {
+    for (int side = 0; pair->target->audit && side < 2; side++) {
+        const Observation *seen = side ? pair->right : pair->left;
+        if (seen->outcome == OUTCOME_INCONCLUSIVE && pair_original(pair, side) &&
+            !strchr(seen->detail, '\n'))
+            pair->target->audit(pair_original(pair, side));
+        if (seen->outcome == OUTCOME_INCONCLUSIVE)
+            return g_strdup_printf("the %s: %s", pair->names[side], seen->detail);
+    }
+    if (pair->left->outcome <= OUTCOME_ERROR && pair->right->outcome <= OUTCOME_ERROR)
+        return g_strdup("its answer is from an image whose `long` has another size than here; give "
+                        "such an --image");
     return describe_symptom(pair, SYMPTOM_OUTCOME);
 }

@@ -3,7 +3,7 @@
 #include "slicefuzz/code.h"
 #include "slicefuzz/code_step.h"
 
-enum { WIDEST_READ = 16, MOST_READERS = 64, INSTRUCTIONS_WITH_CONSTANTS = 6 };
+enum { MOST_READERS = 64, INSTRUCTIONS_WITH_CONSTANTS = 6 };
 #define ALL_READERS UINT64_MAX
 
 // The first read of filler by one instruction.
@@ -25,8 +25,10 @@ struct FillerCheck {
     // The instruction whose filler is `value` in this run, or 0. Memory holds that only during the
     // read, so that outputs which stay unwritten are as they were.
     uint64_t varied, value;
-    uint8_t *replaced, saved[WIDEST_READ];
-    unsigned replaced_size;
+    uint8_t *replaced;
+    GByteArray *saved;
+    bool notes_reads;
+    FillerRules rules;
 };
 
 static uint8_t *mark_at(const FillerCheck *check, uint64_t address) {
@@ -36,43 +38,60 @@ static uint8_t *mark_at(const FillerCheck *check, uint64_t address) {
 }
 
 static void put_back(FillerCheck *check) {
-    if (check->replaced_size)
-        memcpy(check->replaced, check->saved, check->replaced_size);
-    check->replaced_size = 0;
+    if (check->replaced)
+        memcpy(g_steal_pointer(&check->replaced), check->saved->data, check->saved->len);
 }
 
 static void on_instruction(void *context, uint64_t address) {
     FillerCheck *check = context;
     put_back(check);
     check->instruction = address;
+    if (check->original && check->rules.tracer.instruction)
+        check->rules.tracer.instruction(check->rules.tracer.context, address);
+}
+
+// A slice hands its services constants that happen to be zeros, such as a vector.
+static bool starts_as_filler(const FillerCheck *check, uint64_t address, bool is_read) {
+    if (address - MACHINE_STACK < MACHINE_STACK_SIZE)
+        return true;
+    if (check->rules.is_filler)
+        return check->rules.is_filler(check->rules.tracer.context, address);
+    const Segment *segment = sf_image_segment_at(check->original->binary->image, address);
+    return segment && segment->access & ACCESS_WRITE &&
+           address - segment->address >= segment->file_size &&
+           !(is_read && sf_code_list_has(check->original->barriers, check->instruction));
+}
+
+static bool is_filler(const FillerCheck *check, uint64_t address, bool is_read) {
+    const uint8_t *mark = mark_at(check, address);
+    return mark && (*mark == MARK_PATTERN ||
+                    (*mark == MARK_NONE && starts_as_filler(check, address, is_read)));
 }
 
 static void on_write(void *context, uint64_t address, unsigned size) {
     FillerCheck *check = context;
     put_back(check);
-    for (uint64_t at = address; check->original && at < address + size; at++) {
-        uint8_t *mark = mark_at(check, at);
-        if (mark && *mark != MARK_FILLED && *mark != MARK_WRITTEN) {
+    if (!check->original || !memory_at(&check->original->machine->memory, address, size))
+        return;
+    if (check->rules.tracer.write)
+        check->rules.tracer.write(check->rules.tracer.context, address, size);
+    for (uint64_t at = address; at < address + size; at++)
+        if (is_filler(check, at, false)) {
+            uint8_t *mark = mark_at(check, at);
             g_array_append_vals(check->written, &(Change){mark, *mark}, 1);
             *mark = MARK_WRITTEN;
         }
-    }
-}
-
-// A slice hands its services constants that happen to be zeros, such as a vector.
-static bool is_filler(const FillerCheck *check, uint64_t address) {
-    const uint8_t *mark = mark_at(check, address);
-    return mark && (*mark == MARK_PATTERN ||
-                    (*mark == MARK_ZERO &&
-                     !sf_code_list_has(check->original->barriers, check->instruction)));
 }
 
 static void note_read(FillerCheck *check, uint64_t address) {
     for (unsigned i = 0; i < check->reads->len; i++)
         if (g_array_index(check->reads, Read, i).instruction == check->instruction)
             return;
-    if (check->reads->len < MOST_READERS)
-        g_array_append_vals(check->reads, &(Read){check->instruction, address}, 1);
+    if (check->reads->len == MOST_READERS)
+        return;
+    g_array_append_vals(check->reads, &(Read){check->instruction, address}, 1);
+    if (check->rules.note_read)
+        check->rules.note_read(check->rules.tracer.context, address);
 }
 
 static void on_read(void *context, uint64_t address, unsigned size) {
@@ -80,27 +99,32 @@ static void on_read(void *context, uint64_t address, unsigned size) {
     put_back(check);
     uint8_t *bytes =
         check->original ? memory_at(&check->original->machine->memory, address, size) : NULL;
-    bool varies = check->varied == ALL_READERS || check->varied == check->instruction;
-    if (bytes && varies)
-        memcpy(check->saved, check->replaced = bytes,
-               check->replaced_size = MIN(size, WIDEST_READ));
-    for (unsigned i = 0; bytes && i < MIN(size, WIDEST_READ); i++) {
-        if (!is_filler(check, address + i))
+    if (!bytes)
+        return;
+    if (check->rules.tracer.read)
+        check->rules.tracer.read(check->rules.tracer.context, address, size);
+    bool varies =
+        check->varied && (check->varied == ALL_READERS || check->varied == check->instruction);
+    if (varies)
+        g_byte_array_append(g_byte_array_set_size(check->saved, 0), check->replaced = bytes, size);
+    for (unsigned i = 0; (varies || check->notes_reads) && i < size; i++) {
+        if (!is_filler(check, address + i, true))
             continue;
-        if (!check->varied)
+        if (check->notes_reads)
             note_read(check, address + i);
-        else if (varies)
+        else
             bytes[i] = (uint8_t)(check->value >> 8 * (i % sizeof check->value));
     }
 }
 
-FillerCheck *filler_check_open(const Original *original) {
+FillerCheck *filler_check_open(const Original *original, const FillerRules *rules) {
     FillerCheck *check = g_new(FillerCheck, 1);
-    *check = (FillerCheck){
-        .stack_marks = memset(g_malloc(MACHINE_STACK_SIZE), MARK_PATTERN, MACHINE_STACK_SIZE),
-        .usual = pages_allocate(sizeof(Observation)),
-        .reads = g_array_new(false, false, sizeof(Read)),
-        .written = g_array_new(false, false, sizeof(Change))};
+    *check = (FillerCheck){.stack_marks = g_malloc0(MACHINE_STACK_SIZE),
+                           .saved = g_byte_array_new(),
+                           .rules = rules ? *rules : (FillerRules){0},
+                           .usual = pages_allocate(sizeof(Observation)),
+                           .reads = g_array_new(false, false, sizeof(Read)),
+                           .written = g_array_new(false, false, sizeof(Change))};
     check->original =
         original_open(original->target, original->binary, CPU_UNICORN, original->input,
                       &(Tracer){on_instruction, on_write, check, on_read}, NULL);
@@ -109,7 +133,12 @@ FillerCheck *filler_check_open(const Original *original) {
     return check;
 }
 
+Original *filler_check_original(const FillerCheck *check) {
+    return check->original;
+}
+
 void filler_check_close(FillerCheck *check) {
+    g_byte_array_unref(check->saved);
     g_clear_pointer(&check->original, original_close);
     g_free(check->stack_marks);
     pages_free(check->usual, sizeof(Observation));
@@ -186,15 +215,28 @@ static char *describe_read(const Original *original, Read read) {
                            read.instruction - image->bias, symbol);
 }
 
-char *filler_check_run(FillerCheck *check, const Comparator *comparator) {
+void filler_check_begin(FillerCheck *check) {
     g_array_set_size(check->reads, 0);
+    check->notes_reads = true;
     run(check, 0, 0);
+    check->notes_reads = false;
     sf_observation_copy(check->usual, check->original->seen);
-    const Read *reads = (const Read *)check->reads->data;
+}
+
+bool filler_check_differs(FillerCheck *check, const Comparator *comparator) {
+    return changes_answer(check, comparator, 0, 0);
+}
+
+int filler_check_find(FillerCheck *check, const Comparator *comparator) {
     for (unsigned i = 0; i < check->reads->len; i++)
-        if (matters(check, comparator, reads[i].instruction))
-            return describe_read(check->original, reads[i]);
-    return check->reads->len > 1 && matters(check, comparator, ALL_READERS)
-               ? describe_read(check->original, reads[0])
-               : NULL;
+        if (matters(check, comparator, g_array_index(check->reads, Read, i).instruction))
+            return (int)i;
+    return check->reads->len > 1 && matters(check, comparator, ALL_READERS) ? 0 : -1;
+}
+
+char *filler_check_run(FillerCheck *check, const Comparator *comparator) {
+    filler_check_begin(check);
+    int reader = filler_check_find(check, comparator);
+    return reader < 0 ? NULL
+                      : describe_read(check->original, g_array_index(check->reads, Read, reader));
 }

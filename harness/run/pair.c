@@ -1,8 +1,12 @@
 #include "harness/run/pair.h"
 
+#include "harness/run/describe.h"
+
 #include "slicefuzz/code.h"
 
 #include "harness/schema/codec.h"
+
+enum { RUNS_BETWEEN_AUDITS = 2048 };
 
 // In words of an observation, which take about 15 ns each.
 enum { EFFORT_OF_A_RUN = 500, EFFORT_OF_A_CRASH = 30000, EFFORT_OF_A_HANG = 500000 };
@@ -136,25 +140,92 @@ static int64_t effort_of(const Observation *seen) {
                                                            : 0);
 }
 
+static void audit(Original *original) {
+    if (original)
+        original->target->audit(original);
+}
+
+static unsigned count_events(const Observation *seen, uint32_t type) {
+    unsigned count = 0;
+    for (const uint32_t *event = seen->words; event < seen->words + seen->used;
+         event = event_next(event))
+        count += event_type(event) == type;
+    return count;
+}
+
+// A side that has inlined a supplied callee runs it unseen, and gets none of the case's replies.
+static bool hides_requests(Pair *pair) {
+    const Target *target = pair->target;
+    const EventType *event;
+    for (uint32_t type = EVENT_FIRST_OWN; (event = target_event(target, type)); type++) {
+        int more = event->is_output
+                       ? 0
+                       : (int)(count_events(pair->left, type) - count_events(pair->right, type));
+        Original *original = pair_original(pair, more > 0);
+        const char *reason = !more                    ? NULL
+                             : original               ? target->original_hides(original, type)
+                             : more > 0 && pair->port ? target->port_hides(pair->port, type)
+                                                      : NULL;
+        Observation *seen = more > 0 ? pair->right : pair->left;
+        if (reason) {
+            seen->outcome = OUTCOME_INCONCLUSIVE;
+            g_snprintf(seen->detail, sizeof seen->detail, "it makes fewer calls of %s: %s",
+                       event->name, reason);
+            return true;
+        }
+    }
+    return false;
+}
+
+static Verdict judge(Pair *pair) {
+    Verdict verdict = compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
+    if (G_LIKELY(verdict != VERDICT_DIVERGE || !pair->target->original_hides ||
+                 !hides_requests(pair)))
+        return verdict;
+    pair->symptoms = 0;
+    return VERDICT_INCONCLUSIVE;
+}
+
+Verdict pair_audit(Pair *pair) {
+    if (pair->target->audit) {
+        audit(pair->original);
+        audit(pair->versus);
+    }
+    return judge(pair);
+}
+
+// Real code is likely to crash where the original has left its declaration, so the port is spared
+// those cases. Of the others, a sample of those that agree is audited; any finding is later.
+static Verdict run_with_audits(Pair *pair, const Document *document) {
+    bool is_audited = document || pair->audits_all;
+    if (G_UNLIKELY(is_audited))
+        audit(pair->original);
+    if (G_UNLIKELY(pair->left->outcome == OUTCOME_INCONCLUSIVE && pair->right != pair->recorded)) {
+        sf_observation_clear(pair->right);
+        pair->right->outcome = OUTCOME_INCONCLUSIVE;
+        g_strlcpy(pair->right->detail, "not run", sizeof pair->right->detail);
+    } else {
+        run_right_side(pair, document ? document->earlier : NULL);
+        if (G_UNLIKELY(is_audited))
+            audit(pair->versus);
+    }
+    pair->effort += EFFORT_OF_A_RUN + effort_of(pair->left) + effort_of(pair->right);
+    Verdict verdict = judge(pair);
+    return verdict == VERDICT_AGREE && ++pair->unaudited % RUNS_BETWEEN_AUDITS == 0
+               ? pair_audit(pair)
+               : verdict;
+}
+
 static Verdict run(Pair *pair, const Document *document) {
     pair->document = document;
     if (pair->original)
         sf_original_run(pair->original);
+    if (pair->target->audit)
+        return run_with_audits(pair, document);
     run_right_side(pair, document ? document->earlier : NULL);
     if (pair->sides->is_stand_in && pair->original && pair->reference)
         hold_to_reference(pair);
     pair->effort += EFFORT_OF_A_RUN + effort_of(pair->left) + effort_of(pair->right);
-    return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
-}
-
-static void audit(Original *original) {
-    if (original && original->target->audit)
-        original->target->audit(original);
-}
-
-Verdict pair_audit(Pair *pair) {
-    audit(pair->original);
-    audit(pair->versus);
     return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
 }
 
@@ -199,10 +270,12 @@ bool pair_port_matches_reference(Pair *pair) {
 }
 
 char *pair_filler_doubt(Pair *pair) {
+    if (pair->target->audit)
+        return pair_audit(pair) == VERDICT_INCONCLUSIVE ? describe_doubt(pair) : NULL;
     for (int side = 0; side < 2; side++) {
         FillerCheck **check = &pair->filler_checks[side];
         if (!pair_original(pair, side) ||
-            !(*check = *check ? *check : filler_check_open(pair_original(pair, side))))
+            !(*check = *check ? *check : filler_check_open(pair_original(pair, side), NULL)))
             continue;
         g_autofree char *place = filler_check_run(*check, &pair->comparator);
         if (place)

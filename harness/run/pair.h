@@ -24,6 +24,7 @@ typedef struct {
     PortSide *port, *reference; // `reference` only beside a user's port
     History *history;           // a user's port has one, unless the caller gives it another
     bool audits_all;            // pair_run() audits every case, and not only a sample
+    unsigned unaudited;         // runs
     bool spares_port;           // the reference runs in its place
     GHashTable *recurring;      // signatures of findings that have shown in a new process
     char *absence;              // why it has no original, though the sides have an image

@@ -57,16 +57,10 @@ uint8_t *records_mark_at(const Records *records, uint64_t address) {
                : NULL;
 }
 
-void records_keep_marks(Records *records, const Image *image) {
+void records_keep_marks(Records *records) {
     records->marks[READ_ONLY] = pages_allocate(GUEST_RECORD_ROOM);
     records->marks[WRITABLE] = pages_allocate(GUEST_RECORD_ROOM);
     records->marks[IMAGE_MARKS] = pages_allocate(image_region(records)->size);
-    for (unsigned i = 0; i < image->segments->len; i++) {
-        const Segment *segment = &g_array_index(image->segments, Segment, i);
-        if (segment->access & ACCESS_WRITE && segment->size > segment->file_size)
-            memset(records_mark_at(records, segment->address + segment->file_size), MARK_ZERO,
-                   segment->size - segment->file_size);
-    }
 }
 
 RecordName records_name_at(const Records *records, uint64_t address) {
@@ -221,6 +215,10 @@ are_pages_equal(const uint8_t *left, const uint8_t *right, size_t size) {
                    (one[i + 3] ^ other[i + 3]);
     return !(changed[0] | changed[1] | changed[2] | changed[3] | changed[4] | changed[5] |
              changed[6] | changed[7]);
+}
+
+bool pages_are_equal(const uint8_t *left, const uint8_t *right, size_t size) {
+    return are_pages_equal(left, right, size);
 }
 
 uint64_t sf_records_check(Records *records, Observation *seen) {

@@ -8,8 +8,11 @@ bool records_init(Records *records, Machine *machine);
 void records_free(Records *records);
 
 // Before any record is made: keeps track of which bytes are filler. That slows every case.
-void records_keep_marks(Records *records, const Image *image);
+void records_keep_marks(Records *records);
 uint8_t *records_mark_at(const Records *records, uint64_t address); // NULL where there is none
+
+// Of whole, aligned pages that are almost always equal.
+bool pages_are_equal(const uint8_t *left, const uint8_t *right, size_t size);
 
 // The last record made that holds the address. It has no name if there is none.
 RecordName records_name_at(const Records *records, uint64_t address);

@@ -33,7 +33,66 @@ static inline uint32_t fit_range(uint32_t word, int32_t min, int32_t max) {
     return above <= span ? word : (uint32_t)min + above % (span + 1);
 }
 
+static double fit_double(FloatMode floats, double real) {
+    enum { LOWEST_EXPONENT_BIT = 52 };
+    if (floats == FLOATS_EXACT) {
+        Bits narrow = {.real = (float)real};
+        return (Bits){fit_float(floats, narrow.word)}.real;
+    }
+    if (floats == FLOATS_FINITE && !isfinite(real))
+        return (Wide){(Wide){.real = real}.bits - (UINT64_C(1) << LOWEST_EXPONENT_BIT)}.real;
+    return real;
+}
+
+static double fit_mode(const Field *field, FloatMode floats, double real) {
+    if (field->type == FIELD_FLOAT64)
+        return fit_double(floats, real);
+    return (Bits){fit_float(floats, (Bits){.real = (float)real}.word)}.real;
+}
+
+static bool is_within(const Field *field, double real) {
+    return field->low.real <= real && real <= field->high.real;
+}
+
+// The range comes before the mode, where no value has both.
+static double fit_bounded(const Field *field, FloatMode floats, double real) {
+    if (!is_within(field, real)) {
+        double part = (double)((Wide){.real = real}.bits * 0x9e3779b97f4a7c15 >> 11) / 0x1p53;
+        double spread = field->low.real * (1 - part) + field->high.real * part;
+        real = is_within(field, spread) ? spread : field_wide_default(field).real;
+        real = fit_mode(field, FLOATS_ALL, real);
+    }
+    double fitted = fit_mode(field, floats, real);
+    return is_within(field, fitted) ? fitted : real;
+}
+
+Wide field_wide_default(const Field *field) {
+    if (field->is_bounded && field->type != FIELD_INT64)
+        return (Wide){.real = CLAMP(0, field->low.real, field->high.real)};
+    if (!field->is_bounded || -field->low.bits <= field->high.bits - field->low.bits)
+        return (Wide){0};
+    return field->is_unsigned || (int64_t)field->low.bits > 0 ? field->low : field->high;
+}
+
+Wide field_fit_wide(const Field *field, FloatMode floats, Wide value) {
+    if (field->type == FIELD_FLOAT64)
+        return (Wide){.real = field->is_bounded ? fit_bounded(field, floats, value.real)
+                                                : fit_double(floats, value.real)};
+    uint64_t span = field->high.bits - field->low.bits, above = value.bits - field->low.bits;
+    return !field->is_bounded || above <= span ? value
+                                               : (Wide){field->low.bits + above % (span + 1)};
+}
+
+static void fit_wide_at(const Field *field, FloatMode floats, void *at) {
+    Wide value;
+    memcpy(&value, at, sizeof value);
+    value = field_fit_wide(field, floats, value);
+    memcpy(at, &value, sizeof value);
+}
+
 uint32_t sf_field_fit(const Field *field, FloatMode floats, uint32_t word) {
+    if (G_UNLIKELY(field->type == FIELD_FLOAT && field->is_bounded))
+        return (Bits){.real = (float)fit_bounded(field, floats, (Bits){word}.real)}.word;
     if (field->type == FIELD_FLOAT)
         return fit_float(floats, word);
     return field_has_range(field) ? fit_range(word, field->min, field->max) : word;
@@ -50,8 +109,9 @@ static bool is_dense(const Field *field) {
 }
 
 static inline bool may_need_fitting(const Field *field, FloatMode floats) {
-    return field->type == FIELD_FLOAT ? floats != FLOATS_ALL
-                                      : field->type == FIELD_RECORD || field_has_range(field);
+    return field->type == FIELD_FLOAT || field->type == FIELD_FLOAT64
+               ? floats != FLOATS_ALL || field->is_bounded
+               : field->type == FIELD_RECORD || field_has_range(field);
 }
 
 // Fits `count` dense values that lie `stride` apart. A record is done a member at a time, so that
@@ -65,7 +125,10 @@ static void fit_values(const Field *field, FloatMode floats, uint8_t *value, siz
                            stride);
     } else if (may_need_fitting(field, floats)) {
         for (; count--; value += stride)
-            *(uint32_t *)value = sf_field_fit(field, floats, *(uint32_t *)value);
+            if (G_UNLIKELY(field_is_wide(field)))
+                fit_wide_at(field, floats, value);
+            else
+                *(uint32_t *)value = sf_field_fit(field, floats, *(uint32_t *)value);
     }
 }
 
@@ -92,7 +155,7 @@ static inline uint32_t read_word(Reader *reader) {
 static void read_text(Reader *reader, const Field *field, AnyText *text) {
     uint32_t length = fit_range(read_word(reader), 0, field->longest);
     read_bytes(reader, text->bytes, text_words(length) * 4);
-    text->length = strnlen(text->bytes, length);
+    text->length = field->has_nuls ? length : strnlen(text->bytes, length);
     memset(text->bytes + text->length, 0, 4 - text->length % 4);
 }
 
@@ -103,7 +166,7 @@ static void read_record(Reader *reader, const Field *field, void *record) {
             *first = fit_range(read_word(reader), field->least, field->capacity);
         uint32_t count;
         uint8_t *value = field_values(field, record, &count);
-        if (count > 1 && is_dense(field)) {
+        if (count > 1 ? is_dense(field) : field_is_wide(field)) {
             read_bytes(reader, value, (size_t)count * field->size);
             fit_values(field, reader->floats, value, count, field->size);
             continue;
@@ -183,6 +246,14 @@ bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed) {
     return g_bytes_equal(fitted, packed);
 }
 
+static FloatMode narrowest_for_double(const void *at, FloatMode floats) {
+    Wide value;
+    memcpy(&value, at, sizeof value);
+    while ((Wide){.real = fit_double(floats, value.real)}.bits != value.bits)
+        floats--;
+    return floats;
+}
+
 static FloatMode narrowest_floats(const Field *field, const void *record, FloatMode floats) {
     for (; field->name && floats != FLOATS_ALL; field++) {
         uint32_t count;
@@ -193,6 +264,8 @@ static FloatMode narrowest_floats(const Field *field, const void *record, FloatM
             else if (field->type == FIELD_FLOAT)
                 while (fit_float(floats, *(const uint32_t *)value) != *(const uint32_t *)value)
                     floats--;
+            else if (field->type == FIELD_FLOAT64)
+                floats = narrowest_for_double(value, floats);
     }
     return floats;
 }

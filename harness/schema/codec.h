@@ -19,6 +19,11 @@ GBytes *case_pack(const Target *target, const void *input);
 void case_unpack(const Target *target, GBytes *packed, void *input);
 void case_unpack_as_stored(const Target *target, GBytes *packed, void *input); // no rule applied
 
+// As sf_field_fit(), for a field of two words.
+Wide field_fit_wide(const Field *field, FloatMode floats, Wide value);
+// What a file that leaves out a wide or float field means. A float's is its `real`.
+Wide field_wide_default(const Field *field);
+
 // Whether `floats` allows every float of the case.
 bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed);
 

@@ -1,3 +1,4 @@
+#include "harness/schema/codec.h"
 #include "harness/schema/json.h"
 
 #include "slicefuzz/observation.h"
@@ -61,11 +62,56 @@ static bool read_integer(JsonReader *reader, const Field *field, json_t *value) 
     return put_word(reader, (uint32_t)integer);
 }
 
+static bool parse_wide_integer(const Field *field, json_t *value, Wide *integer) {
+    const char *text = json_string_value(value);
+    if (text && g_ascii_strncasecmp(text, "0x", 2) == 0)
+        return g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, &integer->bits, NULL);
+    if (text && field->is_unsigned)
+        return g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &integer->bits, NULL);
+    if (text)
+        return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, (gint64 *)&integer->bits,
+                                        NULL);
+    integer->bits = json_integer_value(value);
+    return json_is_integer(value) && !(field->is_unsigned && json_integer_value(value) < 0);
+}
+
+static bool parse_float64(json_t *value, Wide *real) {
+    const char *text = json_string_value(value);
+    if (text && g_ascii_strncasecmp(text, "nan:0x", 6) == 0)
+        return g_ascii_string_to_unsigned(text + 6, 16, 0, UINT64_MAX, &real->bits, NULL) &&
+               isnan(real->real);
+    char *end = NULL;
+    real->real = text ? g_ascii_strtod(text, &end) : json_number_value(value);
+    return text ? end != text && !*end : json_is_number(value);
+}
+
+static bool refuse_range(JsonReader *reader, const Field *field) {
+    if (field->type != FIELD_INT64)
+        return json_reader_fail(reader, "out of range: expected %g to %g", field->low.real,
+                                field->high.real);
+    return field->is_unsigned ? json_reader_fail(reader, "out of range: expected %lu to %lu",
+                                                 field->low.bits, field->high.bits)
+                              : json_reader_fail(reader, "out of range: expected %ld to %ld",
+                                                 field->low.bits, field->high.bits);
+}
+
+static bool read_wide(JsonReader *reader, const Field *field, json_t *value) {
+    Wide wide = field_wide_default(field);
+    if (value && field->type == FIELD_FLOAT64 && !parse_float64(value, &wide))
+        return json_reader_fail(reader, "expected a number, \"inf\" or \"nan\"");
+    if (value && field->type == FIELD_INT64 && !parse_wide_integer(field, value, &wide))
+        return json_reader_fail(reader, "expected a%s 64-bit integer, or a string such as \"0x1f\"",
+                                field->is_unsigned ? "n unsigned" : "");
+    g_array_append_vals(reader->words, &wide, 2);
+    return field_fit_wide(field, FLOATS_ALL, wide).bits == wide.bits || refuse_range(reader, field);
+}
+
 static bool read_real(JsonReader *reader, const Field *field, json_t *value) {
     const char *text = json_string_value(value);
     char *end = NULL;
     guint64 bits;
-    if (text && field->type != FIELD_DOUBLE && g_ascii_strncasecmp(text, "nan:0x", 6) == 0 &&
+    if (text && field->type != FIELD_DOUBLE && !field->is_bounded &&
+        g_ascii_strncasecmp(text, "nan:0x", 6) == 0 &&
         g_ascii_string_to_unsigned(text + 6, 16, 0, UINT32_MAX, &bits, NULL) &&
         (bits & 0x7fffffff) > 0x7f800000)
         return put_word(reader, bits);
@@ -73,7 +119,9 @@ static bool read_real(JsonReader *reader, const Field *field, json_t *value) {
     if (text ? end == text || *end : value && !json_is_number(value))
         return json_reader_fail(reader,
                                 "expected a number, \"inf\", \"nan\" or \"nan:0x7fc00001\"");
-    float narrow = (float)real;
+    float narrow = (float)(value ? real : field_wide_default(field).real);
+    if (field->is_bounded && !(field->low.real <= narrow && narrow <= field->high.real))
+        return refuse_range(reader, field);
     if (field->type == FIELD_DOUBLE) {
         real = text ? real : narrow;
         g_array_append_vals(reader->words, &real, 2);
@@ -83,6 +131,22 @@ static bool read_real(JsonReader *reader, const Field *field, json_t *value) {
         return json_reader_fail(reader, "out of range for a 32-bit float");
     g_array_append_vals(reader->words, &narrow, 1);
     return true;
+}
+
+static GByteArray *parse_byte_numbers(JsonReader *reader, json_t *array) {
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    size_t index;
+    json_t *value;
+    json_array_foreach (array, index, value) {
+        json_int_t byte = json_integer_value(value);
+        if (!json_is_integer(value) || byte < INT8_MIN || byte > UINT8_MAX) {
+            json_reader_fail(reader, "expected a byte");
+            json_reader_blame(reader, "[%zu]", index);
+            return NULL;
+        }
+        g_byte_array_append(bytes, &(uint8_t){byte}, 1);
+    }
+    return g_steal_pointer(&bytes);
 }
 
 static GByteArray *parse_bytes(JsonReader *reader, json_t *value) {
@@ -112,12 +176,14 @@ static bool put_bytes(JsonReader *reader, GByteArray *bytes, uint8_t fill, size_
 }
 
 static bool read_text(JsonReader *reader, const Field *field, json_t *value) {
-    g_autoptr(GByteArray) bytes = parse_bytes(reader, value);
+    g_autoptr(GByteArray) bytes = field->has_nuls && json_is_array(value)
+                                      ? parse_byte_numbers(reader, value)
+                                      : parse_bytes(reader, value);
     if (!bytes)
         return false;
-    if (field->longest && bytes->len > field->longest)
+    if ((field->longest || field->is_bounded) && bytes->len > field->longest)
         return json_reader_fail(reader, "longer than %u characters", field->longest);
-    if (bytes->len && memchr(bytes->data, 0, bytes->len))
+    if (bytes->len && !field->has_nuls && memchr(bytes->data, 0, bytes->len))
         return json_reader_fail(reader, "a text cannot hold \\u0000");
     return put_word(reader, bytes->len) &&
            put_bytes(reader, bytes, 0, 4UL * text_words(bytes->len));
@@ -143,6 +209,9 @@ static bool read_value(JsonReader *reader, const Field *field, json_t *value) {
     case FIELD_INTEGER:
     case FIELD_WORD:
         return read_integer(reader, field, value);
+    case FIELD_INT64:
+    case FIELD_FLOAT64:
+        return read_wide(reader, field, value);
     default:
         return read_real(reader, field, value);
     }
@@ -186,31 +255,69 @@ static bool refuse_member(JsonReader *reader, const Field *fields, const char *k
                  : json_reader_fail(reader, "no such field; there are %s", names->str);
 }
 
-bool json_check_members(JsonReader *reader, const Field *fields, json_t *object) {
+// Letter case is ignored, unless it tells two fields apart.
+static const Field *field_named(const Field *fields, const char *key) {
+    const Field *found = NULL;
+    for (const Field *field = fields; field->name; field++)
+        if (found ? g_str_equal(key, field->name) : g_ascii_strcasecmp(key, field->name) == 0)
+            found = field;
+    return found;
+}
+
+// `values` gets the member for each field.
+static bool sort_members(JsonReader *reader, const Field *fields, json_t *object, json_t **values) {
     if (object && !json_is_object(object))
         return json_reader_fail(reader, "expected an object");
-    uint64_t given = 0;
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
-        const Field *field = fields;
-        while (field->name && g_ascii_strcasecmp(key, field->name) != 0)
-            field++;
-        uint64_t bit = UINT64_C(1) << (field - fields);
-        if (!field->name || (given & bit))
-            return refuse_member(reader, fields, key, field->name != NULL);
-        given |= bit;
+        const Field *field = field_named(fields, key);
+        if (!field || values[field - fields])
+            return refuse_member(reader, fields, key, field != NULL);
+        values[field - fields] = value;
     }
     return true;
 }
 
+static json_t **room_for_members(const Field *fields) {
+    size_t count = 0;
+    while (fields[count].name)
+        count++;
+    return g_new0(json_t *, count + 1);
+}
+
+bool json_check_members(JsonReader *reader, const Field *fields, json_t *object) {
+    g_autofree json_t **values = room_for_members(fields);
+    return sort_members(reader, fields, object, values);
+}
+
+static json_t *length_as_json(json_t *value) {
+    size_t length = json_array_size(value);
+    for (size_t i = 0; i < json_string_length(value); i++)
+        length += (json_string_value(value)[i] & 0xc0) != 0x80;
+    return value ? json_integer((json_int_t)length) : NULL;
+}
+
 bool json_read_record(JsonReader *reader, const Field *fields, json_t *object) {
-    if (!json_check_members(reader, fields, object))
+    g_autofree json_t **values = room_for_members(fields);
+    if (!sort_members(reader, fields, object, values))
         return false;
-    for (const Field *field = fields; field->name; field++)
-        if (!read_field(reader, field, json_member(object, field->name))) {
+    unsigned start = reader->words->len;
+    for (const Field *field = fields; field->name; field++) {
+        json_t *value = values[field - fields];
+        g_autoptr(json_t) length =
+            !value && field->length_of
+                ? length_as_json(values[field_named(fields, field->length_of) - fields])
+                : NULL;
+        bool is_read =
+            value && field->variant &&
+                    !field_counts_in(field, &g_array_index(reader->words, uint32_t, start))
+                ? json_reader_fail(reader, "it does not go with this \"%s\"", fields->name)
+                : read_field(reader, field, value ? value : length);
+        if (!is_read) {
             json_reader_blame(reader, ".%s", field->name);
             return false;
         }
+    }
     return true;
 }

@@ -10,6 +10,8 @@ static void draw_value(Mutator *mutator, const Field *field, void *value, uint32
         draw_record(mutator, field->members, value, size);
     else if (field->type == FIELD_TEXT)
         mutator_draw_text(mutator, field, value);
+    else if (field_is_wide(field))
+        mutator_draw_wide(mutator, field, value);
     else
         *(uint32_t *)value = sf_mutator_draw(mutator, field);
 }
@@ -62,13 +64,24 @@ static const Field *pick_field(Random *random, const Field *fields) {
     return fields;
 }
 
+// A variant that does not count gives way to the one that does, or to the field that chooses.
+static const Field *pick_member(Random *random, const Field *fields, const void *record) {
+    const Field *picked = pick_field(random, fields);
+    if (field_counts_in(picked, record))
+        return picked;
+    for (const Field *field = fields; field->name; field++)
+        if (field->variant && field_counts_in(field, record))
+            return field;
+    return fields;
+}
+
 typedef struct {
     const Field *field;
     uint8_t *value; // NULL if the walk met an empty list
 } Place;
 
 static Place pick_scalar(Random *random, const Field *fields, void *record) {
-    const Field *field = pick_field(random, fields);
+    const Field *field = pick_member(random, fields, record);
     uint32_t count;
     uint8_t *values = field_values(field, record, &count);
     uint8_t *value = count ? values + (size_t)random_below(random, count) * field->size : NULL;
@@ -83,6 +96,13 @@ static bool copy_from_elsewhere(Mutator *mutator, void *input, Place to) {
         Place from = pick_scalar(random, mutator->target->fields, input);
         if (!from.value || from.value == to.value || from.field->type != to.field->type)
             continue;
+        if (field_is_wide(to.field)) {
+            Wide value;
+            memcpy(&value, from.value, sizeof value);
+            value = field_fit_wide(to.field, mutator->floats, value);
+            memcpy(to.value, &value, sizeof value);
+            return true;
+        }
         if (to.field->type != FIELD_TEXT) {
             uint32_t step = random_one_in(random, 4) ? random_below(random, 3) - 1 : 0;
             *(uint32_t *)to.value =
@@ -90,6 +110,13 @@ static bool copy_from_elsewhere(Mutator *mutator, void *input, Place to) {
             return true;
         }
         uint32_t length = ((AnyText *)from.value)->length;
+        if (from.field->has_nuls && !to.field->has_nuls)
+            continue;
+        if (to.field->is_free_form && random_one_in(random, 2)) {
+            mutator_insert_text(mutator, to.field, (AnyText *)to.value,
+                                ((AnyText *)from.value)->bytes, length);
+            return true;
+        }
         if (length <= to.field->longest) {
             memcpy(to.value, from.value, sizeof length + (size_t)(length / 4 + 1) * 4);
             return true;
@@ -103,6 +130,8 @@ static void change_scalar(Mutator *mutator, void *input, Place place) {
         return;
     if (place.field->type == FIELD_TEXT)
         mutator_edit_text(mutator, place.field, (AnyText *)place.value);
+    else if (field_is_wide(place.field))
+        mutator_nudge_wide(mutator, place.field, place.value);
     else
         *(uint32_t *)place.value = mutator_nudge(mutator, place.field, *(uint32_t *)place.value);
 }
@@ -145,7 +174,7 @@ static void insert_item(Mutator *mutator, const Field *field, AnyList *list) {
 static void fill_column(Mutator *mutator, const Field *field, AnyList *list) {
     Random *random = &mutator->random;
     const Field *column = field->type == FIELD_RECORD ? pick_field(random, field->members) : field;
-    if (column->type >= FIELD_TEXT || (column != field && column->capacity))
+    if (column->type > FIELD_FLOAT || (column != field && column->capacity))
         return;
     uint32_t word = sf_mutator_draw(mutator, column), step = random_below(random, 2);
     uint32_t first = random_one_in(random, 2) ? 0 : random_below(random, list->count);
@@ -175,7 +204,7 @@ static void change_list(Mutator *mutator, const Field *field, AnyList *list) {
 
 static void change_record(Mutator *mutator, void *input, const Field *fields, void *record) {
     Random *random = &mutator->random;
-    const Field *field = pick_field(random, fields);
+    const Field *field = pick_member(random, fields, record);
     uint32_t count;
     uint8_t *values = field_values(field, record, &count);
     uint8_t *value = values + (size_t)random_below(random, count) * field->size;

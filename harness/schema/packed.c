@@ -10,10 +10,10 @@ const uint32_t *packed_skip_value(const Field *field, const uint32_t *at, const 
     }
     if (at >= end)
         return NULL;
-    size_t words = field->type == FIELD_TEXT     ? 1 + ((size_t)*at + 3) / 4
-                   : field->type == FIELD_BYTES  ? field->size / 4
-                   : field->type == FIELD_DOUBLE ? 2
-                                                 : 1;
+    size_t words = field->type == FIELD_TEXT                             ? 1 + ((size_t)*at + 3) / 4
+                   : field->type == FIELD_BYTES                          ? field->size / 4
+                   : field->type == FIELD_DOUBLE || field_is_wide(field) ? 2
+                                                                         : 1;
     return words <= (size_t)(end - at) ? at + words : NULL;
 }
 

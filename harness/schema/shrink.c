@@ -9,6 +9,8 @@ enum {
 
 static void add_spots(GArray *spots, const Field *fields, void *record) {
     for (const Field *field = fields; field->name; field++) {
+        if (!field_counts_in(field, record))
+            continue;
         if (field->capacity)
             g_array_append_vals(spots, &(Spot){field, (uint8_t *)record + field->offset, true}, 1);
         uint32_t count;
@@ -108,7 +110,7 @@ static bool shorten_each(Shrinker *shrinker) {
     GArray *spots = case_spots(shrinker->target, shrinker->input);
     for (unsigned i = 0; i < spots->len; i++) {
         const Spot *spot = &g_array_index(spots, Spot, i);
-        if (spot_is_number(spot) || !shorten(shrinker, spot))
+        if (!(spot->is_list || spot->field->type == FIELD_TEXT) || !shorten(shrinker, spot))
             continue;
         shortened = true;
         g_array_unref(spots);
@@ -179,19 +181,58 @@ static bool simplify_number(Shrinker *shrinker, GArray *spots, const Spot *spot)
     return false;
 }
 
-static bool simplify_text(Shrinker *shrinker, AnyText *text) {
+static bool simplify_wide(Shrinker *shrinker, const Spot *spot) {
+    const Field *field = spot->field;
+    Wide old, usual = field_wide_default(field);
+    memcpy(&old, spot->at, sizeof old);
+    bool is_real = field->type == FIELD_FLOAT64;
+    int64_t integer = (int64_t)old.bits;
+    const Wide plainer[] = {
+        usual,
+        is_real ? (Wide){.real = 1} : (Wide){usual.bits + 1},
+        is_real ? (Wide){.real = -1} : (Wide){usual.bits + 2},
+        {is_real              ? old.bits >> 48 << 48
+         : field->is_unsigned ? old.bits / 256
+                              : (uint64_t)(integer / 256)},
+        {is_real              ? old.bits >> 32 << 32
+         : field->is_unsigned ? old.bits / 2
+                              : (uint64_t)(integer / 2)},
+    };
+    enum { CONSTANTS = 3 };
+    for (size_t i = 0; i < G_N_ELEMENTS(plainer) && (i >= CONSTANTS || plainer[i].bits != old.bits);
+         i++) {
+        if (plainer[i].bits == old.bits ||
+            field_fit_wide(field, shrinker->floats, plainer[i]).bits != plainer[i].bits)
+            continue;
+        memcpy(spot->at, &plainer[i], sizeof old);
+        if (try_change(shrinker, false))
+            return true;
+    }
+    return false;
+}
+
+// A parser needs some characters as they are, so those of a short text are also tried one by one.
+static bool simplify_text(Shrinker *shrinker, const Field *field, AnyText *text) {
     if (strspn(text->bytes, "a") == text->length)
         return false;
     memset(text->bytes, 'a', text->length);
-    return try_change(shrinker, false);
+    bool simplified = try_change(shrinker, false);
+    for (uint32_t i = 0; field->is_free_form && i < MIN(text->length, MOST_ITEMS_TRIED_ALONE); i++)
+        if (text->bytes[i] != 'a') {
+            text->bytes[i] = 'a';
+            simplified |= try_change(shrinker, false);
+        }
+    return simplified;
 }
 
 bool shrink_values(Shrinker *shrinker) {
     bool simplified = false;
     g_autoptr(GArray) spots = case_spots(shrinker->target, shrinker->input);
     for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
-        while (!spot->is_list && (spot_is_number(spot) ? simplify_number(shrinker, spots, spot)
-                                                       : simplify_text(shrinker, spot->at)))
+        while (!spot->is_list &&
+               (spot_is_number(spot)         ? simplify_number(shrinker, spots, spot)
+                : field_is_wide(spot->field) ? simplify_wide(shrinker, spot)
+                                             : simplify_text(shrinker, spot->field, spot->at)))
             simplified = true;
     return simplified;
 }

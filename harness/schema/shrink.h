@@ -39,6 +39,7 @@ typedef struct {
 
 GArray *case_spots(const Target *target, void *input);
 
+// Of one word.
 static inline bool spot_is_number(const Spot *spot) {
-    return !spot->is_list && spot->field->type != FIELD_TEXT;
+    return !spot->is_list && spot->field->type <= FIELD_FLOAT;
 }

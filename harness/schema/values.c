@@ -2,6 +2,8 @@
 
 #include "harness/schema/codec.h"
 
+#include <float.h>
+
 #define PICK(random, array) ((array)[random_below(random, G_N_ELEMENTS(array))])
 
 static const uint32_t edge_integers[] = {0,          1,          -1,         -2,        0x7f,
@@ -80,7 +82,76 @@ static uint32_t draw_integer(Mutator *mutator, const Field *field) {
     }
 }
 
+static double draw_double(Mutator *mutator, const Field *field) {
+    static const double edges[] = {DBL_MAX, -DBL_MAX, DBL_MIN, DBL_TRUE_MIN, 0x1p53,
+                                   0x1p63,  -0x1p63,  0x1p64,  0.1};
+    Random *random = &mutator->random;
+    if (field->is_bounded && random_one_in(random, 6))
+        return random_one_in(random, 2) ? field->low.real : field->high.real;
+    if (field->hint_count && random_one_in(random, 2))
+        return field->hints[random_below(random, field->hint_count)];
+    float narrow;
+    memcpy(&narrow, &(uint32_t){draw_float(mutator)}, sizeof narrow);
+    uint64_t low_bits = random_word(random);
+    switch (random_below(random, 8)) {
+    case 0:
+        return random_one_in(random, 2) ? PICK(random, edges)
+                                        : (Wide){low_bits << 32 | random_word(random)}.real;
+    case 1:
+    case 2:
+        return (Wide){(Wide){.real = narrow}.bits ^ low_bits >> 3}.real; // those that a float lacks
+    default:
+        return narrow;
+    }
+}
+
+static uint64_t draw_int64(Mutator *mutator, const Field *field) {
+    Random *random = &mutator->random;
+    const Field half = {.hints = field->hints, .hint_count = field->hint_count};
+    int64_t small = (int32_t)draw_integer(mutator, &half);
+    switch (random_below(random, 8)) {
+    case 0:
+        return (uint64_t)draw_integer(mutator, &half) << 32 | (uint32_t)small;
+    case 1:
+        return (uint64_t)random_word(random) << 32 | random_word(random);
+    case 2:
+        if (field->is_bounded)
+            return random_one_in(random, 2) ? field->low.bits : field->high.bits;
+        return (UINT64_C(1) << random_below(random, 64)) - random_below(random, 2);
+    case 3:
+        return (uint32_t)small;
+    default:
+        return field_wide_default(field).bits + small;
+    }
+}
+
+void mutator_draw_wide(Mutator *mutator, const Field *field, void *value) {
+    Wide wide = field->type == FIELD_INT64 ? (Wide){draw_int64(mutator, field)}
+                                           : (Wide){.real = draw_double(mutator, field)};
+    wide = field_fit_wide(field, mutator->floats, wide);
+    memcpy(value, &wide, sizeof wide);
+}
+
+void mutator_nudge_wide(Mutator *mutator, const Field *field, void *value) {
+    Random *random = &mutator->random;
+    Wide wide;
+    memcpy(&wide, value, sizeof wide);
+    uint32_t choice = random_below(random, 8), shift = 32 * random_below(random, 2);
+    if (choice > 2) {
+        mutator_draw_wide(mutator, field, value);
+        return;
+    }
+    wide.bits = choice == 0   ? wide.bits + (shift ? 1 : -1)
+                : choice == 1 ? wide.bits ^ UINT64_C(1) << random_below(random, 64)
+                              : (wide.bits & UINT64_C(0xffffffff00000000) >> shift) |
+                                    (uint64_t)draw_constant(mutator) << shift;
+    wide = field_fit_wide(field, mutator->floats, wide);
+    memcpy(value, &wide, sizeof wide);
+}
+
 uint32_t sf_mutator_draw(Mutator *mutator, const Field *field) {
+    if (G_UNLIKELY(field->type == FIELD_FLOAT && (field->is_bounded || field->hint_count)))
+        return sf_field_fit(field, mutator->floats, bits_of((float)draw_double(mutator, field)));
     uint32_t word = field->type == FIELD_FLOAT ? draw_float(mutator) : draw_integer(mutator, field);
     return sf_field_fit(field, mutator->floats, word);
 }
@@ -103,17 +174,35 @@ uint32_t mutator_nudge(Mutator *mutator, const Field *field, uint32_t word) {
     return sf_field_fit(field, mutator->floats, word);
 }
 
-static char draw_character(Random *random) {
+// Any byte, but mostly those that the code compares with, and that parsers tend to.
+static char draw_free_character(Mutator *mutator, const Field *field) {
+    static const char likely[] = "aAzZ09 \t\n\"\\/.:;*^%-_{}\x7f\x80\xff\xff";
+    Random *random = &mutator->random;
+    uint32_t choice = random_below(random, 8);
+    uint32_t byte = choice < 3   ? draw_constant(mutator)
+                    : choice < 5 ? random_below(random, 256)
+                                 : 256;
+    if (field->has_nuls && choice == 7)
+        return 0;
+    if (byte > UINT8_MAX || (!byte && !field->has_nuls))
+        return likely[random_below(random, sizeof likely - 1)];
+    return (char)byte;
+}
+
+static char draw_character(Mutator *mutator, const Field *field) {
+    Random *random = &mutator->random;
+    if (field->is_free_form)
+        return draw_free_character(mutator, field);
     static const char likely[] = "aabcxyzABZ0123456789_-+. e\"\\;%@[`{";
     return random_one_in(random, 8) ? (char)(1 + random_below(random, 255))
                                     : likely[random_below(random, sizeof likely - 1)];
 }
 
-static void resize_text(Random *random, const Field *field, AnyText *text, uint32_t length) {
+static void resize_text(Mutator *mutator, const Field *field, AnyText *text, uint32_t length) {
     length = MIN(length, field->longest);
-    char filler = draw_character(random);
+    char filler = draw_character(mutator, field);
     for (uint32_t i = text->length; i < length; i++)
-        text->bytes[i] = i - text->length < 8 ? draw_character(random) : filler;
+        text->bytes[i] = i - text->length < 8 ? draw_character(mutator, field) : filler;
     text->length = length;
     memset(text->bytes + length, 0, 4 - length % 4);
 }
@@ -132,14 +221,49 @@ void mutator_draw_text(Mutator *mutator, const Field *field, AnyText *text) {
             field->samples[random_below(random, g_strv_length((char **)field->samples))];
         text->length = strnlen(sample, field->longest);
         memcpy(text->bytes, sample, text->length);
-        resize_text(random, field, text, text->length);
+        resize_text(mutator, field, text, text->length);
     } else {
-        resize_text(random, field, text, draw_length(random, field));
+        resize_text(mutator, field, text, draw_length(random, field));
+    }
+}
+
+void mutator_insert_text(Mutator *mutator, const Field *field, AnyText *text, const char *bytes,
+                         uint32_t count) {
+    uint32_t at = random_below(&mutator->random, text->length + 1);
+    count = MIN(count, field->longest - text->length);
+    memmove(text->bytes + at + count, text->bytes + at, text->length - at);
+    memcpy(text->bytes + at, bytes, count);
+    text->length += count;
+    resize_text(mutator, field, text, text->length);
+}
+
+static void edit_within(Mutator *mutator, const Field *field, AnyText *text) {
+    Random *random = &mutator->random;
+    char run[32];
+    uint32_t first = random_below(random, text->length);
+    uint32_t count = 1 + random_below(random, random_one_in(random, 2) ? 1 : sizeof run);
+    count = MIN(count, text->length - first);
+    uint32_t choice = random_below(random, 5);
+    if (choice == 0) {
+        list_remove(&(Field){.size = 1}, (AnyList *)text, first, count);
+        resize_text(mutator, field, text, text->length);
+    } else if (choice == 1) {
+        mutator_insert_text(mutator, field, text, memcpy(run, text->bytes + first, count), count);
+    } else if (choice == 2 && field->samples) {
+        const char *sample =
+            field->samples[random_below(random, g_strv_length((char **)field->samples))];
+        mutator_insert_text(mutator, field, text, sample, strlen(sample));
+    } else {
+        mutator_insert_text(mutator, field, text, &(char){draw_character(mutator, field)}, 1);
     }
 }
 
 void mutator_edit_text(Mutator *mutator, const Field *field, AnyText *text) {
     Random *random = &mutator->random;
+    if (field->is_free_form && random_one_in(random, 2)) {
+        edit_within(mutator, field, text);
+        return;
+    }
     char *character = &text->bytes[random_below(random, text->length)];
     switch (random_below(random, text->length ? 7 : 4)) {
     case 0:
@@ -147,19 +271,19 @@ void mutator_edit_text(Mutator *mutator, const Field *field, AnyText *text) {
         mutator_draw_text(mutator, field, text);
         break;
     case 2:
-        resize_text(random, field, text, draw_length(random, field));
+        resize_text(mutator, field, text, draw_length(random, field));
         break;
     case 3:
-        resize_text(random, field, text, text->length + 1);
+        resize_text(mutator, field, text, text->length + 1);
         break;
     case 4:
-        resize_text(random, field, text, text->length - 1);
+        resize_text(mutator, field, text, text->length - 1);
         break;
     case 5:
         *character =
-            g_ascii_isalpha(*character) ? *character ^ ('a' - 'A') : draw_character(random);
+            g_ascii_isalpha(*character) ? *character ^ ('a' - 'A') : draw_character(mutator, field);
         break;
     default:
-        *character = draw_character(random);
+        *character = draw_character(mutator, field);
     }
 }

@@ -16,6 +16,7 @@ typedef struct {
     // A field has its event's concern unless it names its own.
     const char *concern;
     bool is_output;
+    bool is_premise; // sides that differ in it did not get the same case
 } EventType;
 
 // Events of every target. A target's own are numbered from EVENT_FIRST_OWN.
@@ -39,10 +40,11 @@ enum {
 typedef struct {
     uint32_t used;        // words
     uint32_t outcome;     // an Outcome
-    uint32_t progress[6]; // for services to keep their place in; 0 when a case starts
-    char detail[480];     // about a fault or an inconclusive run; never compared
+    uint32_t wrote_input; // its fault was a write to an input, which is a finding by itself
+    uint32_t progress[5]; // for services to keep their place in; 0 when a case starts
+    char detail[992];     // about a fault or an inconclusive run; never compared
     // Each event is a word with its type and, above that, its length; then its packed fields.
-    uint32_t words[(OBSERVATION_BYTES - 512) / 4];
+    uint32_t words[(OBSERVATION_BYTES - 1024) / 4];
 } Observation;
 
 // Starts an event of `count` words, and returns them for the caller to fill. Nothing is checked:

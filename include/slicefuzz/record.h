@@ -5,8 +5,9 @@
 #include "slicefuzz/error.h"
 #include "slicefuzz/observation.h"
 
-// What a byte holds: a value from the target or the file, or else filler.
-typedef enum { MARK_FILLED, MARK_PATTERN, MARK_ZERO, MARK_WRITTEN } Mark;
+// What a byte holds: what it started with, a value from the target, filler, or what the guest wrote
+// over filler.
+typedef enum { MARK_NONE, MARK_FILLED, MARK_PATTERN, MARK_WRITTEN } Mark;
 
 typedef struct {
     uint64_t address;

@@ -17,7 +17,7 @@
         type items[capacity];                                                                      \
     }
 
-// `length` bytes other than NUL, then NULs up to the end of a word.
+// `length` bytes, then NULs up to the end of a word. Only a field that `has_nuls` may hold one.
 #define TEXT(capacity)                                                                             \
     struct {                                                                                       \
         uint32_t length;                                                                           \
@@ -29,14 +29,21 @@ typedef TEXT(1 << 20) AnyText;
 
 typedef enum {
     FIELD_INTEGER,
-    FIELD_WORD,   // shown in hexadecimal
-    FIELD_FLOAT,  // copied: its bits must match
-    FIELD_RESULT, // a float out of arithmetic: any two NaNs are equal. Events only.
-    FIELD_DOUBLE, // likewise, in two words
-    FIELD_BYTES,  // a buffer of `size` bytes, NULs and all. Events only.
+    FIELD_WORD,    // shown in hexadecimal
+    FIELD_FLOAT,   // copied: its bits must match
+    FIELD_RESULT,  // a float out of arithmetic: any two NaNs are equal. Events only.
+    FIELD_DOUBLE,  // likewise, in two words, for a message's argument. Events only.
+    FIELD_INT64,   // in two words
+    FIELD_FLOAT64, // likewise. In an event, any two NaNs are equal.
+    FIELD_BYTES,   // a buffer of `size` bytes, NULs and all. Events only.
     FIELD_TEXT,
     FIELD_RECORD,
 } FieldType;
+
+typedef union {
+    uint64_t bits;
+    double real;
+} Wide;
 
 typedef struct Field Field;
 struct Field {
@@ -57,6 +64,14 @@ struct Field {
     const char *const *samples; // texts that matter; NULL ends them
     const Field *members;       // of a record
     const char *concern;        // see EventType
+    bool is_bounded; // by `min` and `max` even if both are 0; a float or FIELD_INT64, by the next
+                     // two
+    Wide low, high;
+    bool is_unsigned;      // a FIELD_INT64
+    bool has_nuls;         // a text
+    bool is_free_form;     // a text that the code parses, so that mutations edit all through it
+    const char *length_of; // an integer that a file leaves out is the length of this sibling
+    uint32_t variant;      // unless 0, it counts only while its record's first field is one less
 };
 
 #define MEMBER_(record, member) (((record *)0)->member)
@@ -87,7 +102,15 @@ struct Field {
 typedef enum { FLOATS_ALL, FLOATS_FINITE, FLOATS_EXACT } FloatMode;
 
 static inline bool field_has_range(const Field *field) {
-    return field->min || field->max;
+    return field->min || field->max || field->is_bounded;
+}
+
+static inline bool field_is_wide(const Field *field) {
+    return field->type == FIELD_INT64 || field->type == FIELD_FLOAT64;
+}
+
+static inline bool field_counts_in(const Field *field, const void *record) {
+    return !field->variant || field->variant == 1 + *(const uint32_t *)record;
 }
 
 // What a field holds when a file leaves it out, and what shrinking heads for.

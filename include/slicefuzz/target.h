@@ -64,6 +64,9 @@ typedef struct Target {
     // Optional. Runs the last case again, under checks that are too slow for every case. Changes
     // the observation's outcome and detail if those fail.
     void (*audit)(Original *original);
+    // Optional. The original has made fewer requests of this event's type than the other side.
+    // Returns why they may have gone unseen, or NULL.
+    const char *(*original_hides)(Original *original, uint32_t event);
     void (*close_original)(void *state); // optional, in g_free's place
 
     const char *port_function;
@@ -75,7 +78,8 @@ typedef struct Target {
     void (*run_port)(PortSide *port, const void *input);
     // Optional. The case has ended with a bad access to `address`. It may add to the observation.
     void (*explain_port_fault)(PortSide *port, uint64_t address);
-    void (*close_port)(void *state); // optional
+    const char *(*port_hides)(PortSide *port, uint32_t event); // optional; as `original_hides`
+    void (*close_port)(void *state);                           // optional
 } Target;
 
 // In words: "request {"index": 5}". `event` may be NULL.

@@ -1,0 +1,412 @@
+// Fits a declared target to an image.
+#include "harness/pack/declared_original.h"
+#include "harness/pack/locate.h"
+#include "harness/pack/setup.h"
+#include "slicefuzz/code.h"
+#include "slicefuzz/code_step.h"
+
+enum { STUB_ROOM = 1 << 20, STACK_REFILLED = 128, STACK_CANARY_OFFSET = 0x28 };
+#define SETUP_BUDGET (INT64_C(1) << 30)
+
+static bool check_image(const Declaration *target, const Image *image, GError **error) {
+    for (const char **hash = target->images; hash && *hash; hash++)
+        if (g_str_has_prefix(image->sha256, *hash))
+            return true;
+    return !target->images || sf_error_set(error, "its SF_IMAGE names other files");
+}
+
+static uint8_t *add_pages(Original *original, size_t size, int access, uint64_t *shift) {
+    Record record = sf_records_add_heap(&original->records, size);
+    memory_set_access(&original->machine->memory, record.address, page_ceiling(size), access);
+    *shift = record.address - (uintptr_t)record.bytes;
+    return record.bytes;
+}
+
+// An audit lets the original run off, to see exactly where.
+static void place_fenced(OriginalSide *state, Arena *arena) {
+    bool is_writable = arena->is_writable || state->is_audited;
+    arena->start = add_pages(state->original, arena->room,
+                             ACCESS_READ | (is_writable ? ACCESS_WRITE : 0), &arena->shift);
+    arena->end = arena->start + arena->room;
+    if (state->is_audited)
+        memory_grant(&state->original->machine->memory,
+                     (uintptr_t)arena->start + arena->shift - PAGE_BYTES,
+                     arena->room + 2UL * PAGE_BYTES, ACCESS_READ | ACCESS_WRITE);
+}
+
+static uint64_t locate_own(const OriginalSide *state, const Declaration *host, GError **error) {
+    const Declared *declared = state->side.declared;
+    const Declaration *own =
+        header_declaration(declared->header, state->side.platform, host, error);
+    return own ? locate(declared, own, state->original->binary, error) : 0;
+}
+
+static bool place_global(OriginalSide *state, Arena *arena, GError **error) {
+    const Image *image = state->original->binary->image;
+    const Shape *shape = arena->shape.own;
+    uint64_t address = locate_own(state, arena->buffer->declaration, error);
+    const Symbol *variable = sf_image_variable_at(image, address);
+    const Segment *segment = sf_image_segment_at(image, address);
+    if (!address)
+        return false;
+    if (sf_image_is_constant(image, address))
+        return sf_error_set(
+            error, "%s (%s) is a constant of the image, which no case can set; leave it out",
+            shape->name, shape->place);
+    uint64_t room = variable && variable->address == address
+                        ? variable->size
+                        : segment->address + segment->size - address;
+    if (arena->room > room)
+        return sf_error_set(error, "%s (%s) is declared with %zu bytes, but has %lu in the image",
+                            shape->name, shape->place, arena->room, room);
+    arena->start = memory_at(&state->original->machine->memory, address, arena->room);
+    arena->end = arena->start + arena->room;
+    arena->shift = address - (uintptr_t)arena->start;
+    return true;
+}
+
+static bool place_function(OriginalSide *state, Arena *arena, GError **error) {
+    if (side_callee_of(&state->side, arena->buffer->declaration))
+        return true; // its stub stands for it
+    arena->start = arena->end = (uint8_t *)locate_own(state, arena->buffer->declaration, error);
+    if (arena->start)
+        sf_original_add_slice(state->original, (uintptr_t)arena->start);
+    return arena->start;
+}
+
+static bool place_memory(OriginalSide *state, GError **error) {
+    Side *side = &state->side;
+    for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count;
+         arena++) {
+        if (arena->kind == ARENA_FENCED)
+            place_fenced(state, arena);
+        else if (arena->kind != ARENA_HELD && !setup_runs_in(state->original) &&
+                 !(arena->kind == ARENA_GLOBAL ? place_global : place_function)(state, arena,
+                                                                                error))
+            return false;
+    }
+    uint64_t shift;
+    uint8_t *slots =
+        add_pages(state->original, side->slot_bytes, ACCESS_READ | ACCESS_WRITE, &shift);
+    side_place(side, slots, shift);
+    uint8_t *stubs = add_pages(state->original, STUB_ROOM, ACCESS_READ | ACCESS_EXECUTE, &shift);
+    state->stubs = (Stubs){stubs,
+                           (uintptr_t)stubs + shift,
+                           .room = STUB_ROOM,
+                           .data = (uintptr_t)slots + side->slot_shift,
+                           .machine = state->original->machine,
+                           .varies_filler = state->is_audited};
+    return true;
+}
+
+// The bytes that the function's returns take off the stack, or -1.
+static int64_t popped_by(const Image *image, uint64_t function) {
+    g_autoptr(GArray) instructions = sf_code_function(image, function);
+    Instruction instruction;
+    for (unsigned i = 0; i < instructions->len; i++)
+        if (sf_code_decode(image, g_array_index(instructions, uint64_t, i), &instruction) &&
+            instruction.decoded.mnemonic == ZYDIS_MNEMONIC_RET)
+            return instruction.decoded.operand_count_visible
+                       ? (int64_t)instruction.operands[0].imm.value.u
+                       : 0;
+    return -1;
+}
+
+// Compilers have two rules for fastcall. The function's own return tells them apart.
+static bool choose_convention(OriginalSide *state, Frame *frame, GError **error) {
+    int64_t popped = frame->function && frame->own->convention == CONVENTION_FASTCALL
+                         ? popped_by(state->original->binary->image, frame->function)
+                         : -1;
+    return popped < 0 || popped == frame->layout.popped_bytes ||
+           frame_lay_out(&state->side, frame, CONVENTION_GNU_FASTCALL, error);
+}
+
+static bool locate_call(OriginalSide *state, Frame *frame, GError **error) {
+    Original *original = state->original;
+    if (frame->own->slice_count) {
+        if (!locate_slice(state->side.declared, frame->own, original->binary, state->sites, error))
+            return false;
+        frame->function = g_array_index(state->sites, uint64_t, 0);
+        g_array_append_vals(original->barriers, &g_array_index(state->sites, uint64_t, 1),
+                            state->sites->len - 1);
+    } else if (!(frame->function =
+                     locate(state->side.declared, frame->own, original->binary, error))) {
+        return false;
+    }
+    sf_original_add_slice(original, frame->function);
+    return choose_convention(state, frame, error);
+}
+
+// One that is not there may be an import, or inlined, or of no concern to this target.
+static bool locate_callee(OriginalSide *state, Frame *frame, GError **error) {
+    const Declaration *own = frame->own;
+    bool must_be_there = own->has_address || own->prints;
+    frame->function =
+        locate(state->side.declared, own, state->original->binary, must_be_there ? error : NULL);
+    if (!frame->function)
+        return !must_be_there;
+    g_array_append_val(state->original->barriers, frame->function);
+    if (own->never_returns)
+        sf_original_add_dead_end(state->original, frame->function);
+    return choose_convention(state, frame, error);
+}
+
+static bool locate_functions(OriginalSide *state, GError **error) {
+    Side *side = &state->side;
+    bool is_setup = setup_runs_in(state->original);
+    for (Frame *frame = side->calls; frame < side->setups + side->setup_count; frame++) {
+        bool is_callee = frame >= side->callees && frame < side->setups;
+        if (is_callee ? !locate_callee(state, frame, error)
+                      : (frame >= side->setups) == is_setup && !locate_call(state, frame, error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_state(OriginalSide *state, GArray *extents, GError **error) {
+    const Declared *declared = state->side.declared;
+    Original *original = state->original;
+    const Image *image = original->binary->image;
+    for (unsigned i = 0; setup_runs_in(original) && i < image->segments->len; i++) {
+        const Segment *segment = &g_array_index(image->segments, Segment, i);
+        if (segment->access & ACCESS_WRITE)
+            memory_grant(&original->machine->memory, segment->address, segment->size, ACCESS_WRITE);
+    }
+    for (const Declaration **host = declared->states; *host; host++) {
+        const Declaration *own =
+            header_declaration(declared->header, state->side.platform, *host, error);
+        if (!own || !locate_state(declared, own, original->binary, extents, error))
+            return false;
+    }
+    for (unsigned i = extents->len; i--;) {
+        Extent *extent = &g_array_index(extents, Extent, i);
+        const Segment *segment = sf_image_segment_at(image, extent->address);
+        if (segment && segment->access & ACCESS_WRITE)
+            extent->size = MIN(extent->size, segment->address + segment->size - extent->address);
+        else
+            g_array_remove_index_fast(extents, i);
+    }
+    return !*declared->setups || setup_runs_in(original) || setup_apply(original, extents, error);
+}
+
+static bool hides_undeclared(const OriginalSide *state, uint64_t address) {
+    return address && data_pages_kind(state->pages, address) == DATA_UNDECLARED &&
+           !data_pages_are_closed(state->pages, address) &&
+           sf_image_segment_at(state->original->binary->image, address);
+}
+
+// The host CPU shows no new path, so nothing would bring an audit to an undeclared global beside a
+// declared one. Nor does the guest have a thread's storage of its own there.
+static bool needs_unicorn(const OriginalSide *state, const Instruction *instruction) {
+    const Image *image = state->original->binary->image;
+    for (unsigned i = 0; i < instruction->decoded.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        uint64_t address = sf_code_operand_address(image, instruction, i), pointer = 0;
+        if (address && sf_image_is_constant(image, address))
+            sf_code_read(image, address, image->pointer_size, &pointer);
+        bool is_threads = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                          (operand->mem.segment == ZYDIS_REGISTER_FS ||
+                           operand->mem.segment == ZYDIS_REGISTER_GS);
+        if (hides_undeclared(state, address) || hides_undeclared(state, pointer) ||
+            (is_threads && operand->mem.disp.value != STACK_CANARY_OFFSET))
+            return true;
+    }
+    return false;
+}
+
+static bool runs_natively(const OriginalSide *state) {
+    const Original *original = state->original;
+    const Image *image = original->binary->image;
+    g_autoptr(GArray) code = sf_code_reachable(
+        image, (CodeRoots){original->entries, original->barriers, original->dead_ends});
+    Instruction instruction;
+    for (unsigned i = 0; i < code->len; i++)
+        if (sf_code_decode(image, g_array_index(code, uint64_t, i), &instruction) &&
+            needs_unicorn(state, &instruction))
+            return false;
+    return true;
+}
+
+static void serve_host_call(Original *original, Mailbox *mailbox) {
+    (void)mailbox;
+    declared_serve_callee(original->state);
+}
+
+bool declared_prepare(Original *original, GError **error) {
+    const Declared *declared = declared_of(original->target);
+    const Binary *binary = original->binary;
+    OriginalSide *state = original->state = g_new(OriginalSide, 1);
+    *state = (OriginalSide){.original = original,
+                            .sites = g_array_new(false, false, sizeof(uint64_t)),
+                            .is_audited = original->machine->tracer.read};
+    Side *side = &state->side;
+    g_autoptr(GArray) extents = g_array_new(false, false, sizeof(Extent));
+    if (!check_image(declared->declaration, binary->image, error) ||
+        !side_plan(side, declared, platform_of(binary->image),
+                   binary->peer ? platform_of(binary->peer->image) : PLATFORM_LINUX64, true,
+                   error) ||
+        !locate_functions(state, error) || !place_memory(state, error) ||
+        !find_state(state, extents, error))
+        return false;
+    side->seen = original->seen;
+    side->input = original->input;
+    side->call = declared_call;
+    side->reach = declared_reach;
+    original->host_call = serve_host_call;
+    original->stack_used = STACK_REFILLED;
+    original->budget = setup_runs_in(original) ? SETUP_BUDGET : declared->declaration->budget;
+    // Only the host writes events.
+    memory_set_access(&original->machine->memory, GUEST_OBSERVATION, OBSERVATION_BYTES, 0);
+    if (setup_runs_in(original))
+        return true;
+    state->pages =
+        data_pages_open(original->machine, side, g_steal_pointer(&extents), state->is_audited);
+    if (original->cpu == CPU_NATIVE && binary->image->pointer_size == 8 && !runs_natively(state))
+        original->cpu = CPU_UNICORN;
+    return true;
+}
+
+// The jump takes the place of a few instructions, none of which may be needed.
+static bool jump_to_stub(OriginalSide *state, uint64_t site, uint64_t stub, const char *name,
+                         GError **error) {
+    const Original *original = state->original;
+    const GArray *code = original->instructions;
+    unsigned size = stub_jump_size(&state->stubs, site), next = sf_code_lower_bound(code, site);
+    bool overlaps = (next < code->len && g_array_index(code, uint64_t, next) < site + size) ||
+                    sf_code_list_has(original->entries, site);
+    for (unsigned i = 1; i < size; i++)
+        overlaps |= sf_code_list_has(original->barriers, site + i);
+    if (overlaps)
+        return sf_error_set(
+            error,
+            "%s, at 0x%lx, needs %u bytes for a jump, and other code that runs begins within those",
+            name, site - original->binary->image->bias, size);
+    machine_replace(original->machine, site, &(Symbol){.address = stub});
+    return true;
+}
+
+static bool supply(OriginalSide *state, Frame *callee, GError **error) {
+    Side *side = &state->side;
+    const Image *image = state->original->binary->image;
+    callee->entry = stub_write_callee(&state->stubs, &callee->layout, frame_address(side, callee),
+                                      callee - side->callees, callee->host->takes_format);
+    for (unsigned i = 0; i < image->imports->len; i++) {
+        const Import *import = &g_array_index(image->imports, Import, i);
+        uint8_t *slot =
+            memory_at(&state->original->machine->memory, import->slot, image->pointer_size);
+        if (slot && g_str_equal(import->name, callee->own->symbol))
+            memcpy(slot, &callee->entry, image->pointer_size);
+    }
+    for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count; arena++)
+        if (arena->kind == ARENA_FUNCTION && arena->buffer->declaration == callee->host)
+            arena->start = arena->end = arena->objects->bytes = (uint8_t *)callee->entry;
+    return !callee->function ||
+           jump_to_stub(state, callee->function, callee->entry, callee->host->name, error);
+}
+
+static bool write_slice(OriginalSide *state, Frame *frame, GError **error) {
+    uint64_t slots = frame_address(&state->side, frame);
+    const Shape *result = &frame->own->value;
+    uint64_t number_at =
+        result->kind == SHAPE_VOID || result->location.kind ? 0 : slots + result->offset;
+    frame->entry = stub_write_slice(&state->stubs, &frame->layout, slots, frame->function);
+    for (unsigned i = 1; i < state->sites->len; i++) {
+        uint64_t stop = g_array_index(state->sites, uint64_t, i);
+        if (!stub_keeps_outputs(&state->stubs, &frame->layout, stop))
+            return sf_error_set(
+                error, "a slice of an image that lies this high cannot have an output in r11");
+        if (!jump_to_stub(state, stop,
+                          stub_write_stop(&state->stubs, &frame->layout, slots, number_at, i - 1),
+                          "a stop", error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_stubs(OriginalSide *state, GError **error) {
+    Side *side = &state->side;
+    stub_write_gate(&state->stubs, declared_serve_callee, state, HOST_TARGET);
+    for (Frame *frame = side->calls; frame < side->setups + side->setup_count; frame++) {
+        if (frame >= side->callees && frame < side->setups) {
+            if (!supply(state, frame, error))
+                return false;
+        } else if (frame->function && frame->own->slice_count) {
+            if (!write_slice(state, frame, error))
+                return false;
+        } else if (frame->function) {
+            frame->entry = stub_write_call(&state->stubs, &frame->layout,
+                                           frame_address(side, frame), frame->function);
+        }
+    }
+    return state->stubs.used <= state->stubs.room ||
+           sf_error_set(error, "its functions have too many arguments in all");
+}
+
+static bool run_setups(OriginalSide *state, GError **error) {
+    if (side_run_setups(&state->side))
+        return true;
+    const Stop *stop = &state->stop;
+    const char *name = state->side.last_call->host->name;
+    if (stop->kind == STOP_UNTRUSTED)
+        return sf_error_set(error,
+                            "its set-up, %s, needs %s, which slicefuzz cannot run; if that is a "
+                            "function, supply it",
+                            name, stop->reason);
+    return sf_error_set(error, "its set-up, %s, did not return: %s", name,
+                        stop->kind == STOP_BUDGET  ? "it did not end"
+                        : stop->kind == STOP_FAULT ? stop->reason
+                                                   : "it called a callee that never returns");
+}
+
+bool declared_start(Original *original, GError **error) {
+    OriginalSide *state = original->state;
+    if (!write_stubs(state, error))
+        return false;
+    if (setup_runs_in(original))
+        return run_setups(state, error);
+    data_pages_start(state->pages);
+    return true;
+}
+
+// Compilers inline neither imports nor variadic functions.
+static bool may_have_inlined(const Original *original, const Frame *callee) {
+    const Image *image = original->binary->image;
+    bool is_called = callee->own->takes_format;
+    for (unsigned i = 0; i < image->imports->len; i++)
+        is_called |= !callee->function && g_str_equal(g_array_index(image->imports, Import, i).name,
+                                                      callee->own->symbol);
+    for (unsigned i = 0; i < original->instructions->len; i++) {
+        Step step;
+        if (!sf_code_step(image, g_array_index(original->instructions, uint64_t, i), &step))
+            continue;
+        const Symbol *target = step.target ? sf_image_function_at(image, step.target) : NULL;
+        if (target && target->address != callee->function &&
+            symbol_is_variant(target->name, callee->own->symbol, true))
+            return true;
+    }
+    if (is_called || !callee->function)
+        return !is_called;
+    // Without the callee's barrier, the code that can run then includes its entry.
+    g_autoptr(GArray) barriers = g_array_copy(original->barriers);
+    for (unsigned i = barriers->len; i--;)
+        if (g_array_index(barriers, uint64_t, i) == callee->function)
+            g_array_remove_index_fast(barriers, i);
+    g_autoptr(GArray) code =
+        sf_code_reachable(image, (CodeRoots){original->entries, barriers, original->dead_ends});
+    return !sf_code_list_has(code, callee->function);
+}
+
+const char *declared_original_hides(Original *original, uint32_t event) {
+    OriginalSide *state = original->state;
+    for (Frame *callee = state->side.callees; callee < state->side.setups; callee++) {
+        if (callee->call->event != (int)event)
+            continue;
+        if (!callee->inlining)
+            callee->inlining =
+                may_have_inlined(original, callee) ? INLINING_POSSIBLE : INLINING_NONE;
+        if (callee->inlining == INLINING_POSSIBLE)
+            return "the image's code never calls it as such, so it may have inlined it; if so, do "
+                   "not supply it";
+    }
+    return NULL;
+}

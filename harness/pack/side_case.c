@@ -1,0 +1,176 @@
+// One case on one side.
+#include "harness/pack/side.h"
+
+static bool holds_objects(const Arena *arena) {
+    return arena->kind == ARENA_FENCED || arena->kind == ARENA_HELD;
+}
+
+// After a case that went wrong, any byte may have been written.
+static void reset(Side *side) {
+    for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count; arena++)
+        if (holds_objects(arena)) {
+            memset(arena->start, PATTERN_BYTE, arena->end - arena->start);
+            arena->next = arena->end;
+            arena->object_count = 0;
+        }
+    g_array_set_size(side->pointers, 0);
+}
+
+static void put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *memory) {
+    side_put(side, moves, record, memory);
+    if (G_UNLIKELY(side->pointers->len))
+        side_resolve_pointers(side);
+}
+
+void side_begin_case(Side *side) {
+    const Declared *declared = side->declared;
+    if (G_UNLIKELY(side->needs_reset))
+        reset(side);
+    side->needs_reset = true;
+    side->trouble.kind = TROUBLE_NONE;
+    side->out = side->seen->words;
+    for (unsigned i = 0; i < declared->callee_count; i++)
+        side->callees[i].requests = 0;
+    for (unsigned i = 0; i < declared->global_count; i++)
+        side_put(side, &side->arenas[i].put, side->input, side->arenas[i].start);
+    if (side->shared.own)
+        put(side, &side->shared.put, side->input, side->shared.slots);
+}
+
+// They almost always are, so this beats memchr() by not stopping to look.
+__attribute__((target_clones("avx512f", "avx2", "default"))) static bool
+are_pages_unwritten(const uint8_t *pages, size_t size) {
+    typedef uint64_t Line __attribute__((vector_size(64), may_alias));
+    const Line *lines = (const Line *)pages, pattern = (Line){0} + PATTERN_POINTER;
+    Line changed = {0};
+    for (size_t i = 0; i < size / sizeof(Line); i += 4)
+        changed |= (lines[i] ^ pattern) | (lines[i + 1] ^ pattern) | (lines[i + 2] ^ pattern) |
+                   (lines[i + 3] ^ pattern);
+    return !(changed[0] | changed[1] | changed[2] | changed[3] | changed[4] | changed[5] |
+             changed[6] | changed[7]);
+}
+
+static void note_stray_write(Side *side, const Arena *arena, const uint8_t *bytes, size_t size) {
+    for (const uint8_t *at = bytes; at < bytes + size && !side->trouble.kind; at++)
+        if (*at != PATTERN_BYTE)
+            side_note_trouble(side, (Trouble){TROUBLE_STRAY, (uintptr_t)at + arena->shift,
+                                              .arena = arena, .byte = *at});
+}
+
+static void check_undeclared(Side *side, const Arena *arena, const Object *object) {
+    for (size_t i = 0; i < object->count; i++)
+        for (const ByteRange *range = arena->undeclared; range->size; range++)
+            note_stray_write(side, arena, object->bytes + i * arena->item.own->size + range->offset,
+                             range->size);
+}
+
+// Puts the pattern back, and checks that it is then everywhere on the pages that were used.
+static void release(Side *side, Arena *arena) {
+    if (arena->is_writable) {
+        for (const Object *object = arena->objects; object < arena->objects + arena->object_count;
+             object++) {
+            if (G_UNLIKELY(arena->undeclared))
+                check_undeclared(side, arena, object);
+            memset(object->bytes, PATTERN_BYTE, object_size(arena, object));
+        }
+        const uint8_t *first = (const uint8_t *)page_floor((uintptr_t)arena->next - OBJECT_GAP);
+        if (arena->kind == ARENA_FENCED &&
+            G_UNLIKELY(!are_pages_unwritten(first, arena->end - first)))
+            note_stray_write(side, arena, first, arena->end - first);
+    } else if (!arena->has_one_size) {
+        memset(arena->next, PATTERN_BYTE, arena->end - arena->next);
+    }
+    if (G_LIKELY(!side->trouble.kind)) { // otherwise the objects help to explain it
+        arena->next = arena->end;
+        arena->object_count = 0;
+    }
+}
+
+static inline void observe_buffers(Side *side, BufferRange range) {
+    for (const Arena *arena = side->arenas + range.first; arena < side->arenas + range.end; arena++)
+        for (uint32_t i = 0;
+             arena->buffer->event >= 0 && i < arena->object_count && !side->trouble.kind; i++) {
+            uint32_t *event = side_begin_event(side, arena->buffer->event);
+            if (arena->kind == ARENA_GLOBAL)
+                side_take(side, &arena->take, arena->start);
+            else
+                side_take_items(side, arena->observed, arena->objects[i].bytes,
+                                arena->objects[i].count);
+            side_end_event(side, event);
+        }
+}
+
+static inline void release_buffers(Side *side, BufferRange range) {
+    for (Arena *arena = side->arenas + range.first; arena < side->arenas + range.end; arena++)
+        if (holds_objects(arena))
+            release(side, arena);
+}
+
+// Returns whether another call may follow.
+static bool run_call(Side *side, const Frame *frame, const uint8_t *record) {
+    put(side, &frame->put, record, frame->slots);
+    side->last_call = frame;
+    if (!side->call(side, frame))
+        return false;
+    if (frame->call->event >= 0) {
+        uint32_t *event = side_begin_event(side, frame->call->event);
+        side_take(side, &frame->take, frame->slots);
+        side_end_event(side, event);
+    }
+    return !side->trouble.kind;
+}
+
+// The last call's buffers stay until the end, as globals may point into them.
+static bool end_last_call(Side *side) {
+    if (side->last_call) {
+        observe_buffers(side, side->last_call->call->buffers);
+        release_buffers(side, side->last_call->call->buffers);
+    }
+    return !side->trouble.kind;
+}
+
+void side_run_calls(Side *side) {
+    const Declared *declared = side->declared;
+    side->last_call = NULL;
+    for (unsigned i = 0; i < declared->first_count; i++)
+        if (!end_last_call(side) || !run_call(side, &side->calls[i], side->input))
+            return;
+    const uint8_t *step = side->input + declared->steps_at + sizeof(uint32_t);
+    uint32_t count =
+        declared->step_size ? *(const uint32_t *)(side->input + declared->steps_at) : 0;
+    for (; count--; step += declared->step_size)
+        if (!end_last_call(side) ||
+            !run_call(side, &side->calls[declared->first_count + *(const uint32_t *)step], step))
+            return;
+}
+
+void side_end_case(Side *side) {
+    const Declared *declared = side->declared;
+    const BufferRange ranges[] = {side->last_call ? side->last_call->call->buffers
+                                                  : (BufferRange){0},
+                                  declared->shared_buffers, declared->reply_buffers};
+    for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++)
+        observe_buffers(side, ranges[i]);
+    if (side->is_narrowed && declared->widths_event >= 0 && !side->trouble.kind)
+        side_end_event(side, side_begin_event(side, declared->widths_event));
+    for (size_t i = 0; i < G_N_ELEMENTS(ranges) && !side->trouble.kind; i++)
+        release_buffers(side, ranges[i]);
+    side->needs_reset = side->trouble.kind;
+}
+
+bool side_run_setups(Side *side) {
+    bool returned = true;
+    side->is_in_setup = side->needs_reset = true;
+    side->trouble.kind = TROUBLE_NONE;
+    for (const Frame *frame = side->setups; returned && frame < side->setups + side->setup_count;
+         frame++) {
+        const Shape *parameters = &frame->own->parameters;
+        for (const Shape *shape = parameters->members;
+             shape < parameters->members + parameters->member_count; shape++)
+            memcpy(frame->slots + shape->offset, &shape->low.bits, shape->size);
+        side->last_call = frame;
+        returned = !frame->entry || side->call(side, frame);
+    }
+    side->is_in_setup = false;
+    return returned;
+}
