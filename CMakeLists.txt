@@ -50,20 +50,13 @@ target_sources(emu_layer PRIVATE ${UNICORN_OBJECTS})
 foreach(layer base schema run pack finding explore campaign evidence corpus report cli)
   add_layer(harness/${layer})
 endforeach()
-add_layer(bench host_services)
+add_layer(bench)
 
 file(GLOB guest_files CONFIGURE_DEPENDS emu/machine/enter.S harness/run/guest/*)
 add_guest_program(core EMBEDDED_IN harness/run/guest_program.c FILES ${guest_files}
                   FLAGS "-I${PROJECT_SOURCE_DIR}")
 set_source_files_properties(harness/pack/load.c PROPERTIES COMPILE_DEFINITIONS
                             BUILT_IN_PACK="lib/slicefuzz/liburt.so")
-
-# The benchmark's baseline serves these targets from host hooks, with the same C.
-add_library(host_services STATIC packs/urt/targets/leaf_metadata.c packs/urt/targets/clip_loop.c
-                                 packs/urt/targets/clip_lanes.c)
-target_include_directories(host_services PRIVATE . include reference)
-target_compile_definitions(host_services PRIVATE GUEST GUEST_ON_HOST)
-target_compile_options(host_services PRIVATE -fno-strict-aliasing -Wno-missing-prototypes)
 
 foreach(sanitizer asan ubsan_standalone)
   execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.${sanitizer}-x86_64.so

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Baseline *baseline;
-    const HostService *service;
+    HostService service;
 } Hooked;
 
 static const int argument_registers[] = {UC_X86_REG_RDI, UC_X86_REG_RSI, UC_X86_REG_RDX,
@@ -66,17 +66,17 @@ static void on_service(uc_engine *engine, uint64_t address, uint32_t size, void 
     uint64_t stack = read_register(baseline, baseline->stack_pointer);
     uint64_t caller = read_word(baseline, stack);
     stack += baseline->word;
-    ServiceCall call = {baseline->original, .stack = stack};
+    ServiceCall call = {&hooked->service, .stack = stack};
     unsigned integers = 0, stacked = 0;
-    for (const char *kind = hooked->service->arguments; *kind; kind++)
+    for (const char *kind = hooked->service.arguments; *kind; kind++)
         if (*kind == '.')
             read_reals(baseline, call.reals);
         else
-            call.arguments[kind - hooked->service->arguments] =
+            call.arguments[kind - hooked->service.arguments] =
                 baseline->word == 8 && integers < REGISTER_ARGUMENTS
                     ? read_register(baseline, argument_registers[integers++])
                     : read_word(baseline, stack + (uint64_t)baseline->word * stacked++);
-    uint64_t result = host_service_call(hooked->service, &call);
+    uint64_t result = hooked->service.run(&call);
     if (baseline->original->seen->outcome != OUTCOME_RETURNED) {
         baseline->original->machine->stop = (Stop){STOP_REQUESTED};
         uc_emu_stop(engine);
@@ -163,8 +163,8 @@ static bool map_pages(void *engine, uint64_t address, size_t size, uint8_t *host
 }
 
 static void hook_service(Baseline *baseline, uint64_t address, const char *name) {
-    const HostService *service = host_service_named(name);
-    if (!service)
+    HostService service;
+    if (!host_service_find(baseline->original, name, &service))
         return; // it stays guest code
     Hooked *hooked = g_memdup2(&(Hooked){baseline, service}, sizeof *hooked);
     g_ptr_array_add(baseline->services, hooked);

@@ -60,9 +60,9 @@ static void close_engine(void *engine) {
 }
 
 static void serve_messages(Original *original) {
-    serve_site(original, SITE_Com_Printf, "guest_print");
-    serve_site(original, SITE_Com_DPrintf, "guest_developer_print");
-    serve_site(original, SITE_Com_Error, "guest_error");
+    serve_site_in_guest(original, SITE_Com_Printf, "guest_print");
+    serve_site_in_guest(original, SITE_Com_DPrintf, "guest_developer_print");
+    serve_site_in_guest(original, SITE_Com_Error, "guest_error");
     sf_original_add_dead_end(original, original_site(original, SITE_Com_Error));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "packs/urt/engine/engine.h"
+#include "slicefuzz/service.h"
 #include "slicefuzz_port.h"
 
 static inline const Engine *engine_of(const Original *original) {
@@ -17,9 +18,15 @@ static inline uint64_t original_site(const Original *original, Site site) {
 }
 
 // Replaces a callee, if the image has it. Messages and Com_Error are always served.
-static inline void serve_site(Original *original, Site callee, const char *guest_function) {
+static inline void serve_site(Original *original, Site callee, const Service *service) {
     if (original_site(original, callee))
-        sf_original_serve(original, original_site(original, callee), guest_function);
+        sf_original_supply(original, original_site(original, callee), service);
+}
+
+// Likewise, with a function that only the guest has.
+static inline void serve_site_in_guest(Original *original, Site callee, const char *function) {
+    if (original_site(original, callee))
+        sf_original_serve(original, original_site(original, callee), function);
 }
 
 // It lasts for the case.

@@ -87,7 +87,7 @@ bool interpreter_prepare(Interpreter *interpreter, Original *original, const Qvm
                                  .memory_size = 1U << g_bit_storage(MAX(qvm->memory_size, 4) - 1)};
     g_autoptr(GByteArray) file = encode_file(qvm, added, count);
     add_records(interpreter, file);
-    serve_site(original, SITE_Hunk_Alloc, "guest_code_room");
+    serve_site_in_guest(original, SITE_Hunk_Alloc, "guest_code_room");
     return true;
 }
 

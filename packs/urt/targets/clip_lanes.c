@@ -4,16 +4,13 @@
 enum { ENTITY = EVENT_FIRST_OWN, LANE };
 enum { PARAMETER_ENTITY };
 
-#ifdef GUEST
-
-uintptr_t lanes_entity(int32_t number) {
-    observe_word(guest_seen, ENTITY, number);
-    return guest_parameters[PARAMETER_ENTITY];
+SERVICE(uintptr_t, lanes_entity, int32_t number) {
+    observe_word(service_seen, ENTITY, number);
+    return service_parameters[PARAMETER_ENTITY];
 }
 
-#else
+#ifndef GUEST
 #include "packs/urt/engine/lanes.h"
-#include "packs/urt/sides.h"
 #include "packs/urt/targets/entity.h"
 
 typedef struct {
@@ -94,7 +91,7 @@ static bool prepare(Original *original, GError **error) {
     for (int lane = 0; lane < LANE_COUNT; lane++)
         sf_original_add_stop(original, lanes->entries[lane]);
     sf_original_add_stop(original, lanes->cleanup);
-    serve_site(original, SITE_SV_GentityNum, "lanes_entity");
+    serve_site(original, SITE_SV_GentityNum, &lanes_entity_service);
     return true;
 }
 

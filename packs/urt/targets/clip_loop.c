@@ -25,9 +25,9 @@ static inline const Obstacle *latest(const Case *c, const Observation *seen) {
 }
 
 // `misuse` is 0 unless the recursive query was begun below the root or with a list in use.
-static inline int32_t serve_area_entities(const Case *c, Observation *seen, const float *mins,
-                                          const float *maxs, int32_t *numbers, int32_t capacity,
-                                          uint32_t misuse) {
+static inline int32_t query_area(const Case *c, Observation *seen, const float *mins,
+                                 const float *maxs, int32_t *numbers, int32_t capacity,
+                                 uint32_t misuse) {
     uint32_t *rest = put_words(put_words(observe(seen, AREA_ENTITIES, 8), mins, 3), maxs, 3);
     rest[0] = capacity;
     rest[1] = misuse;
@@ -38,73 +38,60 @@ static inline int32_t serve_area_entities(const Case *c, Observation *seen, cons
     return c->negative_count ? c->negative_count : count;
 }
 
-static inline uint32_t serve_entity(const Case *c, Observation *seen, int32_t number) {
+SERVICE(int32_t, clip_area_entities, const float *mins, const float *maxs, int32_t *numbers,
+        int32_t capacity) {
+    return query_area(service_case, service_seen, mins, maxs, numbers, capacity, 0);
+}
+
+// For builds that inline the function above. The query holds its three pointers, then the count and
+// the capacity.
+SERVICE(void, clip_area_entities_recursive, uintptr_t sector, uint8_t *query) {
+    size_t pointer = service_pointer_size;
+    int32_t *count = (int32_t *)(query + 3 * pointer), capacity = count[1];
+    uint32_t misuse = *count | (sector != service_parameters[PARAMETER_SECTORS]);
+    *count = query_area(service_case, service_seen, service_follow(query),
+                        service_follow(query + pointer), service_follow(query + 2 * pointer),
+                        capacity, misuse);
+}
+
+// Returns the entity's obstacle.
+static inline uint32_t look_up(const Case *c, Observation *seen, int32_t number) {
     observe_word(seen, ENTITY, number);
     return seen->progress[LATEST_OBSTACLE] = (uint32_t)number % c->obstacles.count;
 }
 
-static inline int32_t serve_inline_model(const Case *c, Observation *seen, int32_t model) {
-    observe_word(seen, INLINE_MODEL, model);
-    return latest(c, seen)->hull;
+SERVICE(uintptr_t, clip_entity, int32_t number) {
+    return service_parameters[PARAMETER_ENTITIES] +
+           look_up(service_case, service_seen, number) * service_parameters[PARAMETER_ENTITY_SIZE];
 }
 
-static inline int32_t serve_box_model(const Case *c, Observation *seen, const float *mins,
-                                      const float *maxs, int32_t capsule) {
-    *put_words(put_words(observe(seen, BOX_MODEL, 7), mins, 3), maxs, 3) = capsule;
-    return latest(c, seen)->hull;
+SERVICE(int32_t, clip_inline_model, int32_t model) {
+    observe_word(service_seen, INLINE_MODEL, model);
+    return latest(service_case, service_seen)->hull;
+}
+
+SERVICE(int32_t, clip_box_model, const float *mins, const float *maxs, int32_t capsule) {
+    *put_words(put_words(observe(service_seen, BOX_MODEL, 7), mins, 3), maxs, 3) = capsule;
+    return latest(service_case, service_seen)->hull;
 }
 
 // Returns room for the request.
-static inline uint32_t *serve_trace(const Case *c, Observation *seen, sf_trace *result) {
+static inline uint32_t *answer_trace(const Case *c, Observation *seen, sf_trace *result) {
     put_words((uint32_t *)result, &latest(c, seen)->trace, TRACE_WORDS);
     return observe(seen, TRACE, REQUEST_WORDS);
 }
 
-#ifdef GUEST
-
-typedef struct {
-    const float *mins, *maxs;
-    int32_t *numbers;
-    int32_t count, capacity;
-} AreaQuery;
-
-int32_t clip_area_entities(const float *mins, const float *maxs, int32_t *numbers,
-                           int32_t capacity) {
-    return serve_area_entities(guest_case, guest_seen, mins, maxs, numbers, capacity, 0);
-}
-
-// For builds that inline the function above.
-void clip_area_entities_recursive(uintptr_t sector, AreaQuery *query) {
-    uint32_t misuse = query->count | (sector != guest_parameters[PARAMETER_SECTORS]);
-    query->count = serve_area_entities(guest_case, guest_seen, query->mins, query->maxs,
-                                       query->numbers, query->capacity, misuse);
-}
-
-uintptr_t clip_entity(int32_t number) {
-    return guest_parameters[PARAMETER_ENTITIES] +
-           serve_entity(guest_case, guest_seen, number) * guest_parameters[PARAMETER_ENTITY_SIZE];
-}
-
-int32_t clip_inline_model(int32_t model) {
-    return serve_inline_model(guest_case, guest_seen, model);
-}
-
-int32_t clip_box_model(const float *mins, const float *maxs, int32_t capsule) {
-    return serve_box_model(guest_case, guest_seen, mins, maxs, capsule);
-}
-
-void clip_trace(sf_trace *result, const float *start, const float *end, const float *mins,
-                const float *maxs, int32_t hull, int32_t mask, const float *origin,
-                const float *angles, int32_t capsule) {
-    uint32_t *words = serve_trace(guest_case, guest_seen, result);
+SERVICE(void, clip_trace, sf_trace *result, const float *start, const float *end, const float *mins,
+        const float *maxs, int32_t hull, int32_t mask, const float *origin, const float *angles,
+        int32_t capsule) {
+    uint32_t *words = answer_trace(service_case, service_seen, result);
     words = put_words(put_words(words, start, 3), end, 3);
     words = put_words(put_words(words, mins, 3), maxs, 3);
     words = put_words(put_words(words, origin, 3), angles, 3);
     words[0] = hull, words[1] = mask, words[2] = capsule;
 }
 
-#else
-#include "packs/urt/sides.h"
+#ifndef GUEST
 #include "packs/urt/targets/entity.h"
 
 static const Field trace_fields[] = {
@@ -186,12 +173,12 @@ static bool prepare(Original *original, GError **error) {
     original->parameters[PARAMETER_SECTORS] = original_site(original, SITE_sv_worldSectors);
     original->stack_used += sizeof(int32_t[SF_MAX_ENTITIES]);
     sf_original_add_slice(original, original_site(original, SITE_SV_ClipMoveToEntities));
-    serve_site(original, SITE_SV_AreaEntities, "clip_area_entities");
-    serve_site(original, SITE_SV_AreaEntities_r, "clip_area_entities_recursive");
-    serve_site(original, SITE_SV_GentityNum, "clip_entity");
-    serve_site(original, SITE_CM_InlineModel, "clip_inline_model");
-    serve_site(original, SITE_CM_TempBoxModel, "clip_box_model");
-    serve_site(original, SITE_CM_TransformedBoxTrace, "clip_trace");
+    serve_site(original, SITE_SV_AreaEntities, &clip_area_entities_service);
+    serve_site(original, SITE_SV_AreaEntities_r, &clip_area_entities_recursive_service);
+    serve_site(original, SITE_SV_GentityNum, &clip_entity_service);
+    serve_site(original, SITE_CM_InlineModel, &clip_inline_model_service);
+    serve_site(original, SITE_CM_TempBoxModel, &clip_box_model_service);
+    serve_site(original, SITE_CM_TransformedBoxTrace, &clip_trace_service);
     return true;
 }
 
@@ -215,38 +202,22 @@ static void run_original(Original *original, const void *input) {
                   TRACE_WORDS);
 }
 
-static int32_t port_area_entities(void *context, const float *mins, const float *maxs,
-                                  int32_t *numbers, int32_t capacity) {
-    const PortSide *side = context;
-    return serve_area_entities(side->input, side->seen, mins, maxs, numbers, capacity, 0);
-}
+// The port interface has these two in other shapes than the engine.
 
 static const sf_entity *port_entity(void *context, int32_t number) {
-    const PortSide *side = context;
-    const Case *c = side->input;
-    return &c->obstacles.items[serve_entity(c, side->seen, number)].entity;
-}
-
-static int32_t port_inline_model(void *context, int32_t model) {
-    const PortSide *side = context;
-    return serve_inline_model(side->input, side->seen, model);
-}
-
-static int32_t port_box_model(void *context, const float *mins, const float *maxs,
-                              int32_t capsule) {
-    const PortSide *side = context;
-    return serve_box_model(side->input, side->seen, mins, maxs, capsule);
+    const Case *c = service_case;
+    return &c->obstacles.items[look_up(c, service_seen, number)].entity;
 }
 
 static void port_trace(void *context, const sf_trace_request *request, sf_trace *result) {
-    const PortSide *side = context;
-    put_words(serve_trace(side->input, side->seen, result), request, REQUEST_WORDS);
+    put_words(answer_trace(service_case, service_seen, result), request, REQUEST_WORDS);
 }
 
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
-    const sf_clip_services services = {
-        side, port_area_entities, port_entity, port_inline_model, port_box_model, port_trace};
+    ServiceContext context = port_service_context(side);
+    const sf_clip_services services = {&context,          clip_area_entities, port_entity,
+                                       clip_inline_model, clip_box_model,     port_trace};
     sf_trace *result = sf_port_output(side, "result", sizeof *result);
     *result = c->result;
     PORT_FUNCTION(side, slicefuzz_clip_loop)(PORT_INPUT(side, services), &c->move, result);

@@ -83,8 +83,8 @@ bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvar
     original->parameters[PARAMETER_HEAP] = table->heap.address;
     original->stack_used = STACK_USED;
     original->budget = (int64_t)most_cvars * BLOCKS_PER_CVAR;
-    serve_site(original, SITE_CopyString, "guest_copy_string");
-    serve_site(original, SITE_Z_Free, "guest_free_string");
+    serve_site_in_guest(original, SITE_CopyString, "guest_copy_string");
+    serve_site_in_guest(original, SITE_Z_Free, "guest_free_string");
     for (size_t i = 0; i < G_N_ELEMENTS(slices); i++)
         sf_original_add_slice(original, original_site(original, slices[i]));
     return true;

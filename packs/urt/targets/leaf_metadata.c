@@ -18,10 +18,15 @@ enum { BOX_LEAFS = EVENT_FIRST_OWN, LEAF_AREA, LEAF_CLUSTER, LINK };
 enum { AREAS_SERVED, CLUSTERS_SERVED };
 enum { PARAMETER_SERVER_ENTITY };
 
-static inline int32_t serve_box_leafs(const Case *c, Observation *seen, const float *mins,
-                                      const float *maxs, int32_t *leafs, int32_t capacity,
-                                      int32_t *last_leaf) {
-    *put_words(put_words(observe(seen, BOX_LEAFS, 7), mins, 3), maxs, 3) = capacity;
+SERVICE(uintptr_t, metadata_server_entity, uintptr_t entity) {
+    (void)entity;
+    return service_parameters[PARAMETER_SERVER_ENTITY];
+}
+
+SERVICE(int32_t, metadata_box_leafs, const float *mins, const float *maxs, int32_t *leafs,
+        int32_t capacity, int32_t *last_leaf) {
+    const Case *c = service_case;
+    *put_words(put_words(observe(service_seen, BOX_LEAFS, 7), mins, 3), maxs, 3) = capacity;
     int32_t count = (int32_t)c->leafs.count < capacity ? (int32_t)c->leafs.count : capacity;
     for (int32_t i = 0; i < count; i++)
         leafs[i] = c->leafs.items[i].leaf;
@@ -36,39 +41,20 @@ static inline const Leaf *next_leaf(const Case *c, Observation *seen, int place,
                                                                         : 0;
 }
 
-static inline int32_t serve_leaf_area(const Case *c, Observation *seen, int32_t leaf) {
-    observe_word(seen, LEAF_AREA, leaf);
-    const Leaf *supplied = next_leaf(c, seen, AREAS_SERVED, leaf);
+SERVICE(int32_t, metadata_leaf_area, int32_t leaf) {
+    observe_word(service_seen, LEAF_AREA, leaf);
+    const Leaf *supplied = next_leaf(service_case, service_seen, AREAS_SERVED, leaf);
     return supplied ? supplied->area : -1;
 }
 
-static inline int32_t serve_leaf_cluster(const Case *c, Observation *seen, int32_t leaf) {
-    observe_word(seen, LEAF_CLUSTER, leaf);
-    const Leaf *supplied = next_leaf(c, seen, CLUSTERS_SERVED, leaf);
+SERVICE(int32_t, metadata_leaf_cluster, int32_t leaf) {
+    const Case *c = service_case;
+    observe_word(service_seen, LEAF_CLUSTER, leaf);
+    const Leaf *supplied = next_leaf(c, service_seen, CLUSTERS_SERVED, leaf);
     return supplied ? supplied->cluster : c->last_cluster;
 }
 
-#ifdef GUEST
-
-uintptr_t metadata_server_entity(void) {
-    return guest_parameters[PARAMETER_SERVER_ENTITY];
-}
-
-int32_t metadata_box_leafs(const float *mins, const float *maxs, int32_t *leafs, int32_t capacity,
-                           int32_t *last_leaf) {
-    return serve_box_leafs(guest_case, guest_seen, mins, maxs, leafs, capacity, last_leaf);
-}
-
-int32_t metadata_leaf_area(int32_t leaf) {
-    return serve_leaf_area(guest_case, guest_seen, leaf);
-}
-
-int32_t metadata_leaf_cluster(int32_t leaf) {
-    return serve_leaf_cluster(guest_case, guest_seen, leaf);
-}
-
-#else
-#include "packs/urt/sides.h"
+#ifndef GUEST
 #include "packs/urt/targets/link.h"
 
 static const Field fields[] = {
@@ -161,10 +147,10 @@ static bool prepare(Original *original, GError **error) {
     record_put_word(state->sector, layout->sector.axis, -1);
     original->parameters[PARAMETER_SERVER_ENTITY] = state->server_entity.address;
     sf_original_add_slice(original, original_site(original, SITE_SV_LinkEntity));
-    serve_site(original, SITE_SV_SvEntityForGentity, "metadata_server_entity");
-    serve_site(original, SITE_CM_BoxLeafnums, "metadata_box_leafs");
-    serve_site(original, SITE_CM_LeafArea, "metadata_leaf_area");
-    serve_site(original, SITE_CM_LeafCluster, "metadata_leaf_cluster");
+    serve_site(original, SITE_SV_SvEntityForGentity, &metadata_server_entity_service);
+    serve_site(original, SITE_CM_BoxLeafnums, &metadata_box_leafs_service);
+    serve_site(original, SITE_CM_LeafArea, &metadata_leaf_area_service);
+    serve_site(original, SITE_CM_LeafCluster, &metadata_leaf_cluster_service);
     return true;
 }
 
@@ -205,25 +191,11 @@ static void run_original(Original *original, const void *input) {
     *link_take(original, link, entity, server_entity) = take_sector(state, layout);
 }
 
-static int32_t port_box_leafs(void *context, const float *mins, const float *maxs, int32_t *leafs,
-                              int32_t capacity, int32_t *last_leaf) {
-    const PortSide *side = context;
-    return serve_box_leafs(side->input, side->seen, mins, maxs, leafs, capacity, last_leaf);
-}
-
-static int32_t port_leaf_area(void *context, int32_t leaf) {
-    const PortSide *side = context;
-    return serve_leaf_area(side->input, side->seen, leaf);
-}
-
-static int32_t port_leaf_cluster(void *context, int32_t leaf) {
-    const PortSide *side = context;
-    return serve_leaf_cluster(side->input, side->seen, leaf);
-}
-
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
-    const sf_leaf_services services = {side, port_box_leafs, port_leaf_area, port_leaf_cluster};
+    ServiceContext context = port_service_context(side);
+    const sf_leaf_services services = {&context, metadata_box_leafs, metadata_leaf_area,
+                                       metadata_leaf_cluster};
     sf_link *link = sf_port_output(side, "link", sizeof *link);
     link->link_count = c->link_count;
     link->sector = -1;

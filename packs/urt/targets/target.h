@@ -1,7 +1,7 @@
 // A target's file is compiled three times: for the host, and with GUEST defined for each guest.
 #pragma once
 
-#include "slicefuzz/guest.h"
+#include "slicefuzz/service.h"
 #include "slicefuzz_port.h"
 
 #ifndef GUEST
