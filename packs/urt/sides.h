@@ -1,9 +1,8 @@
 // What all of this pack's targets need of the two sides.
 #pragma once
 
-#include "packs/urt/engine/engine.h"
+#include "packs/urt/engine/fields.h"
 #include "slicefuzz/service.h"
-#include "slicefuzz_port.h"
 
 static inline const Engine *engine_of(const Original *original) {
     return original->binary->state;

@@ -61,7 +61,7 @@ static void run_original(Original *original, const void *input) {
     const State *state = original->state;
     record_put(state->mins, 0, c->box.mins, sizeof c->box.mins);
     record_put(state->maxs, 0, c->box.maxs, sizeof c->box.maxs);
-    plane_put(state->plane, layout_of(original), &c->plane);
+    fields_put(state->plane, layout_of(original), FIELD_SET(plane, sf_plane), &c->plane);
     ORIGINAL_CALL(original, original_site(original, SITE_BoxOnPlaneSide), state->mins.address,
                   state->maxs.address, state->plane.address);
     observe_sides(original->seen, c, original_result(original));

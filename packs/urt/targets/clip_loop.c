@@ -187,13 +187,8 @@ static void run_original(Original *original, const void *input) {
     const Layout *layout = layout_of(original);
     const State *state = original->state;
     Record clip = state->clip;
-    record_put(clip, layout->clip.box_mins, c->move.box_mins, sizeof c->move.box_mins);
-    record_put(clip, layout->clip.box_maxs, c->move.box_maxs, sizeof c->move.box_maxs);
-    record_put(clip, layout->clip.end, c->move.end, sizeof c->move.end);
+    fields_put(clip, layout, FIELD_SET(clip, sf_move), &c->move);
     record_put(clip, layout->clip.trace, &c->result, sizeof c->result);
-    record_put_word(clip, layout->clip.pass, c->move.pass);
-    record_put_word(clip, layout->clip.mask, c->move.mask);
-    record_put_word(clip, layout->clip.capsule, c->move.capsule);
     for (size_t i = 0; i < c->obstacles.count; i++)
         entity_put(record_at(state->entities, i * layout->entity.size), layout,
                    &c->obstacles.items[i].entity);

@@ -66,7 +66,7 @@ static void add_records(CvarTable *table, Original *original) {
 }
 
 bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvars, GError **error) {
-    if (layout_of(original)->cvar.has_later_rules)
+    if (layout_of(original)->has_later_cvar_rules)
         return sf_error_set(error,
                             "its Cvar_Get, Cvar_Set2 and Cvar_Register follow ioquake3's later "
                             "rules, which Urban Terror does not have");
@@ -142,11 +142,7 @@ static void take_cvar(Run *run, int32_t handle) {
     state.default_string = live_text(run, record_take_pointer(cvar, layout->cvar.reset_string));
     uint64_t latched = record_take_pointer(cvar, layout->cvar.latched_string);
     state.latched_string = latched ? live_text(run, latched) : NULL;
-    state.flags = (int32_t)take_word(cvar, layout->cvar.flags);
-    state.modified = (int32_t)take_word(cvar, layout->cvar.modified);
-    state.modification_count = (int32_t)take_word(cvar, layout->cvar.modification_count);
-    memcpy(&state.value, &(uint32_t){take_word(cvar, layout->cvar.value)}, sizeof state.value);
-    state.integer = (int32_t)take_word(cvar, layout->cvar.integer);
+    fields_accept(&state, cvar, layout, FIELD_SET(cvar, sf_cvar_state));
     record_take_pointer(cvar, layout->cvar.hash_next); // later look-ups judge the hash chains
     script_observe_cvar(run->table->original->seen, &state);
     run->filled = MAX(run->filled, handle - run->first + 1);

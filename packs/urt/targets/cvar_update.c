@@ -44,6 +44,11 @@ static const char *constrain(void *input) {
     return "a handle below cvar_count must be inside the engine's table of 2048";
 }
 
+static sf_cvar cvar_of(const Case *c) {
+    return (sf_cvar){c->string_is_null ? NULL : c->string.bytes, c->modification_count, c->value,
+                     c->integer};
+}
+
 static void fill_mirror(sf_mirror *mirror, const Case *c) {
     memset(mirror, PATTERN_BYTE, sizeof *mirror);
     mirror->handle = c->handle;
@@ -79,11 +84,10 @@ static void run_original(Original *original, const void *input) {
     const State *state = original->state;
     Record cvar = record_at(state->cvars, is_in_table(c) ? c->handle * layout->cvar.size : 0);
     record_put_word(state->count, 0, c->cvar_count);
-    record_put_word(cvar, layout->cvar.modification_count, c->modification_count);
+    sf_cvar numbers = cvar_of(c);
+    fields_put(cvar, layout, FIELD_SET(cvar, sf_cvar), &numbers);
     record_put_pointer(cvar, layout->cvar.string,
                        c->string_is_null ? 0 : GUEST_CASE + offsetof(Case, string.bytes));
-    record_put(cvar, layout->cvar.value, &c->value, sizeof c->value);
-    record_put_word(cvar, layout->cvar.integer, c->integer);
     sf_mirror mirror;
     fill_mirror(&mirror, c);
     record_put(state->mirror, 0, &mirror, sizeof mirror);
@@ -97,8 +101,7 @@ static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
     sf_cvar *cvars = sf_port_table(side, sizeof(sf_cvar[TABLE_SIZE]));
     sf_cvar *cvar = &cvars[is_in_table(c) ? c->handle : 0];
-    *cvar = (sf_cvar){c->string_is_null ? NULL : c->string.bytes, c->modification_count, c->value,
-                      c->integer};
+    *cvar = cvar_of(c);
     sf_mirror *mirror = sf_port_output(side, "mirror", sizeof *mirror);
     fill_mirror(mirror, c);
     PORT_FUNCTION(side, slicefuzz_cvar_update)

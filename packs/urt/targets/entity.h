@@ -21,14 +21,5 @@ static const Field entity_fields[] = {
 };
 
 static inline void entity_put(Record record, const Layout *layout, const sf_entity *entity) {
-    record_put_word(record, layout->entity.number, entity->number);
-    record_put_word(record, layout->entity.owner, entity->owner);
-    record_put_word(record, layout->entity.contents, entity->contents);
-    record_put_word(record, layout->entity.brush_model, entity->brush_model);
-    record_put_word(record, layout->entity.model, entity->model);
-    record_put_word(record, layout->entity.flags, entity->flags);
-    record_put(record, layout->entity.mins, entity->mins, sizeof entity->mins);
-    record_put(record, layout->entity.maxs, entity->maxs, sizeof entity->maxs);
-    record_put(record, layout->entity.origin, entity->origin, sizeof entity->origin);
-    record_put(record, layout->entity.angles, entity->angles, sizeof entity->angles);
+    fields_put(record, layout, FIELD_SET(entity, sf_entity), entity);
 }

@@ -42,15 +42,16 @@ static bool prepare(Original *original, GError **error) {
 
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
+    const Layout *layout = layout_of(original);
     const LeafTable *table = original->state;
-    record_put_word(table->map, layout_of(original)->cm.leaf_count, c->leaf_count);
+    record_put_word(table->map, layout->cm.leaf_count, c->leaf_count);
     if (is_in_table(c))
-        leaf_table_set(table, layout_of(original), c->leaf, c->record);
+        leaf_table_set(table, layout, c->leaf, c->record);
     Site accessor = c->accessor == SF_LEAF_AREA ? SITE_CM_LeafArea : SITE_CM_LeafCluster;
     if (ORIGINAL_CALL(original, original_site(original, accessor), (uint32_t)c->leaf))
         observe_word(original->seen, RESULT, original_result(original));
     if (is_in_table(c))
-        leaf_table_set(table, layout_of(original), c->leaf, unset_leaf);
+        leaf_table_set(table, layout, c->leaf, unset_leaf);
 }
 
 static void run_port(PortSide *side, const void *input) {

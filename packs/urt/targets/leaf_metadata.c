@@ -166,16 +166,25 @@ static int32_t take_sector(const State *state, const Layout *layout) {
     return !sector && head == (EARLIER_HEAD & width) && next == (PATTERN_POINTER & width) ? -1 : -2;
 }
 
+// A port's link starts as the pattern too. A single word of it counts as given, not as filler.
+G_ALWAYS_INLINE static inline void fill_link(Record record, const Layout *layout, FieldSet set) {
+    FOR_EACH_FIELD(field, set) {
+        uint32_t offset = layout_at(layout, field->place), size = field->members[set.type].size;
+        if (size == sizeof(uint32_t))
+            record_put_word(record, offset, PATTERN_WORD);
+        else
+            record_fill(record, offset, PATTERN_BYTE, size);
+    }
+}
+
 static void run_original(Original *original, const void *input) {
     const Case *c = input;
     const Layout *layout = layout_of(original);
     const State *state = original->state;
     Record entity = state->entity, server_entity = state->server_entity;
-    link_fill(layout, entity, server_entity);
-    record_put_word(entity, layout->entity.number, c->entity.number);
-    record_put(entity, layout->entity.origin, c->entity.origin, sizeof c->entity.origin);
-    record_put(entity, layout->entity.mins, c->entity.mins, sizeof c->entity.mins);
-    record_put(entity, layout->entity.maxs, c->entity.maxs, sizeof c->entity.maxs);
+    fill_link(entity, layout, FIELD_SET(entity, sf_link));
+    fill_link(server_entity, layout, FIELD_SET(server_entity, sf_link));
+    fields_put(entity, layout, FIELD_SET(entity, sf_box_entity), &c->entity);
     record_put_word(entity, layout->entity.link_count, c->link_count);
     record_put_pointer(server_entity, layout->server_entity.sector, 0);
     record_put_pointer(server_entity, layout->server_entity.next, PATTERN_POINTER);

@@ -2,10 +2,8 @@
 #ifndef GUEST
 #include "packs/urt/targets/leaf_table.h"
 
-enum {
-    MAX_CALLS = 256,
-    MARGIN = 2
-}; // slots are compared from MARGIN before the first to be filled
+enum { MAX_CALLS = 256 };
+enum { MARGIN = 2 }; // slots are compared from this many before the first to be filled
 
 typedef struct {
     int32_t leaf, cluster;
@@ -74,22 +72,17 @@ static void run_original(Original *original, const void *input) {
     const Case *c = input;
     const Layout *layout = layout_of(original);
     const State *state = original->state;
-    const uint32_t offsets[LIST_WORDS] = {layout->leaf_list.count, layout->leaf_list.capacity,
-                                          layout->leaf_list.overflowed,
-                                          layout->leaf_list.last_leaf};
-    for (int i = 0; i < LIST_WORDS; i++)
-        record_put(state->list, offsets[i], (const uint8_t *)&c->list + 4L * i, 4);
+    uint64_t function = original_site(original, SITE_CM_StoreLeafs);
+    fields_put(state->list, layout, FIELD_SET(leaf_list, sf_leaf_list), &c->list);
     record_put_pointer(state->list, layout->leaf_list.list,
                        state->window.address + 4 * (MARGIN - (int64_t)c->list.count));
     for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leaf_table_set(&state->table, layout, call->leaf,
                        (sf_leaf){call->cluster, unset_leaf.area});
-        ORIGINAL_CALL(original, original_site(original, SITE_CM_StoreLeafs), state->list.address,
-                      (uint32_t)~call->leaf);
+        ORIGINAL_CALL(original, function, state->list.address, (uint32_t)~call->leaf);
         leaf_table_set(&state->table, layout, call->leaf, unset_leaf);
-        uint32_t *words = observe(original->seen, LIST_STATE, LIST_WORDS);
-        for (int i = 0; i < LIST_WORDS; i++)
-            words = original_take(original, words, state->list, offsets[i], 1);
+        fields_take(original, observe(original->seen, LIST_STATE, LIST_WORDS), state->list, layout,
+                    FIELD_SET(leaf_list, sf_leaf_list));
     }
     original_take(original, observe_slots(original->seen, c), state->window, 0, window_size(c));
     record_fill(state->window, 0, PATTERN_BYTE, 4UL * window_size(c));

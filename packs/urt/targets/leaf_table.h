@@ -27,8 +27,7 @@ static inline LeafTable leaf_table_prepare(Original *original) {
 static inline void leaf_table_set(const LeafTable *table, const Layout *layout, int32_t leaf,
                                   sf_leaf value) {
     Record record = record_at(table->leafs, (size_t)leaf * layout->leaf.size);
-    record_put_word(record, layout->leaf.cluster, value.cluster);
-    record_put_word(record, layout->leaf.area, value.area);
+    fields_put(record, layout, FIELD_SET(leaf, sf_leaf), &value);
 }
 
 static inline sf_leaf *leaf_table_of_port(PortSide *side) {

@@ -113,13 +113,6 @@ static bool give_up(Observation *seen) {
     return false;
 }
 
-void plane_put(Record record, const Layout *layout, const sf_plane *plane) {
-    record_put(record, layout->plane.normal, plane->normal, sizeof plane->normal);
-    record_put(record, layout->plane.distance, &plane->distance, sizeof plane->distance);
-    record_put(record, layout->plane.type, &(uint8_t){plane->type}, 1);
-    record_put(record, layout->plane.sign_bits, &(uint8_t){plane->sign_bits}, 1);
-}
-
 static GuestTree add_guest_tree(Original *original, uint32_t nodes, uint32_t leafs) {
     const Layout *layout = layout_of(original);
     Records *records = &original->records;
@@ -132,15 +125,14 @@ static GuestTree add_guest_tree(Original *original, uint32_t nodes, uint32_t lea
 static void append_node(GuestTree *tree, const Layout *layout, const sf_node *node) {
     Record plane = record_at(tree->planes, (size_t)tree->node_count * layout->plane.size);
     Record record = record_at(tree->nodes, (size_t)tree->node_count++ * layout->node.size);
-    plane_put(plane, layout, &node->plane);
+    fields_put(plane, layout, FIELD_SET(plane, sf_plane), &node->plane);
     record_put_pointer(record, layout->node.plane, plane.address);
-    record_put(record, layout->node.children, node->children, sizeof node->children);
+    fields_put(record, layout, FIELD_SET(node, sf_node), node);
 }
 
 static void append_leaf(GuestTree *tree, const Layout *layout, sf_leaf leaf) {
     Record record = record_at(tree->leafs, (size_t)tree->leaf_count++ * layout->leaf.size);
-    record_put_word(record, layout->leaf.cluster, leaf.cluster);
-    record_put_word(record, layout->leaf.area, leaf.area);
+    fields_put(record, layout, FIELD_SET(leaf, sf_leaf), &leaf);
 }
 
 void trees_prepare(GuestTrees *trees, Original *original) {

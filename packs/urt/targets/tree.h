@@ -50,8 +50,6 @@ typedef struct {
     sf_node nodes[TREE_MAX_NODES];
 } GuestTrees;
 
-void plane_put(Record record, const Layout *layout, const sf_plane *plane);
-
 // Also gives the original a budget for one walk of the largest tree.
 void trees_prepare(GuestTrees *trees, Original *original);
 

@@ -126,8 +126,8 @@ static void call_clear(Original *original) {
     to = original_take(original, to, state->sector_count, 0, 1);
     for (size_t i = 0; i < SF_SECTORS; i++) {
         Record sector = record_at(state->sectors, i * layout->sector.size);
-        to = original_take(original, to, sector, layout->sector.axis, 1);
-        to = original_take(original, to, sector, layout->sector.distance, 1);
+        fields_take(original, to, sector, layout, FIELD_SET(sector, sf_sector));
+        to += offsetof(sf_sector, children) / 4;
         *to++ = take_sector(original, sector, layout->sector.children);
         *to++ = take_sector(original, sector, layout->sector.children + sector.pointer_size);
     }
@@ -211,8 +211,7 @@ void world_run_original(Original *original, const void *input) {
     }
     sf_records_lend_spare(&original->records, c->last_entity >= WORLD_FEW_ENTITIES);
     sf_box bounds = world_bounds(c, &original->binary->assets);
-    record_put(state->model, layout->model.mins, bounds.mins, sizeof bounds.mins);
-    record_put(state->model, layout->model.maxs, bounds.maxs, sizeof bounds.maxs);
+    fields_put(state->model, layout, FIELD_SET(model, sf_box), &bounds);
     record_put_word(state->server, layout->sv.state, c->state);
     record_put_word(state->trees.cm, layout->cm.check_count, 0);
     record_put_word(state->sector_count, 0, PATTERN_WORD);
