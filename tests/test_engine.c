@@ -82,6 +82,28 @@ static void refuses_a_program_that_is_no_engine(void **state) {
     assert_contains(error->message, "/bin/ls: not a Quake III engine");
 }
 
+static void refuses_a_64_bit_windows_build(void **state) {
+    (void)state;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Image) image = sf_image_open(DEBIAN_IMAGE, NULL);
+    image->format = IMAGE_PE;
+    assert_null(engine_find(image, &error));
+    assert_contains(error->message, "ioq3ded: the built-in targets do not run on 64-bit Windows");
+}
+
+static void only_a_supplied_area_query_must_take_its_arguments_on_the_stack(void **state) {
+    (void)state;
+    extern const Target clip_loop_target, world_target;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Binary) binary = sf_binary_open(DEBIAN_IMAGE, NULL);
+    ((Engine *)binary->state)->takes_registers[SITE_SV_AreaEntities_r] = true;
+    assert_null(sf_subject_open(&clip_loop_target, binary, NULL, &error));
+    assert_contains(error->message, "SV_AreaEntities_r takes its arguments in registers");
+    Original *world = sf_subject_open(&world_target, binary, NULL, NULL);
+    assert_non_null(world);
+    sf_subject_close(world);
+}
+
 static void refuses_a_shifted_layout(void **state) {
     (void)state;
     g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
@@ -234,6 +256,8 @@ int main(void) {
         cmocka_unit_test(finds_every_site_in_debians_build),
         cmocka_unit_test(finds_bookworms_addresses),
         cmocka_unit_test(refuses_a_program_that_is_no_engine),
+        cmocka_unit_test(refuses_a_64_bit_windows_build),
+        cmocka_unit_test(only_a_supplied_area_query_must_take_its_arguments_on_the_stack),
         cmocka_unit_test(refuses_a_shifted_layout),
         cmocka_unit_test(one_missing_field_is_a_fault_until_two_functions_lack_it),
         cmocka_unit_test(a_faulty_operand_does_not_move_a_global),

@@ -4,9 +4,12 @@ file(MAKE_DIRECTORY "${view}/packs")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${view}/packs/urt" SYMBOLIC)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
-file(GLOB guest_files CONFIGURE_DEPENDS targets/* qvm/*_guest.*)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+set(guest_files targets/clip_lanes.c targets/clip_loop.c targets/cvar_table.c
+                targets/leaf_metadata.c qvm/interpreter_guest.c)
+list(TRANSFORM guest_files PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 add_guest_program(urt EMBEDDED_IN pack.c
-                  FILES ${guest_files} "${PROJECT_SOURCE_DIR}/reference/slicefuzz_port.h"
+                  FILES ${guest_files} ${headers} "${PROJECT_SOURCE_DIR}/reference/slicefuzz_port.h"
                   FLAGS "-I${view}" "-I${PROJECT_SOURCE_DIR}/reference")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

@@ -1,8 +1,12 @@
-// What all of this pack's targets need of the two sides.
+// What all of this pack's targets need of the two sides. A file with guest code is compiled three
+// times: for the host, and with GUEST defined for each guest.
 #pragma once
 
-#include "packs/urt/engine/fields.h"
 #include "slicefuzz/service.h"
+#include "slicefuzz_port.h"
+
+#ifndef GUEST
+#include "packs/urt/engine/fields.h"
 
 static inline const Engine *engine_of(const Original *original) {
     return original->binary->state;
@@ -30,3 +34,4 @@ static inline void serve_site_in_guest(Original *original, Site callee, const ch
 
 // It lasts for the case.
 const sf_console *port_console(PortSide *side);
+#endif

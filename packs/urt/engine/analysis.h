@@ -1,8 +1,8 @@
 // What is worked out about an image's code while it is opened. Each part is made on first use.
 #pragma once
 
-#include "slicefuzz/code_numbers.h"
 #include "packs/urt/engine/graph.h"
+#include "slicefuzz/code_numbers.h"
 
 typedef struct {
     Image *image;

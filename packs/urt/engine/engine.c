@@ -3,6 +3,7 @@
 #include "packs/urt/engine/fit.h"
 #include "packs/urt/engine/layout_read.h"
 #include "packs/urt/engine/search.h"
+#include "slicefuzz_port.h"
 
 const char *engine_site_name(Site site) {
 #define X(name) #name,
@@ -30,16 +31,15 @@ static bool find_symbol(Engine *engine, Site site) {
 
 // Enough of each global to cover the fields that the layout names.
 static uint64_t size_of_global(const Layout *layout, Site site) {
-    enum { SECTOR_COUNT = 64, CVAR_COUNT = 2048 };
     switch (site) {
     case SITE_sv:
         return layout->sv.game_entity_size + sizeof(int32_t);
     case SITE_cm:
         return layout->cm.check_count + sizeof(int32_t);
     case SITE_sv_worldSectors:
-        return layout->sector.size * SECTOR_COUNT;
+        return layout->sector.size * LAYOUT_SECTOR_ROOM;
     case SITE_cvar_indexes:
-        return layout->cvar.size * CVAR_COUNT;
+        return layout->cvar.size * SF_MAX_CVARS;
     case SITE_hashTable:
         return layout->cvar.hash_table_size;
     default:
@@ -62,6 +62,13 @@ static bool holds_engine(const Engine *engine) {
 }
 
 Engine *engine_find(Image *image, GError **error) {
+    if (image->format == IMAGE_PE && image->pointer_size == 8) {
+        sf_error_set(error,
+                     "%s: the built-in targets do not run on 64-bit Windows builds; give a 32-bit "
+                     "one, or declare its functions with --pack",
+                     image->path);
+        return NULL;
+    }
     g_autoptr(Engine) engine = g_new0(Engine, 1);
     engine->image = image;
     const Layout usual = engine->layout = layout_usual(image);
@@ -92,7 +99,6 @@ void engine_free(Engine *engine) {
         g_free(engine->missing[site]);
         g_free(engine->misfits[site]);
     }
-
     g_free(engine);
 }
 
@@ -101,7 +107,7 @@ void engine_note_misfit(Engine *engine, Site site, const char *reason) {
         engine->misfits[site] = g_strdup(reason);
 }
 
-bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error) {
+bool engine_require_fit(const Engine *engine, const Site *sites, size_t count, GError **error) {
     for (size_t i = 0; i < count; i++)
         if (!engine->sites[sites[i]])
             return sf_error_set(error, "%s was not found: %s", engine_site_name(sites[i]),
@@ -111,14 +117,15 @@ bool engine_require(const Engine *engine, const Site *sites, size_t count, GErro
             return sf_error_set(error, "%s does not fit the %s layout: %s",
                                 engine_site_name(sites[i]), engine->layout.family,
                                 engine->misfits[sites[i]]);
-    // Of those who need SV_AreaEntities_r, only the targets of SV_ClipMoveToEntities supply it.
-    for (size_t i = 0; i < count; i++) {
-        Site site = sites[i];
-        if (site == SITE_SV_ClipMoveToEntities && !engine->takes_registers[site])
-            site = SITE_SV_AreaEntities_r;
-        if (engine->takes_registers[site] && sites[i] != SITE_SV_AreaEntities_r)
+    return true;
+}
+
+bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error) {
+    if (!engine_require_fit(engine, sites, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (engine->takes_registers[sites[i]])
             return sf_error_set(error, "%s takes its arguments in registers, not on the stack",
-                                engine_site_name(site));
-    }
+                                engine_site_name(sites[i]));
     return true;
 }

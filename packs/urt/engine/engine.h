@@ -33,11 +33,10 @@ typedef struct Engine {
     char *misfits[SITE_COUNT];        // why it does not fit `layout`, or NULL
     bool takes_registers[SITE_COUNT]; // an i386 function that has arguments there
     bool found_by_symbol[SITE_COUNT];
-
 } Engine;
 
-// Fails for an image that holds no engine. Functions found without symbols get
-// their names in the image, for disassembly.
+// Fails for an image that holds no engine, or a 64-bit Windows one. Functions found without symbols
+// get their names in the image, for disassembly.
 Engine *engine_find(Image *image, GError **error);
 void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
@@ -50,8 +49,11 @@ bool engine_site_is_function(Site site); // or else a global
 // Keeps the first reason that is given for a site.
 void engine_note_misfit(Engine *engine, Site site, const char *reason);
 
-// Whether every listed site was found, fits `layout` and can be called. The error says why not,
-// without the image's path.
+// Whether every listed site was found and fits `layout`, which is enough for a function that only
+// the engine calls. The error says why not, without the image's path.
+bool engine_require_fit(const Engine *engine, const Site *sites, size_t count, GError **error);
+
+// Likewise, and whether the harness can call or supply each function.
 bool engine_require(const Engine *engine, const Site *sites, size_t count, GError **error);
 #define ENGINE_REQUIRE(engine, error, ...)                                                         \
     engine_require(engine, (Site[]){__VA_ARGS__}, G_N_ELEMENTS(((Site[]){__VA_ARGS__})), error)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "packs/urt/engine/engine.h"
-#include "slicefuzz/original.h"
 #include "slicefuzz_port.h"
 
 // The types that the table names.

@@ -13,20 +13,20 @@ typedef struct {
     const Image *image;
     GArray *steps;
     Lanes *lanes;
-} Search;
+} LaneSearch;
 
-static const Step *step_at(const Search *search, unsigned index) {
+static const Step *step_at(const LaneSearch *search, unsigned index) {
     return &g_array_index(search->steps, Step, MIN(index, search->steps->len - 1));
 }
 
 // The index of the first step of that kind from `index` on, or the number of steps.
-static unsigned next_flow(const Search *search, unsigned index, Flow flow) {
+static unsigned next_flow(const LaneSearch *search, unsigned index, Flow flow) {
     while (index < search->steps->len && step_at(search, index)->flow != flow)
         index++;
     return index;
 }
 
-static Instruction instruction_at(const Search *search, uint64_t address) {
+static Instruction instruction_at(const LaneSearch *search, uint64_t address) {
     Instruction instruction;
     if (!sf_code_decode(search->image, address, &instruction))
         instruction = (Instruction){.address = address, .decoded.length = 1};
@@ -76,7 +76,7 @@ static bool elect(const Votes *votes, unsigned quorum, uint32_t *result) {
 }
 
 // The branches that skip a candidate, before its hull is asked for, all go to the continuation.
-static bool find_lane(const Search *search, unsigned lane, unsigned call) {
+static bool find_lane(const LaneSearch *search, unsigned lane, unsigned call) {
     Votes skips = {0};
     unsigned hull_call = next_flow(search, call + 1, FLOW_CALL);
     for (unsigned i = call; i < hull_call; i++)
@@ -88,7 +88,7 @@ static bool find_lane(const Search *search, unsigned lane, unsigned call) {
            lanes->continuations[lane] > lanes->entries[lane];
 }
 
-static bool find_sites(const Search *search, const unsigned *lookups) {
+static bool find_sites(const LaneSearch *search, const unsigned *lookups) {
     Lanes *lanes = search->lanes;
     unsigned query = next_flow(search, 0, FLOW_CALL);
     if (query >= lookups[0])
@@ -113,13 +113,13 @@ static bool find_sites(const Search *search, const unsigned *lookups) {
 }
 
 // Where the last continuation ends: at its jump to the cleanup.
-static uint64_t end_of_lanes(const Search *search) {
+static uint64_t end_of_lanes(const LaneSearch *search) {
     unsigned start = sf_code_lower_bound(search->steps, search->lanes->continuations[2]);
     return step_at(search, next_flow(search, start, FLOW_JUMP))->address;
 }
 
 // The entry goes to the peeled lane, and lanes 1 and 2 go on to lane 0. One of them may be faulty.
-static bool has_schedule(const Search *search) {
+static bool has_schedule(const LaneSearch *search) {
     const Lanes *lanes = search->lanes;
     unsigned edges = 0;
     for (unsigned i = 0; i < search->steps->len; i++) {
@@ -130,7 +130,7 @@ static bool has_schedule(const Search *search) {
     return edges >= QUORUM;
 }
 
-static bool read_prologue(const Search *search) {
+static bool read_prologue(const LaneSearch *search) {
     Lanes *lanes = search->lanes;
     Votes clip = {0}, base = {0}, count = {0};
     FOR_INSTRUCTIONS(at, search, step_at(search, 0)->address, lanes->after_query) {
@@ -153,7 +153,7 @@ static bool read_prologue(const Search *search) {
 }
 
 // Below the candidates, the lanes read just two slots: the related word and the end pointer.
-static bool read_slots(const Search *search) {
+static bool read_slots(const LaneSearch *search) {
     Lanes *lanes = search->lanes;
     Votes words = {0}, pointers = {0};
     FOR_INSTRUCTIONS(at, search, lanes->entries[0], lanes->continuations[2]) {
@@ -172,7 +172,8 @@ typedef struct {
     Votes count, counter, pointers[2];
 } LoopVotes;
 
-static void read_continuation(const Search *search, unsigned lane, uint64_t end, LoopVotes *votes) {
+static void read_continuation(const LaneSearch *search, unsigned lane, uint64_t end,
+                              LoopVotes *votes) {
     FOR_INSTRUCTIONS(at, search, search->lanes->continuations[lane], end) {
         if (at.decoded.mnemonic == ZYDIS_MNEMONIC_LEA) { // each pointer is made from the other
             vote_register(&votes->pointers[lane == 0], &at, 0);
@@ -186,7 +187,7 @@ static void read_continuation(const Search *search, unsigned lane, uint64_t end,
     }
 }
 
-static bool read_loop_registers(const Search *search) {
+static bool read_loop_registers(const LaneSearch *search) {
     Lanes *lanes = search->lanes;
     LoopVotes votes = {0};
     FOR_INSTRUCTIONS(at, search, lanes->after_query, lanes->lookup_call) {
@@ -223,7 +224,7 @@ bool lanes_find(const Engine *engine, Lanes *lanes, GError **error) {
         sf_image_function_at(engine->image, engine->sites[SITE_SV_ClipMoveToEntities]);
     g_autoptr(GArray) steps =
         sf_code_sweep(engine->image, function->address, function->address + function->size);
-    Search search = {engine->image, steps, lanes};
+    LaneSearch search = {engine->image, steps, lanes};
     unsigned lookups[LOOKUP_COUNT] = {0}, count = 0;
     for (unsigned i = 0; i < steps->len; i++)
         if (step_at(&search, i)->target == engine->sites[SITE_SV_GentityNum] &&

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     Analysis *analysis;
     uint64_t prepare, call;
-} Interpreter;
+} VmFunctions;
 
 static Fields fields_at(uint32_t code, bool has_added_word, uint32_t pointer) {
     uint32_t code_size = code + pointer + (has_added_word ? sizeof(int32_t) : 0);
@@ -22,11 +22,11 @@ static Fields fields_at(uint32_t code, bool has_added_word, uint32_t pointer) {
         code, code_size, places, places + pointer, places + 2 * pointer, places + 3 * pointer};
 }
 
-static bool has_field(const Interpreter *vm, uint64_t function, Role role, uint32_t offset) {
+static bool has_field(const VmFunctions *vm, uint64_t function, Role role, uint32_t offset) {
     return analysis_has_use(vm->analysis, function, (PlaceUse){role, offset, 1});
 }
 
-static unsigned count_absences(const Interpreter *vm, Fields fields) {
+static unsigned count_absences(const VmFunctions *vm, Fields fields) {
     return !has_field(vm, vm->prepare, ROLE_WRITTEN, fields.code) +
            !has_field(vm, vm->prepare, ROLE_READ, fields.code_size) +
            !has_field(vm, vm->prepare, ROLE_READ, fields.places) +
@@ -37,7 +37,7 @@ static unsigned count_absences(const Interpreter *vm, Fields fields) {
 }
 
 // One absence may be a fault.
-static bool find_fields(const Interpreter *vm, uint32_t pointer, Fields *best) {
+static bool find_fields(const VmFunctions *vm, uint32_t pointer, Fields *best) {
     unsigned fewest = 2, count = 0;
     for (uint32_t code = LOWEST_CODE; code <= HIGHEST_CODE; code += pointer) {
         if (!has_field(vm, vm->prepare, ROLE_WRITTEN, code) &&
@@ -58,7 +58,7 @@ static bool find_fields(const Interpreter *vm, uint32_t pointer, Fields *best) {
 }
 
 // The places are words, or as wide as pointers.
-static bool find_place_size(const Interpreter *vm, uint32_t pointer, Layout *layout) {
+static bool find_place_size(const VmFunctions *vm, uint32_t pointer, Layout *layout) {
     Votes votes = {0};
     votes_add(&votes, layout->vm.place_size);
     for (uint32_t size = sizeof(int32_t); size <= pointer; size *= 2) {
@@ -75,7 +75,7 @@ static bool find_place_size(const Interpreter *vm, uint32_t pointer, Layout *lay
     return true;
 }
 
-static bool read_fields(const Interpreter *vm, uint32_t pointer, Layout *layout) {
+static bool read_fields(const VmFunctions *vm, uint32_t pointer, Layout *layout) {
     Fields fields = {0};
     if (!find_fields(vm, pointer, &fields))
         return false;
@@ -90,7 +90,7 @@ static bool read_fields(const Interpreter *vm, uint32_t pointer, Layout *layout)
 }
 
 void layout_read_vm(Engine *engine, Analysis *analysis) {
-    Interpreter vm = {analysis, engine->sites[SITE_VM_PrepareInterpreter],
+    VmFunctions vm = {analysis, engine->sites[SITE_VM_PrepareInterpreter],
                       engine->sites[SITE_VM_CallInterpreted]};
     if (vm.prepare && vm.call && !read_fields(&vm, engine->image->pointer_size, &engine->layout))
         engine_note_misfit(engine, SITE_VM_CallInterpreted,

@@ -8,7 +8,7 @@ enum { QUORUM = 2 };
 
 static uint64_t answer_of(const Question *question, Role role, const PlaceUse *use) {
     uint64_t distance = use->offset - question->base;
-    switch (question->subject) {
+    switch (question->kind) {
     case ASK_MEMBER:
         return use->role == role && (use->scale == 0 || role == ROLE_ELEMENT) ? distance
                                                                               : NO_ANSWER;
@@ -75,7 +75,7 @@ static void hear_others(Analysis *analysis, const Question *question, const GArr
     for (unsigned i = 0; i < votes->size; i++) {
         PlaceUse use = question->elsewhere;
         use.offset = question->base;
-        if (question->subject == ASK_MEMBER)
+        if (question->kind == ASK_MEMBER)
             use.offset += votes->values[i];
         else
             use.number = votes->values[i];

@@ -13,7 +13,7 @@ typedef enum {
     ASK_FIELD,          // the offset of a field in the elements of the array at `base`
     ASK_STRIDE,         // the stride of the array at `base`
     ASK_POINTED_STRIDE, // the stride of the array to which the member at `base` points
-} Subject;
+} QuestionKind;
 
 typedef struct {
     Site function; // the first one, Com_Error, ends a list
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t *value; // holds the usual value, and gets the answer
-    Subject subject;
+    QuestionKind kind;
     uint64_t base;
     uint32_t limit; // the largest value that the harness can work with
     Witness witnesses[POLL_MAX_WITNESSES];

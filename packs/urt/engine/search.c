@@ -1,18 +1,18 @@
 #include "packs/urt/engine/search.h"
 
 const char *search_name(unsigned site) {
-    static const char *const STONES[] = {"SV_CreateworldSector",
-                                         "CM_BoxLeafnums_r",
-                                         "Cvar_List_f",
-                                         "Cvar_Init",
-                                         "VM_Call",
-                                         "VM_Debug",
-                                         "VM_ArgPtr"};
-    return site < SITE_COUNT ? engine_site_name(site) : STONES[site - SITE_COUNT];
+    static const char *const INTERMEDIATES[] = {"SV_CreateworldSector",
+                                                "CM_BoxLeafnums_r",
+                                                "Cvar_List_f",
+                                                "Cvar_Init",
+                                                "VM_Call",
+                                                "VM_Debug",
+                                                "VM_ArgPtr"};
+    return site < SITE_COUNT ? engine_site_name(site) : INTERMEDIATES[site - SITE_COUNT];
 }
 
 void search_sites(Engine *engine, Analysis *analysis) {
-    Search search = {analysis, *analysis_graph(analysis), &engine->layout};
+    SiteSearch search = {analysis, *analysis_graph(analysis), &engine->layout};
     memcpy(search.found, engine->sites, sizeof engine->sites);
     search_functions(&search);
     search_globals(&search);

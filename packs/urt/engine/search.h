@@ -4,15 +4,15 @@
 #include "packs/urt/engine/analysis.h"
 #include "packs/urt/engine/engine.h"
 
-// Functions that no target needs, but that lead to sites.
+// Intermediate functions: no target needs them, but sites are found via them.
 enum {
-    STONE_SV_CreateworldSector = SITE_COUNT,
-    STONE_CM_BoxLeafnums_r,
-    STONE_Cvar_List_f,
-    STONE_Cvar_Init,
-    STONE_VM_Call,
-    STONE_VM_Debug,
-    STONE_VM_ArgPtr,
+    VIA_SV_CreateworldSector = SITE_COUNT,
+    VIA_CM_BoxLeafnums_r,
+    VIA_Cvar_List_f,
+    VIA_Cvar_Init,
+    VIA_VM_Call,
+    VIA_VM_Debug,
+    VIA_VM_ArgPtr,
     SEARCH_COUNT,
 };
 
@@ -22,7 +22,7 @@ typedef struct {
     const Layout *layout;
     uint64_t found[SEARCH_COUNT];
     char *missing[SEARCH_COUNT];
-} Search;
+} SiteSearch;
 
 // Fills in `engine->sites`, or `engine->missing`, wherever both are empty.
 void search_sites(Engine *engine, Analysis *analysis);
@@ -31,5 +31,5 @@ const char *search_name(unsigned site);
 bool search_is_variable(const Image *image, uint64_t address);
 
 // Its two passes: functions first, since globals are read from them.
-void search_functions(Search *search);
-void search_globals(Search *search);
+void search_functions(SiteSearch *search);
+void search_globals(SiteSearch *search);

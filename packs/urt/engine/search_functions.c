@@ -24,7 +24,7 @@ typedef struct {
     unsigned site;
     unsigned depth; // callers match too, up to this many calls away
     const char *texts[MAX_TEXTS];
-    bool (*test)(const Search *search, uint64_t entry);
+    bool (*test)(const SiteSearch *search, uint64_t entry);
 } Clue;
 
 typedef struct {
@@ -36,25 +36,25 @@ static GArray *new_list(void) {
     return g_array_new(FALSE, FALSE, sizeof(uint64_t));
 }
 
-static bool is_recursive(const Search *search, uint64_t entry) {
+static bool is_recursive(const SiteSearch *search, uint64_t entry) {
     return graph_refers(&search->graph, entry, entry);
 }
 
-static unsigned count_callees(const Search *search, uint64_t entry) {
+static unsigned count_callees(const SiteSearch *search, uint64_t entry) {
     g_autoptr(GArray) callees = new_list();
     graph_callees(&search->graph, entry, callees);
     return callees->len;
 }
 
-static bool is_leaf(const Search *search, uint64_t entry) {
+static bool is_leaf(const SiteSearch *search, uint64_t entry) {
     return count_callees(search, entry) == 0;
 }
 
-static bool has_one_callee(const Search *search, uint64_t entry) {
+static bool has_one_callee(const SiteSearch *search, uint64_t entry) {
     return count_callees(search, entry) == 1;
 }
 
-static bool names_variable(const Search *search, uint64_t entry) {
+static bool names_variable(const SiteSearch *search, uint64_t entry) {
     Steps steps = graph_references(&search->graph, entry);
     for (const Step *step = steps.begin; step != steps.end; step++)
         if (search_is_variable(search->graph.image, step->memory))
@@ -62,7 +62,7 @@ static bool names_variable(const Search *search, uint64_t entry) {
     return false;
 }
 
-static unsigned count_mentions(const Search *search, uint64_t entry, const uint64_t *marks,
+static unsigned count_mentions(const SiteSearch *search, uint64_t entry, const uint64_t *marks,
                                size_t count) {
     const CodeNumbers *numbers = analysis_numbers(search->analysis, entry);
     unsigned mentioned = 0;
@@ -72,18 +72,18 @@ static unsigned count_mentions(const Search *search, uint64_t entry, const uint6
 }
 
 // Three marks of four will do, so that a fault in one does not hide the function.
-static bool merges_traces(const Search *search, uint64_t entry) {
+static bool merges_traces(const SiteSearch *search, uint64_t entry) {
     const Layout *layout = search->layout;
     const uint64_t marks[] = {layout->entity.owner, layout->entity.contents, layout->clip.pass,
                               layout->clip.mask};
     return count_mentions(search, entry, marks, G_N_ELEMENTS(marks)) >= 3;
 }
 
-static bool gives_capsule(const Search *search, uint64_t entry) {
+static bool gives_capsule(const SiteSearch *search, uint64_t entry) {
     return count_mentions(search, entry, &(uint64_t){CAPSULE_HANDLE}, 1);
 }
 
-static void add_taken(const Search *search, uint64_t entry, GArray *matches) {
+static void add_taken(const SiteSearch *search, uint64_t entry, GArray *matches) {
     Steps steps = graph_references(&search->graph, entry);
     for (const Step *step = steps.begin; step != steps.end; step++) {
         uint64_t taken = step->immediate ? step->immediate : step->memory;
@@ -92,17 +92,17 @@ static void add_taken(const Search *search, uint64_t entry, GArray *matches) {
     }
 }
 
-static bool makes_callback(const Search *search, uint64_t entry) {
+static bool makes_callback(const SiteSearch *search, uint64_t entry) {
     g_autoptr(GArray) taken = new_list();
     add_taken(search, entry, taken);
     return taken->len > 0;
 }
 
-static bool shares_variable_with_vm_call(const Search *search, uint64_t entry) {
+static bool shares_variable_with_vm_call(const SiteSearch *search, uint64_t entry) {
     Steps steps = graph_references(&search->graph, entry);
     for (const Step *step = steps.begin; step != steps.end; step++)
         if (search_is_variable(search->graph.image, step->memory) &&
-            graph_refers(&search->graph, search->found[STONE_VM_Call], step->memory))
+            graph_refers(&search->graph, search->found[VIA_VM_Call], step->memory))
             return true;
     return false;
 }
@@ -135,8 +135,8 @@ static const Rule RULES[] = {
                                   HAS(CALLED_BY, SITE_SV_LinkEntity)}},
     {SITE_CM_BoxLeafnums, {HAS(CALLED_BY, SITE_SV_LinkEntity), TEST(makes_callback)}},
     {SITE_CM_StoreLeafs, {HAS(TAKEN_BY, SITE_CM_BoxLeafnums), TEST(is_leaf)}},
-    {STONE_CM_BoxLeafnums_r, {HAS(CALLED_BY, SITE_CM_BoxLeafnums), TEST(is_recursive)}},
-    {SITE_BoxOnPlaneSide, {HAS(CALLED_BY, STONE_CM_BoxLeafnums_r), FAILS(is_recursive)}},
+    {VIA_CM_BoxLeafnums_r, {HAS(CALLED_BY, SITE_CM_BoxLeafnums), TEST(is_recursive)}},
+    {SITE_BoxOnPlaneSide, {HAS(CALLED_BY, VIA_CM_BoxLeafnums_r), FAILS(is_recursive)}},
     {SITE_SV_AreaEntities_r, {USES("SV_AreaEntities: MAXCOUNT"), TEST(is_recursive)}},
     {SITE_SV_AreaEntities, {HAS(CALLS, SITE_SV_AreaEntities_r), FAILS(is_recursive),
                             TEST(has_one_callee)}},
@@ -151,8 +151,8 @@ static const Rule RULES[] = {
                           NOT(CALLS, SITE_CM_TempBoxModel), NOT(CALLS, SITE_Com_Error)}},
     {SITE_CM_ModelBounds, {HAS(CALLED_BY, SITE_SV_ClearWorld),
                            LEADS_TO("CM_ClipHandleToModel: bad handle", 1)}},
-    {STONE_SV_CreateworldSector, {HAS(CALLED_BY, SITE_SV_ClearWorld), NOT(IS, SITE_CM_InlineModel),
-                                  NOT(IS, SITE_CM_ModelBounds)}},
+    {VIA_SV_CreateworldSector, {HAS(CALLED_BY, SITE_SV_ClearWorld), NOT(IS, SITE_CM_InlineModel),
+                                NOT(IS, SITE_CM_ModelBounds)}},
     {SITE_Cvar_Get, {USES("Cvar_Get: NULL parameter")}},
     {SITE_Cvar_Update, {USES("Cvar_Update: handle out of range"), NOT(CALLS, SITE_Cvar_Get)}},
     {SITE_Cvar_Set2, {USES("%s is write protected"), HAS(CALLS, SITE_Cvar_Get)}},
@@ -164,21 +164,21 @@ static const Rule RULES[] = {
     {SITE_Z_Free, {USES("Z_Free: freed a pointer without ZONEID"), HAS(CALLED_BY, SITE_Cvar_Get)}},
     {SITE_CopyString, {HAS(CALLED_BY, SITE_Cvar_Get), LEADS_TO("Z_Malloc: failed on allocation", 1),
                        NOT(CALLS, SITE_Z_Free)}},
-    {STONE_Cvar_List_f, {USES("\n%i total cvars")}},
-    {STONE_Cvar_Init, {USES("cvar_restart"), USES("cvarlist"), HAS(CALLS, SITE_Cvar_Get)}},
+    {VIA_Cvar_List_f, {USES("\n%i total cvars")}},
+    {VIA_Cvar_Init, {USES("cvar_restart"), USES("cvarlist"), HAS(CALLS, SITE_Cvar_Get)}},
     {SITE_VM_PrepareInterpreter, {USES("VM_PrepareInterpreter: pc")}},
     {SITE_VM_CallInterpreted, {USES("Interpreter error: opStack")}},
     {SITE_Hunk_Alloc, {USES("Hunk_Alloc failed"), HAS(CALLED_BY, SITE_VM_PrepareInterpreter)}},
     {SITE_SV_GameSystemCalls, {USES("Bad game system trap")}},
-    {STONE_VM_Call, {USES("VM_Call with NULL vm")}},
-    {STONE_VM_Debug, {HAS(CALLED_BY, SITE_VM_CallInterpreted), TEST(is_leaf),
-                      TEST(shares_variable_with_vm_call)}},
-    {STONE_VM_ArgPtr, {HAS(CALLED_BY, SITE_SV_GameSystemCalls), TEST(is_leaf),
-                       TEST(shares_variable_with_vm_call)}},
+    {VIA_VM_Call, {USES("VM_Call with NULL vm")}},
+    {VIA_VM_Debug, {HAS(CALLED_BY, SITE_VM_CallInterpreted), TEST(is_leaf),
+                    TEST(shares_variable_with_vm_call)}},
+    {VIA_VM_ArgPtr, {HAS(CALLED_BY, SITE_SV_GameSystemCalls), TEST(is_leaf),
+                     TEST(shares_variable_with_vm_call)}},
 };
 // clang-format on
 
-static void add_receiver(const Search *search, const Clue *clue, GArray *matches) {
+static void add_receiver(const SiteSearch *search, const Clue *clue, GArray *matches) {
     Votes votes = {0};
     for (unsigned i = 0; i < MAX_TEXTS && clue->texts[i]; i++) {
         g_autoptr(GPtrArray) uses = graph_text_uses(&search->graph, clue->texts[i]);
@@ -200,7 +200,7 @@ static void add_neighbours(const Graph *graph, const GArray *functions, GArray *
         add(graph, g_array_index(functions, uint64_t, i), matches);
 }
 
-static GArray *list_matches(const Search *search, const Clue *clue) {
+static GArray *list_matches(const SiteSearch *search, const Clue *clue) {
     const Graph *graph = &search->graph;
     uint64_t site = search->found[clue->site];
     GArray *matches = new_list();
@@ -233,7 +233,7 @@ static GArray *list_matches(const Search *search, const Clue *clue) {
     return matches;
 }
 
-static void thin_out(const Search *search, const Clue *clue, GArray *candidates) {
+static void thin_out(const SiteSearch *search, const Clue *clue, GArray *candidates) {
     g_autoptr(GArray) matches = clue->test ? NULL : list_matches(search, clue);
     for (unsigned i = candidates->len; i-- > 0;) {
         uint64_t entry = g_array_index(candidates, uint64_t, i);
@@ -244,7 +244,7 @@ static void thin_out(const Search *search, const Clue *clue, GArray *candidates)
 }
 
 // Returns why the function was not found, or NULL.
-static char *apply(Search *search, const Rule *rule) {
+static char *apply(SiteSearch *search, const Rule *rule) {
     const Clue *first = rule->clues, *end = first;
     for (; end < first + MAX_CLUES && end->kind != CLUE_NONE; end++)
         if (!end->texts[0] && !end->test && !search->found[end->site])
@@ -271,7 +271,7 @@ static char *apply(Search *search, const Rule *rule) {
     return NULL;
 }
 
-void search_functions(Search *search) {
+void search_functions(SiteSearch *search) {
     for (const Rule *rule = RULES; rule < RULES + G_N_ELEMENTS(RULES); rule++)
         if (!search->found[rule->site])
             search->missing[rule->site] = apply(search, rule);

@@ -1,4 +1,3 @@
-#include "slicefuzz/command.h"
 #include "packs/urt/qvm/probe.h"
 #include "packs/urt/qvm/report.h"
 #include "slicefuzz/json.h"

@@ -83,7 +83,7 @@ bool interpreter_prepare(Interpreter *interpreter, Original *original, const Qvm
                             "%s is too large to run: the limits are %d MiB of memory and %d "
                             "instructions",
                             qvm->name, INTERPRETER_MAX_MEMORY >> 20, INTERPRETER_MAX_INSTRUCTIONS);
-    *interpreter = (Interpreter){original, qvm, .instruction_count = count,
+    *interpreter = (Interpreter){original, layout_of(original), qvm, .instruction_count = count,
                                  .memory_size = 1U << g_bit_storage(MAX(qvm->memory_size, 4) - 1)};
     g_autoptr(GByteArray) file = encode_file(qvm, added, count);
     add_records(interpreter, file);
@@ -125,12 +125,11 @@ static uint32_t word_of(Record record, size_t offset) {
 
 static uint32_t place_of(const Interpreter *interpreter, uint32_t instruction) {
     return word_of(interpreter->first_places,
-                   (size_t)instruction * layout_of(interpreter->original)->vm.place_size);
+                   (size_t)instruction * interpreter->layout->vm.place_size);
 }
 
 void interpreter_redirect(Interpreter *interpreter, int32_t entry, int32_t target) {
-    record_put_word(interpreter->places,
-                    (size_t)entry * layout_of(interpreter->original)->vm.place_size,
+    record_put_word(interpreter->places, (size_t)entry * interpreter->layout->vm.place_size,
                     place_of(interpreter, target));
 }
 
@@ -139,7 +138,7 @@ bool interpreter_call(Interpreter *interpreter, int32_t entry,
     Original *original = interpreter->original;
     interpreter_redirect(interpreter, (int32_t)interpreter->instruction_count, entry);
     record_put(interpreter->arguments, 0, arguments, sizeof(int32_t[INTERPRETER_ARGUMENTS]));
-    record_put_word(interpreter->vm, layout_of(original)->vm.stack, interpreter->memory_size);
+    record_put_word(interpreter->vm, interpreter->layout->vm.stack, interpreter->memory_size);
     record_put_pointer(interpreter->current, 0, interpreter->vm.address);
     return ORIGINAL_CALL(original, original_site(original, SITE_VM_CallInterpreted),
                          interpreter->vm.address, interpreter->arguments.address);
@@ -150,7 +149,7 @@ uint32_t interpreter_word(const Interpreter *interpreter, uint32_t address) {
 }
 
 uint32_t interpreter_frame(const Interpreter *interpreter) {
-    return word_of(interpreter->vm, layout_of(interpreter->original)->vm.stack) + sizeof(int32_t);
+    return word_of(interpreter->vm, interpreter->layout->vm.stack) + sizeof(int32_t);
 }
 
 int32_t interpreter_call_site(const Interpreter *interpreter, uint32_t frame) {

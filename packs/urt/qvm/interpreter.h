@@ -8,6 +8,7 @@ enum { INTERPRETER_ARGUMENTS = 10 };
 
 typedef struct {
     Original *original;
+    const Layout *layout;
     const Qvm *qvm;
     Record current, vm, file, code, places, first_places, arguments;
     Record memory;

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     int32_t at;
     Value arguments[QVM_LOOP_MAX_ARGUMENTS];
-} Call;
+} TrapCall;
 
 typedef struct {
     const Qvm *qvm;
@@ -38,21 +38,21 @@ typedef struct {
     int argument_count;
     Value stack[STACK_SIZE];
     unsigned depth;
-    Call next_call;
+    TrapCall next_call;
     GArray *calls;         // Of the trap, and in no loop that has ended yet.
     GHashTable *histories; // By local.
     GArray *loops;
-} Search;
+} LoopSearch;
 
 static bool is_constant(Value value) {
     return value.kind == VALUE_SUM && value.scale == 0;
 }
 
-static Value pop(Search *search) {
+static Value pop(LoopSearch *search) {
     return search->depth ? search->stack[--search->depth] : (Value){VALUE_UNKNOWN};
 }
 
-static void push(Search *search, Value value) {
+static void push(LoopSearch *search, Value value) {
     if (search->depth == STACK_SIZE)
         search->depth = 0; // What is forgotten pops as unknown.
     search->stack[search->depth++] = value;
@@ -93,7 +93,7 @@ static Value evaluate(const QvmInstruction *instruction, Value left, Value right
     }
 }
 
-static void note_store(Search *search, int32_t local, Store store) {
+static void note_store(LoopSearch *search, int32_t local, Store store) {
     History *history = g_hash_table_lookup(search->histories, GINT_TO_POINTER(local));
     if (!history) {
         history = g_new0(History, 1);
@@ -104,8 +104,8 @@ static void note_store(Search *search, int32_t local, Store store) {
 
 // Whether `local` was set to a constant before the loop at `top`, and has changed once since: by a
 // constant step, after the call.
-static bool find_progression(const Search *search, int32_t local, int32_t top, const Call *call,
-                             uint32_t *first, uint32_t *step) {
+static bool find_progression(const LoopSearch *search, int32_t local, int32_t top,
+                             const TrapCall *call, uint32_t *first, uint32_t *step) {
     const History *history = g_hash_table_lookup(search->histories, GINT_TO_POINTER(local));
     if (!history || history->previous.at >= top || history->last.at < call->at)
         return false;
@@ -115,7 +115,7 @@ static bool find_progression(const Search *search, int32_t local, int32_t top, c
     return is_constant(start) && next.kind == VALUE_SUM && next.local == local && next.scale == 1;
 }
 
-static bool find_rows(const Search *search, const Call *call, int32_t top, QvmLoop *loop) {
+static bool find_rows(const LoopSearch *search, const TrapCall *call, int32_t top, QvmLoop *loop) {
     Value model = call->arguments[0];
     uint32_t first, step, lowest = UINT32_MAX;
     if (!find_progression(search, model.local, top, call, &first, &step))
@@ -138,7 +138,7 @@ static bool find_rows(const Search *search, const Call *call, int32_t top, QvmLo
     return true;
 }
 
-static bool find_count(const Search *search, const Call *call, int32_t top, Value counter,
+static bool find_count(const LoopSearch *search, const TrapCall *call, int32_t top, Value counter,
                        Value limit, QvmLoop *loop) {
     uint32_t first, step;
     if (counter.kind != VALUE_SUM || counter.scale != 1 || counter.addend != 0 ||
@@ -152,10 +152,10 @@ static bool find_count(const Search *search, const Call *call, int32_t top, Valu
 }
 
 // At `if (counter < limit) goto top`, settles each call that has come since `top`.
-static void end_loop(Search *search, const QvmInstruction *branch, Value counter, Value limit) {
+static void end_loop(LoopSearch *search, const QvmInstruction *branch, Value counter, Value limit) {
     int32_t top = branch->operand;
     for (GArray *calls = search->calls; calls->len; g_array_set_size(calls, calls->len - 1)) {
-        const Call *call = &g_array_index(calls, Call, calls->len - 1);
+        const TrapCall *call = &g_array_index(calls, TrapCall, calls->len - 1);
         if (call->at < top)
             return;
         QvmLoop loop = {.function = branch->function, .call = call->at};
@@ -165,27 +165,27 @@ static void end_loop(Search *search, const QvmInstruction *branch, Value counter
     }
 }
 
-static void note_argument(Search *search, int32_t offset, Value value) {
+static void note_argument(LoopSearch *search, int32_t offset, Value value) {
     uint32_t place = offset - FIRST_ARGUMENT;
     if (place % 4 == 0 && place / 4 < QVM_LOOP_MAX_ARGUMENTS)
         search->next_call.arguments[place / 4] = value;
 }
 
-static void note_call(Search *search, int32_t at, Value target) {
+static void note_call(LoopSearch *search, int32_t at, Value target) {
     search->next_call.at = at;
     if (is_constant(target) && (int32_t)target.addend == QVM_TRAP_TARGET(search->trap))
         g_array_append_val(search->calls, search->next_call);
-    search->next_call = (Call){0};
+    search->next_call = (TrapCall){0};
 }
 
-static void begin_function(Search *search) {
+static void begin_function(LoopSearch *search) {
     search->depth = 0;
-    search->next_call = (Call){0};
+    search->next_call = (TrapCall){0};
     g_array_set_size(search->calls, 0);
     g_hash_table_remove_all(search->histories);
 }
 
-static void follow(Search *search, int32_t at) {
+static void follow(LoopSearch *search, int32_t at) {
     const QvmInstruction *instruction = &search->qvm->instructions[at];
     QvmOpcode opcode = instruction->opcode;
     Value right = qvm_opcodes[opcode].pops > 0 ? pop(search) : (Value){VALUE_UNKNOWN};
@@ -206,14 +206,14 @@ static void follow(Search *search, int32_t at) {
 }
 
 GArray *qvm_loops_find(const Qvm *qvm, int32_t trap, int argument_count) {
-    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(Call));
+    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(TrapCall));
     g_autoptr(GHashTable) histories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Search search = {qvm,
-                     trap,
-                     argument_count,
-                     .calls = calls,
-                     .histories = histories,
-                     .loops = g_array_new(false, false, sizeof(QvmLoop))};
+    LoopSearch search = {qvm,
+                         trap,
+                         argument_count,
+                         .calls = calls,
+                         .histories = histories,
+                         .loops = g_array_new(false, false, sizeof(QvmLoop))};
     for (int32_t at = 0; at < qvm->instruction_count; at++)
         follow(&search, at);
     return search.loops;

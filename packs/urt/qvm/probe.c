@@ -11,11 +11,11 @@ typedef struct {
     json_t *calls;
     GArray *frames; // of the callers whose callees are still running
     Interpreter interpreter;
-} Run;
+} ProbeRun;
 
 // The machine's case holds only the way to the run.
-static Run *run_of(const Original *original) {
-    return *(Run **)original->input;
+static ProbeRun *run_of(const Original *original) {
+    return *(ProbeRun **)original->input;
 }
 
 static const QvmSetting *find_return(const QvmProbe *probe, int32_t target) {
@@ -57,7 +57,7 @@ static int count_arguments(const Qvm *qvm, int32_t call) {
 
 // A number counts as a text's address at the start of a literal, or above the literals if what lies
 // there is printable.
-static json_t *text_at(const Run *run, uint32_t address) {
+static json_t *text_at(const ProbeRun *run, uint32_t address) {
     const Qvm *qvm = run->probe->qvm;
     if (!address || address < qvm->header.data_size || address >= run->interpreter.memory_size)
         return NULL;
@@ -71,7 +71,7 @@ static json_t *text_at(const Run *run, uint32_t address) {
     return sf_json_text(copy);
 }
 
-static json_t *describe_arguments(const Run *run, uint32_t frame, int count) {
+static json_t *describe_arguments(const ProbeRun *run, uint32_t frame, int count) {
     json_t *arguments = json_array();
     for (int i = 0; i < count; i++) {
         uint32_t word = interpreter_word(&run->interpreter, frame + FRAME_ARGUMENTS + 4 * i);
@@ -88,7 +88,7 @@ static unsigned enter_depth(GArray *frames, uint32_t frame) {
     return g_array_append_val(frames, frame)->len - 1;
 }
 
-static void note_call(Run *run, uint32_t frame, int32_t target, int32_t result) {
+static void note_call(ProbeRun *run, uint32_t frame, int32_t target, int32_t result) {
     const Qvm *qvm = run->probe->qvm;
     int32_t site = interpreter_call_site(&run->interpreter, frame);
     int count = site >= 0 && site < qvm->instruction_count ? count_arguments(qvm, site) : 0;
@@ -101,7 +101,7 @@ static void note_call(Run *run, uint32_t frame, int32_t target, int32_t result) 
 }
 
 static void serve_trap(Original *original, Mailbox *mailbox) {
-    Run *run = run_of(original);
+    ProbeRun *run = run_of(original);
     uint32_t frame = interpreter_frame(&run->interpreter);
     int32_t trap = (int32_t)interpreter_word(&run->interpreter, frame + FRAME_TRAP);
     bool is_stub = trap >= STUB_TRAP;
@@ -119,7 +119,7 @@ static void serve_trap(Original *original, Mailbox *mailbox) {
 }
 
 static bool prepare(Original *original, GError **error) {
-    Run *run = run_of(original);
+    ProbeRun *run = run_of(original);
     const Qvm *qvm = run->probe->qvm;
     g_autoptr(GArray) stubs = g_array_new(false, false, sizeof(QvmInstruction));
     for (int32_t i = 0; i < qvm->instruction_count && stubs->len <= INTERPRETER_MAX_INSTRUCTIONS;
@@ -132,7 +132,7 @@ static bool prepare(Original *original, GError **error) {
 }
 
 static bool start(Original *original, GError **error) {
-    Run *run = run_of(original);
+    ProbeRun *run = run_of(original);
     const Qvm *qvm = run->probe->qvm;
     if (!interpreter_start(&run->interpreter, error))
         return false;
@@ -147,7 +147,7 @@ static bool start(Original *original, GError **error) {
 
 static void run_function(Original *original, const void *input) {
     (void)input;
-    Run *run = run_of(original);
+    ProbeRun *run = run_of(original);
     const QvmProbe *probe = run->probe;
     interpreter_reset(&run->interpreter);
     for (unsigned i = 0; i < probe->words->len; i++) {
@@ -159,7 +159,7 @@ static void run_function(Original *original, const void *input) {
 
 static const Target probe_target = {
     .name = "qvm",
-    .case_size = sizeof(Run *),
+    .case_size = sizeof(ProbeRun *),
     .events = (const EventType[]){{0}},
     .prepare = prepare,
     .start = start,
@@ -193,7 +193,7 @@ static json_t *describe_end(const Observation *seen) {
     return sf_json_text(seen->detail);
 }
 
-static json_t *make_report(const Run *run, const Original *original) {
+static json_t *make_report(const ProbeRun *run, const Original *original) {
     bool returned = original->seen->outcome == OUTCOME_RETURNED;
     return json_pack("{si sO ss so}", "function", run->probe->entry, "calls", run->calls, "outcome",
                      sf_outcome_name(original->seen->outcome), returned ? "result" : "detail",
@@ -206,7 +206,7 @@ json_t *qvm_probe(const QvmProbe *probe, const Binary *binary, GError **error) {
         return NULL;
     g_autoptr(json_t) calls = json_array();
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
-    Run run = {probe, calls, frames}, *input = &run;
+    ProbeRun run = {probe, calls, frames}, *input = &run;
     json_t *report = NULL;
     Original *original = sf_subject_open(&probe_target, binary, (void *)&input, error);
     if (original) {

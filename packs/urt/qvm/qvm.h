@@ -1,8 +1,8 @@
 // A game's bytecode file. Code is addressed by instruction number, memory by byte.
 #pragma once
 
-#include "slicefuzz/error.h"
 #include "packs/urt/qvm/opcode.h"
+#include "slicefuzz/error.h"
 
 enum {
     QVM_MAGIC = 0x12721444,

@@ -1,5 +1,4 @@
 // CM_BoxLeafnums, with its own traversal, plane tests and store callback.
-#ifndef GUEST
 #include "packs/urt/targets/slots.h"
 #include "packs/urt/targets/tree.h"
 
@@ -175,4 +174,3 @@ const Target box_leafs_target = {
     .port_function = "slicefuzz_box_leafs",
     .run_port = run_port,
 };
-#endif

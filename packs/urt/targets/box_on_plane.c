@@ -1,5 +1,4 @@
 // BoxOnPlaneSide, for any type and sign bits.
-#ifndef GUEST
 #include "packs/urt/targets/tree.h"
 
 typedef struct {
@@ -87,4 +86,3 @@ const Target box_on_plane_target = {
     .port_function = "slicefuzz_box_on_plane",
     .run_port = run_port,
 };
-#endif

@@ -1,5 +1,5 @@
 // The steps between candidates in SV_ClipMoveToEntities, started from supplied registers.
-#include "packs/urt/targets/target.h"
+#include "packs/urt/sides.h"
 
 enum { ENTITY = EVENT_FIRST_OWN, LANE };
 enum { PARAMETER_ENTITY };

@@ -1,5 +1,5 @@
 // All of SV_ClipMoveToEntities, with the area query, entities, hulls and traces supplied.
-#include "packs/urt/targets/target.h"
+#include "packs/urt/sides.h"
 
 typedef struct {
     sf_entity entity;

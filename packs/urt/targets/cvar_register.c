@@ -1,5 +1,4 @@
 // Sequences of Cvar_Get, Cvar_Set, Cvar_Set2, Cvar_Register and Cvar_Update on an empty table.
-#ifndef GUEST
 #include "packs/urt/targets/cvar_table.h"
 
 typedef struct {
@@ -80,4 +79,3 @@ const Target cvar_register_target = {
     .port_function = "slicefuzz_cvar_register",
     .run_port = run_port,
 };
-#endif

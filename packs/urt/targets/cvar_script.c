@@ -1,7 +1,4 @@
-#ifndef GUEST
 #include "packs/urt/targets/cvar_script.h"
-
-#include "slicefuzz/mutator.h"
 
 const EventType script_events[] = {
     {"cvar",
@@ -169,4 +166,3 @@ void port_script_begin(PortScript *run, PortSide *side, sf_mirror *mirrors, uint
 void port_script_end(const PortScript *run) {
     observe_mirrors(run, (MirrorRange){0, run->mirror_count});
 }
-#endif

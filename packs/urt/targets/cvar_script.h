@@ -26,7 +26,6 @@ enum { SCRIPT_CVAR = EVENT_FIRST_OWN, SCRIPT_STEP, SCRIPT_MIRROR, SCRIPT_MEMORY_
 enum { FAULT_LEAK, FAULT_BAD_FREE, FAULT_DANGLING_TEXT, FAULT_BROKEN_LIST };
 
 #ifndef GUEST
-#include "packs/urt/sides.h"
 
 // clang-format off
 #define SCRIPT_STEP_FIELDS(...)                                                                    \

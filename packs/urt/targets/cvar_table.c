@@ -45,7 +45,7 @@ static Record add_global(Original *original, const char *name, Site site, size_t
 
 static void add_records(CvarTable *table, Original *original) {
     Records *records = &original->records;
-    size_t size = layout_of(original)->cvar.size;
+    size_t size = table->layout->cvar.size;
     uint64_t cvars = original_site(original, SITE_cvar_indexes);
     record_fill(sf_records_global(records, "cvars", cvars, SF_MAX_CVARS * size, READ_ONLY), 0, 0,
                 SF_MAX_CVARS * size);
@@ -55,8 +55,8 @@ static void add_records(CvarTable *table, Original *original) {
     table->count = add_global(original, "cvar count", SITE_cvar_numIndexes, 4);
     table->newest = add_global(original, "cvar list", SITE_cvar_vars, records->pointer_size);
     table->modified_flags = add_global(original, "modified flags", SITE_cvar_modifiedFlags, 4);
-    table->buckets = add_global(original, "hash table", SITE_hashTable,
-                                layout_of(original)->cvar.hash_table_size);
+    table->buckets =
+        add_global(original, "hash table", SITE_hashTable, table->layout->cvar.hash_table_size);
     table->cheats = sf_records_add(records, "sv_cheats", size, READ_ONLY);
     record_put_pointer(sf_records_global(records, "cheats",
                                          original_site(original, SITE_cvar_cheats),
@@ -78,7 +78,7 @@ bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvar
                         SITE_cvar_numIndexes, SITE_cvar_vars, SITE_cvar_modifiedFlags,
                         SITE_cvar_cheats, SITE_hashTable))
         return false;
-    *table = (CvarTable){original, .front = SCRIPT_MARGIN + most_cvars};
+    *table = (CvarTable){original, layout_of(original), .front = SCRIPT_MARGIN + most_cvars};
     add_records(table, original);
     original->parameters[PARAMETER_HEAP] = table->heap.address;
     original->stack_used = STACK_USED;
@@ -92,14 +92,14 @@ bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvar
 
 // NO_CVAR for null. Any other pointer that is not to a slot gives a number that is no handle.
 static int32_t handle_of(const CvarTable *table, uint64_t address) {
-    uint64_t offset = address - table->cvars.address, size = layout_of(table->original)->cvar.size;
+    uint64_t offset = address - table->cvars.address, size = table->layout->cvar.size;
     if (!address)
         return NO_CVAR;
     return offset % size || offset / size >= SF_MAX_CVARS ? INT32_MIN : (int32_t)(offset / size);
 }
 
 static Record slot(const CvarTable *table, uint32_t handle) {
-    return record_at(table->cvars, (size_t)handle * layout_of(table->original)->cvar.size);
+    return record_at(table->cvars, (size_t)handle * table->layout->cvar.size);
 }
 
 static uint32_t take_word(Record record, size_t offset) {
@@ -114,13 +114,13 @@ typedef struct {
     uint32_t first, end; // the slots that this script can fill
     uint32_t filled;     // how many of them have been seen in use
     uint32_t texts;      // that the last listing met
-} Run;
+} ScriptRun;
 
-static void note_fault(const Run *run, uint32_t kind) {
+static void note_fault(const ScriptRun *run, uint32_t kind) {
     observe_word(run->table->original->seen, SCRIPT_MEMORY_FAULT, kind);
 }
 
-static const char *live_text(Run *run, uint64_t address) {
+static const char *live_text(ScriptRun *run, uint64_t address) {
     Record heap = run->table->heap;
     uint64_t offset = address - 4 - heap.address;
     uint32_t used = MIN(run->table->original->seen->progress[PROGRESS_HEAP_USED],
@@ -133,8 +133,8 @@ static const char *live_text(Run *run, uint64_t address) {
     return (const char *)heap.bytes + offset + 4;
 }
 
-static void take_cvar(Run *run, int32_t handle) {
-    const Layout *layout = layout_of(run->table->original);
+static void take_cvar(ScriptRun *run, int32_t handle) {
+    const Layout *layout = run->table->layout;
     Record cvar = slot(run->table, handle);
     sf_cvar_state state = {handle};
     state.name = live_text(run, record_take_pointer(cvar, layout->cvar.name));
@@ -149,15 +149,15 @@ static void take_cvar(Run *run, int32_t handle) {
 }
 
 // Follows the engine's list, which must lead down through the slots.
-static void take_cvars(Run *run) {
+static void take_cvars(ScriptRun *run) {
     CvarTable *table = run->table;
     run->texts = 0;
     int32_t handle = handle_of(table, record_take_pointer(table->newest, 0));
     for (uint32_t above = run->end; (uint32_t)handle >= run->first && (uint32_t)handle < above;) {
         take_cvar(run, handle);
         above = handle;
-        handle = handle_of(
-            table, record_take_pointer(slot(table, handle), layout_of(table->original)->cvar.next));
+        handle =
+            handle_of(table, record_take_pointer(slot(table, handle), table->layout->cvar.next));
     }
     if (handle != NO_CVAR)
         note_fault(run, FAULT_BROKEN_LIST);
@@ -172,7 +172,7 @@ static void take_mirrors(const CvarTable *table, MirrorRange range) {
                       table->mirrors[i], 0, MIRROR_WORDS);
 }
 
-static void take_step(Run *run, int32_t result, MirrorRange mirrors) {
+static void take_step(ScriptRun *run, int32_t result, MirrorRange mirrors) {
     CvarTable *table = run->table;
     Observation *seen = table->original->seen;
     uint32_t used = seen->used;
@@ -186,11 +186,10 @@ static void take_step(Run *run, int32_t result, MirrorRange mirrors) {
         seen->used = used;
 }
 
-static void clear_modified(const Run *run) {
+static void clear_modified(const ScriptRun *run) {
     record_put_word(run->table->modified_flags, 0, 0);
     for (uint32_t i = 0; i < run->filled; i++)
-        record_put_word(slot(run->table, run->first + i),
-                        layout_of(run->table->original)->cvar.modified, 0);
+        record_put_word(slot(run->table, run->first + i), run->table->layout->cvar.modified, 0);
 }
 
 static int32_t returned_handle(const CvarTable *table) {
@@ -225,7 +224,7 @@ static int32_t call_engine(CvarTable *table, const ScriptStep *step, MirrorRange
     }
 }
 
-static void run_step(Run *run, const ScriptStep *step) {
+static void run_step(ScriptRun *run, const ScriptStep *step) {
     CvarTable *table = run->table;
     if (step->clear_modified)
         clear_modified(run);
@@ -239,9 +238,9 @@ static void run_step(Run *run, const ScriptStep *step) {
 }
 
 // Only what was taken is cleared, so that sf_records_check finds any other write.
-static void empty_table(const Run *run) {
+static void empty_table(const ScriptRun *run) {
     CvarTable *table = run->table;
-    const Layout *layout = layout_of(table->original);
+    const Layout *layout = table->layout;
     size_t after_numbers = layout->cvar.integer + sizeof(int32_t);
     for (uint32_t i = 0; i < run->filled; i++) {
         Record cvar = slot(table, run->first + i);
@@ -257,9 +256,9 @@ void cvar_table_run(CvarTable *table) {
     Original *original = table->original;
     const Script *script = original->input;
     uint32_t first = script->empty_slots;
-    Run run = {table, first, first <= SCRIPT_MARGIN ? table->front : SF_MAX_CVARS};
+    ScriptRun run = {table, first, first <= SCRIPT_MARGIN ? table->front : SF_MAX_CVARS};
     record_put_word(table->count, 0, first);
-    record_put_word(table->cheats, layout_of(original)->cvar.integer, script->cheats);
+    record_put_word(table->cheats, table->layout->cvar.integer, script->cheats);
     for (uint32_t i = 0; i < script->steps.count && original->seen->outcome == OUTCOME_RETURNED;
          i++)
         run_step(&run, &script->steps.items[i]);

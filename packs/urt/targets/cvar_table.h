@@ -1,12 +1,12 @@
 // The original's side of a cvar script: the engine's table, and a heap for its texts.
 #pragma once
 
-#include "packs/urt/sides.h"
 #include "packs/urt/targets/cvar_script.h"
 
 typedef struct CvarTable CvarTable;
 struct CvarTable {
     Original *original;
+    const Layout *layout;
     Record cvars, count, newest, buckets, modified_flags, cheats, heap;
     uint32_t front; // the slots below this are writable, and the last SCRIPT_MARGIN
     // The owner sets the rest before a run.

@@ -1,6 +1,4 @@
 // Cvar_Update on one cvar of the engine's table.
-#ifndef GUEST
-#include "packs/urt/sides.h"
 #include "packs/urt/targets/mirror.h"
 
 enum { TABLE_SIZE = 2048, LONGEST_STRING = 600 };
@@ -126,4 +124,3 @@ const Target cvar_update_target = {
     .port_function = "slicefuzz_cvar_update",
     .run_port = run_port,
 };
-#endif

@@ -1,5 +1,4 @@
 // CM_LeafArea and CM_LeafCluster, with their guards.
-#ifndef GUEST
 #include "packs/urt/targets/leaf_table.h"
 
 typedef struct {
@@ -81,4 +80,3 @@ const Target leaf_access_target = {
     .port_function = "slicefuzz_leaf_access",
     .run_port = run_port,
 };
-#endif

@@ -1,5 +1,5 @@
 // SV_LinkEntity, with the leaf query and every area and cluster supplied.
-#include "packs/urt/targets/target.h"
+#include "packs/urt/sides.h"
 
 typedef struct {
     int32_t leaf, area, cluster;

@@ -1,5 +1,4 @@
 // Sequences of CM_StoreLeafs calls on one list.
-#ifndef GUEST
 #include "packs/urt/targets/leaf_table.h"
 
 enum { MAX_CALLS = 256 };
@@ -7,11 +6,11 @@ enum { MARGIN = 2 }; // slots are compared from this many before the first to be
 
 typedef struct {
     int32_t leaf, cluster;
-} Call;
+} StoreCall;
 
 typedef struct {
     sf_leaf_list list;
-    LIST(Call, MAX_CALLS) calls;
+    LIST(StoreCall, MAX_CALLS) calls;
 } Case;
 
 enum { LIST_STATE = EVENT_FIRST_OWN, SLOTS };
@@ -24,8 +23,8 @@ static const Field fields[] = {
                        {SCALAR(sf_leaf_list, overflowed, INTEGER)},
                        {SCALAR(sf_leaf_list, last_leaf, INTEGER)})},
     {LIST_OF(Case, calls, RECORD), COUNTS(128, 129),
-     .members = FIELDS({SCALAR(Call, leaf, INTEGER), .max = MAX_LEAFS - 1},
-                       {SCALAR(Call, cluster, INTEGER), HINTS(-1, -1, 7)})},
+     .members = FIELDS({SCALAR(StoreCall, leaf, INTEGER), .max = MAX_LEAFS - 1},
+                       {SCALAR(StoreCall, cluster, INTEGER), HINTS(-1, -1, 7)})},
     {0},
 };
 
@@ -76,7 +75,7 @@ static void run_original(Original *original, const void *input) {
     fields_put(state->list, layout, FIELD_SET(leaf_list, sf_leaf_list), &c->list);
     record_put_pointer(state->list, layout->leaf_list.list,
                        state->window.address + 4 * (MARGIN - (int64_t)c->list.count));
-    for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
+    for (const StoreCall *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leaf_table_set(&state->table, layout, call->leaf,
                        (sf_leaf){call->cluster, unset_leaf.area});
         ORIGINAL_CALL(original, function, state->list.address, (uint32_t)~call->leaf);
@@ -94,7 +93,7 @@ static void run_port(PortSide *side, const void *input) {
     sf_leaf_list *list = sf_port_output(side, "list", sizeof *list);
     int32_t *window = sf_port_output(side, "slots", 4UL * window_size(c));
     *list = c->list;
-    for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
+    for (const StoreCall *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leafs[call->leaf].cluster = call->cluster;
         PORT_FUNCTION(side, slicefuzz_leaf_store)
         (port_table_view(side, leafs), list, window, (int32_t)((uint32_t)c->list.count - MARGIN),
@@ -119,4 +118,3 @@ const Target leaf_store_target = {
     .port_function = "slicefuzz_leaf_store",
     .run_port = run_port,
 };
-#endif

@@ -1,7 +1,7 @@
 // The event for a game's copy of a cvar.
 #pragma once
 
-#include "packs/urt/targets/target.h"
+#include "packs/urt/sides.h"
 
 enum { MIRROR_WORDS = sizeof(sf_mirror) / 4 };
 

@@ -1,12 +1,10 @@
 // A game's own registration and update functions, in the engine's interpreter and through its trap
 // handler to the cvar code. Only the traps of the table's two loops are passed on. Other traps and
 // the functions' callees are the game's own reactions, which no engine port has: they return 0.
-#ifndef GUEST
 #include "packs/urt/qvm/interpreter.h"
 #include "packs/urt/qvm/registry.h"
 #include "packs/urt/qvm/sample.h"
 #include "packs/urt/targets/cvar_table.h"
-#include "slicefuzz/mutator.h"
 
 enum { HASH_LENGTH = 64, BLOCKS_PER_ROW = 20000 };
 enum { SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
@@ -217,4 +215,3 @@ const Target qvm_registry_target = {
     .port_function = "slicefuzz_qvm_registry",
     .run_port = run_port,
 };
-#endif

@@ -1,4 +1,3 @@
-#ifndef GUEST
 #include "packs/urt/targets/tree.h"
 
 const Field box_fields[] = {{ARRAY(sf_box, mins, FLOAT)}, {ARRAY(sf_box, maxs, FLOAT)}, {0}};
@@ -218,4 +217,3 @@ bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
                       count, 2 * count};
     return true;
 }
-#endif

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "packs/urt/sides.h"
-#include "slicefuzz/mutator.h"
 
 enum { TREE_MAX_NODES = 1024, TREE_MAX_LEAFS = 2 * TREE_MAX_NODES, MAP_HASH_LENGTH = 64 };
 

@@ -1,7 +1,5 @@
 // Mutations that put boxes on planes. Chance alone almost never makes a tie.
-#ifndef GUEST
 #include "packs/urt/targets/tree.h"
-#include "slicefuzz/mutator.h"
 
 #include <math.h>
 
@@ -156,4 +154,3 @@ void aim_tree(Mutator *mutator, Tree *tree) {
     for (uint32_t i = 0; i < tree->nodes.count; i++)
         aim_usual_plane(&tree->nodes.items[i].plane);
 }
-#endif

@@ -1,5 +1,4 @@
 // Sequences of SV_LinkEntity, SV_UnlinkEntity and SV_AreaEntities, after SV_ClearWorld.
-#ifndef GUEST
 #include "packs/urt/targets/world.h"
 
 #include "packs/urt/targets/link.h"
@@ -191,4 +190,3 @@ const Target world_target = {
     .port_function = "slicefuzz_world",
     .run_port = world_run_port,
 };
-#endif

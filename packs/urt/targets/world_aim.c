@@ -1,5 +1,4 @@
 // Mutations that put a world's entities on planes, on sector borders and against queries.
-#ifndef GUEST
 #include "packs/urt/targets/world.h"
 
 enum { PADDING = 1, CROWD_ODDS = 512, WIDE = 512, USUAL_NODES = 24, USUAL_STEPS = 12 };
@@ -135,4 +134,3 @@ void world_thin(void *input, Random *random) {
             kept * sizeof(WorldStep));
     *steps = kept;
 }
-#endif

@@ -1,11 +1,11 @@
 // The world target in the engine's own tables.
-#ifndef GUEST
 #include "packs/urt/targets/entity.h"
 #include "packs/urt/targets/link.h"
 #include "packs/urt/targets/slots.h"
 #include "packs/urt/targets/world.h"
 
 typedef struct {
+    const Layout *layout;
     GuestTrees trees;
     Record server, server_entities, sectors, sector_count;
     Record entities, bad_entity, model, mins, maxs, found;
@@ -15,22 +15,20 @@ typedef struct {
     uint32_t used_count;
 } State;
 
-static Record game_entity(const Original *original, int32_t number) {
-    const State *state = original->state;
-    return record_at(state->entities, (size_t)number * layout_of(original)->entity.size);
+static Record game_entity(const State *state, int32_t number) {
+    return record_at(state->entities, (size_t)number * state->layout->entity.size);
 }
 
-static Record server_entity(const Original *original, int32_t number) {
-    const State *state = original->state;
-    return record_at(state->server_entities,
-                     (size_t)number * layout_of(original)->server_entity.size);
+static Record server_entity(const State *state, int32_t number) {
+    return record_at(state->server_entities, (size_t)number * state->layout->server_entity.size);
 }
 
-static void clean_entity(const Original *original, int32_t number) {
-    const Layout *layout = layout_of(original);
-    record_fill(game_entity(original, number), 0, PATTERN_BYTE, layout->entity.size);
-    record_fill(server_entity(original, number), 0, PATTERN_BYTE, layout->server_entity.size);
-    record_put_pointer(server_entity(original, number), layout->server_entity.sector, 0);
+static void clean_entity(const State *state, int32_t number) {
+    const Layout *layout = state->layout;
+    Record server = server_entity(state, number);
+    record_fill(game_entity(state, number), 0, PATTERN_BYTE, layout->entity.size);
+    record_fill(server, 0, PATTERN_BYTE, layout->server_entity.size);
+    record_put_pointer(server, layout->server_entity.sector, 0);
 }
 
 static Record add_global(Original *original, Site site, size_t size, Writability writability) {
@@ -57,31 +55,32 @@ static void add_records(Original *original, State *state) {
     state->model = sf_records_add(records, "model", layout->model.size, READ_ONLY);
     state->mins = sf_records_add(records, "mins", sizeof(float[3]), READ_ONLY);
     state->maxs = sf_records_add(records, "maxs", sizeof(float[3]), READ_ONLY);
-    sf_records_spare(records, game_entity(original, WORLD_FEW_ENTITIES).address,
-                     game_entity(original, SF_MAX_ENTITIES).address);
-    sf_records_spare(records, server_entity(original, WORLD_FEW_ENTITIES).address,
-                     server_entity(original, SF_MAX_ENTITIES).address);
+    sf_records_spare(records, game_entity(state, WORLD_FEW_ENTITIES).address,
+                     game_entity(state, SF_MAX_ENTITIES).address);
+    sf_records_spare(records, server_entity(state, WORLD_FEW_ENTITIES).address,
+                     server_entity(state, SF_MAX_ENTITIES).address);
 }
 
 bool world_prepare(Original *original, GError **error) {
     static const Site slices[] = {SITE_SV_ClearWorld, SITE_SV_LinkEntity, SITE_SV_UnlinkEntity,
                                   SITE_SV_AreaEntities};
     if (!engine_require(engine_of(original), slices, G_N_ELEMENTS(slices), error) ||
-        !ENGINE_REQUIRE(engine_of(original), error, SITE_SV_SvEntityForGentity,
-                        SITE_SV_AreaEntities_r, SITE_CM_BoxLeafnums, SITE_CM_StoreLeafs,
-                        SITE_CM_LeafArea, SITE_CM_LeafCluster, SITE_Com_Printf, SITE_Com_DPrintf,
-                        SITE_Com_Error, SITE_sv, SITE_cm, SITE_sv_worldSectors,
+        !engine_require_fit(engine_of(original), &(Site){SITE_SV_AreaEntities_r}, 1, error) ||
+        !ENGINE_REQUIRE(engine_of(original), error, SITE_SV_SvEntityForGentity, SITE_CM_BoxLeafnums,
+                        SITE_CM_StoreLeafs, SITE_CM_LeafArea, SITE_CM_LeafCluster, SITE_Com_Printf,
+                        SITE_Com_DPrintf, SITE_Com_Error, SITE_sv, SITE_cm, SITE_sv_worldSectors,
                         SITE_sv_numworldSectors))
         return false;
     const Layout *layout = layout_of(original);
     State *state = original->state = g_new0(State, 1);
+    state->layout = layout;
     add_records(original, state);
     record_put_pointer(state->server, layout->sv.game_entities, state->entities.address);
     record_put_word(state->server, layout->sv.game_entity_size, layout->entity.size);
     record_put_pointer(state->trees.cm, layout->cm.models, state->model.address);
     record_put_word(state->trees.cm, layout->cm.model_count, 1);
     for (int32_t number = 0; number < SF_MAX_ENTITIES; number++)
-        clean_entity(original, number);
+        clean_entity(state, number);
     original->stack_used = 2048;
     for (size_t i = 0; i < G_N_ELEMENTS(slices); i++)
         sf_original_add_slice(original, original_site(original, slices[i]));
@@ -99,17 +98,15 @@ static inline int32_t take_index(Record record, size_t offset, Record table, uin
                : WORLD_BROKEN;
 }
 
-static int32_t take_sector(const Original *original, Record record, size_t offset) {
-    const State *state = original->state;
-    return take_index(record, offset, state->sectors, layout_of(original)->sector.size, SF_SECTORS);
+static int32_t take_sector(const State *state, Record record, size_t offset) {
+    return take_index(record, offset, state->sectors, state->layout->sector.size, SF_SECTORS);
 }
 
 static int32_t follow(void *context, int32_t sector, int32_t entity) {
-    const Original *original = context;
-    const Layout *layout = layout_of(original);
-    const State *state = original->state;
+    const State *state = context;
+    const Layout *layout = state->layout;
     bool is_first = entity == WORLD_NONE;
-    return take_index(is_first ? state->sectors : server_entity(original, entity),
+    return take_index(is_first ? state->sectors : server_entity(state, entity),
                       is_first ? sector * layout->sector.size + layout->sector.entities
                                : layout->server_entity.next,
                       state->server_entities, layout->server_entity.size, SF_MAX_ENTITIES);
@@ -128,10 +125,10 @@ static void call_clear(Original *original) {
         Record sector = record_at(state->sectors, i * layout->sector.size);
         fields_take(original, to, sector, layout, FIELD_SET(sector, sf_sector));
         to += offsetof(sf_sector, children) / 4;
-        *to++ = take_sector(original, sector, layout->sector.children);
-        *to++ = take_sector(original, sector, layout->sector.children + sector.pointer_size);
+        *to++ = take_sector(state, sector, layout->sector.children);
+        *to++ = take_sector(state, sector, layout->sector.children + sector.pointer_size);
     }
-    world_observe_lists(original->seen, follow, original);
+    world_observe_lists(original->seen, follow, original->state);
 }
 
 static void call_query(Original *original, const sf_world_call *call) {
@@ -155,8 +152,7 @@ static void use_entity(Original *original, int32_t number) {
         return;
     state->is_used[number] = true;
     state->used[state->used_count++] = number;
-    record_put_word(game_entity(original, number), layout_of(original)->entity.link_count,
-                    c->link_count);
+    record_put_word(game_entity(state, number), state->layout->entity.link_count, c->link_count);
 }
 
 static void call_with_entity(Original *original, uint64_t function, const sf_entity *entity) {
@@ -168,8 +164,8 @@ static void call_with_entity(Original *original, uint64_t function, const sf_ent
         ORIGINAL_CALL(original, function, entity ? state->bad_entity.address : 0);
         return;
     }
-    Record game = game_entity(original, entity->number);
-    Record server = server_entity(original, entity->number);
+    Record game = game_entity(state, entity->number);
+    Record server = server_entity(state, entity->number);
     use_entity(original, entity->number);
     entity_put(game, layout, entity);
     if (!ORIGINAL_CALL(original, function, game.address))
@@ -177,9 +173,9 @@ static void call_with_entity(Original *original, uint64_t function, const sf_ent
     uint32_t *to = observe(original->seen, WORLD_ENTITY, LINK_WORDS + 2);
     *to++ = entity->number;
     to = link_take(original, to, game, server);
-    *to++ = take_sector(original, server, layout->server_entity.sector);
+    *to++ = take_sector(state, server, layout->server_entity.sector);
     original_take(original, to, state->trees.cm, layout->cm.check_count, 1);
-    world_observe_lists(original->seen, follow, original);
+    world_observe_lists(original->seen, follow, original->state);
 }
 
 static void call_engine(void *context, const sf_world_call *call) {
@@ -207,7 +203,7 @@ void world_run_original(Original *original, const void *input) {
     while (state->used_count) {
         int32_t number = state->used[--state->used_count];
         state->is_used[number] = false;
-        clean_entity(original, number);
+        clean_entity(state, number);
     }
     sf_records_lend_spare(&original->records, c->last_entity >= WORLD_FEW_ENTITIES);
     sf_box bounds = world_bounds(c, &original->binary->assets);
@@ -218,4 +214,3 @@ void world_run_original(Original *original, const void *input) {
     record_fill(state->sectors, 0, PATTERN_BYTE, (size_t)LAYOUT_SECTOR_ROOM * layout->sector.size);
     world_play(c, original->seen, call_engine, original);
 }
-#endif

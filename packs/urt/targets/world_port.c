@@ -1,5 +1,4 @@
 // The world target in a port.
-#ifndef GUEST
 #include "packs/urt/targets/link.h"
 #include "packs/urt/targets/slots.h"
 #include "packs/urt/targets/world.h"
@@ -12,15 +11,15 @@ typedef struct {
     int32_t *found;
     sf_link *links, *reported; // the port's, and each as its last event gave it
     int32_t *next;
-} Run;
+} PortWorld;
 
 static int32_t follow(void *context, int32_t sector, int32_t entity) {
-    const Run *run = context;
+    const PortWorld *run = context;
     int32_t next = entity == WORLD_NONE ? run->world->first[sector] : run->next[entity];
     return next >= WORLD_NONE && next < run->entity_count ? next : WORLD_BROKEN;
 }
 
-static void observe_entity(Run *run, int32_t number) {
+static void observe_entity(PortWorld *run, int32_t number) {
     uint32_t *to = observe(run->side->seen, WORLD_ENTITY, LINK_WORDS + 2);
     *to++ = number;
     *put_words(to, &run->links[number], LINK_WORDS) = run->world->check_count;
@@ -28,7 +27,7 @@ static void observe_entity(Run *run, int32_t number) {
 }
 
 static void call_port(void *context, const sf_world_call *call) {
-    Run *run = context;
+    PortWorld *run = context;
     PortSide *side = run->side;
     Observation *seen = side->seen;
     size_t inputs_used = side->inputs_used;
@@ -59,7 +58,7 @@ static void call_port(void *context, const sf_world_call *call) {
 }
 
 // A call may change no link but its own entity's.
-static void check_links(const Run *run) {
+static void check_links(const PortWorld *run) {
     const uint8_t *links = (const uint8_t *)run->links, *reported = (const uint8_t *)run->reported;
     if (memcmp(links, reported, run->entity_count * sizeof(sf_link)) == 0)
         return;
@@ -75,14 +74,14 @@ void world_run_port(PortSide *side, const void *input) {
     sf_level level = {.bounds = world_bounds(c, &side->assets), c->state};
     if (!tree_for_port(side, &c->tree, &level.tree))
         return;
-    Run run = {side,
-               (int32_t)count,
-               PORT_INPUT(side, level),
-               sf_port_output(side, "world", sizeof(sf_world)),
-               sf_port_output(side, "found", count * sizeof(int32_t)),
-               sf_port_output(side, "links", count * sizeof(sf_link)),
-               sf_port_output(side, "other memory", count * sizeof(sf_link)),
-               sf_port_output(side, "next", count * sizeof(int32_t))};
+    PortWorld run = {side,
+                     (int32_t)count,
+                     PORT_INPUT(side, level),
+                     sf_port_output(side, "world", sizeof(sf_world)),
+                     sf_port_output(side, "found", count * sizeof(int32_t)),
+                     sf_port_output(side, "links", count * sizeof(sf_link)),
+                     sf_port_output(side, "other memory", count * sizeof(sf_link)),
+                     sf_port_output(side, "next", count * sizeof(int32_t))};
     for (size_t i = 0; i < count; i++) {
         run.links[i].link_count = run.reported[i].link_count = c->link_count;
         run.links[i].sector = run.reported[i].sector = WORLD_NONE;
@@ -93,4 +92,3 @@ void world_run_port(PortSide *side, const void *input) {
     world_play(c, side->seen, call_port, &run);
     check_links(&run);
 }
-#endif
