@@ -156,7 +156,7 @@ static void assert_fault_shows(Site callee, const char *replacement, const char 
     g_autofree char *image = official_image(SERVER);
     g_auto(Sides) sides;
     g_autoptr(Pair) pair = open_pair("cvar-register", &(SidesChoice){.image = image}, &sides);
-    serve_site(pair->original, callee, replacement);
+    serve_site_in_guest(pair->original, callee, replacement);
     load_case(pair,
               "'steps':[{'name':'a','value':'1'},{'operation':'set','name':'a','value':'2'}]");
     assert_int_equal(pair_run(pair), VERDICT_DIVERGE);
