@@ -1,19 +1,16 @@
 // Sequences of CM_StoreLeafs calls on one list.
-#ifndef GUEST
 #include "packs/urt/targets/leaf_table.h"
 
-enum {
-    MAX_CALLS = 256,
-    MARGIN = 2
-}; // slots are compared from MARGIN before the first to be filled
+enum { MAX_CALLS = 256 };
+enum { MARGIN = 2 }; // slots are compared from this many before the first to be filled
 
 typedef struct {
     int32_t leaf, cluster;
-} Call;
+} StoreCall;
 
 typedef struct {
     sf_leaf_list list;
-    LIST(Call, MAX_CALLS) calls;
+    LIST(StoreCall, MAX_CALLS) calls;
 } Case;
 
 enum { LIST_STATE = EVENT_FIRST_OWN, SLOTS };
@@ -26,8 +23,8 @@ static const Field fields[] = {
                        {SCALAR(sf_leaf_list, overflowed, INTEGER)},
                        {SCALAR(sf_leaf_list, last_leaf, INTEGER)})},
     {LIST_OF(Case, calls, RECORD), COUNTS(128, 129),
-     .members = FIELDS({SCALAR(Call, leaf, INTEGER), .max = MAX_LEAFS - 1},
-                       {SCALAR(Call, cluster, INTEGER), HINTS(-1, -1, 7)})},
+     .members = FIELDS({SCALAR(StoreCall, leaf, INTEGER), .max = MAX_LEAFS - 1},
+                       {SCALAR(StoreCall, cluster, INTEGER), HINTS(-1, -1, 7)})},
     {0},
 };
 
@@ -74,22 +71,17 @@ static void run_original(Original *original, const void *input) {
     const Case *c = input;
     const Layout *layout = layout_of(original);
     const State *state = original->state;
-    const uint32_t offsets[LIST_WORDS] = {layout->leaf_list.count, layout->leaf_list.capacity,
-                                          layout->leaf_list.overflowed,
-                                          layout->leaf_list.last_leaf};
-    for (int i = 0; i < LIST_WORDS; i++)
-        record_put(state->list, offsets[i], (const uint8_t *)&c->list + 4L * i, 4);
+    uint64_t function = original_site(original, SITE_CM_StoreLeafs);
+    fields_put(state->list, layout, FIELD_SET(leaf_list, sf_leaf_list), &c->list);
     record_put_pointer(state->list, layout->leaf_list.list,
                        state->window.address + 4 * (MARGIN - (int64_t)c->list.count));
-    for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
+    for (const StoreCall *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leaf_table_set(&state->table, layout, call->leaf,
                        (sf_leaf){call->cluster, unset_leaf.area});
-        ORIGINAL_CALL(original, original_site(original, SITE_CM_StoreLeafs), state->list.address,
-                      (uint32_t)~call->leaf);
+        ORIGINAL_CALL(original, function, state->list.address, (uint32_t)~call->leaf);
         leaf_table_set(&state->table, layout, call->leaf, unset_leaf);
-        uint32_t *words = observe(original->seen, LIST_STATE, LIST_WORDS);
-        for (int i = 0; i < LIST_WORDS; i++)
-            words = original_take(original, words, state->list, offsets[i], 1);
+        fields_take(original, observe(original->seen, LIST_STATE, LIST_WORDS), state->list, layout,
+                    FIELD_SET(leaf_list, sf_leaf_list));
     }
     original_take(original, observe_slots(original->seen, c), state->window, 0, window_size(c));
     record_fill(state->window, 0, PATTERN_BYTE, 4UL * window_size(c));
@@ -101,7 +93,7 @@ static void run_port(PortSide *side, const void *input) {
     sf_leaf_list *list = sf_port_output(side, "list", sizeof *list);
     int32_t *window = sf_port_output(side, "slots", 4UL * window_size(c));
     *list = c->list;
-    for (const Call *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
+    for (const StoreCall *call = c->calls.items; call < c->calls.items + c->calls.count; call++) {
         leafs[call->leaf].cluster = call->cluster;
         PORT_FUNCTION(side, slicefuzz_leaf_store)
         (port_table_view(side, leafs), list, window, (int32_t)((uint32_t)c->list.count - MARGIN),
@@ -126,4 +118,3 @@ const Target leaf_store_target = {
     .port_function = "slicefuzz_leaf_store",
     .run_port = run_port,
 };
-#endif

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "packs/urt/sides.h"
-#include "slicefuzz/mutator.h"
 
 enum { TREE_MAX_NODES = 1024, TREE_MAX_LEAFS = 2 * TREE_MAX_NODES, MAP_HASH_LENGTH = 64 };
 
@@ -49,8 +48,6 @@ typedef struct {
     GuestTree generated, map;
     sf_node nodes[TREE_MAX_NODES];
 } GuestTrees;
-
-void plane_put(Record record, const Layout *layout, const sf_plane *plane);
 
 // Also gives the original a budget for one walk of the largest tree.
 void trees_prepare(GuestTrees *trees, Original *original);
