@@ -26,6 +26,16 @@ static void check_functions(const Image *image) {
     }
 }
 
+static void check_variables(const Image *image) {
+    for (unsigned i = 0; i < image->variables->len; i++) {
+        const Symbol *variable = &g_array_index(image->variables, Symbol, i);
+        uint64_t last = variable->address + variable->size - 1;
+        g_assert(variable->name && sf_image_segment_at(image, last));
+        g_assert(sf_image_variable_at(image, variable->address) == variable);
+        g_assert(sf_image_variable_at(image, last) == variable);
+    }
+}
+
 static void check_imports(const Image *image) {
     for (unsigned i = 0; i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
@@ -43,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (image) {
         check_segments(image);
         check_functions(image);
+        check_variables(image);
         check_imports(image);
     }
     return 0;

@@ -94,6 +94,36 @@ static void test_data_is_loaded_and_relocated(void **state) {
     for_each_fixture(check_data);
 }
 
+static void check_variables(const Image *image) {
+    uint64_t zeros = address_of(image, "zero_filled"), number = address_of(image, "initialised");
+    assert_string_equal(sf_image_variable_at(image, zeros + 99999)->name, "zero_filled");
+    assert_string_equal(sf_image_variable_at(image, number + 3)->name, "initialised");
+    assert_in_range(sf_image_variable_at(image, number)->size, 4, 8);
+    assert_null(sf_image_variable_at(image, address_of(image, "start")));
+    assert_null(sf_image_variable_at(image, 0));
+    unsigned namesakes = 0;
+    for (unsigned i = 0; i < image->variables->len; i++)
+        namesakes += strcmp(g_array_index(image->variables, Symbol, i).name, "shared_name") == 0;
+    assert_int_equal(namesakes, 2);
+
+    assert_false(sf_image_is_constant(image, number));
+    assert_false(sf_image_is_constant(image, zeros));
+
+    assert_false(sf_image_is_constant(image, 0));
+    assert_true(sf_image_is_constant(image, address_of(image, "start")));
+    assert_true(sf_image_is_constant(image, slot_of(image, "imported_function")));
+    assert_true(sf_image_is_constant(image, slot_of(image, "imported_data")));
+    if (strcmp(sf_image_kind(image), "Mach-O i386") == 0)
+        return; // it is written in assembly, and its pointers are all the loader's
+    assert_true(sf_image_is_constant(image, address_of(image, "constant_pointer")));
+    assert_false(sf_image_is_constant(image, address_of(image, "function_pointer")));
+}
+
+static void test_variables_have_bounds_and_some_are_constant(void **state) {
+    (void)state;
+    for_each_fixture(check_variables);
+}
+
 static void check_functions(const Image *image) {
     const char *names[] = {"local_function", "specialised.constprop.3", "start"};
     g_autoptr(GByteArray) file = read_file_of(image);
@@ -266,6 +296,7 @@ static void test_all_official_builds_open(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_data_is_loaded_and_relocated),
+        cmocka_unit_test(test_variables_have_bounds_and_some_are_constant),
         cmocka_unit_test(test_functions_have_names_and_bounds),
         cmocka_unit_test(test_imports_have_slots),
         cmocka_unit_test(test_stripped_file_has_the_same_bounds),

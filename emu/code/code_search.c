@@ -32,12 +32,28 @@ static Symbol *start_function(Image *image, uint64_t address) {
     return &g_array_index(image->functions, Symbol, index);
 }
 
+static void add_variable(Image *image, Symbol variable) {
+    if (sf_image_variable_at(image, variable.address))
+        return;
+    unsigned index = 0;
+    while (index < image->variables->len &&
+           g_array_index(image->variables, Symbol, index).address < variable.address)
+        index++;
+    if (index < image->variables->len) {
+        const Symbol *next = &g_array_index(image->variables, Symbol, index);
+        variable.size = MIN(variable.size, next->address - variable.address);
+    }
+    g_array_insert_val(image->variables, index, variable);
+}
+
 void sf_code_name(Image *image, const char *name, uint64_t address, uint64_t size) {
     Symbol symbol = {g_string_chunk_insert(image->names, name), address, size, true};
     if (size == 0) {
         Symbol *function = start_function(image, address);
         function->name = symbol.name;
         symbol = *function;
+    } else {
+        add_variable(image, symbol);
     }
     g_hash_table_replace(image->symbols, (char *)symbol.name, g_memdup2(&symbol, sizeof symbol));
 }

@@ -42,6 +42,8 @@ static Image *new_image(const char *path) {
     image->segments = g_array_new(false, false, sizeof(Segment));
     g_array_set_clear_func(image->segments, clear_segment);
     image->functions = g_array_new(false, false, sizeof(Symbol));
+    image->variables = g_array_new(false, false, sizeof(Symbol));
+    image->constants = g_array_new(false, false, sizeof(Extent));
     image->imports = g_array_new(false, false, sizeof(Import));
     image->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     image->libraries = g_ptr_array_new();
@@ -74,6 +76,8 @@ void sf_image_close(Image *image) {
         return;
     g_array_unref(image->segments);
     g_array_unref(image->functions);
+    g_array_unref(image->variables);
+    g_array_unref(image->constants);
     g_array_unref(image->imports);
     g_hash_table_unref(image->symbols);
     g_ptr_array_unref(image->libraries);
@@ -96,18 +100,37 @@ const Symbol *sf_image_symbol(const Image *image, const char *name) {
     return g_hash_table_lookup(image->symbols, name);
 }
 
-const Symbol *sf_image_function_at(const Image *image, uint64_t address) {
-    const Symbol *functions = (const Symbol *)image->functions->data;
-    unsigned low = 0, high = image->functions->len;
+static const Symbol *find_holder(const GArray *list, uint64_t address) {
+    const Symbol *symbols = (const Symbol *)list->data;
+    unsigned low = 0, high = list->len;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
-        if (functions[middle].address <= address)
+        if (symbols[middle].address <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    const Symbol *before = low ? &functions[low - 1] : NULL;
+    const Symbol *before = low ? &symbols[low - 1] : NULL;
     return before && address - before->address < before->size ? before : NULL;
+}
+
+const Symbol *sf_image_function_at(const Image *image, uint64_t address) {
+    return find_holder(image->functions, address);
+}
+
+const Symbol *sf_image_variable_at(const Image *image, uint64_t address) {
+    return find_holder(image->variables, address);
+}
+
+// Files have a few such extents, since neighbours are joined.
+bool sf_image_is_constant(const Image *image, uint64_t address) {
+    for (unsigned i = 0; i < image->constants->len; i++) {
+        const Extent *extent = &g_array_index(image->constants, Extent, i);
+        if (address - extent->address < extent->size)
+            return sf_image_segment_at(image, address) != NULL;
+    }
+    const Segment *segment = sf_image_segment_at(image, address);
+    return segment && !(segment->access & ACCESS_WRITE);
 }
 
 const Segment *sf_image_segment_at(const Image *image, uint64_t address) {

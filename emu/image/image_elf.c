@@ -67,6 +67,8 @@ static bool load_segments(ElfFile *file) {
         Segment segment = {header.p_vaddr + file->loader->image->bias, header.p_memsz,
                            header.p_offset, header.p_filesz,
                            .access = loader_access(header.p_flags, PF_R, PF_W, PF_X)};
+        if (header.p_type == PT_GNU_RELRO)
+            loader_add_constants(file->loader, segment.address, segment.size);
         if (header.p_type == PT_LOAD && !loader_add_segment(file->loader, segment))
             return false;
     }
@@ -107,8 +109,7 @@ static bool load_symbols(ElfFile *file, const Section *table) {
             GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? SCOPE_LOCAL : SCOPE_GLOBAL,
             type == STT_FUNC};
         GElf_Shdr section; // _init and _fini have no size, and must not cover the next section
-        if (type == STT_FUNC && !symbol.st_size &&
-            gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &section)) {
+        if (!symbol.st_size && gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &section)) {
             definition.symbol.size = section.sh_addr + section.sh_size - symbol.st_value;
             definition.ends_at_next = true;
         }
@@ -250,6 +251,16 @@ static bool load_unwind_table(ElfFile *file) {
            unwind_load(file->loader, header.sh_addr + file->loader->image->bias, header.sh_size);
 }
 
+// RELRO covers most of these, where a file has it.
+static void find_constants(const ElfFile *file) {
+    static const char *const names[] = {".got", ".got.plt", ".data.rel.ro", ".data.rel.ro.local"};
+    GElf_Shdr header;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (find_section(file, names[i], &header))
+            loader_add_constants(file->loader, header.sh_addr + file->loader->image->bias,
+                                 header.sh_size);
+}
+
 // With `-z now`, GNU ld puts .got.plt at the start of .got.
 static void find_offset_table(const ElfFile *file) {
     Image *image = file->loader->image;
@@ -269,8 +280,10 @@ bool elf_load(Loader *loader) {
     for (size_t i = 1; loaded && i < file.header.e_shnum; i++)
         loaded = load_section(&file, i);
     loaded = loaded && load_unwind_table(&file);
-    if (loaded)
+    if (loaded) {
         find_offset_table(&file);
+        find_constants(&file);
+    }
     elf_end(file.elf);
     return loaded;
 }

@@ -117,13 +117,37 @@ bool loader_define(Loader *loader, Definition definition) {
     if (!segment)
         return true;
     definition.is_function = definition.is_function && segment->access & ACCESS_EXECUTE;
-    if (definition.is_function && !symbol->size) {
+    if (!symbol->size && (definition.is_function || !definition.ends_at_next)) {
         definition.ends_at_next = true;
         symbol->size = segment->size;
     }
     symbol->size = MIN(symbol->size, segment->address + segment->size - symbol->address);
     g_array_append_val(loader->definitions, definition);
     return true;
+}
+
+void loader_add_constants(Loader *loader, uint64_t address, uint64_t size) {
+    if (size && address + size > address)
+        g_array_append_vals(loader->image->constants, &(Extent){address, size}, 1);
+}
+
+static int compare_extents(const void *left, const void *right) {
+    const Extent *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static void join_extents(GArray *list) {
+    g_array_sort(list, compare_extents);
+    Extent *extents = (Extent *)list->data;
+    unsigned count = 0;
+    for (unsigned i = 0; i < list->len; i++) {
+        Extent *last = count ? &extents[count - 1] : NULL;
+        if (last && extents[i].address - last->address <= last->size)
+            last->size = MAX(last->size, extents[i].address - last->address + extents[i].size);
+        else
+            extents[count++] = extents[i];
+    }
+    g_array_set_size(list, count);
 }
 
 static int compare_definitions(const void *left, const void *right) {
@@ -155,6 +179,40 @@ static void collect_functions(GArray *functions, const GArray *definitions) {
     }
 }
 
+// Linkers put marks such as __bss_start at the address of a variable.
+static bool is_better_variable(const Definition *definition, const Definition *chosen) {
+    if (definition->ends_at_next != chosen->ends_at_next)
+        return chosen->ends_at_next;
+    return chosen->symbol.name[0] == '_' && definition->symbol.name[0] != '_';
+}
+
+// An unnamed definition only ends the variable before it. A label without a size is no variable if
+// it lies in a function, or in a variable that has one.
+static void collect_variables(Image *image, const GArray *definitions) {
+    GArray *variables = image->variables;
+    const Definition *chosen = NULL;
+    for (unsigned i = 0; i < definitions->len; i++) {
+        const Definition *definition = &g_array_index(definitions, Definition, i);
+        const Symbol *symbol = &definition->symbol;
+        Symbol *last = chosen ? &g_array_index(variables, Symbol, variables->len - 1) : NULL;
+        bool is_inside = last && symbol->address - last->address < last->size;
+        if (is_inside && symbol->address != last->address && chosen->ends_at_next) {
+            last->size = symbol->address - last->address;
+            is_inside = false;
+        }
+        if (definition->is_function || !symbol->name || !symbol->size ||
+            (definition->ends_at_next && sf_image_function_at(image, symbol->address)))
+            continue;
+        if (!is_inside) {
+            g_array_append_val(variables, *symbol);
+            chosen = definition;
+        } else if (symbol->address == last->address && is_better_variable(definition, chosen)) {
+            *last = *symbol;
+            chosen = definition;
+        }
+    }
+}
+
 static void index_names(Image *image, const GArray *definitions, Scope scope) {
     for (unsigned i = 0; i < definitions->len; i++) {
         const Definition *definition = &g_array_index(definitions, Definition, i);
@@ -163,6 +221,8 @@ static void index_names(Image *image, const GArray *definitions, Scope scope) {
         Symbol *symbol = g_memdup2(&definition->symbol, sizeof *symbol);
         if (definition->is_function)
             symbol->size = sf_image_function_at(image, symbol->address)->size;
+        else if (definition->ends_at_next)
+            symbol->size = 0;
         g_hash_table_insert(image->symbols, (char *)symbol->name, symbol);
     }
 }
@@ -170,6 +230,8 @@ static void index_names(Image *image, const GArray *definitions, Scope scope) {
 void loader_index_definitions(Loader *loader) {
     g_array_sort(loader->definitions, compare_definitions);
     collect_functions(loader->image->functions, loader->definitions);
+    collect_variables(loader->image, loader->definitions);
+    join_extents(loader->image->constants);
     index_names(loader->image, loader->definitions, SCOPE_GLOBAL);
     index_names(loader->image, loader->definitions, SCOPE_LOCAL);
 }

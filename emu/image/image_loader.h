@@ -1,8 +1,8 @@
 // What the loaders of all formats share. Addresses here include the image's bias.
 #pragma once
 
-#include "slicefuzz/image.h"
 #include "emu/image/image_reader.h"
+#include "slicefuzz/image.h"
 
 typedef struct {
     Image *image;
@@ -52,9 +52,10 @@ const char *loader_keep_name(Loader *loader, const char *name, const char *termi
 bool loader_add_segment(Loader *loader, Segment segment);
 bool loader_add_import(Loader *loader, const char *name, uint64_t slot);
 bool loader_define(Loader *loader, Definition definition);
+void loader_add_constants(Loader *loader, uint64_t address, uint64_t size);
 
 Reader loader_memory(const Loader *loader, uint64_t address); // to the end of the segment's bytes
 bool loader_store(Loader *loader, uint64_t address, uint64_t value, unsigned width);
 
-// Turns the definitions into the image's functions and symbols.
+// Turns the definitions into the image's functions, variables and symbols.
 void loader_index_definitions(Loader *loader);

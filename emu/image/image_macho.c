@@ -38,17 +38,26 @@ typedef struct {
     unsigned section_count;
 } MachFile;
 
+static bool holds_pointers(const Section *section) {
+    unsigned type = section->flags & SECTION_TYPE_MASK;
+    return type == SECTION_POINTERS || type == SECTION_LAZY_POINTERS;
+}
+
 static bool load_section(MachFile *file, Reader *command) {
     if (file->section_count == MAX_SECTIONS)
         return loader_damaged(file->loader, "it has more than 255 sections");
     Section *section = &file->sections[file->section_count++];
-    reader_skip(command, 2 * NAME_SIZE);
+    const char *names = (const char *)reader_skip(command, 2 * NAME_SIZE); // its own, its segment's
     section->address = reader_number(command, file->width);
     section->size = reader_number(command, file->width);
     reader_skip(command, 16); // offset, alignment and relocations
     section->flags = reader_number(command, 4);
     section->first_indirect = reader_number(command, 4);
     reader_skip(command, file->width); // reserved
+    if (holds_pointers(section) ||
+        (names && (strncmp(names, "__const", NAME_SIZE) == 0 ||
+                   strncmp(names + NAME_SIZE, "__DATA_CONST", NAME_SIZE) == 0)))
+        loader_add_constants(file->loader, section->address, section->size);
     return !(section->flags & SECTION_JUMP_TABLE) ||
            loader_unsupported(file->loader, "a Mach-O file with self-modifying import stubs");
 }
@@ -149,9 +158,9 @@ static bool load_symbols(MachFile *file) {
         if (entry.section_number - 1 >= file->section_count)
             return loader_damaged(file->loader, "a symbol lies in a section that does not exist");
         const Section *section = &file->sections[entry.section_number - 1];
-        bool is_function = section->flags & (SECTION_ONLY_CODE | SECTION_SOME_CODE) &&
-                           entry.value - section->address < section->size;
-        uint64_t size = is_function ? section->address + section->size - entry.value : 0;
+        bool is_inside = entry.value - section->address < section->size;
+        bool is_function = is_inside && section->flags & (SECTION_ONLY_CODE | SECTION_SOME_CODE);
+        uint64_t size = is_inside ? section->address + section->size - entry.value : 0;
         Definition definition = {{entry.name, entry.value, size},
                                  entry.type & SYMBOL_EXTERNAL ? SCOPE_GLOBAL : SCOPE_LOCAL,
                                  is_function,
@@ -174,8 +183,7 @@ static bool bind_pointer(MachFile *file, uint32_t symbol_index, uint64_t slot) {
 static bool load_pointers(MachFile *file) {
     for (unsigned i = 0; i < file->section_count; i++) {
         const Section *section = &file->sections[i];
-        unsigned type = section->flags & SECTION_TYPE_MASK;
-        if (type != SECTION_POINTERS && type != SECTION_LAZY_POINTERS)
+        if (!holds_pointers(section))
             continue;
         for (uint64_t n = 0; n < section->size / file->width; n++) {
             uint32_t index =

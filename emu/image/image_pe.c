@@ -81,6 +81,8 @@ static bool load_sections(PeFile *file) {
         segment.file_size = segment.file_offset ? MIN(padded_size, segment.size) : 0;
         if (!loader_require(file->loader, segment.file_offset, padded_size, "a section"))
             return false;
+        if (memcmp(entry.bytes, ".idata", sizeof ".idata") == 0)
+            loader_add_constants(file->loader, segment.address, segment.size);
         if (!(flags & FLAG_DISCARDABLE) && !loader_add_segment(file->loader, segment))
             return false;
     }
@@ -89,6 +91,7 @@ static bool load_sections(PeFile *file) {
 
 static bool load_library_imports(PeFile *file, Reader lookup, uint64_t slot) {
     for (uint64_t entry; (entry = reader_number(&lookup, 4)); slot += 4) {
+        loader_add_constants(file->loader, slot, 4);
         char ordinal[sizeof "(ordinal 65535)"];
         g_snprintf(ordinal, sizeof ordinal, "(ordinal %u)", (uint16_t)entry);
         Reader hint_and_name = loader_memory(file->loader, file->base + entry);
@@ -134,9 +137,11 @@ static bool load_symbol(PeFile *file, Reader *table, const Reader *names) {
     const char *name = reader_number_at(&name_field, 0, 4)
                            ? short_name
                            : reader_string_at(names, reader_number_at(&name_field, 4, 4));
-    if (name && name[0] == '.')
-        return true; // where an object file's section went
     uint64_t address = file->base + reader_number_at(&section, SECTION_ADDRESS, 4) + value;
+    if (name && g_str_has_prefix(name, ".refptr.")) // MinGW's pointer to another object's variable
+        loader_add_constants(file->loader, address, file->loader->image->pointer_size);
+    if (name && name[0] == '.') // where an object file's section went
+        return loader_define(file->loader, (Definition){{.address = address}, SCOPE_UNNAMED});
     // Functions written in assembly have no type.
     return loader_define(file->loader,
                          (Definition){{loader_c_name(name), address},

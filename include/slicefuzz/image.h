@@ -32,6 +32,10 @@ typedef struct {
     bool is_landmark; // a variable that is known with or without symbols: see sf_code_name
 } Symbol;
 
+typedef struct {
+    uint64_t address, size;
+} Extent;
+
 // A pointer that the system's loader would fill in.
 typedef struct {
     const char *name; // as in C: no leading underscore of the format, no version or `$` suffix
@@ -43,9 +47,13 @@ typedef struct {
     char sha256[65]; // of the whole file
     ImageFormat format;
     unsigned pointer_size;
-    uint64_t bias;        // added to every address of the file; users see addresses without it
-    GArray *segments;     // of Segment, ascending, never overlapping; two may share a page
-    GArray *functions;    // of Symbol, ascending, one per address: from symbols and unwind tables
+    uint64_t bias;     // added to every address of the file; users see addresses without it
+    GArray *segments;  // of Segment, ascending, never overlapping; two may share a page
+    GArray *functions; // of Symbol, ascending, one per address: from symbols and unwind tables
+    // Of Symbol, ascending, never overlapping; names may repeat. Where the format gives no size,
+    // one runs to the next symbol or to the end of its section.
+    GArray *variables;
+    GArray *constants;    // of Extent, ascending: what only the system's loader writes
     GArray *imports;      // of Import
     GHashTable *symbols;  // name to Symbol, for functions and data, local ones included
     GPtrArray *libraries; // names of the shared libraries that an ELF file needs
@@ -65,7 +73,12 @@ const char *sf_image_kind(const Image *image);
 
 const Symbol *sf_image_symbol(const Image *image, const char *name);
 const Symbol *sf_image_function_at(const Image *image, uint64_t address); // the one that holds it
+const Symbol *sf_image_variable_at(const Image *image, uint64_t address); // likewise
 const Segment *sf_image_segment_at(const Image *image, uint64_t address);
+
+// Whether the image has a byte there that its own code never changes: in a segment that cannot be
+// written, or among the tables and relocated constants of one that can.
+bool sf_image_is_constant(const Image *image, uint64_t address);
 
 // The file's bytes from `address` to the end of their segment, or NULL.
 uint8_t *sf_image_bytes(const Image *image, uint64_t address, size_t *available);
