@@ -2,6 +2,7 @@
 
 #include "harness/run/guest_message.h"
 #include "harness/run/guest_program.h"
+#include "harness/run/libc.h"
 #include "harness/schema/packed.h"
 #include "slicefuzz/code.h"
 
@@ -109,6 +110,7 @@ static void begin_case(Original *original) {
     sf_observation_clear(original->seen);
     memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
     machine->budget = original->budget;
+    libc_begin_case(original);
 }
 
 void sf_original_run(Original *original) {
@@ -164,7 +166,7 @@ static bool map_shared_memory(Original *original, GError **error) {
     if (!original->parameters || !original->seen ||
         !memory_map(memory, GUEST_CASE, original->target->case_size, ACCESS_READ,
                     original->input) ||
-        !records_init(&original->records, original->machine))
+        !records_init(&original->records, original->machine) || !libc_open(original))
         return sf_error_set(error, "it loads at an address that the harness needs");
     if (original->machine->tracer.read)
         records_keep_marks(&original->records, original->binary->image);
@@ -228,6 +230,7 @@ Original *original_open(const Target *target, const Binary *binary, Cpu cpu, voi
 }
 
 void original_close(Original *original) {
+    libc_close(original);
     records_free(&original->records);
     machine_close(original->machine);
     g_clear_pointer(&original->instructions, g_array_unref);

@@ -12,6 +12,8 @@
 #define GUEST_WRITABLE 0x680a0000
 #define GUEST_READ_ONLY 0x700c0000
 #define GUEST_RECORD_ROOM 0x7000000 // in each of those two
+#define GUEST_HEAP 0x780e0000       // malloc's blocks, and at the end the C library's own data
+#define GUEST_HEAP_SIZE 0x7000000
 
 enum { HOST_MESSAGE, HOST_ERROR, HOST_STRTOD, HOST_STRTOL, HOST_TARGET };
 

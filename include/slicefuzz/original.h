@@ -27,6 +27,7 @@ struct Original {
     uint64_t stray_address; // of the last case's first stray write, or 0
     Records records;
     Provenance *provenance; // set while it is traced for triage
+    struct Libc *libc;
 };
 
 // An original on Unicorn with no port beside it. It owns its `input`, which starts as a copy of
