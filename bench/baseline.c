@@ -2,7 +2,7 @@
 
 #include "bench/baseline_services.h"
 #include "emu/machine/backend.h"
-#include "emu/machine/unicorn_mends.h"
+#include "emu/machine/unicorn_fixes.h"
 
 #include <unicorn/unicorn.h>
 

@@ -316,8 +316,9 @@ static void unicorn_matches_the_host_cpu_or_is_not_trusted(void **state) {
     print_message("%u forms, %u mnemonics that agree\n", g_hash_table_size(forms),
                   g_hash_table_size(agreed));
     assert_int_equal(sweep.different, 0);
-    const char *const trusted[] = {"lzcnt",   "tzcnt",  "popcnt", "movbe",  "crc32", "pshufb",
-                                   "roundss", "pmulld", "fisttp", "fucomi", "movaps"};
+    const char *const trusted[] = {"lzcnt",   "tzcnt",  "popcnt", "movbe",  "crc32",   "pshufb",
+                                   "roundss", "pmulld", "fisttp", "fucomi", "movaps",  "fsincos",
+                                   "fpatan",  "fprem",  "fyl2x",  "fscale", "fxtract", "fldpi"};
     for (size_t i = 0; i < G_N_ELEMENTS(trusted); i++)
         if (!g_hash_table_contains(agreed, trusted[i]))
             fail_msg("%s never ran on both", trusted[i]);

@@ -129,8 +129,7 @@ static void approximations_and_avx_are_never_trusted(void **state) {
 static void check_doubts(Machine *machine) {
     const char *const doubts[][2] = {
         {"refused", "gf2p8mulb"},
-        {"fxtract", "fxtract"},
-        {"fscale", "fscale"},
+        {"huge_angle", "fsincos"},
         {"fbstp", "fbstp"},
         {"flush", "flush-to-zero"},
         {"sse_trap", "ldmxcsr"},

@@ -45,6 +45,24 @@ static void set_float_start_state(Machine *machine) {
     machine->mailbox->x87_control = 0x37f;
 }
 
+// What prologues and stack probes use of Windows' thread block. The rest leads to a trap.
+static void fill_thread_block(Machine *machine) {
+    const uint32_t trap = MACHINE_IMPORT_TRAPS + MAX_IMPORTS * IMPORT_TRAP_STRIDE;
+    enum { STACK_BASE = 1, STACK_LIMIT = 2, SELF = 6, LOCAL_STORAGE = 11, PROCESS = 12 };
+    const uint32_t words[] = {[STACK_BASE] = MACHINE_STACK_TOP,
+                              [STACK_LIMIT] = MACHINE_STACK,
+                              [SELF] = MACHINE_THREAD,
+                              [LOCAL_STORAGE] = trap,
+                              [PROCESS] = trap};
+    uint8_t *block = memory_at(&machine->memory, MACHINE_THREAD, PAGE_BYTES);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        memcpy(block + i * machine->image->pointer_size, &words[i], sizeof *words);
+    if (machine->image->pointer_size == 4) { // it starts with the chain of exception handlers
+        memory_grant(&machine->memory, MACHINE_THREAD, PAGE_BYTES, ACCESS_WRITE);
+        machine->thread = block;
+    }
+}
+
 static bool map_memory(Machine *machine) {
     Memory *memory = &machine->memory;
     const int writable = ACCESS_READ | ACCESS_WRITE;
@@ -72,6 +90,8 @@ Machine *machine_open(const Image *image, const Image *runtime, const Image *ser
     machine->reset_entry = machine_runtime_address(machine, "machine_reset_entry");
     if (image->pointer_size == 8)
         machine->resume_entry = machine_runtime_address(machine, "machine_resume_entry");
+    if (image->format == IMAGE_PE)
+        fill_thread_block(machine);
     link_imports(machine);
     set_float_start_state(machine);
     return machine;
@@ -140,8 +160,19 @@ void machine_fault(Machine *machine, const char *reason, uint64_t address) {
     if (import < MIN(machine->image->imports->len, MAX_IMPORTS))
         machine->stop = (Stop){STOP_UNTRUSTED, address,
                                g_array_index(machine->image->imports, Import, import).name};
+    else if (import == MAX_IMPORTS)
+        machine->stop = (Stop){STOP_UNTRUSTED, address, "Windows' thread or process data"};
     else
         machine->stop = (Stop){STOP_FAULT, address, reason};
+}
+
+void machine_set_stop(Machine *machine, Stop stop) {
+    machine->host_stop = stop;
+}
+
+void machine_hold_time_limit(Machine *machine, bool held) {
+    if (machine->backend->hold_time_limit)
+        machine->backend->hold_time_limit(held);
 }
 
 StopKind machine_run(Machine *machine, uint64_t entry) {
@@ -149,10 +180,17 @@ StopKind machine_run(Machine *machine, uint64_t entry) {
     Mailbox *mailbox = machine->mailbox;
     mailbox->status = STATUS_RUNNING;
     machine->stop.kind = STOP_RETURNED;
+    machine->host_stop.kind = STOP_RETURNED;
+    if (machine->thread) // a call that did not return has left its handlers in the chain
+        memset(machine->thread, 0xff, sizeof(uint32_t));
     machine->backend->run(machine, entry);
     if (machine->stop.kind != STOP_RETURNED || mailbox->status == STATUS_RETURNED)
         return machine->stop.kind;
-    if (mailbox->status == STATUS_REQUESTED)
+    if (machine->host_stop.kind == STOP_FAULT)
+        machine_fault(machine, machine->host_stop.reason, machine->host_stop.address);
+    else if (machine->host_stop.kind != STOP_RETURNED)
+        machine->stop = machine->host_stop;
+    else if (mailbox->status == STATUS_REQUESTED)
         machine->stop = (Stop){STOP_REQUESTED, mailbox->result - CALL_SIZE, NULL};
     else if (mailbox->status == STATUS_CLOBBERED)
         machine->stop = (Stop){STOP_FAULT, 0, "broken calling convention"};

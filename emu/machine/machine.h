@@ -38,6 +38,7 @@ typedef struct Machine {
     Mailbox *mailbox;
     Edges edges;
     Stop stop;
+    Stop host_stop; // from machine_set_stop()
     int64_t budget; // blocks that may still run; the host CPU has a time limit instead
     Tracer tracer;
     void (*host_call)(void *context, Mailbox *mailbox); // serves machine_call_host()
@@ -46,6 +47,8 @@ typedef struct Machine {
     uint8_t *stack_top;
     const Backend *backend;
     void *backend_state;
+    uint8_t *thread;              // the page at MACHINE_THREAD, if the guest can write it
+    const char *missing_function; // of the services, if one was asked for and there are none
 } Machine;
 
 // `runtime` is guest code linked with emu/machine/enter.S. Its functions stand in for imports of
@@ -77,6 +80,20 @@ StopKind machine_call(Machine *machine, uint64_t function);
 
 // Starts inside a function, with the mailbox's registers. x86-64 only.
 StopKind machine_resume(Machine *machine, uint64_t address);
+
+// For a host call. Gives the stop that the run ends with if guest code now calls machine_stop().
+void machine_set_stop(Machine *machine, Stop stop);
+
+// For a host call. The host CPU's time limit leaves by a jump, from wherever it finds the thread.
+void machine_hold_time_limit(Machine *machine, bool held);
+
+static inline bool machine_is_win64(const Image *image) {
+    return image->format == IMAGE_PE && image->pointer_size == 8;
+}
+
+static inline unsigned machine_long_size(const Machine *machine) {
+    return machine->image->format == IMAGE_PE ? 4 : machine->image->pointer_size;
+}
 
 // Puts the registers and the stack back to their start state.
 void machine_reset(Machine *machine);

@@ -96,6 +96,17 @@ int memory_access(const Memory *memory, uint64_t address) {
     return region ? region->access[(address - region->address) / PAGE_BYTES] : 0;
 }
 
+uint64_t memory_extent(const Memory *memory, uint64_t address, uint64_t most, int access) {
+    const Region *region = region_at(memory, address);
+    if (!region)
+        return 0;
+    uint64_t start = address - region->address, end = start + MIN(most, region->size - start);
+    for (uint64_t at = start; at < end; at = page_floor(at) + PAGE_BYTES)
+        if (!(region->access[at / PAGE_BYTES] & access))
+            return at - start;
+    return end - start;
+}
+
 uint8_t *memory_at(const Memory *memory, uint64_t address, size_t size) {
     const Region *region = region_at(memory, address);
     if (!region || size > region->size - (address - region->address))

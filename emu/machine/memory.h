@@ -39,6 +39,9 @@ void memory_free(Memory *memory);
 
 int memory_access(const Memory *memory, uint64_t address);
 
+// How many of `most` bytes from `address` the guest may access so. They are in one region.
+uint64_t memory_extent(const Memory *memory, uint64_t address, uint64_t most, int access);
+
 // NULL unless the whole range is in one region.
 uint8_t *memory_at(const Memory *memory, uint64_t address, size_t size);
 

@@ -3,6 +3,7 @@
 #include "emu/base/guard.h"
 #include "emu/machine/backend.h"
 
+#include <asm/prctl.h>
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -11,6 +12,8 @@
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     TIME_LIMIT_MILLISECONDS = 200,
@@ -82,6 +85,10 @@ static bool start(Machine *machine, GError **error) {
         return false;
     if (!memory_visit(&machine->memory, map_pages, NULL))
         return sf_error_set(error, "cannot map it for the host CPU: %s", g_strerror(errno));
+    // Linux programs leave gs unused.
+    if (machine->image->format == IMAGE_PE && syscall(SYS_arch_prctl, ARCH_SET_GS, MACHINE_THREAD))
+        return sf_error_set(error, "the host CPU cannot have Windows' thread block: %s",
+                            g_strerror(errno));
     if (!block_guest_system_calls())
         return sf_error_set(error, "cannot block its system calls: %s", g_strerror(errno));
     // Each gate's `out` goes, and so does the `ret` after that of a host call.
@@ -130,4 +137,11 @@ static void unmap(Machine *machine) {
     g_free(native);
 }
 
-const Backend native_backend = {start, run, forget_code, protect, unmap};
+static void hold_time_limit(bool held) {
+    sigset_t tick; // the signal of guard_run()'s timer
+    sigemptyset(&tick);
+    sigaddset(&tick, SIGRTMIN);
+    pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &tick, NULL);
+}
+
+const Backend native_backend = {start, run, forget_code, protect, unmap, hold_time_limit};

@@ -8,25 +8,8 @@ static bool is_wrong(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_RSQRTPS:
     case ZYDIS_MNEMONIC_RCPSS:
     case ZYDIS_MNEMONIC_RCPPS:
-    case ZYDIS_MNEMONIC_FSIN: // Unicorn computes these in double precision
-    case ZYDIS_MNEMONIC_FCOS:
-    case ZYDIS_MNEMONIC_FSINCOS:
-    case ZYDIS_MNEMONIC_FPTAN:
-    case ZYDIS_MNEMONIC_FPATAN:
-    case ZYDIS_MNEMONIC_FYL2X:
-    case ZYDIS_MNEMONIC_FYL2XP1:
-    case ZYDIS_MNEMONIC_F2XM1:
-    case ZYDIS_MNEMONIC_FPREM:
-    case ZYDIS_MNEMONIC_FPREM1:
-    case ZYDIS_MNEMONIC_FXTRACT: // it has no rules for infinities, NaNs and overflow in these
-    case ZYDIS_MNEMONIC_FSCALE:
-    case ZYDIS_MNEMONIC_FBSTP:
+    case ZYDIS_MNEMONIC_FBSTP: // it has no rules for infinities, NaNs and overflow in these
     case ZYDIS_MNEMONIC_FBLD:
-    case ZYDIS_MNEMONIC_FLDPI: // it rounds these to nearest in every mode
-    case ZYDIS_MNEMONIC_FLDL2E:
-    case ZYDIS_MNEMONIC_FLDL2T:
-    case ZYDIS_MNEMONIC_FLDLG2:
-    case ZYDIS_MNEMONIC_FLDLN2:
     case ZYDIS_MNEMONIC_DPPS: // it adds in another order
     case ZYDIS_MNEMONIC_DPPD:
     case ZYDIS_MNEMONIC_PCMPISTRI: // it finds other matches, and crashes on a length of INT_MIN
@@ -109,7 +92,7 @@ static bool is_wrong_form(const Machine *machine, const Instruction *instruction
     }
 }
 
-bool trust_is_doubtful(const Machine *machine, const Instruction *instruction) {
+bool trust_may_be_misemulated(const Machine *machine, const Instruction *instruction) {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     return decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || // AVX and its kin
            decoded->meta.isa_ext == ZYDIS_ISA_EXT_SHA || is_wrong(decoded->mnemonic) ||

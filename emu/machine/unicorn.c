@@ -4,7 +4,8 @@
 #include "emu/machine/trust.h"
 #include "emu/machine/unicorn_alignment.h"
 #include "emu/machine/unicorn_check.h"
-#include "emu/machine/unicorn_mends.h"
+#include "emu/machine/unicorn_fixes.h"
+#include "emu/machine/unicorn_x87.h"
 #include "emu/machine/x87_stack.h"
 
 #define HAS_FAST_STORES (UC_API_MAJOR * 10000 + UC_API_MINOR * 100 + UC_API_PATCH >= 20102)
@@ -57,7 +58,7 @@ static bool vet_block(Unicorn *unicorn, uint64_t address, uint32_t size) {
             halt(unicorn, (Stop){STOP_FAULT, 0, "bad instruction"});
             return false;
         }
-        if (trust_is_doubtful(machine, &instruction)) {
+        if (trust_may_be_misemulated(machine, &instruction)) {
             halt(unicorn,
                  (Stop){STOP_UNTRUSTED, at, ZydisMnemonicGetString(instruction.decoded.mnemonic)});
             return false;
@@ -141,7 +142,9 @@ static void on_gate(uc_engine *engine, uint32_t port, int size, uint32_t value, 
     Unicorn *unicorn = context;
     Machine *machine = unicorn->machine;
     if (port == GATE_HOST_CALL) {
+        machine->budget = unicorn->budget;
         machine->host_call(machine->host_context, machine->mailbox);
+        unicorn->budget = machine->budget;
         unicorn->x87_depth = X87_DEPTH_UNKNOWN; // the answer may be returned there
     } else if (machine->stop.kind == STOP_RETURNED) {
         unicorn->waiting = true;
@@ -257,8 +260,10 @@ static bool map_pages(void *context, uint64_t address, size_t size, uint8_t *hos
 // In 32-bit mode a segment base can only come from a descriptor table.
 static void set_thread_storage(Unicorn *unicorn) {
     uint64_t base = MACHINE_THREAD;
+    bool is_windows = unicorn->machine->image->format == IMAGE_PE;
     if (unicorn->machine->image->pointer_size == 8) {
-        check(uc_reg_write(unicorn->engine, UC_X86_REG_FS_BASE, &base));
+        check(uc_reg_write(unicorn->engine, is_windows ? UC_X86_REG_GS_BASE : UC_X86_REG_FS_BASE,
+                           &base));
         return;
     }
     const uint64_t flat_data = 0x00cf93000000ffff;
@@ -269,7 +274,7 @@ static void set_thread_storage(Unicorn *unicorn) {
     check(uc_reg_write(unicorn->engine, UC_X86_REG_GDTR, &table));
     uint32_t flat = 1 << 3, thread = 2 << 3;
     check(uc_reg_write(unicorn->engine, UC_X86_REG_SS, &flat));
-    check(uc_reg_write(unicorn->engine, UC_X86_REG_GS, &thread));
+    check(uc_reg_write(unicorn->engine, is_windows ? UC_X86_REG_FS : UC_X86_REG_GS, &thread));
 }
 
 static bool start(Machine *machine, GError **error) {
@@ -320,7 +325,9 @@ static void run(Machine *machine, uint64_t entry) {
     unicorn->x87_depth = machine->image->pointer_size == 4 ? 0 : X87_DEPTH_UNKNOWN;
     unicorn_unfaithful_mode = NULL;
     machine->mailbox->next = entry;
+    unicorn_x87_engine = unicorn->engine;
     fiber_resume(&unicorn->fiber);
+    unicorn_x87_engine = NULL;
     machine->budget = unicorn->budget;
     if (G_UNLIKELY(unicorn_unfaithful_mode))
         machine->stop = (Stop){STOP_UNTRUSTED, 0, unicorn_unfaithful_mode};

@@ -6,6 +6,14 @@ static int change_of(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_FILD:
     case ZYDIS_MNEMONIC_FLD1:
     case ZYDIS_MNEMONIC_FLDZ:
+    case ZYDIS_MNEMONIC_FLDPI:
+    case ZYDIS_MNEMONIC_FLDL2E:
+    case ZYDIS_MNEMONIC_FLDL2T:
+    case ZYDIS_MNEMONIC_FLDLG2:
+    case ZYDIS_MNEMONIC_FLDLN2:
+    case ZYDIS_MNEMONIC_FSINCOS:
+    case ZYDIS_MNEMONIC_FPTAN:
+    case ZYDIS_MNEMONIC_FXTRACT:
         return 1;
     case ZYDIS_MNEMONIC_FSTP:
     case ZYDIS_MNEMONIC_FSTPNCE:
@@ -23,6 +31,9 @@ static int change_of(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_FCOMIP:
     case ZYDIS_MNEMONIC_FUCOMIP:
     case ZYDIS_MNEMONIC_FFREEP:
+    case ZYDIS_MNEMONIC_FPATAN:
+    case ZYDIS_MNEMONIC_FYL2X:
+    case ZYDIS_MNEMONIC_FYL2XP1:
         return -1;
     case ZYDIS_MNEMONIC_FCOMPP:
     case ZYDIS_MNEMONIC_FUCOMPP:

@@ -18,7 +18,7 @@ static uint64_t next_word(Arguments *arguments, bool real, size_t size) {
     if (!real && arguments->integers < arguments->integer_registers)
         return arguments->call->integers[arguments->integers++];
     const uint8_t *bytes = memory_at(&arguments->machine->memory, arguments->stack, size);
-    arguments->stack += size;
+    arguments->stack += MAX(size, arguments->machine->image->pointer_size);
     uint64_t word = 0;
     if (bytes)
         memcpy(&word, bytes, size);
@@ -40,7 +40,9 @@ static void read_arguments(void *context, const char *kinds, Argument *argument)
     for (; *kinds; kinds++, argument++) {
         bool is_wide = *kinds == ARGUMENT_REAL || *kinds == ARGUMENT_LONG_LONG ||
                        *kinds == ARGUMENT_UNSIGNED_LONG_LONG;
-        size_t size = is_wide ? sizeof(uint64_t) : machine->image->pointer_size;
+        size_t size = is_wide                   ? sizeof(uint64_t)
+                      : *kinds == ARGUMENT_TEXT ? machine->image->pointer_size
+                                                : machine_long_size(machine);
         uint64_t word = next_word(arguments, *kinds == ARGUMENT_REAL, size);
         memcpy(argument, &word, sizeof word);
         if (*kinds == ARGUMENT_TEXT)
@@ -54,7 +56,7 @@ static void read_arguments(void *context, const char *kinds, Argument *argument)
 bool guest_message_observe(const Machine *machine, bool is_error, Observation *seen) {
     const MessageCall *call = (const MessageCall *)machine->mailbox->values;
     Arguments arguments = {machine, seen, call, .stack = call->stack};
-    if (machine->image->pointer_size == 8) {
+    if (machine->image->pointer_size == 8 && !machine_is_win64(machine->image)) {
         arguments.integer_registers = MESSAGE_INTEGER_REGISTERS - is_error;
         arguments.real_registers = MESSAGE_REAL_REGISTERS;
     }

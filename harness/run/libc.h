@@ -3,9 +3,20 @@
 
 #include "slicefuzz/original.h"
 
-// Maps the heap. Fails if its addresses are taken.
+// Maps the heap and links the imports. Fails if the heap's addresses are taken.
 bool libc_open(Original *original);
 void libc_close(Original *original);
+
+// Answers HOST_LIBC.
+void libc_serve(Original *original, Mailbox *mailbox);
+
+// Where guest code finds a function or a variable of the library, or 0 if that is not served.
+uint64_t libc_address(const Original *original, const char *name);
+
+// For a target's prepare(), once it has declared its slices and served callees. Serves the copies
+// of printf, scanf and strtod that MinGW links into an image, which keep locks and lists in
+// globals.
+void libc_replace_static_copies(Original *original);
 
 // Drops the last case's blocks.
 void libc_begin_case(Original *original);

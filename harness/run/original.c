@@ -28,18 +28,6 @@ static bool is_observation_full(const Observation *seen) {
     return seen->used >= (OBSERVATION_BYTES - OBSERVATION_RESERVE - PAGE_BYTES) / 4;
 }
 
-// values[0] is the text and then the number; values[1] is the base and then the length read.
-// In the C locale, whichever a port has set.
-static void serve_number(const Original *original, Mailbox *mailbox) {
-    const char *text = memory_text(&original->machine->memory, mailbox->values[0]);
-    char *end = NULL;
-    if (text && mailbox->request == HOST_STRTOD)
-        memcpy(mailbox->values, &(double){g_ascii_strtod(text, &end)}, sizeof(double));
-    else if (text)
-        mailbox->values[0] = g_ascii_strtoll(text, &end, mailbox->values[1]);
-    mailbox->values[1] = text ? end - text : 0;
-}
-
 static void serve_host_call(void *context, Mailbox *mailbox) {
     Original *original = context;
     Observation *seen = original->seen;
@@ -48,8 +36,8 @@ static void serve_host_call(void *context, Mailbox *mailbox) {
             original->host_call(original, mailbox);
         return;
     }
-    if (mailbox->request == HOST_STRTOD || mailbox->request == HOST_STRTOL) {
-        serve_number(original, mailbox);
+    if (mailbox->request == HOST_LIBC) {
+        libc_serve(original, mailbox);
         return;
     }
     if (is_observation_full(seen)) {
@@ -132,11 +120,16 @@ void sf_original_add_stop(Original *original, uint64_t site) {
     machine_stop_at(original->machine, site);
 }
 
+// The pack has no guest code for some platforms. Then prepare() goes on, and fails at its end.
 static const Symbol *guest_symbol(const Original *original, const char *name) {
-    const Symbol *symbol = machine_guest_symbol(original->machine, name);
-    if (!symbol)
+    Machine *machine = original->machine;
+    const Symbol *symbol = machine_guest_symbol(machine, name);
+    if (symbol)
+        return symbol;
+    if (machine->services || machine->backend)
         g_error("the guest program has no %s", name);
-    return symbol;
+    machine->missing_function = g_intern_string(name);
+    return machine_guest_symbol(machine, "machine_halt");
 }
 
 uint64_t sf_original_guest_function(const Original *original, const char *name) {
@@ -180,6 +173,10 @@ static bool prepare(Original *original, GError **error) {
         pack->prepare(original);
     if (!original->target->prepare(original, error))
         return false;
+    if (original->machine->missing_function)
+        return sf_error_set(error, "the pack's guest function %s is not built for %s images",
+                            original->machine->missing_function,
+                            sf_image_kind(original->binary->image));
     if (original->records.error)
         return sf_error_set(error, "%s", original->records.error->message);
 

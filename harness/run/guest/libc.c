@@ -1,10 +1,16 @@
-// The C library, as far as slices reach it. A function here serves every import of its name.
-// Whole words are moved where possible, since each guest store is costly.
+// The busiest functions of the C library, for which a call of the host would cost more than the
+// work. A function here serves every import of its name, and leaves large work to the host, which
+// charges the budget. Whole words are moved where possible, since each guest store is costly.
+#include "harness/run/guest/libc_gate.h"
 #include "slicefuzz/guest.h"
 
 typedef uintptr_t __attribute__((may_alias, aligned(1))) Word;
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, LARGE = 1024 };
+
+void libc_stubs(void);
+#define ON_HOST(function, number)                                                                  \
+    ((__typeof__(&(function)))((uintptr_t)libc_stubs + (uintptr_t)(number)*LIBC_STUB_SIZE))
 
 static inline bool has_nul(Word word) {
     const Word ones = (Word)-1 / 0xff;
@@ -17,15 +23,19 @@ static inline bool is_whole_word(const char *text) {
 }
 
 size_t strlen(const char *text) {
-    for (const char *end = text;; end++) {
-        while (is_whole_word(end))
-            end += sizeof(Word);
-        if (!*end)
+    uintptr_t last_word = ((uintptr_t)text | (PAGE - 1)) + 1 - sizeof(Word);
+    for (const char *end = text; (uintptr_t)end <= last_word; end += sizeof(Word))
+        if (has_nul(*(const Word *)end)) {
+            while (*end)
+                end++;
             return end - text;
-    }
+        }
+    return ON_HOST(strlen, LIBC_STRLEN)(text);
 }
 
 void *memset(void *memory, int byte, size_t size) {
+    if (size > LARGE)
+        return ON_HOST(memset, LIBC_MEMSET)(memory, byte, size);
     char *to = memory;
     for (; size >= sizeof(Word); size -= sizeof(Word), to += sizeof(Word))
         *(Word *)to = (Word)-1 / 0xff * (uint8_t)byte;
@@ -34,7 +44,10 @@ void *memset(void *memory, int byte, size_t size) {
     return memory;
 }
 
+// As with glibc's, the two may overlap.
 void *memcpy(void *memory, const void *source, size_t size) {
+    if (size > LARGE || (uintptr_t)memory - (uintptr_t)source < size)
+        return ON_HOST(memcpy, LIBC_MEMMOVE)(memory, source, size);
     char *to = memory;
     const char *from = source;
     for (; size >= sizeof(Word); size -= sizeof(Word), to += sizeof(Word), from += sizeof(Word))
@@ -49,6 +62,8 @@ char *strcpy(char *to, const char *from) {
 }
 
 char *strncpy(char *to, const char *from, size_t size) {
+    if (size > LARGE || (uintptr_t)to - (uintptr_t)from < size)
+        return ON_HOST(strncpy, LIBC_STRNCPY)(to, from, size);
     size_t done = 0;
     for (; size - done >= sizeof(Word) && is_whole_word(from + done); done += sizeof(Word))
         *(Word *)(to + done) = *(const Word *)(from + done);
@@ -58,19 +73,43 @@ char *strncpy(char *to, const char *from, size_t size) {
     return to;
 }
 
-float sqrtf(float value) {
-    return __builtin_sqrtf(value);
+char *strchr(const char *text, int wanted) {
+#pragma unroll 8
+    for (size_t i = 0; i < LARGE; i++) {
+        if (text[i] == (char)wanted)
+            return (char *)text + i;
+        if (!text[i])
+            return NULL;
+    }
+    return ON_HOST(strchr, LIBC_STRCHR)(text, wanted);
 }
 
-double sqrt(double value) {
-    return __builtin_sqrt(value);
+int strcmp(const char *one, const char *other) {
+#pragma unroll 8
+    for (size_t i = 0; i < LARGE; i++)
+        if (!one[i] || one[i] != other[i])
+            return (uint8_t)one[i] - (uint8_t)other[i];
+    return ON_HOST(strcmp, LIBC_STRCMP)(one, other);
 }
 
-_Noreturn void __stack_chk_fail(void) {
-    __builtin_trap();
+// In glibc a signed character maps to its unsigned twin. -1 is EOF.
+#define LOWER(c)                                                                                   \
+    ((c) >= 'A' && (c) <= 'Z' ? (c) - 'A' + 'a' : (c) >= -128 && (c) < -1 ? (c) + 256 : (c))
+
+int tolower(int character) {
+    return LOWER(character);
 }
 
-// MinGW links its own sqrt, which sets errno for a NaN. No slice reads it.
-int *_errno(void) {
-    return (int *)&mailbox->values[0];
+int __tolower(int character) __attribute__((alias("tolower")));
+
+#define ENTRIES_4(c) LOWER(c), LOWER((c) + 1), LOWER((c) + 2), LOWER((c) + 3)
+#define ENTRIES_16(c) ENTRIES_4(c), ENTRIES_4((c) + 4), ENTRIES_4((c) + 8), ENTRIES_4((c) + 12)
+#define ENTRIES_64(c)                                                                              \
+    ENTRIES_16(c), ENTRIES_16((c) + 16), ENTRIES_16((c) + 32), ENTRIES_16((c) + 48)
+
+const int32_t *const *__ctype_tolower_loc(void) {
+    static const int32_t table[] = {ENTRIES_64(-128), ENTRIES_64(-64), ENTRIES_64(0),
+                                    ENTRIES_64(64),   ENTRIES_64(128), ENTRIES_64(192)};
+    static const int32_t *const at_zero = table + 128;
+    return &at_zero;
 }

@@ -8,7 +8,16 @@
 // Past the saved frame pointer and the return address.
 #define STACKED_ARGUMENTS ((uintptr_t *)__builtin_frame_address(0) + 2)
 
-#ifdef __x86_64__
+#ifdef _WIN64
+// va_start puts the registers in their home space, just below the other arguments.
+#define REST ...
+#define PASS_REST(named)                                                                           \
+    do {                                                                                           \
+        __builtin_va_list rest;                                                                    \
+        __builtin_va_start(rest, format);                                                          \
+        call->stack = (uintptr_t)rest;                                                             \
+    } while (0)
+#elif defined __x86_64__
 // Naming the argument registers is cheaper than va_start, which stores whole vectors.
 #define REST                                                                                       \
     uint64_t i0, uint64_t i1, uint64_t i2, uint64_t i3, uint64_t i4, double r0, double r1,         \

@@ -8,7 +8,7 @@ enum { MESSAGE_INTEGER_REGISTERS = 5, MESSAGE_REAL_REGISTERS = 8 };
 typedef struct {
     uint64_t code, format;
     uint64_t stack; // where the arguments go on after the registers
-    // x86-64 only. An error's code leaves one integer register fewer.
+    // System V x86-64 only. An error's code leaves one integer register fewer.
     uint64_t integers[MESSAGE_INTEGER_REGISTERS];
     union {
         double value;

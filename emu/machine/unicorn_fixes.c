@@ -1,5 +1,5 @@
 // Stand-ins for functions inside Unicorn. cmake/Unicorn.cmake sends its calls of them here.
-#include "emu/machine/unicorn_mends.h"
+#include "emu/machine/unicorn_fixes.h"
 
 #include <stdint.h>
 #include <string.h>
