@@ -2,6 +2,7 @@
 
 #include "harness/run/guest_message.h"
 #include "harness/run/guest_program.h"
+#include "harness/run/libc.h"
 #include "harness/schema/packed.h"
 #include "slicefuzz/code.h"
 
@@ -27,18 +28,6 @@ static bool is_observation_full(const Observation *seen) {
     return seen->used >= (OBSERVATION_BYTES - OBSERVATION_RESERVE - PAGE_BYTES) / 4;
 }
 
-// values[0] is the text and then the number; values[1] is the base and then the length read.
-// In the C locale, whichever a port has set.
-static void serve_number(const Original *original, Mailbox *mailbox) {
-    const char *text = memory_text(&original->machine->memory, mailbox->values[0]);
-    char *end = NULL;
-    if (text && mailbox->request == HOST_STRTOD)
-        memcpy(mailbox->values, &(double){g_ascii_strtod(text, &end)}, sizeof(double));
-    else if (text)
-        mailbox->values[0] = g_ascii_strtoll(text, &end, mailbox->values[1]);
-    mailbox->values[1] = text ? end - text : 0;
-}
-
 static void serve_host_call(void *context, Mailbox *mailbox) {
     Original *original = context;
     Observation *seen = original->seen;
@@ -47,8 +36,8 @@ static void serve_host_call(void *context, Mailbox *mailbox) {
             original->host_call(original, mailbox);
         return;
     }
-    if (mailbox->request == HOST_STRTOD || mailbox->request == HOST_STRTOL) {
-        serve_number(original, mailbox);
+    if (mailbox->request == HOST_LIBC) {
+        libc_serve(original, mailbox);
         return;
     }
     if (is_observation_full(seen)) {
@@ -109,6 +98,7 @@ static void begin_case(Original *original) {
     sf_observation_clear(original->seen);
     memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
     machine->budget = original->budget;
+    libc_begin_case(original);
 }
 
 void sf_original_run(Original *original) {
@@ -130,11 +120,16 @@ void sf_original_add_stop(Original *original, uint64_t site) {
     machine_stop_at(original->machine, site);
 }
 
+// The pack has no guest code for some platforms. Then prepare() goes on, and fails at its end.
 static const Symbol *guest_symbol(const Original *original, const char *name) {
-    const Symbol *symbol = machine_guest_symbol(original->machine, name);
-    if (!symbol)
+    Machine *machine = original->machine;
+    const Symbol *symbol = machine_guest_symbol(machine, name);
+    if (symbol)
+        return symbol;
+    if (machine->services || machine->backend)
         g_error("the guest program has no %s", name);
-    return symbol;
+    machine->missing_function = g_intern_string(name);
+    return machine_guest_symbol(machine, "machine_halt");
 }
 
 uint64_t sf_original_guest_function(const Original *original, const char *name) {
@@ -164,7 +159,7 @@ static bool map_shared_memory(Original *original, GError **error) {
     if (!original->parameters || !original->seen ||
         !memory_map(memory, GUEST_CASE, original->target->case_size, ACCESS_READ,
                     original->input) ||
-        !records_init(&original->records, original->machine))
+        !records_init(&original->records, original->machine) || !libc_open(original))
         return sf_error_set(error, "it loads at an address that the harness needs");
     if (original->machine->tracer.read)
         records_keep_marks(&original->records, original->binary->image);
@@ -178,6 +173,10 @@ static bool prepare(Original *original, GError **error) {
         pack->prepare(original);
     if (!original->target->prepare(original, error))
         return false;
+    if (original->machine->missing_function)
+        return sf_error_set(error, "the pack's guest function %s is not built for %s images",
+                            original->machine->missing_function,
+                            sf_image_kind(original->binary->image));
     if (original->records.error)
         return sf_error_set(error, "%s", original->records.error->message);
 
@@ -228,6 +227,7 @@ Original *original_open(const Target *target, const Binary *binary, Cpu cpu, voi
 }
 
 void original_close(Original *original) {
+    libc_close(original);
     records_free(&original->records);
     machine_close(original->machine);
     g_clear_pointer(&original->instructions, g_array_unref);
