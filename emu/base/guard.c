@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -22,6 +20,8 @@ static struct {
     uint64_t fault_address;
     timer_t timer;
     struct sigaction earlier[NSIG];
+    GuardHandler *handlers[4];
+    unsigned handler_count;
 } guard;
 
 // A thread that the body has started cannot jump to this one's stack.
@@ -30,7 +30,9 @@ static bool can_escape(void) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
-    (void)context;
+    for (unsigned i = 0; i < guard.handler_count; i++)
+        if (guard.handlers[i](info, context))
+            return;
     if (can_escape()) {
         guard.fault_address = (uintptr_t)info->si_addr;
         siglongjmp(*guard.escape, number);
@@ -117,6 +119,16 @@ int guard_run(void (*body)(void *), void *context, unsigned milliseconds) {
     }
     guard.escape = NULL;
     return end;
+}
+
+void guard_add_handler(GuardHandler *handler) {
+    if (!guard.installed)
+        install();
+    for (unsigned i = 0; i < guard.handler_count; i++)
+        if (guard.handlers[i] == handler)
+            return;
+    g_assert(guard.handler_count < G_N_ELEMENTS(guard.handlers));
+    guard.handlers[guard.handler_count++] = handler;
 }
 
 uint64_t guard_fault_address(void) {

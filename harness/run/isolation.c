@@ -48,13 +48,12 @@ static bool run_earlier(PortSide *side, const GArray *earlier) {
 
 static _Noreturn void serve(Isolation *isolation, int channel, const GArray *earlier) {
     PortSide *side = isolation->side;
-    const Port *port = side->port;
+    Port *port = side->port;
     (void)signal(SIGINT, SIG_IGN);
     g_setenv("RUST_BACKTRACE", "0", true); // making one can take as long as a hang
     dup2(isolation->output, STDOUT_FILENO);
     dup2(isolation->output, STDERR_FILENO);
-    if (port->fresh)
-        port_state_restore(port->fresh);
+    port_make_fresh(port);
     if (side->history)
         side->history->is_stale = true;
     while (recv(channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, 0) > 0) {
@@ -119,23 +118,28 @@ static void add_last_words(const Isolation *isolation, Observation *seen) {
     }
 }
 
+static bool is_in_set_up(const Observation *seen) {
+    return strncmp(seen->detail, IN_SET_UP, sizeof IN_SET_UP) == 0;
+}
+
 static void note_death(Observation *seen, bool answered, int status) {
     seen->outcome = answered ? OUTCOME_FAULT : OUTCOME_BUDGET;
     const char *how = !answered             ? "it did not end"
                       : WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status))
                                             : "it called exit";
-    g_strlcpy(seen->detail, how, sizeof seen->detail);
+    g_snprintf(seen->detail, sizeof seen->detail, "%s%s", how, is_in_set_up(seen) ? IN_SET_UP : "");
 }
 
-// Waits for as long as the child goes on from case to case.
+// Waits for as long as the child goes on from case to case. Its set-up has one wait more.
 static bool wait_for_answer(const Isolation *isolation) {
     const volatile History *history = isolation->side->history;
     struct pollfd wait = {isolation->channel, POLLIN};
-    for (;;) {
+    for (bool is_first = true;; is_first = false) {
         uint64_t count = history ? history->count : 0;
         if (TEMP_FAILURE_RETRY(poll(&wait, 1, LAST_RESORT_MILLISECONDS)) > 0)
             return true;
-        if (!history || history->count - count <= 1)
+        bool is_setting_up = is_first && is_in_set_up(isolation->side->seen);
+        if (!is_setting_up && (!history || history->count - count <= 1))
             return false;
     }
 }

@@ -1,10 +1,12 @@
 // Loading a port's library.
 #include "harness/run/port.h"
 
+#include "emu/base/guard.h"
 #include "emu/machine/memory.h"
 #include "harness/base/child.h"
 #include "harness/run/port_detach.h"
 #include "harness/run/port_exports.h"
+#include "harness/run/port_linker.h"
 #include "harness/run/sanitizer_coverage.h"
 
 #include <dlfcn.h>
@@ -103,26 +105,39 @@ static bool load(Port *port, GError **error) {
                             "%s: its sanitizer's runtime is missing: %s; name one in LD_PRELOAD",
                             port->path, sanitizer_runtime(port->image));
 
-    port->library = dlopen(port->path, RTLD_NOW | RTLD_LOCAL | binding_of(port));
+    int flags = RTLD_NOW | RTLD_LOCAL | binding_of(port);
+    port->library = port->link ? port_link_load(port->link, flags) : dlopen(port->path, flags);
     if (!port->library)
         return sf_error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
     return port_check_exports(port, error);
 }
 
+static void try_loading(void *port) {
+    load(port, NULL);
+}
+
 // Loading runs the port's constructors, and an exit(0) there would read as agreement.
 static bool survives_loading(Port *port, GError **error) {
-    bool *survived = pages_allocate(sizeof *survived);
+    struct {
+        bool survived;
+        uint64_t fault_address;
+    } *trial = pages_allocate(sizeof *trial);
     pid_t child = child_fork();
     if (child == 0) {
         dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
         alarm(LOAD_SECONDS);
-        load(port, NULL);
-        *survived = true;
+        trial->survived = guard_run(try_loading, port, LOAD_SECONDS * 1000) == GUARD_RETURNED;
+        trial->fault_address = guard_fault_address();
         _exit(0);
     }
     child_wait(child);
-    bool loaded = *survived;
-    pages_free(survived, sizeof *survived);
+    bool loaded = trial->survived;
+    const char *missing =
+        port->link ? port_link_missing_at(port->link, trial->fault_address) : NULL;
+    pages_free(trial, sizeof *trial);
+    if (!loaded && missing)
+        return sf_error_set(error, "%s: a constructor uses %s, which nothing defines; link it in",
+                            port->path, missing);
     return loaded ||
            sf_error_set(error, "%s: it crashed, exited or hung while loading", port->path);
 }
@@ -157,7 +172,7 @@ static bool load_with_care(Port *port, GError **error) {
         return false;
     int results = port_divert_output(), directory = open(".", O_PATH | O_CLOEXEC);
     bool loaded = load(port, error);
-    port->float_control = float_control_take();
+    port->float_control = port->fresh_float_control = float_control_take();
     (void)!fchdir(directory);
     close(directory);
     port_restore_output(results);
@@ -178,10 +193,15 @@ Port *port_open(const char *path, bool isolated, GError **error) {
         return NULL;
     }
     port->isolated = isolated || is_sanitized(port->image);
+    if (!pack->port_interface.header &&
+        !(port->link = port_link_new(port->path, imports_from(port->image, "__asan_"), error)))
+        return NULL;
     if (!load_with_care(port, error))
         return NULL;
     port_detach(port->library);
     port->fresh = port->isolated ? NULL : port_state_save(port->library);
+    if (port->fresh && port->link)
+        port_link_save(port->link, port->fresh);
     struct link_map *map;
     dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
     const void *inside = map->l_ld;
@@ -193,12 +213,23 @@ Port *port_open(const char *path, bool isolated, GError **error) {
 
 // The library stays loaded: a fuzzer may still hold its counters.
 void port_close(Port *port) {
+    g_clear_pointer(&port->link, port_link_free);
     g_clear_pointer(&port->fresh, port_state_free);
     g_clear_pointer(&port->image, sf_image_close);
     g_free(port->path);
     g_free(port);
 }
 
+void port_make_fresh(Port *port) {
+    if (port->fresh && port->link)
+        port_link_make_fresh(port->link, port->fresh);
+    else if (port->fresh)
+        port_state_restore(port->fresh);
+    port->float_control = port->fresh_float_control;
+    port->set_up_by = NULL;
+    port->is_used = false;
+}
+
 bool port_covers(const Port *port, const Target *target) {
-    return dlsym(port->library, target->port_function) != NULL;
+    return port_function(port, target->port_function) != NULL;
 }

@@ -9,6 +9,8 @@
 
 #include <sys/types.h>
 
+typedef struct PortLink PortLink;
+
 struct Port {
     char *path;
     void *library;
@@ -19,13 +21,19 @@ struct Port {
     bool ends_process; // a crash or hang outside isolation ends this process, which it has tainted
     const char *survivable; // unless it is this kind of crash, which is on record already
     PortState *fresh;       // put back after such a crash; NULL if it never runs in this process
-    FloatControl float_control; // as its constructors left it
+    FloatControl fresh_float_control, float_control; // as its constructors left it, and its set-up
+    PortLink *link;                                  // NULL if the pack has a port interface
+    const PortSide *set_up_by; // the side whose cases it is ready for, or NULL
+    bool is_used;              // a side that needs set-up has run it since it was fresh
 };
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.
 Port *port_open(const char *path, bool isolated, GError **error);
 void port_close(Port *port);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
+
+// Puts back what it was just after loading, if it has ever run in this process.
+void port_make_fresh(Port *port);
 
 bool port_covers(const Port *port, const Target *target);
 
@@ -42,7 +50,7 @@ void port_restore_output(int results);
 enum {
     PORT_HANG_MILLISECONDS = 500,
     PORT_SHORT_HANG_MILLISECONDS = 10, // once a hang has shown at full length
-
+    PORT_SET_UP_MILLISECONDS = 20000,
 };
 
 // `input` is from pages_allocate(target->case_size).

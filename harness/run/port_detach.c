@@ -1,6 +1,7 @@
 #include "harness/run/port_detach.h"
 
 #include "emu/machine/memory.h"
+#include "harness/run/port_memory.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,17 +13,12 @@ static void check(bool succeeded) {
         g_error("cannot copy the port into memory: %s", g_strerror(errno));
 }
 
-// Not memcpy(), which a sanitizer would stop at the gaps between a port's variables.
-static void copy_bytes(void *to, const void *from, size_t size) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size)::"memory");
-}
-
 static void detach_segment(uintptr_t base, const ElfW(Phdr) * segment) {
     uintptr_t start = page_floor(base + segment->p_vaddr);
     size_t size = page_ceiling(base + segment->p_vaddr + segment->p_filesz) - start;
     void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     check(copy != MAP_FAILED);
-    copy_bytes(copy, (const void *)start, size);
+    port_memory_copy(copy, (const void *)start, size);
     int access = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
                  (segment->p_flags & PF_X ? PROT_EXEC : 0);
     check(mprotect(copy, size, access) == 0 &&

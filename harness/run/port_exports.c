@@ -1,5 +1,7 @@
 #include "harness/run/port_exports.h"
 
+#include "harness/run/port_linker.h"
+
 #include <dlfcn.h>
 
 // Levenshtein's.
@@ -27,13 +29,17 @@ static const char *nearest_function(const char *name) {
     return nearest;
 }
 
+// The name in the source, if `symbol` is a C++ function's outside any namespace. Otherwise a copy.
+static char *plain_name(const char *symbol) {
+    char *after_length = NULL;
+    size_t length = g_str_has_prefix(symbol, "_Z") ? strtoul(symbol + 2, &after_length, 10) : 0;
+    return length ? g_strndup(after_length, strnlen(after_length, length)) : g_strdup(symbol);
+}
+
 // A misspelt function would leave its target out, and the rest could agree.
 static bool check_name(const Port *port, const char *symbol, GError **error) {
     const PortInterface *interface = &pack->port_interface;
-    char *after_length = NULL;
-    size_t length = g_str_has_prefix(symbol, "_Z") ? strtoul(symbol + 2, &after_length, 10) : 0;
-    g_autofree char *name =
-        length ? g_strndup(after_length, strnlen(after_length, length)) : g_strdup(symbol);
+    g_autofree char *name = plain_name(symbol);
     if (g_ascii_strncasecmp(name, interface->prefix, strlen(interface->prefix)) != 0 ||
         !dlsym(port->library, symbol))
         return true;
@@ -56,19 +62,54 @@ static bool check_names(const Port *port, GError **error) {
     return true;
 }
 
-static bool check_targets(const Port *port, GError **error) {
+static bool covers_any(const Port *port) {
     for (const Target *const *target = pack->targets; *target; target++)
         if (port_covers(port, *target))
             return true;
-    return sf_error_set(error, "%s: it covers no target: %s lists their functions", port->path,
-                        pack_path ? pack_path : pack->port_interface.header);
+    return false;
+}
+
+// C++ and Rust both write a name as its length and its text.
+static bool is_mangled_from(const char *symbol, const char *name) {
+    g_autofree char *part = g_strdup_printf("%zu%s", strlen(name), name);
+    const char *at = strstr(symbol, part);
+    return (g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R")) && at &&
+           !g_ascii_isdigit(at[-1]);
+}
+
+// NULL if the port shows no sign of that function.
+static const char *why_unexported(const PortSymbols *symbols, const char *name) {
+    g_autoptr(GPtrArray) own = port_symbols_definitions(symbols, name);
+    if (own->len)
+        return port_symbol_is_data(own->pdata[0])
+                   ? "is a variable"
+                   : "is hidden or static; give it default visibility";
+    for (unsigned i = 0; i < symbols->symbols->len; i++) {
+        const PortSymbol *symbol = &g_array_index(symbols->symbols, PortSymbol, i);
+        if (symbol->is_defined && is_mangled_from(symbol->name, name))
+            return "has a C++ or Rust name; declare it extern \"C\", in Rust with #[no_mangle]";
+    }
+    return port_symbols_dynamic(symbols, name) ? "is only imported" : NULL;
+}
+
+static bool refuse_for_no_target(const Port *port, GError **error) {
+    for (const Target *const *target = pack->targets; *target; target++) {
+        const char *name = (*target)->port_function;
+        const char *cause = why_unexported(port_link_symbols(port->link), name);
+        if (cause)
+            return sf_error_set(error, "%s: it covers no target: its %s %s", port->path, name,
+                                cause);
+    }
+    return sf_error_set(error, "%s: it covers no target: it exports no function such as %s",
+                        port->path,
+                        *pack->targets ? (*pack->targets)->port_function : "a target's");
 }
 
 // The version comes first, since another interface may have other names.
 bool port_check_exports(const Port *port, GError **error) {
     const PortInterface *interface = &pack->port_interface;
     if (!interface->header)
-        return check_targets(port, error);
+        return covers_any(port) || refuse_for_no_target(port, error);
     uint32_t (*version)(void) =
         (uint32_t(*)(void))dlsym(port->library, interface->version_function);
     if (version && version() != interface->version)
@@ -79,5 +120,7 @@ bool port_check_exports(const Port *port, GError **error) {
     if (!version)
         return sf_error_set(error, "%s: not a port: it does not export %s", port->path,
                             interface->version_function);
-    return check_targets(port, error);
+    return covers_any(port) ||
+           sf_error_set(error, "%s: it covers no target: %s lists their functions", port->path,
+                        interface->header);
 }

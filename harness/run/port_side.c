@@ -2,10 +2,10 @@
 #include "emu/base/guard.h"
 #include "emu/machine/memory.h"
 #include "harness/run/isolation.h"
+#include "harness/run/port_linker.h"
 #include "harness/schema/message.h"
 #include "harness/schema/packed.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 enum { OUTPUT_ROOM = 8 << 20, INPUT_ROOM = 1 << 20, GUARD_ZONE = 128 };
@@ -46,20 +46,27 @@ PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, v
     PortSide *side = g_new(PortSide, 1);
     *side = (PortSide){target,
                        port,
-                       (void (*)(void))dlsym(port->library, target->port_function),
+                       (void (*)(void))port_function(port, target->port_function),
                        pages_alias_read_only(input, target->case_size),
                        pages_allocate(sizeof(Observation)),
                        .hang_milliseconds = PORT_HANG_MILLISECONDS,
                        .outputs = pages_allocate(OUTPUT_ROOM),
                        .inputs = read_only_new(INPUT_ROOM),
                        .writable_input = input,
-                       .peer = peer};
-
+                       .peer = peer,
+                       .set_up_milliseconds = PORT_SET_UP_MILLISECONDS,
+                       .needs_set_up = port->link || target->start_port};
+    if (target->open_port && !target->open_port(side, error))
+        g_clear_pointer(&side, port_side_close);
     return side;
 }
 
 void port_side_close(PortSide *side) {
     g_clear_pointer(&side->isolation, isolation_close);
+    if (side->port->set_up_by == side)
+        side->port->set_up_by = NULL;
+    if (side->state && side->target->close_port)
+        side->target->close_port(side->state);
     pages_free((void *)side->input, side->target->case_size);
     pages_free(side->seen, sizeof(Observation));
     pages_free(side->outputs, OUTPUT_ROOM);
@@ -109,12 +116,32 @@ static void check_guard_zones(PortSide *side) {
     }
 }
 
+static void set_float_control(const Port *port) {
+    if (G_UNLIKELY(!float_control_is_default(port->float_control)))
+        float_control_set(port->float_control);
+}
+
 static void run_case(void *context) {
     PortSide *side = context;
-    if (G_UNLIKELY(!float_control_is_default(side->port->float_control)))
-        float_control_set(side->port->float_control);
+    set_float_control(side->port);
     side->target->run_port(side, side->input);
     check_guard_zones(side);
+}
+
+// The fault may have been the use of a name that nothing defines.
+static void note_missing_name(PortSide *side) {
+    Port *port = side->port;
+    const char *name = port->link ? port_link_missing_at(port->link, guard_fault_address()) : NULL;
+    if (!name)
+        return;
+    g_autofree char *shown = g_strescape(name, NULL);
+    side->seen->outcome = OUTCOME_INCONCLUSIVE;
+    g_snprintf(side->seen->detail, sizeof side->seen->detail,
+               "the port uses %.300s, which nothing defines: declare it with SF_SUPPLIED or "
+               "SF_GLOBAL, or link it in",
+               shown);
+    if (!port_link_has_snapshot(port->link)) // its data may be half changed
+        port->set_up_by = NULL;
 }
 
 static void note_bad_end(PortSide *side, int end) {
@@ -126,35 +153,109 @@ static void note_bad_end(PortSide *side, int end) {
                       : end == GUARD_EXITED ? "it called exit"
                                             : g_strsignal(end);
     g_strlcpy(seen->detail, how, sizeof seen->detail);
+    if (end == SIGSEGV)
+        note_missing_name(side);
     if (side->table.bytes) // the case had no chance to put its pattern back
         memset(side->table.bytes, PATTERN_BYTE, side->table.size);
 }
 
-void port_side_run_here(PortSide *side) {
+static void note_bad_case(PortSide *side, int end) {
+    note_bad_end(side, end);
+    if ((end == SIGSEGV || end == SIGBUS) && side->seen->outcome == OUTCOME_FAULT &&
+        side->target->explain_port_fault)
+        side->target->explain_port_fault(side, guard_fault_address());
+}
+
+static void clear_case(PortSide *side) {
     sf_observation_clear(side->seen);
     side->next_output = side->outputs + OUTPUT_ROOM;
     side->given_count = 0;
     side->inputs_used = 0;
+}
+
+static void run_start_port(void *context) {
+    PortSide *side = context;
+    set_float_control(side->port);
+    if (side->target->start_port)
+        side->target->start_port(side);
+}
+
+// Returns whether it went well. If not, the observation says how it ended.
+static bool set_up(PortSide *side) {
+    Port *port = side->port;
+    Observation *seen = side->seen;
+    g_autofree uint8_t *counters = g_malloc(port->counter_count); // they are for cases alone
+    port_memory_copy(counters, port->counters, port->counter_count);
+    if (port->is_used)
+        port_make_fresh(port);
+    port->is_used = true;
+    g_strlcpy(seen->detail, IN_SET_UP, sizeof seen->detail);
+    if (port->link)
+        port_link_begin_set_up(port->link);
+    int end = guard_run(run_start_port, side, side->set_up_milliseconds);
+    port->float_control = float_control_take();
+    if (port->link)
+        port_link_end_set_up(port->link);
+    port_memory_copy(port->counters, counters, port->counter_count);
+    if (end != GUARD_RETURNED)
+        note_bad_end(side, end);
+    if (seen->outcome > OUTCOME_ERROR) {
+        if (port_side_died(side) && !g_str_has_suffix(seen->detail, IN_SET_UP))
+            g_strlcat(seen->detail, IN_SET_UP, sizeof seen->detail);
+        return false;
+    }
+    port->set_up_by = side;
+    clear_case(side);
+    return true;
+}
+
+static void add_to_history(PortSide *side) {
     History *history = side->history;
     if (history) {
         history_add(history, side->target, side->writable_input, side->packed, side->packed_size);
         history->in_port = true;
     }
     side->packed = NULL;
+}
+
+// A death in set-up is put down to the case, so that comes into the history first.
+static bool begin_with_set_up(PortSide *side) {
+    if (side->port->link)
+        port_link_enter(side->port->link);
+    bool is_ready = side->port->set_up_by == side;
+    if (!is_ready && side->history)
+        side->history->is_stale = true;
+    add_to_history(side);
+    return is_ready || set_up(side);
+}
+
+void port_side_run_here(PortSide *side) {
+    clear_case(side);
+    History *history = side->history;
+    if (G_LIKELY(!side->needs_set_up)) {
+        add_to_history(side);
+    } else if (!begin_with_set_up(side)) {
+        if (history)
+            history->in_port = false;
+        return;
+    }
     int end = guard_run(run_case, side, side->hang_milliseconds);
     FloatControl left = float_control_take();
     if (history)
         history->in_port = false;
     if (G_UNLIKELY(end != GUARD_RETURNED))
-        note_bad_end(side, end);
+        note_bad_case(side, end);
     else if (G_UNLIKELY(!float_control_is_default(left)))
         put_words(observe(side->seen, EVENT_FLOAT_CONTROL, 2), (uint32_t[]){left.mxcsr, left.x87},
                   2);
 }
 
 static void recover_or_end(const PortSide *side) {
-    if (g_strcmp0(side->seen->detail, side->port->survivable) == 0) {
-        port_state_restore(side->port->fresh);
+    // A kind of crash is what its detail has before any colon.
+    char kind[sizeof side->history->detail];
+    g_strlcpy(kind, side->seen->detail, MIN(strcspn(side->seen->detail, ":") + 1, sizeof kind));
+    if (g_strcmp0(kind, side->port->survivable) == 0) {
+        port_make_fresh(side->port);
         side->history->is_stale = true;
         return;
     }
@@ -163,12 +264,19 @@ static void recover_or_end(const PortSide *side) {
     _exit(1);
 }
 
+static void finish_bad_case(PortSide *side) {
+    observation_trim(side->target, side->seen);
+    // Set-up is the same for every case, so one wait at full length has shown it.
+    if (side->seen->outcome == OUTCOME_BUDGET && g_str_has_suffix(side->seen->detail, IN_SET_UP))
+        side->set_up_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
+}
+
 void port_side_run_after(PortSide *side, const GArray *earlier) {
     if (!side->isolation)
         side->isolation = isolation_open(side);
     isolation_run(side->isolation, earlier);
     if (side->seen->outcome > OUTCOME_ERROR)
-        observation_trim(side->target, side->seen);
+        finish_bad_case(side);
 }
 
 void port_side_run(PortSide *side) {
@@ -181,5 +289,5 @@ void port_side_run(PortSide *side) {
     if (G_UNLIKELY(port_side_died(side)) && side->port->ends_process)
         recover_or_end(side);
     if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR))
-        observation_trim(side->target, side->seen);
+        finish_bad_case(side);
 }

@@ -40,6 +40,8 @@ struct PortSide {
     History *history;   // optional; the caller owns it
     const void *packed; // optional, for the history: the case of the next run, and only that
     size_t packed_size;
+    unsigned set_up_milliseconds; // of CPU time, for start_port()
+    bool needs_set_up;            // the port must be made ready for this side before it runs a case
 };
 
 // For a target's run_port(): memory for the port to write, filled with the pattern. It lasts for
