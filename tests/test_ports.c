@@ -166,14 +166,12 @@ static void check_refusal(const char *port, const char *cause) {
     assert_contains(run->err, cause);
 }
 
+// The program has GLib's function of that name.
 static void a_port_keeps_its_own_names(void **state) {
     (void)state;
-    const char *clash = "-Dread_leaf=paths_default_image";
-    if (!dlsym(RTLD_DEFAULT, "__asan_init"))
-        SLICEFUZZ(0, "replay", "--port", BUILD_PORT("clang", clash));
-    check_refusal(BUILD_PORT("clang", clash, "-fsanitize=address"), "-Bsymbolic");
-    SLICEFUZZ(0, "replay", "--port",
-              BUILD_PORT("clang", clash, "-fsanitize=address", "-Wl,-Bsymbolic"));
+    const char *clash = "-Dread_leaf=g_random_int";
+    SLICEFUZZ(0, "replay", "--port", BUILD_PORT("clang", clash));
+    SLICEFUZZ(0, "replay", "--port", BUILD_PORT("clang", clash, "-fsanitize=address"));
 }
 
 static void what_is_no_port_is_refused(void **state) {

@@ -109,7 +109,8 @@ static bool load(Port *port, GError **error) {
     port->library = port->link ? port_link_load(port->link, flags) : dlopen(port->path, flags);
     if (!port->library)
         return sf_error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
-    return port_check_exports(port, error);
+    return (port->link || flags & RTLD_DEEPBIND || port_bind_own_names(port, error)) &&
+           port_check_exports(port, error);
 }
 
 static void try_loading(void *port) {

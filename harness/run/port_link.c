@@ -127,10 +127,42 @@ static bool is_allocator(const char *name) {
     return port_heap_function(name) && !strstr(name, "dup");
 }
 
-static uintptr_t definition_for(const PortLink *link, const PortSymbol *symbol, uintptr_t bound) {
-    if (symbol->is_defined && !link->is_deeply_bound && !is_allocator(symbol->name)) {
-        uintptr_t own = (uintptr_t)address_of(link, symbol->offset);
-        return symbol->type == STT_GNU_IFUNC ? ((uintptr_t(*)(void))own)() : own;
+// Without RTLD_DEEPBIND, the loader gives a port the process's definition of a name. That is right
+// only for the allocator, which is then a sanitizer's. Returns 0 if the loader's choice stands.
+static uintptr_t own_definition(const struct dl_phdr_info *layout, const PortSymbol *symbol) {
+    if (!symbol->is_defined || is_allocator(symbol->name))
+        return 0;
+    uintptr_t own = layout->dlpi_addr + symbol->offset;
+    return symbol->type == STT_GNU_IFUNC ? ((uintptr_t(*)(void))own)() : own;
+}
+
+bool port_bind_own_names(const Port *port, GError **error) {
+    PortSymbols *symbols = port_symbols_read(port->path, error);
+    if (!symbols)
+        return false;
+    struct dl_phdr_info layout = port_memory_layout(port->library);
+    for (unsigned i = 0; i < symbols->references->len; i++) {
+        const PortReference *reference = &g_array_index(symbols->references, PortReference, i);
+        uintptr_t *slot = (uintptr_t *)(layout.dlpi_addr + reference->offset), bound;
+        port_memory_copy(&bound, slot, sizeof bound);
+        uintptr_t own = own_definition(&layout, &reference->symbol);
+        uintptr_t other = own ? (uintptr_t)dlsym(RTLD_DEFAULT, reference->symbol.name) : 0;
+        if (other && bound == other + reference->addend)
+            port_memory_patch(slot, port_memory_access(&layout, slot),
+                              &(uintptr_t){own + reference->addend}, sizeof own);
+    }
+    port_symbols_free(symbols);
+    return true;
+}
+
+static uintptr_t definition_for(const PortLink *link, void *library, const PortSymbol *symbol,
+                                uintptr_t bound) {
+    if (!link->is_deeply_bound) {
+        uintptr_t own = own_definition(&link->layout, symbol);
+        if (!own && !symbol->is_versioned && !is_allocator(symbol->name))
+            own = (uintptr_t)port_scope_find(library, symbol->name);
+        if (own)
+            return own;
     }
     void *function = port_heap_function(symbol->name);
     return function && bound == (uintptr_t)dlsym(RTLD_DEFAULT, symbol->name) ? (uintptr_t)function
@@ -143,7 +175,8 @@ static void on_relocated(void *library, void *context) {
     for (unsigned i = 0; i < link->symbols->references->len; i++) {
         const PortReference *reference = reference_at(link, i);
         uintptr_t bound = read_slot(link, i) - reference->addend;
-        link->slots[i].linked = definition_for(link, &reference->symbol, bound) + reference->addend;
+        link->slots[i].linked =
+            definition_for(link, library, &reference->symbol, bound) + reference->addend;
         write_slot(link, i, link->slots[i].linked);
     }
 }

@@ -11,6 +11,10 @@ void port_link_free(PortLink *link);
 // As dlopen(). Even its constructors find the port's own definitions, and may mention any name.
 void *port_link_load(PortLink *link, int flags);
 
+// For a port that has no PortLink, and was loaded without RTLD_DEEPBIND: from now on its own
+// definitions come before the process's.
+bool port_bind_own_names(const Port *port, GError **error);
+
 const PortSymbols *port_link_symbols(const PortLink *link);
 
 // The name that nothing defines or provides, if a fault at `address` was its use. Otherwise NULL.

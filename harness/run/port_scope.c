@@ -104,6 +104,16 @@ void *port_scope_open(const char *path, int flags, const Placeholders *placehold
     return dlopen(loading.path, flags) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
 }
 
+void *port_scope_find(void *library, const char *name) {
+    struct link_map *map = library, *owner;
+    void *address = dlsym(map->l_prev, name);
+    if (!address || !dladdr1(address, &(Dl_info){0}, (void **)&owner, RTLD_DL_LINKMAP))
+        return NULL;
+    while (map && map != owner)
+        map = map->l_next;
+    return map ? address : NULL;
+}
+
 static Placeholders placeholders_for(GPtrArray *names) {
     return (Placeholders){names, port_memory_reserve((size_t)names->len * PLACEHOLDER_BYTES + 1)};
 }

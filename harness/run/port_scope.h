@@ -23,6 +23,10 @@ Placeholders port_scope_placeholders(const char *path, const GPtrArray *names);
 uint8_t *placeholder_named(const Placeholders *placeholders, const char *name);
 const char *placeholder_at(const Placeholders *placeholders, uint64_t address);
 
+// While `relocated` runs: the definition of `name` in a library that came in with that one, or
+// NULL.
+void *port_scope_find(void *library, const char *name);
+
 // As dlopen(), of a library that is not loaded yet. `relocated` runs before its constructors.
 typedef void Relocated(void *library, void *context);
 void *port_scope_open(const char *path, int flags, const Placeholders *placeholders,

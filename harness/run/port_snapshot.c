@@ -7,7 +7,7 @@
 
 #include <sys/mman.h>
 
-enum { IDLE_RESTORES = 128 };
+enum { IDLE_RESTORES = 128, LONGEST_RUN = 256 };
 
 typedef struct {
     uint32_t idle; // restores since it last differed
@@ -20,6 +20,7 @@ typedef struct {
     Page *pages;
     uint32_t *listed; // the pages that may have changed
     bool is_watched;
+    size_t run, run_end; // the pages that the last fault made writable
 } Area;
 
 struct Snapshot {
@@ -50,14 +51,20 @@ static void stop_watching(Area *area) {
     area->is_watched = false;
 }
 
+// Writes that go from page to page get ever longer runs, or a large memset() would seem to hang.
 static bool allow_write(Area *area, uintptr_t address) {
-    size_t index = (address - (uintptr_t)area->live) / PAGE_BYTES;
-    if (index >= area->page_count || area->pages[index].is_writable)
+    size_t first = (address - (uintptr_t)area->live) / PAGE_BYTES;
+    if (first >= area->page_count || area->pages[first].is_writable)
         return false;
-    list_page(area, index);
-    if (mprotect(area->live + index * PAGE_BYTES, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
+    area->run = first == area->run_end ? CLAMP(2 * area->run, 1, LONGEST_RUN) : 1;
+    area->run_end = MIN(first + area->run, area->page_count);
+    for (size_t i = first; i < area->run_end; i++)
+        list_page(area, i);
+    if (mprotect(area->live + first * PAGE_BYTES, (area->run_end - first) * PAGE_BYTES,
+                 PROT_READ | PROT_WRITE) != 0)
         stop_watching(area);
-    area->pages[index].is_writable = true;
+    for (size_t i = first; i < area->run_end; i++)
+        area->pages[i].is_writable = true;
     return true;
 }
 
