@@ -316,11 +316,13 @@ static void a_port_with_gccs_sanitizers_links(void **state) {
 static void a_rust_port_links(void **state) {
     begin(state);
     g_autoptr(Port) port =
-        open_path(compile("rustc -O", SOURCE_DIR "/tests/fixtures/port_linked.rs"), false);
+        open_path(compile("rustc -O -g", SOURCE_DIR "/tests/fixtures/port_linked.rs"), false);
     g_autoptr(Side) caller = side_open(port, "calls_absent");
     expect_end(caller, 1, OUTCOME_INCONCLUSIVE, "absent_function");
     redirect(twice, "absent_function");
-    assert_int_equal(answer(caller, 4), 9);
+    assert_int_equal(answer(caller, 4), 12);
+    assert_true(port_may_have_inlined(port, "calls_absent", "vanished_callee"));
+    assert_false(port_may_have_inlined(port, "calls_absent", "unheard_of"));
     plan.set_up = "set_up";
     plan.takes_snapshot = true;
     g_autoptr(Side) side = side_open(port, "changes_state");
@@ -417,14 +419,15 @@ static void what_does_not_fit_is_refused(void **state) {
 
 static void inlining_shows(void **state) {
     begin(state);
-    static const char *const commands[] = {"gcc -O2 -g -gz", "clang -O2 -g -fno-plt",
+    static const char *const commands[] = {"gcc -O2 -g -gz", "gcc -O1 -gdwarf-3",
+                                           "clang -O2 -gdwarf-5 -fno-plt",
                                            "clang -gdwarf-4 -fcf-protection -fuse-ld=lld -Wl,-O2"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autoptr(Port) port = open_path(compile(commands[i], FIXTURE), false);
         assert_true(port_may_have_inlined(port, "inlines", "vanished_callee"));
         assert_true(port_may_have_inlined(port, "inlines", "static_callee"));
         static const char *const callees[] = {"exported_callee", "static_callee", "absent_function",
-                                              "sysconf",         "unheard_of",    "_callee"};
+                                              "sysconf",         "unheard_of",    "number"};
         for (size_t callee = 0; callee < G_N_ELEMENTS(callees); callee++)
             assert_false(port_may_have_inlined(port, "calls_own", callees[callee]));
     }

@@ -1,5 +1,6 @@
 #include "harness/run/port_code.h"
 
+#include "harness/run/port_dwarf.h"
 #include "harness/run/port_link.h"
 #include "slicefuzz/code.h"
 #include "slicefuzz/code_step.h"
@@ -116,6 +117,6 @@ bool port_code_may_have_inlined(const Image *image, const PortSymbols *symbols,
         return true;
     if (own->len)
         return !reaches_any(image, (CodeRoots){roots}, own);
-    // Debug information also names what is only declared.
-    return !port_symbols_dynamic(symbols, callee) && port_symbols_debug_info_has(symbols, callee);
+    // A header's inline wrapper around an import has the import's name.
+    return !port_symbols_dynamic(symbols, callee) && port_dwarf_defines(symbols->elf, callee);
 }

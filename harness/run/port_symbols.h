@@ -34,8 +34,6 @@ const PortSymbol *port_symbols_dynamic(const PortSymbols *symbols, const char *n
 // The definitions (PortSymbol *) of `name`: the global one, or else the static one of each file.
 GPtrArray *port_symbols_definitions(const PortSymbols *symbols, const char *name);
 
-bool port_symbols_debug_info_has(const PortSymbols *symbols, const char *name);
-
 static inline bool port_symbol_is_exported(const PortSymbol *symbol) {
     return symbol && symbol->is_dynamic && symbol->is_defined && !symbol->is_local;
 }
