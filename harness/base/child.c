@@ -30,3 +30,24 @@ int child_wait(pid_t child) {
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     return status;
 }
+
+static void bind_spawned(void *parent) {
+    child_bind(*(pid_t *)parent, SIGKILL);
+}
+
+bool child_run(char *const *argv, char **output, char **errors, GError **error) {
+    if (output)
+        *output = NULL;
+    if (errors)
+        *errors = NULL;
+    (void)fflush(NULL);
+    pid_t parent = getpid();
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, bind_spawned, &parent, output,
+                      errors, &status, error))
+        return false;
+    if (g_spawn_check_wait_status(status, error))
+        return true;
+    g_prefix_error(error, "%s: ", argv[0]);
+    return false;
+}

@@ -1,6 +1,8 @@
 // Child processes. None outlives its parent or leaves a core file.
 #pragma once
 
+#include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 // As fork(), with nothing left in stdio's buffers. A failure ends the program.
@@ -12,3 +14,9 @@ void child_bind(pid_t parent, int signal);
 
 // Returns its wait status.
 int child_wait(pid_t child);
+
+// Runs a program, which is looked for on PATH, to its end, with no standard input. What it writes
+// to standard output and error goes to `output` and `errors`, or, for one that is NULL, to this
+// process's own. The caller frees them, also after a failure. Fails if the program cannot be
+// started (they are then NULL) or does not end with status 0.
+bool child_run(char *const *argv, char **output, char **errors, GError **error);
