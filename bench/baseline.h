@@ -4,8 +4,5 @@
 
 #include "harness/run/original.h"
 
-// Workers that inherit this variable run the baseline. Only `bench` sets it.
-#define BASELINE_VARIABLE "SLICEFUZZ_BENCH_BASELINE"
-
 // Puts the baseline in the place of the original's Unicorn back end.
 void baseline_attach(Original *original);

@@ -18,7 +18,7 @@ static void add_row(const Bench *bench, const Target *target, const char *load,
                     const double *rates) {
     json_t *row = json_pack("{ss ss}", "target", target->name, "load", load);
     FILE *out = bench->options->json ? stderr : stdout;
-    sf_terminal_print(out, "%-14s %-10s", target->name, load);
+    sf_terminal_print(out, "%-*s %-10s", cli_name_width(), target->name, load);
     for (Harness harness = 0; harness < HARNESS_COUNT; harness++) {
         if (rates[harness] <= 0)
             continue;
@@ -60,18 +60,18 @@ static bool time_corpus(const Bench *bench, const Target *target, GPtrArray *cor
     return !cases->len || time_cases(bench, target, "corpus", cases, error);
 }
 
-static void time_fuzzer(const Bench *bench, const Target *target, const char *fuzzer) {
+static void time_fuzzer(const Bench *bench, const Target *target, Fuzzers fuzzer) {
+    const char *name = fuzzer == FUZZER_AFL ? "afl" : "libfuzzer";
     double rates[HARNESS_COUNT] = {0},
            seconds = bench->options->seconds ? bench->options->seconds : 3;
     for (Harness harness = 0; harness < HARNESS_NATIVE + (bench->sides->cpu == CPU_NATIVE);
          harness++)
-        rates[harness] = measure_fuzzing(target, bench->options, bench->sides->binary->image->path,
-                                         harness, fuzzer, seconds);
+        rates[harness] =
+            measure_fuzzing(target, bench->sides, harness, fuzzer, seconds, bench->options->seed);
     if (rates[HARNESS_BASELINE] > 0 && rates[HARNESS_UNICORN] > 0)
-        add_row(bench, target, fuzzer, rates);
+        add_row(bench, target, name, rates);
     else
-        sf_terminal_print(stderr, "%s: `slicefuzz fuzz --engine %s` failed\n", target->name,
-                          fuzzer);
+        sf_terminal_print(stderr, "%s: `slicefuzz fuzz --engine %s` failed\n", target->name, name);
 }
 
 static bool time_target(const Bench *bench, const Target *target, GPtrArray *corpus,
@@ -90,9 +90,9 @@ static bool time_target(const Bench *bench, const Target *target, GPtrArray *cor
             return false;
     }
     if (bench->options->fuzzers & FUZZER_LIBFUZZER)
-        time_fuzzer(bench, target, "libfuzzer");
+        time_fuzzer(bench, target, FUZZER_LIBFUZZER);
     if (bench->options->fuzzers & FUZZER_AFL)
-        time_fuzzer(bench, target, "afl");
+        time_fuzzer(bench, target, FUZZER_AFL);
     return time_corpus(bench, target, corpus, error);
 }
 
@@ -123,9 +123,9 @@ static ExitStatus command_bench(const Options *options) {
         return sf_cli_fail(error);
     FILE *out = options->json ? stderr : stdout;
     sides_print(out, &sides);
-    sf_terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-14s %-10s %9s %17s%s\n",
-                      machine_unicorn_version(), "target", "load", "baseline", "Unicorn",
-                      sides.cpu == CPU_NATIVE ? "            native" : "");
+    sf_terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-*s %-10s %9s %17s%s\n",
+                      machine_unicorn_version(), cli_name_width(), "target", "load", "baseline",
+                      "Unicorn", sides.cpu == CPU_NATIVE ? "            native" : "");
     g_autoptr(json_t) report = json_pack("{ss s[]}", "unicorn", machine_unicorn_version(), "rows");
     Bench bench = {options, &sides, json_object_get(report, "rows")};
     for (unsigned i = 0; i < chosen->len; i++)

@@ -1,7 +1,8 @@
 #include "bench/measure.h"
 
 #include "bench/baseline.h"
-#include "harness/base/paths.h"
+#include "harness/base/parallel.h"
+#include "harness/campaign/supervisor.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
 #include "harness/schema/mutate.h"
@@ -10,6 +11,13 @@
 #include <time.h>
 
 enum { CASES = 128, TURNS = 5 };
+
+static Sides sides_for(const Sides *sides, Harness harness) {
+    Sides choice = *sides;
+    choice.cpu = harness == HARNESS_NATIVE ? CPU_NATIVE : CPU_UNICORN;
+    choice.adapt_original = harness == HARNESS_BASELINE ? baseline_attach : NULL;
+    return choice;
+}
 
 static double cpu_seconds(void) {
     struct timespec now;
@@ -29,8 +37,7 @@ static int by_most_blocks(const void *left, const void *right) {
 
 GPtrArray *measure_make_cases(const Target *target, const Sides *sides, uint32_t size,
                               uint64_t seed, GError **error) {
-    Sides emulated = *sides;
-    emulated.cpu = CPU_UNICORN;
+    Sides emulated = sides_for(sides, HARNESS_UNICORN);
     g_autoptr(Pair) pair = pair_open(target, &emulated, error);
     if (!pair)
         return NULL;
@@ -60,7 +67,7 @@ static unsigned run_all(Pair *pair, const GPtrArray *cases) {
     return agreed;
 }
 
-static double take_turn(Pair *pair, const GPtrArray *cases, double seconds) {
+static double time_round(Pair *pair, const GPtrArray *cases, double seconds) {
     double start = cpu_seconds(), spent, count = 0;
     do {
         run_all(pair, cases);
@@ -76,19 +83,17 @@ bool measure_alone(const Target *target, const Sides *sides, const GPtrArray *ca
     unsigned agreed[HARNESS_COUNT] = {0};
     for (Harness harness = 0; harness < HARNESS_COUNT; harness++) {
         rates[harness] = 0;
-        choices[harness] = *sides;
-        choices[harness].cpu = harness == HARNESS_NATIVE ? CPU_NATIVE : CPU_UNICORN;
+        choices[harness] = sides_for(sides, harness);
         if (harness != HARNESS_NATIVE || sides->cpu == CPU_NATIVE)
             pairs[harness] = pair_open(target, &choices[harness], NULL);
-        if (pairs[harness] && harness == HARNESS_BASELINE)
-            baseline_attach(pairs[harness]->original);
+
         if (pairs[harness])
             agreed[harness] = run_all(pairs[harness], cases);
     }
     // The best turn of each is the one that other programs disturbed least.
     for (int turn = 0; turn < TURNS * HARNESS_COUNT; turn++) {
         Harness harness = turn % HARNESS_COUNT;
-        double rate = pairs[harness] ? take_turn(pairs[harness], cases, seconds / TURNS) : 0;
+        double rate = pairs[harness] ? time_round(pairs[harness], cases, seconds / TURNS) : 0;
         rates[harness] = MAX(rates[harness], rate);
     }
     for (Harness harness = 0; harness < HARNESS_COUNT; harness++)
@@ -98,40 +103,37 @@ bool measure_alone(const Target *target, const Sides *sides, const GPtrArray *ca
                         target->name);
 }
 
-static void add_option(GStrvBuilder *command, const char *option, const char *value) {
-    if (value)
-        g_strv_builder_add_many(command, option, value, NULL);
+typedef struct {
+    Supervisor supervisor;
+    const Target *target;
+    const char *directory;
+} TimedCampaign;
+
+// In a process of its own, as a supervisor takes over its signals and children.
+static json_t *time_campaign(size_t unused, void *context) {
+    (void)unused;
+    TimedCampaign *timed = context;
+    Supervisor *supervisor = &timed->supervisor;
+    if (sides_have_users_port(supervisor->sides))
+        supervisor->sides->port->isolated = true;
+    supervisor_init(supervisor);
+    if (!freopen("/dev/null", "w", stderr) ||
+        !supervisor_add_target(supervisor, timed->target, NULL) ||
+        !supervisor_open(supervisor, timed->directory, NULL) || !supervisor_run(supervisor, NULL))
+        return json_null();
+    return json_real((double)campaign_total(supervisor->campaign).executions /
+                     campaign_seconds(supervisor->campaign));
 }
 
-double measure_fuzzing(const Target *target, const Options *options, const char *image,
-                       Harness harness, const char *fuzzer, double seconds) {
+double measure_fuzzing(const Target *target, const Sides *sides, Harness harness, Fuzzers fuzzer,
+                       double seconds, uint64_t seed) {
     g_autofree char *directory = g_dir_make_tmp("slicefuzz-bench-XXXXXX", NULL);
     if (!directory)
         return 0;
-    g_autofree char *program = paths_installed("bin/slicefuzz");
-    g_autofree char *time = g_strdup_printf("%.3f", seconds);
-    g_autofree char *seed = g_strdup_printf("%" G_GINT64_FORMAT, options->seed ? options->seed : 1);
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add_many(
-        command, program, "fuzz", target->name, "--json", "--no-corpus", "--jobs", "1", "--engine",
-        fuzzer, "--time", time, "--seed", seed, "--out", directory, "--image", image, "--cpu",
-        harness == HARNESS_NATIVE ? "native" : "unicorn", "--floats",
-        (const char *[]){"all", "finite", "exact"}[options->sides.floats], NULL);
-    add_option(command, "--port", options->sides.port);
-    add_option(command, "--pack", options->pack);
-    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
-        g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
-        add_option(command, option, options->sides.assets[kind]);
-    }
-    g_auto(GStrv) argv = g_strv_builder_end(command);
-    g_auto(GStrv) environment = g_get_environ();
-    if (harness == HARNESS_BASELINE)
-        environment = g_environ_setenv(environment, BASELINE_VARIABLE, "1", true);
-    g_autofree char *output = NULL;
-    g_spawn_sync(NULL, argv, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
-                 NULL, NULL);
+    Sides choice = sides_for(sides, harness);
+    choice.is_stand_in = false;
+    TimedCampaign timed = {{&choice, fuzzer, 1, seconds, seed ? seed : 1}, target, directory};
+    g_autoptr(json_t) rates = parallel_run((Tasks){1, 1, time_campaign, &timed});
     sf_file_remove_tree(directory);
-    g_autoptr(json_t) report = output ? json_loads(output, 0, NULL) : NULL;
-    double spent = json_number_value(json_object_get(report, "seconds"));
-    return spent > 0 ? json_number_value(json_object_get(report, "executions")) / spent : 0;
+    return json_number_value(json_array_get(rates, 0));
 }

@@ -14,6 +14,6 @@ bool measure_alone(const Target *target, const Sides *sides, const GPtrArray *ca
 GPtrArray *measure_make_cases(const Target *target, const Sides *sides, uint32_t size,
                               uint64_t seed, GError **error);
 
-// Runs `slicefuzz fuzz` with one job from an empty corpus. Returns 0 if that fails.
-double measure_fuzzing(const Target *target, const Options *options, const char *image,
-                       Harness harness, const char *fuzzer, double seconds);
+// Runs a campaign with one job from an empty corpus. Returns 0 if that fails.
+double measure_fuzzing(const Target *target, const Sides *sides, Harness harness, Fuzzers fuzzer,
+                       double seconds, uint64_t seed);

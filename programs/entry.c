@@ -9,10 +9,11 @@ int sf_program_main(char **argv) {
     return cli_main(argv, (const Command *const[]){&bench_command, NULL});
 }
 
+// A worker uses the baseline only on its supervisor's orders, and only `bench` gives those.
 void sf_program_libfuzzer_start(void (*add_counters)(uint8_t *counters, size_t size)) {
-    libfuzzer_start(add_counters, g_getenv(BASELINE_VARIABLE) ? baseline_attach : NULL);
+    libfuzzer_start(add_counters, baseline_attach);
 }
 
 int sf_program_afl_worker(void) {
-    return afl_run_worker(g_getenv(BASELINE_VARIABLE) ? baseline_attach : NULL);
+    return afl_run_worker(baseline_attach);
 }

@@ -47,7 +47,7 @@ static char *end(Job job, int signal, int *status) {
 
 static uint64_t executions_in(const char *directory) {
     g_autoptr(Campaign) campaign = campaign_read(directory, NULL);
-    return campaign ? campaign_totals(campaign, NULL).executions : 0;
+    return campaign ? campaign_total(campaign).executions : 0;
 }
 
 static void wait_for_cases(Job job, const char *directory) {
@@ -87,7 +87,7 @@ static void test_ctrl_c_ends_with_a_summary_and_keeps_the_time_left(void **state
     assert_true(campaign_write(campaign, NULL));
     const Run *run = SLICEFUZZ(0, "fuzz", "leaf-access", DEBIAN, "--time", "1h", "--out", out);
     assert_contains(run->err, "for 0.2s");
-    assert_true(executions_in(out) > campaign_totals(campaign, NULL).executions);
+    assert_true(executions_in(out) > campaign_total(campaign).executions);
 }
 
 static void assert_announced_findings_are_saved(const char *output, const GPtrArray *findings) {
@@ -205,9 +205,7 @@ static void test_merging_adds_up_once(void **state) {
     g_autoptr(GPtrArray) merged = findings_in(all), first = findings_in(one);
     assert_int_equal(merged->len, first->len + 1);
     const SavedFinding *copy = merged->pdata[0];
-    assert_contains(
-        json_string_value(json_object_get(json_object_get(copy->saved, "finding"), "command")),
-        copy->path);
+    assert_contains(copy->command, copy->path);
     const Target *target = target_named("clip-loop", NULL);
     g_autoptr(GPtrArray) queue = queue_read(all, target, NULL),
                          source = queue_read(two, target, NULL);
@@ -233,18 +231,18 @@ static void test_the_timeline_stays_short(void **state) {
 
 static void test_every_target_comes_first_and_then_those_that_gain(void **state) {
     (void)state;
-    Share shares[3] = {{.gaining = true}};
-    Schedule schedule = {shares, G_N_ELEMENTS(shares), 1, FUZZER_BOTH};
-    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
-        Plan plan = schedule_next(&schedule, 0);
-        assert_true(plan.share == &shares[i] && plan.is_first);
+    TargetState targets[3] = {{.gaining = true}};
+    Schedule schedule = {targets, G_N_ELEMENTS(targets), 1, FUZZER_BOTH};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        TurnPlan plan = schedule_next(&schedule, 0);
+        assert_true(plan.state == &targets[i] && plan.is_first);
     }
-    assert_null(schedule_next(&schedule, 0).share);
-    double seconds[G_N_ELEMENTS(shares)] = {0};
+    assert_null(schedule_next(&schedule, 0).state);
+    double seconds[G_N_ELEMENTS(targets)] = {0};
     Fuzzers used = 0;
     for (double left = 8 * 3600; left > 1;) {
-        Plan plan = schedule_next(&schedule, left);
-        seconds[plan.share - shares] += plan.seconds;
+        TurnPlan plan = schedule_next(&schedule, left);
+        seconds[plan.state - targets] += plan.seconds;
         left -= plan.seconds;
         used |= plan.fuzzer;
     }
@@ -273,8 +271,8 @@ static void test_a_request_to_stop_is_never_lost(void **state) {
     if (worker == 0)
         _exit(!requests_to_stop_last(status));
     g_autoptr(GArray) branches = g_array_new(false, false, sizeof(Branch));
-    Share share = {.branches = branches, .reached = (uint8_t[EDGES_UNCOUNTED]){0}};
-    Turn turn = {{&share, .seconds = 1}, {status}, .patience = 1};
+    TargetState target = {.branches = branches, .reached = (uint8_t[EDGES_UNCOUNTED]){0}};
+    Turn turn = {TURN_RUNNING, {&target, .seconds = 1}, {status}, .grace = 1};
     int end;
     while (waitpid(worker, &end, WNOHANG) == 0)
         for (int i = 0; i < 1000; i++)

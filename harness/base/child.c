@@ -1,6 +1,7 @@
 #include "harness/base/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -29,6 +30,37 @@ int child_wait(pid_t child) {
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     return status;
+}
+
+typedef struct {
+    const ChildProgram *program;
+    pid_t parent;
+} ChildStart;
+
+static void set_up_started(void *context) {
+    const ChildStart *start = context;
+    const ChildProgram *program = start->program;
+    child_bind(start->parent, program->end_signal);
+    (void)signal(SIGINT, SIG_IGN);
+    (void)signal(SIGTERM, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    dup2(program->log, STDOUT_FILENO);
+    dup2(program->log, STDERR_FILENO);
+    // By way of higher numbers, as one of them may have the number that another is to get.
+    int *moved = g_newa(int, program->descriptor_count + 1);
+    int end = CHILD_FIRST_DESCRIPTOR + (int)program->descriptor_count;
+    for (unsigned i = 0; i < program->descriptor_count; i++)
+        moved[i] = fcntl(program->descriptors[i], F_DUPFD_CLOEXEC, end);
+    for (unsigned i = 0; i < program->descriptor_count; i++)
+        dup2(moved[i], CHILD_FIRST_DESCRIPTOR + (int)i);
+}
+
+bool child_start(const ChildProgram *program, pid_t *child, GError **error) {
+    return g_spawn_async(NULL, program->argv, program->environment,
+                         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, set_up_started,
+                         &(ChildStart){program, getpid()}, child, error);
 }
 
 static void bind_spawned(void *parent) {

@@ -8,6 +8,20 @@
 // As fork(), with nothing left in stdio's buffers. A failure ends the program.
 pid_t child_fork(void);
 
+typedef struct {
+    char **argv; // its first is looked for on PATH
+    char **environment;
+    int log;                // gets its standard output and error
+    const int *descriptors; // that it inherits, as CHILD_FIRST_DESCRIPTOR and those after that
+    unsigned descriptor_count;
+    int end_signal; // it gets this when this process ends
+} ChildProgram;
+
+enum { CHILD_FIRST_DESCRIPTOR = 100 };
+
+// Starts a program beside this process. It ignores Ctrl-C, and has no signal blocked.
+bool child_start(const ChildProgram *program, pid_t *child, GError **error);
+
 // What child_fork() does in the child, for one that was started in another way. It gets `signal`
 // when `parent` ends.
 void child_bind(pid_t parent, int signal);

@@ -15,13 +15,13 @@ typedef struct {
     pid_t process;
     size_t index;
     FILE *result;
-} Job;
+} RunningTask;
 
-static Job start_job(const Tasks *tasks, size_t index) {
+static RunningTask start_job(const Tasks *tasks, size_t index) {
     FILE *file = fdopen(sf_file_in_memory("result"), "w+");
     if (!file)
         g_error("cannot start a process: %s", g_strerror(errno));
-    Job job = {child_fork(), index, file};
+    RunningTask job = {child_fork(), index, file};
     if (job.process == 0) {
         json_t *result = tasks->run(index, tasks->context);
         _exit(json_dumpf(result, job.result, JSON_ENCODE_ANY | JSON_COMPACT) || fflush(NULL));
@@ -32,7 +32,7 @@ static Job start_job(const Tasks *tasks, size_t index) {
 static void finish_a_job(GArray *running, json_t *results) {
     pid_t ended = TEMP_FAILURE_RETRY(waitpid(-1, NULL, 0));
     for (unsigned i = 0; i < running->len; i++) {
-        Job job = g_array_index(running, Job, i);
+        RunningTask job = g_array_index(running, RunningTask, i);
         if (job.process != ended && ended >= 0)
             continue;
         rewind(job.result);
@@ -58,12 +58,12 @@ static void show_progress(const Tasks *tasks, size_t done, int64_t *shown) {
 
 json_t *parallel_run(Tasks tasks) {
     json_t *results = json_array();
-    g_autoptr(GArray) running = g_array_new(false, false, sizeof(Job));
+    g_autoptr(GArray) running = g_array_new(false, false, sizeof(RunningTask));
     int64_t shown = g_get_monotonic_time();
     for (size_t started = 0; started < tasks.count || running->len;) {
         if (started < tasks.count && running->len < (unsigned)tasks.jobs) {
             json_array_append_new(results, json_null());
-            Job job = start_job(&tasks, started++);
+            RunningTask job = start_job(&tasks, started++);
             g_array_append_val(running, job);
             continue;
         }

@@ -1,6 +1,7 @@
 // Reading and writing campaign.json.
 #include "harness/campaign/campaign.h"
 
+#include "harness/base/json_file.h"
 #include "harness/schema/codec.h"
 #include "slicefuzz/file.h"
 
@@ -21,10 +22,15 @@ static CampaignFile describe(const Image *image) {
     return describe_file(image->path, image->sha256);
 }
 
+static void run_clear(void *run) {
+    g_free(((CampaignRun *)run)->totals);
+}
+
 Campaign *campaign_new(const char *directory, const Sides *sides) {
     Campaign *campaign = g_new0(Campaign, 1);
     campaign->directory = g_strdup(directory);
     campaign->runs = g_array_new(false, true, sizeof(CampaignRun));
+    g_array_set_clear_func(campaign->runs, run_clear);
     campaign->lock = -1;
     if (!sides)
         return campaign;
@@ -114,13 +120,15 @@ static bool runs_from_json(GArray *runs, json_t *array) {
     size_t index;
     json_t *value, *totals;
     json_array_foreach (array, index, value) {
+        g_autofree Totals *figures = totals_new();
         CampaignRun run = {0};
         const char *id;
         if (json_unpack(value, "{ss sF sF so}", "id", &id, "start", &run.start, "seconds",
                         &run.seconds, "targets", &totals) != 0 ||
-            !g_uuid_string_is_valid(id) || !totals_from_json(run.totals, totals))
+            !g_uuid_string_is_valid(id) || !totals_from_json(figures, totals))
             return false;
         g_strlcpy(run.id, id, sizeof run.id);
+        run.totals = g_steal_pointer(&figures);
         g_array_append_val(runs, run);
     }
     return json_is_array(array);
@@ -146,20 +154,6 @@ static bool state_from_json(Campaign *campaign, json_t *state) {
            runs_from_json(campaign->runs, runs);
 }
 
-json_t *campaign_load_json(const char *path, GError **error) {
-    g_autoptr(GBytes) bytes = sf_file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
-    if (!bytes)
-        return NULL;
-    const char *text = g_bytes_get_data(bytes, NULL);
-    size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-    json_error_t failure;
-    json_t *value =
-        json_loadb(text + mark, g_bytes_get_size(bytes) - mark, JSON_ALLOW_NUL, &failure);
-    if (!value)
-        sf_error_set(error, "%s:%d: %s", path, failure.line, failure.text);
-    return value;
-}
-
 // The file names its pack, but loading that unasked would run whatever code it names.
 static bool check_pack(const char *path, const json_t *state, GError **error) {
     const char *own = sf_json_text_of(json_object_get(state, "pack"), "path");
@@ -168,7 +162,7 @@ static bool check_pack(const char *path, const json_t *state, GError **error) {
     const char *name;
     json_t *totals;
     json_object_foreach (json_object_get(state, "targets"), name, totals)
-        if (pack_path && !target_named(name, NULL))
+        if (pack_path && target_index_named(name) < 0)
             return sf_error_set(error, "%s: it has cases of %s, which %s does not declare", path,
                                 name, pack_path);
     return true;
@@ -179,7 +173,7 @@ static bool read_state(Campaign *campaign, GError **error) {
         return sf_error_set(error, "%s: not a campaign: it has no " CAMPAIGN_STATE,
                             campaign->directory);
     g_autofree char *path = state_path(campaign->directory);
-    g_autoptr(json_t) state = campaign_load_json(path, error);
+    g_autoptr(json_t) state = json_file_read(path, DOCUMENT_MAX_FILE_SIZE, error);
     if (!state)
         return false;
     int format, codec;

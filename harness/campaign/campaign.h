@@ -4,8 +4,7 @@
 
 #include "harness/run/pair.h"
 #include "harness/schema/document.h"
-
-#define CAMPAIGN_WORK "work" // the fuzzers' scratch space
+#include "harness/schema/target_table.h"
 
 enum { CAMPAIGN_FORMAT = 1 };
 
@@ -22,8 +21,8 @@ typedef struct {
 // One invocation of `fuzz`. Only it changes its figures, so merging can never count them twice.
 typedef struct {
     char id[40];
-    double start, seconds;      // on the campaign's clock
-    Totals totals[MAX_TARGETS]; // in the order of pack->targets[]
+    double start, seconds; // on the campaign's clock
+    Totals *totals;        // from totals_new()
 } CampaignRun;
 
 typedef struct {
@@ -59,17 +58,25 @@ bool campaign_merge(const char *into, const char *from, GError **error);
 
 double campaign_seconds(const Campaign *campaign);
 
-// Over all runs; and over all targets, if `target` is NULL.
-Totals campaign_totals(const Campaign *campaign, const Target *target);
+// Zeros for each target, in the order of pack->targets. Free it.
+Totals *totals_new(void);
+
+// Over all runs: for each target, as from totals_new(); and for all together.
+Totals *campaign_target_totals(const Campaign *campaign);
+Totals campaign_total(const Campaign *campaign);
+
+// Whether the target has been part of a run.
+static inline bool totals_are_used(const Totals *totals) {
+    return totals->edge_total || totals->executions;
+}
 
 // Counts add up, and edges keep the greater.
 void totals_add(Totals *sum, const Totals *part);
 
-// An object with a member for each target that has any edges.
-json_t *totals_to_json(const Totals totals[MAX_TARGETS]);
-bool totals_from_json(Totals totals[MAX_TARGETS], json_t *object);
+// An object with a member for each target that is used.
+json_t *totals_to_json(const Totals *totals);
+bool totals_from_json(Totals *totals, json_t *object);
 json_t *campaign_targets_to_json(const Campaign *campaign); // likewise, over all runs
 
-// How the directory's JSON files are read and written. `flags` are Jansson's.
-json_t *campaign_load_json(const char *path, GError **error);
+// How the directory's JSON files are written. `flags` are Jansson's.
 char *campaign_json_text(const json_t *value, size_t flags);

@@ -14,8 +14,8 @@ void display_update(Display *display, const CampaignRun *run);
 void display_finding(Display *display, const SavedFinding *finding);
 void display_erase(Display *display);
 
-// A row for each target of the campaign, and one for all. Returns the number of lines.
-unsigned display_table(FILE *out, const Supervisor *supervisor);
+// A row for each target of the campaign, and one for all.
+void display_table(FILE *out, const Supervisor *supervisor);
 
 // As "12.3M", and as "1h 20m". The text lasts until the end of the statement.
 typedef struct {

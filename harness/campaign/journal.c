@@ -22,12 +22,13 @@ static bool make_reserve(const char *path, GError **error) {
 bool journal_open(Journal *journal, Campaign *campaign, GError **error) {
     *journal =
         (Journal){campaign, .reserve = g_build_filename(campaign->directory, STORE_RESERVE, NULL),
-                  .work = g_build_filename(campaign->directory, CAMPAIGN_WORK, NULL),
-                  .samples = timeline_read_runs(campaign->directory, error)};
-    if (!journal->samples || !make_reserve(journal->reserve, error) ||
+                  .work = g_build_filename(campaign->directory, CAMPAIGN_WORK, NULL)};
+    g_autoptr(GArray) samples = timeline_read_runs(campaign->directory, error);
+    if (!samples || !make_reserve(journal->reserve, error) ||
         !sf_file_make_directory(journal->work, error))
         return false;
-    CampaignRun run = {.start = campaign_seconds(campaign)};
+    journal->timeline = timeline_format(samples);
+    CampaignRun run = {.start = campaign_seconds(campaign), .totals = totals_new()};
     g_autofree char *id = g_uuid_string_random();
     g_strlcpy(run.id, id, sizeof run.id);
     g_array_append_val(campaign->runs, run);
@@ -44,12 +45,11 @@ static bool save(Journal *journal, bool with_sample, GError **error) {
         return false;
     if (!with_sample)
         return true;
-    Sample sample = {.seconds = run->start + run->seconds};
+    Sample sample = {.seconds = run->start + run->seconds, .totals = run->totals};
     memcpy(sample.run, run->id, sizeof sample.run);
-    memcpy(sample.totals, run->totals, sizeof sample.totals);
-    g_array_append_val(journal->samples, sample);
+    timeline_append(journal->timeline, &sample);
     journal->next_sample = timeline_next_sample(sample.seconds) - run->start;
-    return timeline_write_runs(journal->campaign->directory, journal->samples, error);
+    return timeline_write(journal->campaign->directory, journal->timeline, error);
 }
 
 // Workers cannot tell: libFuzzer ignores a failed write.
@@ -78,7 +78,8 @@ bool journal_close(Journal *journal, GError **error) {
     unlink(journal->reserve);
     sf_file_remove_tree(journal->work);
     bool saved = !journal->run || save(journal, true, error);
-    g_clear_pointer(&journal->samples, g_array_unref);
+    if (journal->timeline)
+        g_string_free(journal->timeline, true);
     g_free(journal->reserve);
     g_free(journal->work);
     return saved;

@@ -6,7 +6,7 @@
 typedef struct {
     Campaign *campaign;
     CampaignRun *run; // this one
-    GArray *samples;
+    GString *timeline;
     char *reserve, *work;
     double next_save, next_sample; // in the run's seconds
 } Journal;

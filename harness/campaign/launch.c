@@ -13,18 +13,13 @@
 #define PATH_WORKERS "lib/slicefuzz"
 #define AFL_NAME "main"
 
-enum { LOG_LIMIT = 1 << 20, LAST_WORDS = 2000, INHERITED_DIRECTORY = 100 };
+enum { LOG_LIMIT = 1 << 20, LAST_WORDS = 2000 };
+enum { INHERITED_DIRECTORY = CHILD_FIRST_DESCRIPTOR, INHERITED_STATUS };
 
 typedef struct {
     GStrvBuilder *arguments;
     char **environment;
 } CommandLine;
-
-typedef struct {
-    const Launch *launch;
-    pid_t parent;
-    int directory;
-} Child;
 
 static char *worker_path(const char *name) {
     g_autofree char *directory = paths_installed(PATH_WORKERS);
@@ -117,31 +112,18 @@ static bool prepare_afl(CommandLine *command, Launch *launch, const char *worker
            queue_add(seeds, &(uint32_t){0}, sizeof(uint32_t), error);
 }
 
-static void set_up_child(void *context) {
-    const Child *child = context;
-    // SIGTERM lets afl-fuzz release its shared memory, if the worker has not done so yet.
-    child_bind(child->parent, child->launch->fuzzer == FUZZER_AFL ? SIGTERM : SIGKILL);
-    (void)signal(SIGINT, SIG_IGN); // Ctrl-C is for the supervisor
-    (void)signal(SIGTERM, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    dup2(child->launch->log, STDOUT_FILENO);
-    dup2(child->launch->log, STDERR_FILENO);
-    dup2(child->launch->status->descriptor, INHERITED_DIRECTORY + 1);
-    dup2(child->directory, INHERITED_DIRECTORY);
-}
-
 static bool spawn(Launch *launch, CommandLine *command, GError **error) {
-    g_autofree char *number = g_strdup_printf("%d", INHERITED_DIRECTORY + 1);
+    g_autofree char *number = g_strdup_printf("%d", INHERITED_STATUS);
     set(command, STATUS_VARIABLE, number);
     g_auto(GStrv) arguments = g_strv_builder_end(command->arguments);
     g_autofree char *workers = paths_installed(PATH_WORKERS);
-    Child child = {launch, getpid(), open(workers, O_PATH | O_CLOEXEC)};
-    bool started = g_spawn_async(NULL, arguments, command->environment,
-                                 G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, set_up_child,
-                                 &child, &launch->pid, error);
-    close(child.directory);
+    int descriptors[] = {open(workers, O_PATH | O_CLOEXEC), launch->status->descriptor};
+    // SIGTERM lets afl-fuzz release its shared memory, if the worker has not done so yet.
+    ChildProgram program = {
+        arguments,   command->environment,      launch->log,
+        descriptors, G_N_ELEMENTS(descriptors), launch->fuzzer == FUZZER_AFL ? SIGTERM : SIGKILL};
+    bool started = child_start(&program, &launch->pid, error);
+    close(descriptors[0]);
     return started;
 }
 

@@ -8,10 +8,11 @@
 
 // The command that reproduces a finding names its file and the sides as they were where it was
 // found.
-static void relocate_command(json_t *details, const char *path, const Campaign *campaign) {
+static json_t *relocated_command(const SavedFinding *finding, const char *path,
+                                 const Campaign *campaign) {
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(sf_json_text_of(details, "command"), NULL, &words, NULL))
-        return;
+    if (!g_shell_parse_argv(finding->command, NULL, &words, NULL))
+        return NULL;
     const char *const *has = (const char *const *)words;
     Reproduction reproduction = {
         path, g_strv_contains(has, "--image") ? campaign->image.path : NULL, campaign->versus.path,
@@ -21,7 +22,7 @@ static void relocate_command(json_t *details, const char *path, const Campaign *
         if (g_strv_contains(has, option))
             reproduction.assets[kind] = campaign->assets[kind].path;
     }
-    json_object_set_new(details, "command", reproduction_command(&reproduction));
+    return reproduction_command(&reproduction);
 }
 
 static bool merge_findings(const Campaign *into, const char *from, GError **error) {
@@ -32,10 +33,9 @@ static bool merge_findings(const Campaign *into, const char *from, GError **erro
         const SavedFinding *finding = findings->pdata[i];
         g_autofree char *name = g_path_get_basename(finding->path);
         g_autofree char *path = g_build_filename(into->directory, CAMPAIGN_FINDINGS, name, NULL);
-        relocate_command(json_object_get(finding->saved, "finding"), path, into);
-        g_autofree char *text = json_to_text(finding->saved, true);
+
         if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
-            !sf_file_replace(path, text, strlen(text), error))
+            !saved_finding_copy(finding, path, relocated_command(finding, path, into), error))
             return false;
     }
     return true;
@@ -66,23 +66,30 @@ static bool merge_timeline(const char *into, const char *from, GError **error) {
     g_autoptr(GHashTable) present = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < samples->len; i++)
         g_hash_table_add(present, sample_key(&g_array_index(samples, Sample, i)));
-    for (unsigned i = 0; i < more->len; i++)
-        if (g_hash_table_add(present, sample_key(&g_array_index(more, Sample, i))))
-            g_array_append_val(samples, g_array_index(more, Sample, i));
-    return timeline_write_runs(into, samples, error);
+    for (unsigned i = 0; i < more->len; i++) {
+        Sample *sample = &g_array_index(more, Sample, i);
+        if (g_hash_table_add(present, sample_key(sample))) {
+            g_array_append_vals(samples, sample, 1);
+            sample->totals = NULL;
+        }
+    }
+    g_autoptr(GString) text = timeline_format(samples);
+    return timeline_write(into, text, error);
 }
 
-// Of two copies of a run, the later is the longer.
-static void merge_run(GArray *runs, const CampaignRun *run) {
+// Of two copies of a run, the later is the longer. Takes the totals of one that it keeps.
+static void merge_run(GArray *runs, CampaignRun *run) {
     for (unsigned i = 0; i < runs->len; i++) {
-        CampaignRun *had = &g_array_index(runs, CampaignRun, i);
+        const CampaignRun *had = &g_array_index(runs, CampaignRun, i);
         if (!g_str_equal(had->id, run->id))
             continue;
-        if (run->seconds > had->seconds)
-            *had = *run;
-        return;
+        if (run->seconds <= had->seconds)
+            return;
+        g_array_remove_index(runs, i);
+        break;
     }
     g_array_append_vals(runs, run, 1);
+    run->totals = NULL;
 }
 
 static int compare_runs(const void *left, const void *right) {

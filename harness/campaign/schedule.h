@@ -4,9 +4,10 @@
 #include "harness/campaign/campaign.h"
 #include "harness/explore/status.h"
 
-// A target's part in a run.
+// What a run knows of a target.
 typedef struct {
     const Target *target;
+    unsigned index;    // in pack->targets
     unsigned turns;    // that it has been given
     double charged;    // their seconds, discounted while they gained edges
     bool gaining;      // its last turn reached a new edge
@@ -18,22 +19,22 @@ typedef struct {
     bool isolate_port; // the port has killed a worker
     bool hung;
     char crash[CRASH_NAME_BYTES];
-    unsigned deaths; // of workers, in a row
-    GBytes *fatal;   // the case in which one died, until it has run again
-    char *doubt;     // why a case was inconclusive
-} Share;
+    unsigned deaths;  // of workers, in a row
+    GBytes *fatal;    // the case in which one died, until it has run again
+    Reasons *reasons; // for its inconclusive cases, once it has any
+} TargetState;
 
 typedef struct {
-    Share *shares;
+    TargetState *states;
     unsigned count, jobs;
     Fuzzers fuzzers;
 } Schedule;
 
 typedef struct {
-    Share *share; // NULL: there is no time for another
+    TargetState *state; // NULL: there is no time for another
     Fuzzers fuzzer;
     double seconds; // from its first mutation
     bool is_first;  // it runs the corpus, and is not cut short when the time is up
-} Plan;
+} TurnPlan;
 
-Plan schedule_next(const Schedule *schedule, double seconds_left);
+TurnPlan schedule_next(const Schedule *schedule, double seconds_left);

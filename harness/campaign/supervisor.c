@@ -25,10 +25,10 @@ typedef struct {
     sigset_t signals;
     int64_t clock; // milliseconds
     GError *error; // the first
-} Loop;
+} Supervision;
 
 void supervisor_init(Supervisor *supervisor) {
-    supervisor->shares = g_array_new(false, true, sizeof(Share));
+    supervisor->states = g_array_new(false, true, sizeof(TargetState));
     supervisor->answered = g_ptr_array_new();
 }
 
@@ -39,9 +39,11 @@ bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError 
     g_autoptr(Pair) pair = pair_open(target, supervisor->sides, error);
     if (!pair)
         return false;
-    Share share = {target, .branches = g_array_ref(pair->original->machine->edges.branches),
-                   .reached = g_malloc0(STATUS_MAX_COUNTERS)};
-    g_array_append_val(supervisor->shares, share);
+    GArray *branches = pair->original->machine->edges.branches;
+    TargetState state = {target, target_index_named(target->name),
+                         .branches = g_array_ref(branches),
+                         .reached = g_malloc0(edges_counter_count(branches))};
+    g_array_append_val(supervisor->states, state);
     return true;
 }
 
@@ -57,129 +59,129 @@ bool supervisor_open(Supervisor *supervisor, const char *directory, GError **err
 }
 
 void supervisor_clear(Supervisor *supervisor) {
-    for (unsigned i = 0; i < supervisor->shares->len; i++) {
-        Share *share = &g_array_index(supervisor->shares, Share, i);
-        g_array_unref(share->branches);
-        g_free(share->reached);
-        g_free(share->doubt);
-        g_clear_pointer(&share->fatal, g_bytes_unref);
+    for (unsigned i = 0; i < supervisor->states->len; i++) {
+        TargetState *state = &g_array_index(supervisor->states, TargetState, i);
+        g_array_unref(state->branches);
+        g_free(state->reached);
+        g_free(state->reasons);
+        g_clear_pointer(&state->fatal, g_bytes_unref);
     }
-    g_array_unref(supervisor->shares);
+    g_array_unref(supervisor->states);
     g_ptr_array_unref(supervisor->answered);
     g_clear_pointer(&supervisor->campaign, campaign_free);
     g_clear_pointer(&supervisor->findings, g_ptr_array_unref);
 }
 
 // Where a further error may go: only the first is kept.
-static GError **next_error(Loop *loop) {
-    return loop->error ? NULL : &loop->error;
+static GError **next_error(Supervision *run) {
+    return run->error ? NULL : &run->error;
 }
 
-static bool must_stop(const Loop *loop) {
-    const Supervisor *supervisor = loop->supervisor;
-    return loop->error || supervisor->interrupted ||
+static bool must_stop(const Supervision *run) {
+    const Supervisor *supervisor = run->supervisor;
+    return run->error || supervisor->interrupted ||
            (supervisor->stop_at_first &&
             saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN));
 }
 
-static void start_turn(Loop *loop, Turn *turn) {
-    const Supervisor *supervisor = loop->supervisor;
+static void start_turn(Supervision *run, Turn *turn) {
+    const Supervisor *supervisor = run->supervisor;
     const Campaign *campaign = supervisor->campaign;
-    Plan plan = schedule_next(&loop->schedule, campaign->seconds_left);
-    Status *status = plan.share ? status_new(plan.share->target, supervisor->sides,
-                                             campaign->directory, next_error(loop))
+    TurnPlan plan = schedule_next(&run->schedule, campaign->seconds_left);
+    Status *status = plan.state ? status_new(plan.state->target, supervisor->sides,
+                                             campaign->directory, next_error(run))
                                 : NULL;
     if (!status)
         return;
     // A stream of its own for each run and turn, even with one --seed. To libFuzzer, 0 is none.
     Random random = {supervisor->seed + ((uint64_t)campaign->runs->len << 48) +
-                     ((uint64_t)loop->turn_count++ << 32)};
+                     ((uint64_t)run->turn_count++ << 32)};
     status->orders.seed = 1 + random_below(&random, INT32_MAX - 1);
     status->orders.run_corpus = plan.is_first && supervisor->use_corpus;
-    turn_start(turn, plan, status, next_error(loop));
+    turn_start(turn, plan, status, next_error(run));
 }
 
-static void update_findings(Loop *loop) {
-    GPtrArray *findings = loop->supervisor->findings;
+static void update_findings(Supervision *run) {
+    GPtrArray *findings = run->supervisor->findings;
     unsigned before = findings->len;
-    saved_findings_update(findings, loop->supervisor->campaign->directory, next_error(loop));
+    saved_findings_update(findings, run->supervisor->campaign->directory, next_error(run));
     for (unsigned i = before; i < findings->len; i++)
-        display_finding(&loop->display, findings->pdata[i]);
+        display_finding(&run->display, findings->pdata[i]);
 }
 
-static void advance_turn(Loop *loop, Turn *turn, double seconds) {
+static void advance_turn(Supervision *run, Turn *turn, double seconds) {
     const Status *status = turn->launch.status;
-    Totals *totals = &loop->journal.run->totals[target_index(turn->plan.share->target)];
-    if (must_stop(loop))
+    Totals *totals = &run->journal.run->totals[turn->plan.state->index];
+    if (must_stop(run))
         turn_cut_short(turn, GRACE_SECONDS);
-    else if (loop->supervisor->campaign->seconds_left <= 0 && !status->orders.rerun &&
+    else if (run->supervisor->campaign->seconds_left <= 0 && !status->orders.rerun &&
              !turn->plan.is_first)
         turn_cut_short(turn, INFINITY);
     bool ended = turn_advance(turn, seconds, totals);
     bool has_saved = turn->saves != status->saves;
     turn->saves = status->saves;
     // afl-fuzz hears Ctrl-C too, so its end is then no death.
-    turn->abandoned |= loop->supervisor->interrupted;
+    turn->abandoned |= run->supervisor->interrupted;
     if (ended)
-        turn_finish(turn, loop->supervisor->sides, totals, next_error(loop));
+        turn_finish(turn, run->supervisor->sides, totals, next_error(run));
     if (ended || has_saved)
-        update_findings(loop);
+        update_findings(run);
 }
 
 // Returns the seconds that have passed.
-static double wait_for_tick(Loop *loop) {
-    int signal = sigtimedwait(&loop->signals, NULL,
+static double wait_for_tick(Supervision *run) {
+    int signal = sigtimedwait(&run->signals, NULL,
                               &(struct timespec){.tv_nsec = TICK_MILLISECONDS * 1000000L});
-    loop->supervisor->interrupted |= signal > 0 && signal != SIGCHLD;
-    int64_t before = loop->clock;
-    loop->clock = g_get_monotonic_time() / 1000;
-    return MIN((loop->clock - before) / 1000.0, LONGEST_TICK_SECONDS);
+    run->supervisor->interrupted |= signal > 0 && signal != SIGCHLD;
+    int64_t before = run->clock;
+    run->clock = g_get_monotonic_time() / 1000;
+    return MIN((run->clock - before) / 1000.0, LONGEST_TICK_SECONDS);
 }
 
 // The processes that workers leave behind when they end come to this one.
-static void reap_orphans(const Loop *loop) {
+static void reap_orphans(const Supervision *run) {
     for (siginfo_t child = {0};
          waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid;
          child.si_pid = 0) {
-        for (unsigned i = 0; i < loop->schedule.jobs; i++)
-            if (loop->turns[i].launch.pid == child.si_pid)
+        for (unsigned i = 0; i < run->schedule.jobs; i++)
+            if (run->turns[i].launch.pid == child.si_pid)
                 return;
         waitpid(child.si_pid, NULL, 0);
     }
 }
 
 // Returns whether any worker runs.
-static bool fill_slots(Loop *loop) {
+static bool fill_slots(Supervision *run) {
     bool busy = false;
-    for (Turn *turn = loop->turns; turn < loop->turns + loop->schedule.jobs; turn++) {
-        if (!turn->plan.share && !must_stop(loop))
-            start_turn(loop, turn);
-        busy |= turn->plan.share != NULL;
+    for (Turn *turn = run->turns; turn < run->turns + run->schedule.jobs; turn++) {
+        if (turn->state == TURN_NONE && !must_stop(run))
+            start_turn(run, turn);
+        busy |= turn->state != TURN_NONE;
     }
     return busy;
 }
 
-static void check_answers(Loop *loop) {
-    Supervisor *supervisor = loop->supervisor;
+static void check_answers(Supervision *run) {
+    Supervisor *supervisor = run->supervisor;
     g_autofree char *directory =
         g_build_filename(supervisor->campaign->directory, CAMPAIGN_FINDINGS, NULL);
-    for (unsigned i = 0; i < supervisor->answered->len && !must_stop(loop); i++) {
+    for (unsigned i = 0; i < supervisor->answered->len && !must_stop(run); i++) {
         answers_check(supervisor->sides, supervisor->answered->pdata[i], directory,
-                      &supervisor->answers, &loop->error);
-        update_findings(loop);
+                      &supervisor->answers, &run->error);
+        update_findings(run);
     }
 }
 
-static void run_turns(Loop *loop) {
-    loop->clock = g_get_monotonic_time() / 1000;
-    while (loop->schedule.count && fill_slots(loop)) {
-        double seconds = wait_for_tick(loop);
-        for (unsigned i = 0; i < loop->schedule.jobs; i++)
-            if (loop->turns[i].plan.share)
-                advance_turn(loop, &loop->turns[i], seconds);
-        reap_orphans(loop);
-        journal_advance(&loop->journal, seconds, next_error(loop));
-        display_update(&loop->display, loop->journal.run);
+static void run_turns(Supervision *run) {
+    run->clock = g_get_monotonic_time() / 1000;
+    while (run->schedule.count && fill_slots(run)) {
+        double seconds = wait_for_tick(run);
+        for (unsigned i = 0; i < run->schedule.jobs; i++)
+            if (run->turns[i].state != TURN_NONE)
+                advance_turn(run, &run->turns[i], seconds);
+        reap_orphans(run);
+        journal_advance(&run->journal, seconds, next_error(run));
+        display_update(&run->display, run->journal.run);
     }
 }
 
@@ -200,26 +202,25 @@ static void take_signals(sigset_t *signals) {
 
 bool supervisor_run(Supervisor *supervisor, GError **error) {
     g_autofree Turn *turns = g_new0(Turn, supervisor->jobs);
-    Loop loop = {supervisor,
-                 {(Share *)supervisor->shares->data, supervisor->shares->len, supervisor->jobs,
-                  supervisor->fuzzers},
-                 turns,
-                 .display = {supervisor}};
-    take_signals(&loop.signals);
-    if (journal_open(&loop.journal, supervisor->campaign, &loop.error)) {
-        for (unsigned i = 0; i < loop.schedule.count; i++) {
-            const Share *share = &loop.schedule.shares[i];
-            edges_count(share->branches, share->reached,
-                        &loop.journal.run->totals[target_index(share->target)]);
+    Supervision run = {supervisor,
+                       {(TargetState *)supervisor->states->data, supervisor->states->len,
+                        supervisor->jobs, supervisor->fuzzers},
+                       turns,
+                       .display = {supervisor}};
+    take_signals(&run.signals);
+    if (journal_open(&run.journal, supervisor->campaign, &run.error)) {
+        for (unsigned i = 0; i < run.schedule.count; i++) {
+            const TargetState *state = &run.schedule.states[i];
+            edges_count(state->branches, state->reached, &run.journal.run->totals[state->index]);
         }
-        check_answers(&loop);
-        run_turns(&loop);
-        display_erase(&loop.display);
-        if (!must_stop(&loop))
+        check_answers(&run);
+        run_turns(&run);
+        display_erase(&run.display);
+        if (!must_stop(&run))
             supervisor->campaign->seconds_left = 0;
     }
-    journal_close(&loop.journal, next_error(&loop));
-    if (loop.error)
-        g_propagate_error(error, loop.error);
-    return !loop.error;
+    journal_close(&run.journal, next_error(&run));
+    if (run.error)
+        g_propagate_error(error, run.error);
+    return !run.error;
 }

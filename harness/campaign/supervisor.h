@@ -13,7 +13,7 @@ typedef struct {
     uint64_t seed;
     bool stop_at_first, use_corpus;
 
-    GArray *shares;      // of Share
+    GArray *states;      // of TargetState
     GPtrArray *answered; // targets whose recorded answers a user's port is held to first
     uint64_t answers;    // how many of those have been checked
     Campaign *campaign;

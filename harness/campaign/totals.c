@@ -19,6 +19,10 @@ static uint64_t *figure(const Totals *totals, size_t index) {
     return (uint64_t *)((uint8_t *)totals + figures[index].offset);
 }
 
+Totals *totals_new(void) {
+    return g_new0(Totals, target_count());
+}
+
 void totals_add(Totals *sum, const Totals *part) {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         uint64_t so_far = *figure(sum, i), more = *figure(part, i);
@@ -26,10 +30,10 @@ void totals_add(Totals *sum, const Totals *part) {
     }
 }
 
-json_t *totals_to_json(const Totals totals[MAX_TARGETS]) {
+json_t *totals_to_json(const Totals *totals) {
     json_t *object = json_object();
     for (unsigned target = 0; pack->targets[target]; target++) {
-        if (!totals[target].edge_total)
+        if (!totals_are_used(&totals[target]))
             continue;
         json_t *member = json_object();
         for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
@@ -39,16 +43,16 @@ json_t *totals_to_json(const Totals totals[MAX_TARGETS]) {
     return object;
 }
 
-bool totals_from_json(Totals totals[MAX_TARGETS], json_t *object) {
+bool totals_from_json(Totals *totals, json_t *object) {
     const char *name;
     json_t *member;
     json_object_foreach (object, name, member) {
-        const Target *target = target_named(name, NULL);
+        int target = target_index_named(name);
         for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
             const json_t *value = json_object_get(member, figures[i].name);
-            if (!target || !json_is_integer(value) || json_integer_value(value) < 0)
+            if (target < 0 || !json_is_integer(value) || json_integer_value(value) < 0)
                 return false;
-            *figure(&totals[target_index(target)], i) = json_integer_value(value);
+            *figure(&totals[target], i) = json_integer_value(value);
         }
     }
     return json_is_object(object);
@@ -63,23 +67,26 @@ double campaign_seconds(const Campaign *campaign) {
     return seconds;
 }
 
-Totals campaign_totals(const Campaign *campaign, const Target *target) {
+Totals *campaign_target_totals(const Campaign *campaign) {
+    Totals *sums = totals_new();
+    for (unsigned run = 0; run < campaign->runs->len; run++)
+        for (unsigned i = 0; pack->targets[i]; i++)
+            totals_add(&sums[i], &g_array_index(campaign->runs, CampaignRun, run).totals[i]);
+    return sums;
+}
+
+Totals campaign_total(const Campaign *campaign) {
+    g_autofree Totals *parts = campaign_target_totals(campaign);
     Totals sum = {0};
-    for (unsigned i = 0; target && i < campaign->runs->len; i++)
-        totals_add(&sum,
-                   &g_array_index(campaign->runs, CampaignRun, i).totals[target_index(target)]);
-    for (unsigned i = 0; !target && pack->targets[i]; i++) {
-        Totals part = campaign_totals(campaign, pack->targets[i]);
-        part.edges += sum.edges;
-        part.edge_total += sum.edge_total;
-        totals_add(&sum, &part);
+    for (unsigned i = 0; pack->targets[i]; i++) {
+        parts[i].edges += sum.edges;
+        parts[i].edge_total += sum.edge_total;
+        totals_add(&sum, &parts[i]);
     }
     return sum;
 }
 
 json_t *campaign_targets_to_json(const Campaign *campaign) {
-    Totals sums[MAX_TARGETS];
-    for (unsigned i = 0; pack->targets[i]; i++)
-        sums[i] = campaign_totals(campaign, pack->targets[i]);
+    g_autofree Totals *sums = campaign_target_totals(campaign);
     return totals_to_json(sums);
 }

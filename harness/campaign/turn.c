@@ -1,6 +1,7 @@
 #include "harness/campaign/turn.h"
 
 #include "harness/finding/death.h"
+#include "harness/finding/saved.h"
 
 enum {
     STUCK_SECONDS = 120, // in one case, its diagnosis included
@@ -8,30 +9,36 @@ enum {
     MOST_DEATHS = 3,
 };
 
-bool turn_start(Turn *turn, Plan plan, Status *status, GError **error) {
-    Share *share = plan.share;
-    *turn = (Turn){plan, {status, plan.fuzzer}, .patience = STUCK_SECONDS};
-    status->orders.isolate_port = share->isolate_port;
-    status->hung = share->hung;
-    g_strlcpy(status->crash, share->crash, sizeof status->crash);
-    if (share->fatal) {
+bool turn_start(Turn *turn, TurnPlan plan, Status *status, GError **error) {
+    TargetState *state = plan.state;
+    *turn = (Turn){TURN_RUNNING, plan, {status, plan.fuzzer}, .grace = STUCK_SECONDS};
+    if (state->reasons)
+        reasons_merge(&status->reasons, state->reasons);
+    status->orders.isolate_port = state->isolate_port;
+    status->hung = state->hung;
+    g_strlcpy(status->crash, state->crash, sizeof status->crash);
+    if (state->fatal) {
         status->orders.rerun = true;
-        status->current_size = g_bytes_get_size(share->fatal);
+        status->current_size = g_bytes_get_size(state->fatal);
         if (status->current_size)
-            memcpy(status->current, g_bytes_get_data(share->fatal, NULL), status->current_size);
-        g_clear_pointer(&share->fatal, g_bytes_unref);
+            memcpy(status->current, g_bytes_get_data(state->fatal, NULL), status->current_size);
+        g_clear_pointer(&state->fatal, g_bytes_unref);
     }
     if (launch_start(&turn->launch, error))
         return true;
     launch_clear(&turn->launch);
-    turn->plan.share = NULL;
+    turn->state = TURN_NONE;
     return false;
 }
 
 void turn_cut_short(Turn *turn, double seconds) {
     turn->launch.status->stop = turn->cut_short = true;
-    if (!turn->ending)
-        turn->patience = MIN(turn->patience, seconds);
+    if (turn->state != TURN_SIGNALLED)
+        turn->grace = MIN(turn->grace, seconds);
+}
+
+size_t edges_counter_count(const GArray *branches) {
+    return MIN(EDGES_UNCOUNTED + 2 * branches->len, STATUS_MAX_COUNTERS);
 }
 
 void edges_count(const GArray *branches, const uint8_t *reached, Totals *totals) {
@@ -44,9 +51,13 @@ void edges_count(const GArray *branches, const uint8_t *reached, Totals *totals)
     }
 }
 
+static Reasons *reasons_of(TargetState *state) {
+    return state->reasons = state->reasons ? state->reasons : g_new0(Reasons, 1);
+}
+
 static void collect(Turn *turn, double seconds, Totals *totals) {
     const Status *status = turn->launch.status;
-    Share *share = turn->plan.share;
+    TargetState *state = turn->plan.state;
     Totals now = {.executions = status->executions,
                   .divergences = status->divergences,
                   .inconclusive = status->inconclusive};
@@ -56,37 +67,53 @@ static void collect(Turn *turn, double seconds, Totals *totals) {
                                  now.inconclusive - turn->counted.inconclusive,
                                  .milliseconds = (uint64_t)(seconds * 1000 + 0.5)});
     turn->counted = now;
-    share->ran |= cases > 0;
+    state->ran |= cases > 0;
     turn->silent = cases ? 0 : turn->silent + seconds;
     turn->fuzzed += status->mutating ? seconds : 0;
 
     uint64_t edges = totals->edges;
-    for (size_t i = 0; i < MIN(EDGES_UNCOUNTED + 2 * share->branches->len, STATUS_MAX_COUNTERS);
-         i++)
-        share->reached[i] |= status->reached[i];
-    edges_count(share->branches, share->reached, totals);
+    for (size_t i = 0; i < edges_counter_count(state->branches); i++)
+        state->reached[i] |= status->reached[i];
+    edges_count(state->branches, state->reached, totals);
     turn->gained |= totals->edges > edges;
-    share->hung |= status->hung;
-    if (now.inconclusive && !share->doubt)
-        share->doubt = g_strndup(status->doubt, sizeof status->doubt);
+    state->hung |= status->hung;
+    if (status->reasons.count)
+        reasons_merge(reasons_of(state), &status->reasons);
+}
+
+static void signal_fuzzer(Turn *turn, bool ended) {
+    turn->abandoned = turn->cut_short && turn->launch.status->state == WORKER_RUNNING && !ended;
+    turn->state = TURN_SIGNALLED;
+    turn->grace = AFL_EXIT_SECONDS;
+    launch_end(&turn->launch, false);
 }
 
 bool turn_advance(Turn *turn, double seconds, Totals *totals) {
     Status *status = turn->launch.status;
     bool ended = launch_has_ended(&turn->launch);
     collect(turn, seconds, totals);
-    if (turn->fuzzed >= turn->plan.seconds)
-        status->stop = true;
-    if (status->stop || turn->ending)
-        turn->patience -= seconds;
-    if (turn->ending && turn->patience <= 0) {
-        launch_end(&turn->launch, true);
-    } else if (!turn->ending && (status->state != WORKER_RUNNING || turn->patience <= 0 ||
-                                 turn->silent > STUCK_SECONDS)) {
-        turn->abandoned = turn->cut_short && status->state == WORKER_RUNNING && !ended;
-        turn->ending = true;
-        turn->patience = AFL_EXIT_SECONDS;
-        launch_end(&turn->launch, false);
+    bool is_over = status->state != WORKER_RUNNING || turn->silent > STUCK_SECONDS;
+    switch (turn->state) {
+    case TURN_RUNNING:
+        if (is_over) {
+            signal_fuzzer(turn, ended);
+        } else if (status->stop || turn->fuzzed >= turn->plan.seconds) {
+            status->stop = true;
+            turn->state = TURN_STOPPING;
+        }
+        break;
+    case TURN_STOPPING:
+        turn->grace -= seconds;
+        if (is_over || turn->grace <= 0)
+            signal_fuzzer(turn, ended);
+        break;
+    case TURN_SIGNALLED:
+        turn->grace -= seconds;
+        if (turn->grace <= 0)
+            launch_end(&turn->launch, true);
+        break;
+    case TURN_NONE:
+        break;
     }
     return ended;
 }
@@ -95,37 +122,37 @@ bool turn_advance(Turn *turn, double seconds, Totals *totals) {
 // own.
 static bool note_death(const Turn *turn, GError **error) {
     const Status *status = turn->launch.status;
-    Share *share = turn->plan.share;
+    TargetState *state = turn->plan.state;
     if (status->in_case || (status->orders.rerun && !status->executions))
-        share->fatal =
-            g_bytes_new(status->current, MIN(status->current_size, share->target->case_size));
+        state->fatal =
+            g_bytes_new(status->current, MIN(status->current_size, state->target->case_size));
     if (*status->orders.port && !status->orders.isolate_port &&
         status->executions + status->in_case)
-        return share->isolate_port = true;
-    if (++share->deaths < MOST_DEATHS)
+        return state->isolate_port = true;
+    if (++state->deaths < MOST_DEATHS)
         return true;
     g_autofree char *words = launch_last_words(&turn->launch);
     return sf_error_set(error, "the %s worker of %s keeps dying; the end of its log:\n%s",
                         turn->plan.fuzzer == FUZZER_AFL ? "AFL++" : "libFuzzer",
-                        share->target->name, words);
+                        state->target->name, words);
 }
 
 // The death of a worker that has run a user's port is never forgotten, even if the next one lives.
 static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, GError **error) {
     Status *status = turn->launch.status;
-    Share *share = turn->plan.share;
+    TargetState *state = turn->plan.state;
     History *history = &status->history;
     // An isolated port's deaths are the worker's own to report.
     if (!history->count || status->orders.isolate_port || (turn->abandoned && !history->outcome))
         return true;
-    g_autoptr(Pair) pair = pair_open(share->target, sides, error);
+    g_autoptr(Pair) pair = pair_open(state->target, sides, error);
     if (!pair)
         return false;
-    g_autofree char *doubt = NULL;
-    g_autoptr(GPtrArray) findings = death_diagnose(pair, history, &doubt);
-    totals->inconclusive += doubt != NULL;
-    if (!share->doubt)
-        share->doubt = g_steal_pointer(&doubt);
+    g_autofree char *reason = NULL;
+    g_autoptr(GPtrArray) findings = death_diagnose(pair, history, &reason);
+    totals->inconclusive += reason != NULL;
+    if (reason)
+        reasons_add(reasons_of(state), reason);
     g_autofree char *directory =
         g_build_filename(status->orders.directory, CAMPAIGN_FINDINGS, NULL);
     return findings_save(findings, pair, directory, error);
@@ -133,26 +160,26 @@ static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, G
 
 bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error) {
     const Status *status = turn->launch.status;
-    Share *share = turn->plan.share;
+    TargetState *state = turn->plan.state;
     totals_add(totals, &(Totals){.afl_unstable_edges = launch_unstable_edges(&turn->launch)});
     bool goes_on = true;
     if (status->state == WORKER_FAILED) {
         goes_on =
-            sf_error_set(error, "%s: %.*s", share->target->name, STATUS_TEXT_BYTES, status->error);
+            sf_error_set(error, "%s: %.*s", state->target->name, STATUS_TEXT_BYTES, status->error);
     } else if (status->state == WORKER_STOPPED) {
-        share->tried |= turn->plan.is_first && status->mutating;
-        share->deaths = status->mutating ? 0 : share->deaths;
-        if (*status->crash && !*share->crash) {
-            memcpy(share->crash, status->crash, sizeof share->crash - 1);
-            share->isolate_port = false;
+        state->tried |= turn->plan.is_first && status->mutating;
+        state->deaths = status->mutating ? 0 : state->deaths;
+        if (*status->crash && !*state->crash) {
+            memcpy(state->crash, status->crash, sizeof state->crash - 1);
+            state->isolate_port = false;
         }
     } else {
         goes_on = report_death(turn, sides, totals, error) &&
                   (turn->abandoned || note_death(turn, error));
     }
-    share->gaining = turn->gained;
-    share->trying &= !turn->plan.is_first;
+    state->gaining = turn->gained;
+    state->trying &= !turn->plan.is_first;
     launch_clear(&turn->launch);
-    turn->plan.share = NULL;
+    turn->state = TURN_NONE;
     return goes_on;
 }

@@ -14,7 +14,8 @@ char *options_find_pack(char **argv);
 
 // `argv` starts at the command's name. Prints the help and exits if asked to.
 bool options_parse(const Command *command, char **argv, Options *options, GError **error);
-// Claims the file of --junit or --html, if there is one. Call it even if the parse has failed.
+// Claims the file of --html, or those of the command's own options. Call it even if the parse has
+// failed.
 bool options_claim_report(const Command *command, Options *options, GError **error);
 void options_free(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_free)

@@ -22,6 +22,11 @@ void sf_cli_print_json(const json_t *value) {
     (void)fputs(text, stdout);
 }
 
+char *cli_recorded_corpus(void) {
+    g_autofree char *path = paths_installed(pack->corpus);
+    return path && g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+}
+
 bool cli_read_cases(GPtrArray *documents, char **paths, QueueReader *read_queues, GError **error) {
     for (char **path = paths; *path; path++) {
         unsigned before = documents->len;

@@ -5,6 +5,13 @@
 #include "harness/corpus/minimize.h"
 #include "slicefuzz/terminal.h"
 
+static char *given_name;
+
+static const GOptionEntry own_options[] = {
+    {"name", 0, 0, G_OPTION_ARG_FILENAME, &given_name, "The regression case's name", "NAME"},
+    {0},
+};
+
 typedef struct {
     const Options *options;
     char **paths;
@@ -12,10 +19,10 @@ typedef struct {
     const Sides *sides;
     json_t *report; // an array, printed once all is written
     GString *lines; // the same as text
-} Job;
+} CorpusJob;
 
-static char *name_for(const Job *job, const Document *document, GError **error) {
-    const char *given = job->options->name;
+static char *name_for(const Document *document, GError **error) {
+    const char *given = given_name;
     const char *names[] = {given, document->name, corpus_signature_of(document)};
     if (given && !(*given && g_utf8_validate(given, -1, NULL))) {
         sf_error_set(error, "--name takes some text in UTF-8");
@@ -28,11 +35,11 @@ static char *name_for(const Job *job, const Document *document, GError **error) 
     return NULL;
 }
 
-static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **error) {
+static bool add_target(CorpusJob *job, Corpus *corpus, GPtrArray *documents, GError **error) {
     const Target *target = ((Document *)documents->pdata[0])->target;
     g_autoptr(Subject) original = answer_source_open(target, job->sides->binary, error);
     for (unsigned i = 0; original && i < documents->len; i++) {
-        g_autofree char *name = name_for(job, documents->pdata[i], error);
+        g_autofree char *name = name_for(documents->pdata[i], error);
         if (!name || !answer_record(original, documents->pdata[i], error))
             return false;
         unsigned before = corpus->documents->len;
@@ -46,7 +53,7 @@ static bool add_target(Job *job, Corpus *corpus, GPtrArray *documents, GError **
     return original != NULL;
 }
 
-static bool add(Job *job, GError **error) {
+static bool add(CorpusJob *job, GError **error) {
     g_autoptr(GPtrArray) cases = documents_new();
     if (!cli_read_cases(cases, job->paths, NULL, error) ||
         !cli_check_assets(job->sides, NULL, cases, error))
@@ -60,7 +67,7 @@ static bool add(Job *job, GError **error) {
     return corpus && corpus_write(corpus, error);
 }
 
-static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GError **error) {
+static bool minimize_target(CorpusJob *job, Corpus *corpus, const Target *target, GError **error) {
     g_autoptr(GPtrArray) documents = corpus_take(corpus, target);
     unsigned before = documents->len;
     if (!before)
@@ -73,8 +80,9 @@ static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GErr
                           json_pack("{ss si si si si si}", "target", target->name, "read", before,
                                     "named", result.named, "unnamed", result.unnamed, "edges",
                                     result.edges, "unanswered", result.unanswered));
-    g_string_append_printf(job->lines, "%-14s %6u cases read; %u named and %u others keep %u edges",
-                           target->name, before, result.named, result.unnamed, result.edges);
+    g_string_append_printf(job->lines, "%-*s %6u cases read; %u named and %u others keep %u edges",
+                           cli_name_width(), target->name, before, result.named, result.unnamed,
+                           result.edges);
     if (result.unanswered)
         g_string_append_printf(job->lines, "; %u left out, as the original gives no answer",
                                result.unanswered);
@@ -84,7 +92,7 @@ static bool minimize_target(Job *job, Corpus *corpus, const Target *target, GErr
 }
 
 // The corpus at --out, with the cases of the paths.
-static Corpus *gather(const Job *job, GError **error) {
+static Corpus *gather(const CorpusJob *job, GError **error) {
     g_autoptr(GPtrArray) cases = documents_new();
     if (!*job->paths && !g_file_test(job->out, G_FILE_TEST_IS_DIR)) {
         sf_error_set(error, "%s: no such directory; name the corpus with --out", job->out);
@@ -98,7 +106,7 @@ static Corpus *gather(const Job *job, GError **error) {
     return corpus;
 }
 
-static bool minimize(Job *job, GError **error) {
+static bool minimize(CorpusJob *job, GError **error) {
     g_autoptr(Corpus) corpus = gather(job, error);
     if (!corpus || !cli_check_assets(job->sides, NULL, corpus->documents, error))
         return false;
@@ -111,7 +119,7 @@ static bool minimize(Job *job, GError **error) {
     return corpus_write(corpus, error);
 }
 
-static bool merge(Job *job, GError **error) {
+static bool merge(CorpusJob *job, GError **error) {
     unsigned campaigns = 0, count = g_strv_length(job->paths);
     for (char **path = job->paths; *path; path++) {
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
@@ -135,14 +143,14 @@ static bool merge(Job *job, GError **error) {
 
 static ExitStatus command_corpus(const Options *options) {
     const char *verb = options->arguments[0];
-    bool (*action)(Job *, GError **) = strcmp(verb, "add") == 0        ? add
-                                       : strcmp(verb, "minimize") == 0 ? minimize
-                                       : strcmp(verb, "merge") == 0    ? merge
-                                                                       : NULL;
+    bool (*action)(CorpusJob *, GError **) = strcmp(verb, "add") == 0        ? add
+                                             : strcmp(verb, "minimize") == 0 ? minimize
+                                             : strcmp(verb, "merge") == 0    ? merge
+                                                                             : NULL;
     if (!action || (action != minimize && !options->arguments[1]))
         return sf_cli_fail_with("usage: slicefuzz corpus add CASE... | minimize [PATH...] | "
                                 "merge PATH...");
-    if (options->name && action != add)
+    if (given_name && action != add)
         return sf_cli_fail_with("--name goes with `corpus add`");
     if (action == merge && sides_choice_asset(&options->sides))
         return sf_cli_fail_with("`corpus merge` runs no case, so it takes no --%s",
@@ -153,14 +161,14 @@ static ExitStatus command_corpus(const Options *options) {
         return sf_cli_fail(error);
     g_autoptr(json_t) report = json_array();
     g_autoptr(GString) lines = g_string_new(NULL);
-    Job job = {options,
-               options->arguments + 1,
-               options->out                ? options->out
-               : pack_path && pack->corpus ? pack->corpus
-                                           : "corpus",
-               &sides,
-               report,
-               lines};
+    CorpusJob job = {options,
+                     options->arguments + 1,
+                     options->out                ? options->out
+                     : pack_path && pack->corpus ? pack->corpus
+                                                 : "corpus",
+                     &sides,
+                     report,
+                     lines};
     if (!action(&job, &error))
         return sf_cli_fail(error);
     if (options->json)
@@ -175,6 +183,7 @@ const Command corpus_command = {
     .arguments = "add|minimize|merge [PATH...]",
     .summary = "Add regression cases, minimize a corpus, or join corpora or campaigns.",
     .example = "slicefuzz corpus minimize night --out corpus",
-    .shared_options = "pack image assets out name json",
+    .shared_options = "pack image assets out json",
+    .own_options = own_options,
     .run = command_corpus,
 };

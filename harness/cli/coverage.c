@@ -20,7 +20,8 @@ static bool write_page(const Evidence *evidence, GError **error) {
     return page_write(page, evidence->options->report, error);
 }
 
-static void print_details(json_t *entry) {
+static void print_details(const Evidence *evidence, json_t *entry) {
+    (void)evidence;
     json_t *not_reached = json_object_get(entry, "not_reached");
     if (json_array_size(not_reached) || evidence_count(entry, "wrong_excuses"))
         sf_terminal_print(stdout, "\n%s\n", sf_json_text_of(entry, "target"));
@@ -29,8 +30,7 @@ static void print_details(json_t *entry) {
 }
 
 static void print_summary(json_t *entry) {
-    sf_terminal_print(stdout, "%-14s %6lld", sf_json_text_of(entry, "target"),
-                      evidence_count(entry, "cases"));
+    sf_terminal_print(stdout, " %6lld", evidence_count(entry, "cases"));
     const char *const parts[] = {"instructions", "directions"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         const json_t *tally = json_object_get(entry, parts[i]);
@@ -53,7 +53,7 @@ static ExitStatus command_coverage(const Options *options) {
         (options->html && !write_page(&evidence, &error)))
         return sf_cli_fail(error);
     evidence_print(&evidence, print_details,
-                   "target          cases     instructions unreachable missed"
+                   "  cases     instructions unreachable missed"
                    "       directions unreachable missed",
                    print_summary);
     return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE

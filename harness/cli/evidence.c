@@ -1,12 +1,12 @@
 #include "harness/cli/evidence.h"
 
-#include "harness/base/paths.h"
 #include "harness/corpus/corpus.h"
 #include "slicefuzz/terminal.h"
 
 bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
-    *evidence = (Evidence){options, .targets = cli_targets(options, error),
-                           .documents = documents_new(), .report = json_object()};
+    *evidence =
+        (Evidence){options, .targets = cli_targets(options, error), .documents = documents_new(),
+                   .report = json_object(), .findings = saved_findings_new()};
     evidence->scope = scope_new(options, &evidence->sides);
     if (!evidence->targets || !sides_open(&options->sides, true, false, &evidence->sides, error) ||
         !cli_check_assets(&evidence->sides, evidence->targets, NULL, error))
@@ -18,12 +18,12 @@ bool evidence_open(Evidence *evidence, const Options *options, GError **error) {
 }
 
 bool evidence_read_corpus(Evidence *evidence, GError **error) {
-    g_autofree char *recorded = paths_installed(pack->corpus);
+    g_autofree char *recorded = cli_recorded_corpus();
     char *path = evidence->options->corpus ? evidence->options->corpus : recorded;
 
     if (!path)
         return sf_error_set(error, "%s: it has no corpus; name one, or a campaign, with --corpus",
-                            pack_path);
+                            cli_pack_name());
     json_object_del(evidence->report, "port");
     json_object_set_new(evidence->report, "corpus", sf_json_text(path));
     return cli_read_cases(evidence->documents, (char *[]){path, NULL}, corpus_read_queues, error);
@@ -34,6 +34,8 @@ void evidence_clear(Evidence *evidence) {
     g_clear_pointer(&evidence->targets, g_ptr_array_unref);
     g_clear_pointer(&evidence->applying, g_ptr_array_unref);
     g_clear_pointer(&evidence->documents, g_ptr_array_unref);
+    g_clear_pointer(&evidence->findings, g_ptr_array_unref);
+    scope_clear(&evidence->scope);
     json_decref(evidence->report);
     g_free(evidence->footnote);
 }
@@ -73,8 +75,8 @@ bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **err
     return true;
 }
 
-void evidence_print(const Evidence *evidence, EvidencePrinter *details, const char *heading,
-                    EvidencePrinter *summary) {
+void evidence_print(const Evidence *evidence, EvidenceDetails *details, const char *heading,
+                    EvidenceSummary *summary) {
     if (evidence->options->json) {
         scope_add_to_json(&evidence->scope, evidence->report);
         sf_cli_print_json(evidence->report);
@@ -88,13 +90,15 @@ void evidence_print(const Evidence *evidence, EvidencePrinter *details, const ch
     else
         sides_print(stdout, &evidence->sides);
     json_array_foreach (entries, index, entry)
-        details(entry);
-    sf_terminal_print(stdout, "\n%s\n", heading);
-    json_array_foreach (entries, index, entry)
+        details(evidence, entry);
+    sf_terminal_print(stdout, "\n%-*s%s\n", cli_name_width(), "target", heading);
+    json_array_foreach (entries, index, entry) {
+        sf_terminal_print(stdout, "%-*s", cli_name_width(), sf_json_text_of(entry, "target"));
         summary(entry);
+    }
     json_array_foreach (json_object_get(evidence->report, "skipped"), index, entry)
-        sf_terminal_print(stdout, "%-14s does not apply: %s\n", sf_json_text_of(entry, "target"),
-                          sf_json_text_of(entry, "reason"));
+        sf_terminal_print(stdout, "%-*s does not apply: %s\n", cli_name_width(),
+                          sf_json_text_of(entry, "target"), sf_json_text_of(entry, "reason"));
     g_autofree char *extent = scope_describe(&evidence->scope);
     sf_terminal_print(stdout, "%s%s\n", evidence->footnote ? evidence->footnote : "", extent);
 }

@@ -3,6 +3,7 @@
 
 #include "harness/cli/scope.h"
 #include "harness/evidence/coverage.h"
+#include "harness/finding/saved.h"
 
 typedef struct {
     const Options *options;
@@ -11,6 +12,7 @@ typedef struct {
     GPtrArray *documents; // of --corpus or the recorded corpus, after evidence_read_corpus()
     json_t *report;       // {"image", "targets": [], "skipped": [{"target", "reason"}]}
     char *footnote;       // optional, under the summaries
+    GPtrArray *findings;  // of SavedFinding
     Scope scope;
     GPtrArray *applying; // the targets, without those that have been skipped
 } Evidence;
@@ -31,10 +33,12 @@ void evidence_add(Evidence *evidence, const Target *target, json_t *entry);
 typedef json_t *EvidenceMeasure(Evidence *evidence, Coverage *coverage, GError **error);
 bool evidence_measure(Evidence *evidence, EvidenceMeasure *measure, GError **error);
 
-// Prints the report as JSON; or else each target's details, and then each one's summary.
-typedef void EvidencePrinter(json_t *entry);
-void evidence_print(const Evidence *evidence, EvidencePrinter *details, const char *heading,
-                    EvidencePrinter *summary);
+// Prints the report as JSON; or else each target's details, and then each one's summary, which
+// follows its name as `heading` follows "target".
+typedef void EvidenceDetails(const Evidence *evidence, json_t *entry);
+typedef void EvidenceSummary(json_t *entry);
+void evidence_print(const Evidence *evidence, EvidenceDetails *details, const char *heading,
+                    EvidenceSummary *summary);
 
 // Lists a report's instructions, each after its `label` member, under their reasons. Those without
 // one come last, under `unexcused`.

@@ -1,7 +1,7 @@
 // slicefuzz fuzz
 #include "harness/campaign/display.h"
 #include "harness/cli/scope.h"
-#include "harness/finding/finding.h"
+#include "harness/finding/print.h"
 #include "harness/finding/repeats.h"
 #include "slicefuzz/terminal.h"
 
@@ -10,12 +10,20 @@
 
 enum { DEFAULT_SECONDS = 20 };
 
+static gboolean stop_at_first, no_corpus;
+
+static const GOptionEntry own_options[] = {
+    {"first", 0, 0, G_OPTION_ARG_NONE, &stop_at_first, "Stop at the first divergence"},
+    {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &no_corpus, "Start from an empty corpus"},
+    {0},
+};
+
 typedef struct {
     const Options *options;
     Supervisor *supervisor;
     json_t *skipped; // why each target does not apply
     Scope *scope;
-} Session;
+} FuzzRun;
 
 static bool choose_fuzzers(const Options *options, Fuzzers *fuzzers, GError **error) {
     *fuzzers = options->fuzzers ? options->fuzzers : FUZZER_BOTH;
@@ -30,11 +38,11 @@ static bool choose_fuzzers(const Options *options, Fuzzers *fuzzers, GError **er
     return true;
 }
 
-static bool add_targets(const Session *session, GError **error) {
-    g_autoptr(GPtrArray) chosen = cli_targets(session->options, error);
+static bool add_targets(const FuzzRun *run, GError **error) {
+    g_autoptr(GPtrArray) chosen = cli_targets(run->options, error);
     if (!chosen)
         return false;
-    Supervisor *supervisor = session->supervisor;
+    Supervisor *supervisor = run->supervisor;
     const char *image = supervisor->sides->binary->image->path;
     g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     for (unsigned i = 0; i < chosen->len; i++) {
@@ -45,14 +53,14 @@ static bool add_targets(const Session *session, GError **error) {
             continue;
         }
         bool has_answers = g_ptr_array_find(supervisor->answered, target, NULL);
-        if (session->options->arguments[0] && (!has_answers || target->is_build_specific))
+        if (run->options->arguments[0] && (!has_answers || target->is_build_specific))
             return sf_error_set(error, "%s: %s does not apply: %s", image, target->name,
                                 reason->message);
         sf_terminal_print(stderr, "%s does not apply: %s\n", target->name, reason->message);
-        json_object_set_new(session->skipped, target->name, sf_json_text(reason->message));
-        scope_add_absent(session->scope, target);
+        json_object_set_new(run->skipped, target->name, sf_json_text(reason->message));
+        scope_add_absent(run->scope, target);
     }
-    if (!fuzzed->len && !(supervisor->answered->len && session->scope->missing))
+    if (!fuzzed->len && !(supervisor->answered->len && g_hash_table_size(run->scope->missing)))
         return sf_error_set(error, "%s: no target applies", image);
     return cli_check_assets(supervisor->sides, fuzzed, NULL, error);
 }
@@ -81,30 +89,39 @@ static void announce(const Supervisor *supervisor) {
                       supervisor->jobs, supervisor->seed);
 }
 
-// What keeps the run from counting as agreement, a line each.
-static GPtrArray *list_doubts(const Supervisor *supervisor) {
-    GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
+static void list_inconclusive(GPtrArray *caveats, const char *name, uint64_t count,
+                              const Reasons *reasons) {
+    g_ptr_array_add(caveats, g_strdup_printf("%s: %lu cases were inconclusive: %s", name, count,
+                                             reasons ? reasons->texts[0] : "in an earlier run"));
+    for (unsigned i = 1; reasons && i < reasons->count; i++)
+        g_ptr_array_add(caveats,
+                        g_strdup_printf("%s: another reason: %s", name, reasons->texts[i]));
+}
+
+// What keeps the run from counting as agreement, in words.
+static GPtrArray *list_caveats(const Supervisor *supervisor) {
+    GPtrArray *caveats = g_ptr_array_new_with_free_func(g_free);
+    g_autofree Totals *totals = campaign_target_totals(supervisor->campaign);
+    g_autofree const TargetState **states = g_new0(const TargetState *, target_count());
+    for (unsigned i = 0; i < supervisor->states->len; i++) {
+        const TargetState *state = &g_array_index(supervisor->states, TargetState, i);
+        states[state->index] = state;
+    }
     for (unsigned i = 0; pack->targets[i]; i++) {
-        const Share *share = NULL;
-        for (unsigned j = 0; j < supervisor->shares->len; j++)
-            if (g_array_index(supervisor->shares, Share, j).target == pack->targets[i])
-                share = &g_array_index(supervisor->shares, Share, j);
+        const TargetState *state = states[i];
         const char *name = pack->targets[i]->name;
-        Totals totals = campaign_totals(supervisor->campaign, pack->targets[i]);
-        if (totals.inconclusive)
-            g_ptr_array_add(
-                doubts,
-                g_strdup_printf("%s: %lu cases were inconclusive: %s", name, totals.inconclusive,
-                                share && share->doubt ? share->doubt : "in an earlier run"));
-        if (share && share->fatal)
-            g_ptr_array_add(doubts, g_strdup_printf("%s: a worker died in a case", name));
-        else if (share && !share->tried)
-            g_ptr_array_add(doubts,
+        if (totals[i].inconclusive)
+            list_inconclusive(caveats, name, totals[i].inconclusive, state ? state->reasons : NULL);
+        if (state && state->fatal)
+            g_ptr_array_add(caveats, g_strdup_printf("%s: a worker died in a case", name));
+        else if (state && !state->tried)
+            g_ptr_array_add(caveats,
                             g_strdup_printf("%s: stopped before its first turn ended", name));
         if (saved_findings_count(supervisor->findings, pack->targets[i], FINDING_EMULATOR))
-            g_ptr_array_add(doubts, g_strdup_printf("%s: Unicorn and the host CPU disagree", name));
+            g_ptr_array_add(caveats,
+                            g_strdup_printf("%s: Unicorn and the host CPU disagree", name));
     }
-    return doubts;
+    return caveats;
 }
 
 static int compare_findings(const void *left, const void *right) {
@@ -113,30 +130,19 @@ static int compare_findings(const void *left, const void *right) {
     return strcmp(first->path, second->path);
 }
 
-static json_t *distinct_findings(const Supervisor *supervisor, FindingKind kind) {
-    g_autoptr(json_t) all = json_array();
-    for (unsigned i = 0; i < supervisor->findings->len; i++) {
-        const SavedFinding *finding = supervisor->findings->pdata[i];
-        json_object_set_new(finding->saved, "path", sf_json_text(finding->path));
-        if (finding->kind == kind)
-            json_array_append(all, finding->saved);
-    }
+static GPtrArray *distinct_findings(const Supervisor *supervisor, FindingKind kind) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (unsigned i = 0; i < supervisor->findings->len; i++)
+        if (((const SavedFinding *)supervisor->findings->pdata[i])->kind == kind)
+            g_ptr_array_add(all, supervisor->findings->pdata[i]);
     return findings_without_repeats(all);
 }
 
 static json_t *findings_to_json(const Supervisor *supervisor, FindingKind kind) {
-    g_autoptr(json_t) distinct = distinct_findings(supervisor, kind);
-    json_t *array = json_array(), *saved;
-    size_t index;
-    json_array_foreach (distinct, index, saved) {
-        const json_t *details = json_object_get(saved, "finding");
-        json_array_append_new(array, json_pack("{ss ss ss ss sO}", "target",
-                                               sf_json_text_of(saved, "target"), "signature",
-                                               sf_json_text_of(details, "signature"), "summary",
-                                               sf_json_text_of(details, "summary"), "case",
-                                               sf_json_text_of(saved, "path"), "repeats",
-                                               json_object_get(saved, "repeats")));
-    }
+    g_autoptr(GPtrArray) distinct = distinct_findings(supervisor, kind);
+    json_t *array = json_array();
+    for (unsigned i = 0; i < distinct->len; i++)
+        json_array_append_new(array, saved_finding_to_json(distinct->pdata[i], false));
     return array;
 }
 
@@ -145,13 +151,13 @@ static const char *const verdict_names[] = {[EXIT_AGREE] = "agree",
                                             [EXIT_BAD_INPUT] = "error",
                                             [EXIT_INCONCLUSIVE] = "inconclusive"};
 
-static void print_json(const Session *session, const GPtrArray *doubts, ExitStatus verdict) {
-    const Supervisor *supervisor = session->supervisor;
+static void print_json(const FuzzRun *run, const GPtrArray *caveats, ExitStatus verdict) {
+    const Supervisor *supervisor = run->supervisor;
     const Campaign *campaign = supervisor->campaign;
-    Totals all = campaign_totals(campaign, NULL);
-    json_t *doubt_texts = json_array();
-    for (unsigned i = 0; i < doubts->len; i++)
-        json_array_append_new(doubt_texts, sf_json_text(doubts->pdata[i]));
+    Totals all = campaign_total(campaign);
+    json_t *caveat_texts = json_array();
+    for (unsigned i = 0; i < caveats->len; i++)
+        json_array_append_new(caveat_texts, sf_json_text(caveats->pdata[i]));
     g_autoptr(json_t) report =
         json_pack("{ss sI sI sf sf sb sI so so so so so so sO}", "verdict", verdict_names[verdict],
                   "executions", all.executions, "inconclusive", all.inconclusive, "seconds",
@@ -160,22 +166,22 @@ static void print_json(const Session *session, const GPtrArray *doubts, ExitStat
                   sf_json_text(campaign->directory), "findings",
                   findings_to_json(supervisor, FINDING_UNKNOWN), "known",
                   findings_to_json(supervisor, FINDING_KNOWN), "emulator",
-                  findings_to_json(supervisor, FINDING_EMULATOR), "doubts", doubt_texts, "targets",
-                  campaign_targets_to_json(campaign), "not_applicable", session->skipped);
+                  findings_to_json(supervisor, FINDING_EMULATOR), "doubts", caveat_texts, "targets",
+                  campaign_targets_to_json(campaign), "not_applicable", run->skipped);
     sides_describe(report, supervisor->sides);
-    scope_add_to_json(session->scope, report);
+    scope_add_to_json(run->scope, report);
     json_object_set_new(report, "recorded_answers", json_integer((json_int_t)supervisor->answers));
     sf_cli_print_json(report);
 }
 
-static void print_verdict(const Session *session, ExitStatus verdict) {
-    const Supervisor *supervisor = session->supervisor;
+static void print_verdict(const FuzzRun *run, ExitStatus verdict) {
+    const Supervisor *supervisor = run->supervisor;
     const Campaign *campaign = supervisor->campaign;
     if (supervisor->interrupted && campaign->seconds_left > 0)
         sf_terminal_print(stdout,
                           "Interrupted with %s left. The same command with that --out goes on.\n",
                           display_duration(campaign->seconds_left).text);
-    if (session->scope->missing) {
+    if (g_hash_table_size(run->scope->missing)) {
         sf_terminal_print(
             stdout,
             "Some targets do not apply to this image. Name the others to ask for those alone");
@@ -188,8 +194,8 @@ static void print_verdict(const Session *session, ExitStatus verdict) {
         sf_terminal_print(stdout, "The port was held to %lu answers recorded from %s.\n",
                           supervisor->answers, pack->model.release);
     sf_terminal_print(stdout, "The campaign is in %s\n", campaign->directory);
-    g_autoptr(json_t) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
-    unsigned unknown = json_array_size(distinct);
+    g_autoptr(GPtrArray) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
+    unsigned unknown = distinct->len;
     sf_terminal_colour(stdout, verdict == EXIT_AGREE ? COLOUR_GREEN
                                : unknown             ? COLOUR_RED
                                                      : COLOUR_YELLOW);
@@ -201,51 +207,49 @@ static void print_verdict(const Session *session, ExitStatus verdict) {
         sf_terminal_print(stdout, "No divergence%s",
                           supervisor->findings->len ? " but the known" : "");
     sf_terminal_colour(stdout, COLOUR_NONE);
-    g_autofree char *extent = scope_describe(session->scope);
+    g_autofree char *extent = scope_describe(run->scope);
     sf_terminal_print(stdout, " after %s cases in %s; %s\n",
-                      display_count(campaign_totals(campaign, NULL).executions).text,
+                      display_count(campaign_total(campaign).executions).text,
                       display_duration(campaign_seconds(campaign)).text, extent);
 }
 
-static void print_text(const Session *session, const GPtrArray *doubts, ExitStatus verdict) {
-    const Supervisor *supervisor = session->supervisor;
+static void print_text(const FuzzRun *run, const GPtrArray *caveats, ExitStatus verdict) {
+    const Supervisor *supervisor = run->supervisor;
     sf_terminal_print(stdout, "\n");
     display_table(stdout, supervisor);
     sf_terminal_print(stdout, "\n");
     const FindingKind kinds[] = {FINDING_EMULATOR, FINDING_KNOWN, FINDING_UNKNOWN};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_autoptr(json_t) distinct = distinct_findings(supervisor, kinds[i]);
-        size_t index;
-        json_t *saved;
-        json_array_foreach (distinct, index, saved) {
-            finding_print(stdout, saved, sf_json_text_of(saved, "path"), false);
-            if (kinds[i] != FINDING_KNOWN || index + 1 == json_array_size(distinct))
+        g_autoptr(GPtrArray) distinct = distinct_findings(supervisor, kinds[i]);
+        for (unsigned j = 0; j < distinct->len; j++) {
+            finding_print(stdout, distinct->pdata[j], false);
+            if (kinds[i] != FINDING_KNOWN || j + 1 == distinct->len)
                 sf_terminal_print(stdout, "\n");
         }
     }
     bool stopped_at_first = supervisor->stop_at_first && verdict == EXIT_DIVERGE;
-    for (unsigned i = 0; !stopped_at_first && i < doubts->len; i++)
-        sf_terminal_print(stdout, "%s\n", (char *)doubts->pdata[i]);
-    print_verdict(session, verdict);
+    for (unsigned i = 0; !stopped_at_first && i < caveats->len; i++)
+        sf_terminal_print(stdout, "%s\n", (char *)caveats->pdata[i]);
+    print_verdict(run, verdict);
 }
 
-static ExitStatus report(const Session *session, const GError *error) {
-    const Supervisor *supervisor = session->supervisor;
-    g_autoptr(GPtrArray) doubts = list_doubts(supervisor);
-    for (unsigned i = 0; i < supervisor->shares->len; i++) {
-        const Share *share = &g_array_index(supervisor->shares, Share, i);
-        scope_add(session->scope, share->target, share->ran);
+static ExitStatus report(const FuzzRun *run, const GError *error) {
+    const Supervisor *supervisor = run->supervisor;
+    g_autoptr(GPtrArray) caveats = list_caveats(supervisor);
+    for (unsigned i = 0; i < supervisor->states->len; i++) {
+        const TargetState *state = &g_array_index(supervisor->states, TargetState, i);
+        scope_add(run->scope, state->target, state->ran);
     }
-    ExitStatus verdict = error         ? sf_cli_fail(error)
-                         : doubts->len ? EXIT_INCONCLUSIVE
-                                       : scope_status(session->scope, EXIT_AGREE);
+    ExitStatus verdict = error          ? sf_cli_fail(error)
+                         : caveats->len ? EXIT_INCONCLUSIVE
+                                        : scope_status(run->scope, EXIT_AGREE);
     if (saved_findings_count(supervisor->findings, NULL, FINDING_UNKNOWN))
         verdict = EXIT_DIVERGE;
     g_ptr_array_sort(supervisor->findings, compare_findings);
-    if (session->options->json)
-        print_json(session, doubts, verdict);
+    if (run->options->json)
+        print_json(run, caveats, verdict);
     else
-        print_text(session, doubts, verdict);
+        print_text(run, caveats, verdict);
     return verdict;
 }
 
@@ -257,25 +261,25 @@ static ExitStatus command_fuzz(const Options *options) {
         .jobs = options->jobs,
         .seconds = options->seconds > 0 ? options->seconds : DEFAULT_SECONDS,
         .seed = options->seed ? options->seed : g_random_int_range(1, INT32_MAX),
-        .stop_at_first = options->first,
-        .use_corpus = !options->no_corpus,
+        .stop_at_first = stop_at_first,
+        .use_corpus = !no_corpus,
     };
     g_autoptr(json_t) skipped = json_object();
-    Scope scope = scope_new(options, &sides);
-    Session session = {options, &supervisor, skipped, &scope};
+    g_auto(Scope) scope = scope_new(options, &sides);
+    FuzzRun run = {options, &supervisor, skipped, &scope};
     supervisor_init(&supervisor);
     if (!sides_open(&options->sides, true, true, &sides, &error) || !cli_check_port(&sides, &error))
         return sf_cli_fail(error);
     sides_print(options->json ? stderr : stdout, &sides);
     (void)fflush(stdout);
-    if (!choose_fuzzers(options, &supervisor.fuzzers, &error) || !add_targets(&session, &error))
+    if (!choose_fuzzers(options, &supervisor.fuzzers, &error) || !add_targets(&run, &error))
         return sf_cli_fail(error);
     g_autofree char *directory = options->out ? g_strdup(options->out) : new_run_directory();
     if (!supervisor_open(&supervisor, directory, &error))
         return sf_cli_fail(error);
     announce(&supervisor);
     supervisor_run(&supervisor, &error);
-    return report(&session, error);
+    return report(&run, error);
 }
 
 const Command fuzz_command = {
@@ -283,6 +287,7 @@ const Command fuzz_command = {
     .arguments = "[TARGET...]",
     .summary = "Search for divergences with libFuzzer and AFL++.",
     .example = "slicefuzz fuzz --port libmyport.so --time 8h --out night",
-    .shared_options = SIDES_OPTIONS " engine time jobs out first seed no-corpus",
+    .shared_options = SIDES_OPTIONS " engine time jobs out seed",
+    .own_options = own_options,
     .run = command_fuzz,
 };

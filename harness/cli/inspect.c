@@ -43,10 +43,10 @@ static void print_description(json_t *image) {
     sf_terminal_print(stdout, "targets:\n");
     json_object_foreach (json_object_get(image, "targets"), name, value) {
         if (json_is_true(json_object_get(value, "supported")))
-            sf_terminal_print(stdout, "  %-14s supported, code %.12s\n", name,
+            sf_terminal_print(stdout, "  %-*s supported, code %.12s\n", cli_name_width(), name,
                               sf_json_text_of(value, "code"));
         else
-            sf_terminal_print(stdout, "  %-14s not applicable: %s\n", name,
+            sf_terminal_print(stdout, "  %-*s not applicable: %s\n", cli_name_width(), name,
                               sf_json_text_of(value, "reason"));
     }
 }

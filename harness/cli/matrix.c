@@ -1,6 +1,5 @@
 #include "harness/evidence/matrix.h"
 #include "harness/base/parallel.h"
-#include "harness/base/paths.h"
 #include "harness/base/walk.h"
 #include "harness/cli/scope.h"
 #include "harness/evidence/survey.h"
@@ -54,16 +53,17 @@ static bool has_status(const json_t *table, const char *status) {
 }
 
 static Scope scope_of(const Matrix *matrix, const json_t *table) {
-    Scope scope = {&matrix->sides, .is_strict = true, .image_count = matrix->paths->len};
+    Scope scope = scope_new_strict(&matrix->sides);
+    scope.image_count = matrix->paths->len;
     size_t index;
     json_t *group, *cell;
     const char *name;
     json_array_foreach (json_object_get(table, "groups"), index, group)
         json_object_foreach (json_object_get(group, "targets"), name, cell)
             if (strcmp(json_string_value(cell), "n/a") == 0)
-                scope_add_absent(&scope, target_named(name, NULL));
+                scope_add_absent(&scope, pack->targets[target_index_named(name)]);
             else
-                scope_add(&scope, target_named(name, NULL), true);
+                scope_add(&scope, pack->targets[target_index_named(name)], true);
     return scope;
 }
 
@@ -88,11 +88,9 @@ static ExitStatus command_matrix(const Options *options) {
     if (paths && !paths->len)
         return sf_cli_fail_with("%s: it holds no file", directory);
     g_autoptr(GPtrArray) corpus = documents_new();
-    g_autofree char *recorded = paths_installed(pack->corpus);
+    g_autofree char *recorded = cli_recorded_corpus();
     g_auto(Sides) sides = {0};
-    if (!paths ||
-        (recorded && g_file_test(recorded, G_FILE_TEST_EXISTS) &&
-         !documents_read(corpus, recorded, &error)) ||
+    if (!paths || (recorded && !documents_read(corpus, recorded, &error)) ||
         !sides_open(&options->sides, false, true, &sides, &error) ||
         !cli_check_port(&sides, &error) ||
         (options->arguments[1] && !cli_check_covered(&sides, chosen, &error)) ||
@@ -101,7 +99,7 @@ static ExitStatus command_matrix(const Options *options) {
     Matrix matrix = {paths, sides, {chosen, corpus, options->seed, EFFORT}};
     g_autoptr(json_t) images = survey_all(&matrix, options->jobs);
     g_autoptr(json_t) table = table_build(images);
-    Scope scope = scope_of(&matrix, table);
+    g_auto(Scope) scope = scope_of(&matrix, table);
     scope_add_to_json(&scope, table);
     if (options->json) {
         sf_cli_print_json(table);

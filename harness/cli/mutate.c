@@ -35,7 +35,8 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
     return save_killers(options->out, recorder, killers, error) ? g_steal_pointer(&entry) : NULL;
 }
 
-static void print_details(json_t *entry) {
+static void print_details(const Evidence *evidence, json_t *entry) {
+    (void)evidence;
     if (evidence_count(entry, "killed") < evidence_count(entry, "mutants") ||
         evidence_count(entry, "wrong_excuses"))
         sf_terminal_print(stdout, "\n%s\n", sf_json_text_of(entry, "target"));
@@ -49,7 +50,6 @@ static void print_details(json_t *entry) {
 }
 
 static void print_summary(json_t *entry) {
-    sf_terminal_print(stdout, "%-14s", sf_json_text_of(entry, "target"));
     const char *const columns[] = {"mutants",           "proved",   "unproved", "killed",
                                    "killed_by_fuzzing", "survivors"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
@@ -74,11 +74,10 @@ static ExitStatus command_mutate(const Options *options) {
         "The scores leave out the mutants taken as equivalent: %lld proved, and %lld on the "
         "unproved reasons in " EXCUSES_FILE ".\n",
         evidence_total(&evidence, "proved"), evidence_total(&evidence, "unproved"));
-    evidence_print(
-        &evidence, print_details,
-        "target            mutants     proved   unproved  by corpus by fuzzing   survived"
-        "   score",
-        print_summary);
+    evidence_print(&evidence, print_details,
+                   "    mutants     proved   unproved  by corpus by fuzzing   survived"
+                   "   score",
+                   print_summary);
     return evidence_total(&evidence, "wrong_excuses") ? EXIT_DIVERGE
            : evidence_total(&evidence, "undecided")   ? EXIT_INCONCLUSIVE
                                                       : scope_status(&evidence.scope, EXIT_AGREE);

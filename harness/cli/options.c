@@ -1,5 +1,4 @@
 #include "harness/cli/commands.h"
-#include "harness/report/junit.h"
 #include "harness/report/page.h"
 
 enum { MAX_JOBS = 1024 };
@@ -79,15 +78,10 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
         {"jobs", 0, 0, G_OPTION_ARG_INT, &options->jobs, "Processes to run (default: all cores)",
          "N"},
         PATH(out, "Where to write", "DIR"),
-        {"first", 0, 0, G_OPTION_ARG_NONE, &options->first, "Stop at the first divergence"},
+
         {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed, "Seed of the random choices", "N"},
-        {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &options->no_corpus, "Start from an empty corpus"},
+
         PATH(corpus, "A corpus or campaign, in the recorded corpus's place", "DIR"),
-        {"vary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->vary,
-         "A field's values or a list's lengths, as in items=0..4; may be repeated", "FIELD=VALUES"},
-        PATH(name, "The regression case's name", "NAME"),
-        PATH(target, "The target of a fuzzer's raw input", "NAME"),
-        PATH(junit, "Write a JUnit report", "FILE"),
         PATH(html, "Write a self-contained page", "FILE"),
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON value"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments},
@@ -109,27 +103,28 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
 }
 
 // Parses those options, and passes over all others.
-static void parse_only(const char *names, char **argv, Options *options) {
+static void parse_only(const char *names, const GOptionEntry *own, char **argv, Options *options) {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, false);
     g_option_context_set_ignore_unknown_options(context, true);
-    g_option_context_set_main_group(context,
-                                    make_group(&(Command){.shared_options = names}, options));
+    g_option_context_set_main_group(
+        context, make_group(&(Command){.shared_options = names, .own_options = own}, options));
     g_auto(GStrv) copy = g_strdupv(argv);
     g_option_context_parse_strv(context, &copy, NULL);
 }
 
 char *options_find_pack(char **argv) {
     g_auto(Options) options = {0};
-    parse_only("pack", argv, &options);
+    parse_only("pack", NULL, argv, &options);
     return g_steal_pointer(&options.pack);
 }
 
 bool options_claim_report(const Command *command, Options *options, GError **error) {
-    if (!options->junit && !options->html)
+    if (command->claim_outputs)
+        return command->claim_outputs(options, error);
+    if (!options->html)
         return true;
-    options->report = options->junit ? junit_claim(options->junit, error)
-                                     : page_claim(options->html, command->name, error);
+    options->report = page_claim(options->html, command->name, error);
     return options->report != NULL;
 }
 
@@ -145,10 +140,8 @@ bool options_parse(const Command *command, char **argv, Options *options, GError
     g_auto(GStrv) copy = g_strdupv(argv);
     if (!g_option_context_parse_strv(context, &copy, error)) {
         // GLib takes back all that it has parsed when it meets an error.
-        parse_only(takes(command, "junit")  ? "junit"
-                   : takes(command, "html") ? "html"
-                                            : "",
-                   argv, options);
+        parse_only(takes(command, "html") ? "html" : "",
+                   command->claim_outputs ? command->own_options : NULL, argv, options);
         return false;
     }
     if (!options->arguments)
@@ -178,16 +171,12 @@ bool sf_options_want_json(const Options *options) {
 }
 
 void options_free(Options *options) {
-    char *texts[] = {options->sides.image, options->sides.versus, options->sides.port,
-                     options->out,         options->junit,        options->html,
-                     options->name,        options->corpus,       options->target,
-                     options->pack};
+    char *texts[] = {options->sides.image, options->sides.versus, options->sides.port, options->out,
+                     options->html,        options->corpus,       options->pack};
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         g_free(options->sides.assets[kind]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->arguments);
-
-    g_strfreev(options->vary);
     g_clear_pointer(&options->report, report_file_close);
 }

@@ -7,6 +7,7 @@
 
 #define SIDES_OPTIONS "pack image port versus assets cpu floats json"
 
+// What several commands take. The others are in their commands' files.
 struct Options {
     char **arguments; // after the command's name; never NULL
     char *pack;
@@ -16,11 +17,8 @@ struct Options {
     double seconds;  // likewise
     int jobs;        // all cores if not given
     gint64 seed;     // 0 if not given
-    gboolean first, no_corpus;
-    char *out, *junit, *html, *name, *corpus, *target;
-
-    char **vary;        // NULL if not given
-    ReportFile *report; // for `junit` or `html`
+    char *out, *html, *corpus;
+    ReportFile *report; // the file of `html`, or one that the command has claimed
 };
 
 // The targets with those names, or all of them if there is none.
@@ -28,6 +26,18 @@ GPtrArray *cli_targets_named(char **names, GError **error);
 
 static inline GPtrArray *cli_targets(const Options *options, GError **error) {
     return cli_targets_named(options->arguments, error);
+}
+
+// The directory of the pack's corpus, or NULL if there is none yet. Free it.
+char *cli_recorded_corpus(void);
+
+static inline const char *cli_pack_name(void) {
+    return pack_path ? pack_path : "the built-in pack";
+}
+
+// Of a column of targets' names.
+static inline int cli_name_width(void) {
+    return target_name_width(14);
 }
 
 // Appends the cases of each path. One that has none is an error.

@@ -1,14 +1,25 @@
-#include "harness/base/paths.h"
 #include "harness/cli/scope.h"
 #include "harness/report/junit.h"
 #include "slicefuzz/terminal.h"
 
+static char *junit_path;
+
+static const GOptionEntry own_options[] = {
+    {"junit", 0, 0, G_OPTION_ARG_FILENAME, &junit_path, "Write a JUnit report", "FILE"},
+    {0},
+};
+
+static bool claim_junit(Options *options, GError **error) {
+    options->report = junit_path ? junit_claim(junit_path, error) : NULL;
+    return options->report || !junit_path;
+}
+
 static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **error) {
     size_t count;
     g_autofree Document **all = (Document **)g_ptr_array_steal(documents, &count);
-    bool has_case[MAX_TARGETS] = {0};
+    g_autoptr(GHashTable) with_cases = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < count; i++) {
-        has_case[target_index(all[i]->target)] = true;
+        g_hash_table_add(with_cases, (void *)all[i]->target);
         if (g_ptr_array_find((GPtrArray *)named, all[i]->target, NULL))
             g_ptr_array_add(documents, all[i]);
         else
@@ -16,7 +27,7 @@ static bool keep_targets(GPtrArray *documents, const GPtrArray *named, GError **
     }
     for (unsigned i = 0; i < named->len; i++) {
         const Target *target = named->pdata[i];
-        if (!has_case[target_index(target)])
+        if (!g_hash_table_contains(with_cases, target))
             return sf_error_set(error, "no case is of %s", target->name);
     }
     return true;
@@ -31,9 +42,10 @@ static bool read_documents(const Options *options, GPtrArray *documents, GPtrArr
             g_file_test(*argument, G_FILE_TEST_EXISTS) ? NULL : target_named(*argument, NULL);
         g_ptr_array_add(target ? named : paths, target ? (void *)target : *argument);
     }
-    g_autofree char *corpus = paths_installed(pack->corpus);
+    g_autofree char *corpus = cli_recorded_corpus();
     if (!paths->len && !corpus)
-        return sf_error_set(error, "%s: it has no corpus; name the cases to replay", pack_path);
+        return sf_error_set(error, "%s: it has no corpus; name the cases to replay",
+                            cli_pack_name());
     if (!paths->len)
         g_ptr_array_add(paths, corpus);
     g_ptr_array_add(paths, NULL);
@@ -101,7 +113,7 @@ static json_t *summarize(GPtrArray *documents, const GArray *results) {
 
 // Every case was asked for, whether or not the user chose the sides.
 static Scope scope_of(const Sides *sides, GPtrArray *documents, const GArray *results) {
-    Scope scope = {sides, .is_strict = true};
+    Scope scope = scope_new_strict(sides);
     for (unsigned i = 0; i < documents->len; i++) {
         const Target *target = ((const Document *)documents->pdata[i])->target;
         const Replayed *replayed = &g_array_index(results, Replayed, i);
@@ -117,7 +129,8 @@ static json_int_t count_of(const json_t *tally, const char *key) {
 }
 
 static void print_tally(const char *label, const json_t *tally) {
-    sf_terminal_print(stdout, "%-14s %6lld cases:", label, count_of(tally, "cases"));
+    sf_terminal_print(stdout, "%-*s %6lld cases:", cli_name_width(), label,
+                      count_of(tally, "cases"));
     const char *separator = " ";
     for (Result result = 0; result < RESULT_COUNT; result++)
         if (count_of(tally, result_name(result))) {
@@ -168,14 +181,14 @@ static ExitStatus command_replay(const Options *options) {
         return sf_cli_fail_with("%s: no case could be run: %s",
                                 ((Document *)documents->pdata[0])->place,
                                 g_array_index(results, Replayed, 0).message);
-    Scope scope = scope_of(&sides, documents, results);
+    g_auto(Scope) scope = scope_of(&sides, documents, results);
     sides_describe(report, &sides);
     scope_add_to_json(&scope, report);
     if (options->json)
         sf_cli_print_json(report);
     else
         print_report(report, &scope);
-    if (options->junit && !junit_write(options->report, documents, results, &error))
+    if (junit_path && !junit_write(options->report, documents, results, &error))
         return sf_cli_fail(error);
     return count_of(report, result_name(RESULT_DIVERGE))        ? EXIT_DIVERGE
            : count_of(report, result_name(RESULT_INCONCLUSIVE)) ? EXIT_INCONCLUSIVE
@@ -187,6 +200,8 @@ const Command replay_command = {
     .arguments = "[PATH...] [TARGET...]",
     .summary = "Check cases, corpora or findings; the recorded corpus by default.",
     .example = "slicefuzz replay --port libmyport.so --junit report.xml",
-    .shared_options = SIDES_OPTIONS " junit",
+    .shared_options = SIDES_OPTIONS,
+    .own_options = own_options,
+    .claim_outputs = claim_junit,
     .run = command_replay,
 };

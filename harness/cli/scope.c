@@ -1,26 +1,36 @@
 #include "harness/cli/scope.h"
 
-Scope scope_new(const Options *options, const Sides *sides) {
-    return (Scope){sides, options->sides.image || options->sides.port || options->sides.versus};
+Scope scope_new_strict(const Sides *sides) {
+    return (Scope){sides, true, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+                   g_hash_table_new(NULL, NULL)};
 }
 
-static uint64_t bit_of(const Target *target) {
-    return UINT64_C(1) << target_index(target);
+Scope scope_new(const Options *options, const Sides *sides) {
+    Scope scope = scope_new_strict(sides);
+    scope.is_strict = options->sides.image || options->sides.port || options->sides.versus;
+    return scope;
+}
+
+void scope_clear(Scope *scope) {
+    g_clear_pointer(&scope->asked, g_hash_table_unref);
+    g_clear_pointer(&scope->ran, g_hash_table_unref);
+    g_clear_pointer(&scope->missing, g_hash_table_unref);
 }
 
 void scope_add(Scope *scope, const Target *target, bool ran) {
-    scope->asked |= bit_of(target);
-    scope->ran |= ran ? bit_of(target) : 0;
+    g_hash_table_add(scope->asked, (void *)target);
+    if (ran)
+        g_hash_table_add(scope->ran, (void *)target);
 }
 
 void scope_add_absent(Scope *scope, const Target *target) {
-    scope->asked |= bit_of(target);
+    scope_add(scope, target, false);
     if (scope->is_strict && sides_owe(scope->sides, target))
-        scope->missing |= bit_of(target);
+        g_hash_table_add(scope->missing, (void *)target);
 }
 
 ExitStatus scope_status(const Scope *scope, ExitStatus status) {
-    return status == EXIT_AGREE && scope->missing ? EXIT_INCONCLUSIVE : status;
+    return status == EXIT_AGREE && g_hash_table_size(scope->missing) ? EXIT_INCONCLUSIVE : status;
 }
 
 static char *describe_images(const Scope *scope) {
@@ -42,13 +52,13 @@ static char *describe_images(const Scope *scope) {
 
 char *scope_describe(const Scope *scope) {
     g_autofree char *binary = describe_images(scope);
-    int asked = __builtin_popcountll(scope->asked);
+    unsigned asked = g_hash_table_size(scope->asked);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%d of %d target%s ran on %s", __builtin_popcountll(scope->ran), asked,
+    g_string_printf(text, "%u of %u target%s ran on %s", g_hash_table_size(scope->ran), asked,
                     asked == 1 ? "" : "s", binary);
     const char *separator = "; incomplete: ";
     for (const Target *const *target = pack->targets; *target; target++)
-        if (scope->missing & bit_of(*target)) {
+        if (g_hash_table_contains(scope->missing, *target)) {
             g_string_append_printf(text, "%s%s", separator, (*target)->name);
             separator = ", ";
         }
@@ -59,10 +69,10 @@ void scope_add_to_json(const Scope *scope, json_t *report) {
     g_autofree char *binary = describe_images(scope);
     json_t *missing = json_array();
     for (const Target *const *target = pack->targets; *target; target++)
-        if (scope->missing & bit_of(*target))
+        if (g_hash_table_contains(scope->missing, *target))
             json_array_append_new(missing, json_string((*target)->name));
-    json_object_update_new(report, json_pack("{si si so so}", "targets_ran",
-                                             __builtin_popcountll(scope->ran), "targets_asked",
-                                             __builtin_popcountll(scope->asked), "incomplete",
-                                             missing, "engine", sf_json_text(binary)));
+    json_object_update_new(report,
+                           json_pack("{si si so so}", "targets_ran", g_hash_table_size(scope->ran),
+                                     "targets_asked", g_hash_table_size(scope->asked), "incomplete",
+                                     missing, "engine", sf_json_text(binary)));
 }

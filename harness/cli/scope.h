@@ -8,11 +8,14 @@ typedef struct {
     // A target that cannot run leaves the result incomplete. That is not so for a bare command on
     // whatever image is at hand.
     bool is_strict;
-    uint64_t asked, ran, missing; // a bit for each target
-    size_t image_count;           // if there are many, and no binary in `sides`
+    GHashTable *asked, *ran, *missing; // sets of targets
+    size_t image_count;                // if there are many, and no binary in `sides`
 } Scope;
 
 Scope scope_new(const Options *options, const Sides *sides);
+Scope scope_new_strict(const Sides *sides);
+void scope_clear(Scope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 
 // A target may be added more than once, and then be both.
 void scope_add(Scope *scope, const Target *target, bool ran);

@@ -15,7 +15,7 @@ static ExitStatus command_targets(const Options *options) {
                                               target->summary, "port_function",
                                               target->port_function, "covered", covered));
         if (!options->json)
-            sf_terminal_print(stdout, "%-14s %s\n", target->name,
+            sf_terminal_print(stdout, "%-*s %s\n", cli_name_width(), target->name,
                               covered ? target->summary : "not covered by the port");
     }
     if (options->json)

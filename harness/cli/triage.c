@@ -1,28 +1,35 @@
 #include "harness/campaign/campaign.h"
 #include "harness/cli/scope.h"
 #include "harness/finding/artifact.h"
-#include "harness/finding/finding.h"
+#include "harness/finding/print.h"
 #include "harness/finding/repeats.h"
 #include "harness/report/triage_page.h"
 #include "harness/run/describe.h"
 #include "slicefuzz/file.h"
 #include "slicefuzz/terminal.h"
 
+static char *raw_target;
+
+static const GOptionEntry own_options[] = {
+    {"target", 0, 0, G_OPTION_ARG_FILENAME, &raw_target, "The target of a fuzzer's raw input",
+     "NAME"},
+    {0},
+};
+
 typedef struct {
     const Options *options;
     const char *path;
-    json_t *findings; // saved findings, each with its "path"
+    GPtrArray *findings; // of SavedFinding
     unsigned agreeing, inconclusive;
     Sides *sides;
-    Scope scope; // of no target, if the findings are shown as stored
+    Scope *scope; // of no target, if the findings are shown as stored
 } Triage;
 
 static bool read_cases(const Triage *triage, GPtrArray *documents, GError **error) {
     const Options *options = triage->options;
     const char *path = triage->path;
-    const Target *target =
-        options->target ? target_named(options->target, error) : artifact_target(path);
-    if (options->target && !target)
+    const Target *target = raw_target ? target_named(raw_target, error) : artifact_target(path);
+    if (raw_target && !target)
         return false;
     g_autoptr(GError) problem = NULL;
     bool is_read = documents_read(documents, path, &problem);
@@ -46,41 +53,34 @@ static bool take_stored(Triage *triage, GPtrArray *documents) {
         sides_choice_asset(&options->sides) || options->sides.cpu == CPU_NATIVE)
         return false;
     for (unsigned i = 0; i < documents->len; i++)
-        if (!json_object_get(((Document *)documents->pdata[i])->extra, "finding"))
+        if (!document_signature(documents->pdata[i]))
             return false;
-    for (unsigned i = 0; i < documents->len; i++) {
-        const Document *document = documents->pdata[i];
-        g_autofree char *path = document_path(document);
-        json_t *saved = document_to_json(document, false);
-        json_object_set_new(saved, "path", sf_json_text(path));
-        json_array_append_new(triage->findings, saved);
-    }
+    for (unsigned i = 0; i < documents->len; i++)
+        saved_findings_add_document(triage->findings, documents->pdata[i]);
     return true;
 }
 
 static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
                           GPtrArray *distinct) {
-    g_autofree char *doubt = pair_lacks(pair, document);
-    scope_add(&triage->scope, pair->target, !doubt);
-    Verdict verdict = doubt ? VERDICT_INCONCLUSIVE : pair_run_document(pair, document);
+    g_autofree char *reason = pair_lacks(pair, document);
+    scope_add(triage->scope, pair->target, !reason);
+    Verdict verdict = reason ? VERDICT_INCONCLUSIVE : pair_run_document(pair, document);
     triage->agreeing += verdict == VERDICT_AGREE;
-    if (verdict == VERDICT_INCONCLUSIVE && !doubt)
-        doubt = describe_doubt(pair);
     if (verdict == VERDICT_DIVERGE)
-        findings_merge(distinct, findings_diagnose(pair, &doubt));
-    if (doubt && !triage->inconclusive++)
-        sf_terminal_print(stderr, "%s: inconclusive: %s\n", document->place, doubt);
+        findings_merge(distinct, findings_diagnose(pair, &reason));
+    if ((verdict != VERDICT_INCONCLUSIVE && !reason) || triage->inconclusive++)
+        return;
+    if (!reason)
+        reason = describe_doubt(pair);
+    sf_terminal_print(stderr, "%s: inconclusive: %s\n", document->place, reason);
 }
 
 static bool save_findings(Triage *triage, Pair *pair, GPtrArray *distinct, const char *directory,
                           GError **error) {
     for (unsigned i = 0; i < distinct->len; i++) {
         g_autofree char *path = finding_save(distinct->pdata[i], pair, directory, NULL, error);
-        json_t *saved = path ? campaign_load_json(path, error) : NULL;
-        if (!saved)
+        if (!path || !saved_findings_read(triage->findings, path, error))
             return false;
-        json_object_set_new(saved, "path", sf_json_text(path));
-        json_array_append_new(triage->findings, saved);
     }
     return true;
 }
@@ -132,7 +132,7 @@ static bool write_page(const Triage *triage, const Campaign *campaign, GError **
     page_add(page, "<p><code>%s</code></p>\n", triage->path);
     if (campaign)
         page_add(page, "<p>%llu cases in %.0f seconds on <code>%s</code></p>\n",
-                 (unsigned long long)campaign_totals(campaign, NULL).executions,
+                 (unsigned long long)campaign_total(campaign).executions,
                  campaign_seconds(campaign), campaign->image.path);
     if (triage->inconclusive)
         page_add(page, "<p class=warn>%u cases were inconclusive.</p>\n", triage->inconclusive);
@@ -145,36 +145,28 @@ static bool write_page(const Triage *triage, const Campaign *campaign, GError **
 static ExitStatus report(const Triage *triage) {
     g_autoptr(json_t) lists = json_pack("{s[] s[] si si}", "findings", "known", "agreeing",
                                         triage->agreeing, "inconclusive", triage->inconclusive);
-    size_t index, of_emulator = 0;
-    json_t *saved;
-    json_array_foreach (triage->findings, index, saved) {
-        json_t *details = json_object_get(saved, "finding");
-        json_t *entry =
-            json_pack("{sO sO sO sO}", "repeats", json_object_get(saved, "repeats"), "target",
-                      json_object_get(saved, "target"), "case", json_object_get(saved, "path"),
-                      "input", json_object_get(saved, "case"));
-        json_object_update_missing(entry, details);
-        of_emulator += signature_is_emulators(sf_json_text_of(details, "signature"));
-        json_array_append_new(
-            json_object_get(lists, *sf_json_text_of(details, "known") ? "known" : "findings"),
-            entry);
+    size_t of_emulator = saved_findings_count(triage->findings, NULL, FINDING_EMULATOR);
+    for (unsigned i = 0; i < triage->findings->len; i++) {
+        const SavedFinding *finding = triage->findings->pdata[i];
+        json_array_append_new(json_object_get(lists, finding->known ? "known" : "findings"),
+                              saved_finding_to_json(finding, true));
         if (!triage->options->json) {
-            finding_print(stdout, saved, sf_json_text_of(saved, "path"), true);
+            finding_print(stdout, finding, true);
             sf_terminal_print(stdout, "\n");
         }
     }
     size_t fresh = json_array_size(json_object_get(lists, "findings"));
-    g_autofree char *extent = triage->scope.asked ? scope_describe(&triage->scope)
-                                                  : g_strdup("shown as stored, so no target ran");
-    if (triage->scope.asked)
-        scope_add_to_json(&triage->scope, lists);
+    bool has_run = g_hash_table_size(triage->scope->asked);
+    g_autofree char *extent =
+        has_run ? scope_describe(triage->scope) : g_strdup("shown as stored, so no target ran");
+    if (has_run)
+        scope_add_to_json(triage->scope, lists);
     if (triage->options->json)
         sf_cli_print_json(lists);
     else
         sf_terminal_print(
             stdout, "findings: %zu new, %zu known; other cases: %u agree, %u inconclusive; %s\n",
-            fresh, json_array_size(triage->findings) - fresh, triage->agreeing,
-            triage->inconclusive, extent);
+            fresh, triage->findings->len - fresh, triage->agreeing, triage->inconclusive, extent);
     return fresh > of_emulator                   ? EXIT_DIVERGE
            : triage->inconclusive || of_emulator ? EXIT_INCONCLUSIVE
                                                  : EXIT_AGREE;
@@ -182,20 +174,20 @@ static ExitStatus report(const Triage *triage) {
 
 static ExitStatus command_triage(const Options *options) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) findings = json_array();
+    g_autoptr(GPtrArray) findings = saved_findings_new();
     g_auto(Sides) sides = {0};
-    Triage triage = {options, options->arguments[0], findings, .sides = &sides,
-                     .scope = scope_new(options, &sides)};
+    g_auto(Scope) scope = scope_new(options, &sides);
+    Triage triage = {options, options->arguments[0], findings, .sides = &sides, .scope = &scope};
     g_autoptr(Campaign) campaign =
         campaign_exists(triage.path) ? campaign_read(triage.path, &error) : NULL;
     g_autoptr(GPtrArray) documents = documents_new();
     if (error || !read_cases(&triage, documents, &error))
         return sf_cli_fail(error);
     if (take_stored(&triage, documents))
-        triage.inconclusive = campaign ? campaign_totals(campaign, NULL).inconclusive : 0;
+        triage.inconclusive = campaign ? campaign_total(campaign).inconclusive : 0;
     else if (!diagnose_all(&triage, documents, &error))
         return sf_cli_fail(error);
-    g_autoptr(json_t) distinct = findings_without_repeats(findings);
+    g_autoptr(GPtrArray) distinct = findings_without_repeats(findings);
     triage.findings = distinct;
     ExitStatus status = report(&triage);
     return options->html && !write_page(&triage, campaign, &error) ? sf_cli_fail(error) : status;
@@ -206,6 +198,7 @@ const Command triage_command = {
     .arguments = "PATH",
     .summary = "Minimize, group and explain a campaign, a case or a fuzzer's raw input.",
     .example = "slicefuzz triage night --html night.html",
-    .shared_options = SIDES_OPTIONS " target out html",
+    .shared_options = SIDES_OPTIONS " out html",
+    .own_options = own_options,
     .run = command_triage,
 };

@@ -3,6 +3,7 @@
 #include "harness/base/paths.h"
 #include "harness/campaign/campaign.h"
 #include "harness/explore/store.h"
+#include "harness/finding/saved.h"
 #include "harness/schema/codec.h"
 #include "slicefuzz/file.h"
 
@@ -179,8 +180,8 @@ const Document *corpus_add(Corpus *corpus, Document *document, const char *name)
 
 const char *corpus_signature_of(const Document *document) {
     const json_t *known = json_object_get(json_object_get(document->extra, "known"), "signatures");
-    const json_t *own = json_object_get(json_object_get(document->extra, "finding"), "signature");
-    const char *signature = json_string_value(own ? own : json_array_get(known, 0));
+    const char *own = document_signature(document);
+    const char *signature = own ? own : json_string_value(json_array_get(known, 0));
     return signature && *signature ? signature : NULL;
 }
 
@@ -226,7 +227,7 @@ void corpus_name_authored(Corpus *corpus, bool all) {
     }
 }
 
-static bool share_answers(GPtrArray *documents, GError **error) {
+static bool copy_answers(GPtrArray *documents, GError **error) {
     g_autoptr(GHashTable) answered = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     for (unsigned i = 0; i < documents->len; i++) {
         Document *document = documents->pdata[i];
@@ -277,7 +278,7 @@ bool corpus_write(Corpus *corpus, GError **error) {
     corpus_name_authored(corpus, false);
     for (const Target *const *target = pack->targets; *target; target++) {
         GPtrArray *documents = corpus_take(corpus, *target);
-        bool consistent = share_answers(documents, error);
+        bool consistent = copy_answers(documents, error);
         g_ptr_array_extend_and_steal(corpus->documents, documents);
         if (!consistent)
             return false;

@@ -20,14 +20,14 @@ static int gravity(const Finding *finding) {
 // A case is known only if every finding in it is.
 static Replayed explain_divergence(Pair *pair) {
     g_autofree char *difference = describe_symptom(pair, describe_earliest(pair));
-    g_autofree char *doubt = NULL;
-    g_autoptr(GPtrArray) findings = findings_diagnose(pair, &doubt);
+    g_autofree char *reason = NULL;
+    g_autoptr(GPtrArray) findings = findings_diagnose(pair, &reason);
     const Finding *worst = NULL;
     for (unsigned i = 0; i < findings->len; i++)
         if (!worst || gravity(findings->pdata[i]) > gravity(worst))
             worst = findings->pdata[i];
-    if (!worst || (worst->known && doubt))
-        return (Replayed){RESULT_INCONCLUSIVE, NULL, g_steal_pointer(&doubt)};
+    if (!worst || (worst->known && reason))
+        return (Replayed){RESULT_INCONCLUSIVE, NULL, g_steal_pointer(&reason)};
     return (Replayed){worst->known      ? RESULT_KNOWN
                       : worst->emulator ? RESULT_INCONCLUSIVE
                                         : RESULT_DIVERGE,

@@ -12,7 +12,7 @@ typedef struct {
     const Original *original;
     const char *hash;
     bool has_format, has_section, applies;
-} Reader;
+} ExcusesReader;
 
 const char *direction_name(Direction direction) {
     return direction == DIRECTION_TAKEN ? "taken" : "not-taken";
@@ -47,7 +47,7 @@ static bool parse_offset(const char *text, const char **end, uint64_t *offset) {
 
 // "Function+0x10", or "+0x20..0x48" in the function named last. A function that has no name in this
 // image has no excuses.
-static bool read_places(Reader *reader, Excuse excuse, const char *text, GError **error) {
+static bool read_places(ExcusesReader *reader, Excuse excuse, const char *text, GError **error) {
     g_auto(GStrv) places = g_strsplit(text, " ", 0);
     g_autofree char *function = NULL;
     for (char **place = places; *place; place++) {
@@ -75,7 +75,7 @@ static bool read_places(Reader *reader, Excuse excuse, const char *text, GError 
     return true;
 }
 
-static bool read_excuse(Reader *reader, char **columns, const char *source, GError **error) {
+static bool read_excuse(ExcusesReader *reader, char **columns, const char *source, GError **error) {
     if (!reader->has_section)
         return sf_error_set(error,
                             "expected a \"modelled\" or \"code\" line before the first excuse");
@@ -92,7 +92,7 @@ static bool read_excuse(Reader *reader, char **columns, const char *source, GErr
     return true;
 }
 
-static bool read_section(Reader *reader, char **columns, bool is_modelled, GError **error) {
+static bool read_section(ExcusesReader *reader, char **columns, bool is_modelled, GError **error) {
     const Target *target = target_named(columns[1], error);
     reader->has_section = true;
     reader->applies =
@@ -101,7 +101,7 @@ static bool read_section(Reader *reader, char **columns, bool is_modelled, GErro
     return target != NULL;
 }
 
-static bool read_line(Reader *reader, const char *line, const char *source, GError **error) {
+static bool read_line(ExcusesReader *reader, const char *line, const char *source, GError **error) {
     g_auto(GStrv) columns = g_strsplit(line, "\t", COLUMNS + 1);
     unsigned count = 0;
     while (columns[count] && *g_strstrip(columns[count]))
@@ -121,7 +121,7 @@ static bool read_line(Reader *reader, const char *line, const char *source, GErr
                : read_excuse(reader, columns, source, error);
 }
 
-static bool read_lines(Reader *reader, const char *path, GBytes *file, GError **error) {
+static bool read_lines(ExcusesReader *reader, const char *path, GBytes *file, GError **error) {
     size_t size;
     const char *bytes = g_bytes_get_data(file, &size);
     if (!size || !g_utf8_validate_len(bytes, size, NULL))
@@ -147,7 +147,7 @@ Excuses *excuses_read(const char *path, const Original *original, GError **error
     g_autoptr(Excuses) excuses = g_new(Excuses, 1);
     *excuses = (Excuses){g_array_new(false, false, sizeof(Excuse)), false, g_string_chunk_new(256)};
     g_autofree char *hash = sf_code_hash(original->binary->image, original->instructions);
-    return !file || read_lines(&(Reader){excuses, original, hash}, path, file, error)
+    return !file || read_lines(&(ExcusesReader){excuses, original, hash}, path, file, error)
                ? g_steal_pointer(&excuses)
                : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "harness/base/parallel.h"
 #include "harness/evidence/liveness.h"
-#include "harness/evidence/trial.h"
+#include "harness/evidence/mutant_test.h"
 #include "harness/schema/codec.h"
 
 // By default each survivor gets this long, unless all of a target's would take longer than that.
@@ -15,21 +15,21 @@ static const double EXCUSED_WEIGHT = 0.125;
 enum { FUZZED_AT_ONCE_PER_JOB = 2 };
 
 typedef enum {
-    FATE_ALIVE,
-    FATE_KILLED,
-    FATE_KILLED_BY_FUZZING,
-    FATE_UNDECIDED, // its process died, which is no fault of the guest's: those are outcomes
-} Fate;
+    MUTANT_ALIVE,
+    MUTANT_KILLED,
+    MUTANT_KILLED_BY_FUZZING,
+    MUTANT_UNDECIDED, // its process died, which is no fault of the guest's: those are outcomes
+} MutantState;
 
 typedef struct {
     Mutant mutant;
     unsigned line;
-    Fate fate;
+    MutantState state;
     unsigned replayed; // of the cases that reach it
     bool is_proved;    // equivalent, as nothing reads its result
     bool is_cut_off;   // by the excuse of a branch direction
     const Excuse *excuse;
-} Entry;
+} MutantRecord;
 
 typedef struct {
     const Mutation *mutation;
@@ -37,11 +37,11 @@ typedef struct {
     GPtrArray *cases;    // of Document
     GPtrArray *reaching; // for each line, an array of those that reach it
     GArray *entries;
-    Entry **batch;
+    MutantRecord **batch;
     double seconds_each;
-} Run;
+} MutationRun;
 
-static void add_case(Run *run, GBytes *input) {
+static void add_case(MutationRun *run, GBytes *input) {
     Coverage *coverage = run->mutation->coverage;
     if (!coverage_add(coverage, input))
         return;
@@ -53,7 +53,7 @@ static void add_case(Run *run, GBytes *input) {
             g_ptr_array_add(run->reaching->pdata[i], document);
 }
 
-static void list_mutants(Run *run) {
+static void list_mutants(MutationRun *run) {
     const Coverage *coverage = run->mutation->coverage;
     const Image *image = run->original->binary->image;
     for (unsigned i = 0; i < coverage->line_count; i++) {
@@ -61,7 +61,7 @@ static void list_mutants(Run *run) {
         Instruction instruction;
         if (!sf_code_decode(image, coverage->lines[i].address, &instruction))
             continue;
-        Entry entry = {.line = i};
+        MutantRecord entry = {.line = i};
         for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
             if (mutant_make(image, &instruction, kind, &entry.mutant)) {
                 entry.excuse =
@@ -71,64 +71,66 @@ static void list_mutants(Run *run) {
     }
 }
 
-static Trial trial_of(const Run *run, const Entry *entry) {
-    return (Trial){run->original->target, run->original->binary, &entry->mutant,
-                   run->reaching->pdata[entry->line]};
+static MutantTest test_of(const MutationRun *run, const MutantRecord *entry) {
+    return (MutantTest){run->original->target, run->original->binary, &entry->mutant,
+                        run->reaching->pdata[entry->line]};
 }
 
 static json_t *replay_task(size_t index, void *context) {
-    const Run *run = context;
-    Trial trial = trial_of(run, run->batch[index]);
-    return json_boolean(trial_replay(&trial, 0));
+    const MutationRun *run = context;
+    MutantTest test = test_of(run, run->batch[index]);
+    return json_boolean(mutant_test_replay(&test, 0));
 }
 
-static double weight_of(const Entry *entry) {
+static double weight_of(const MutantRecord *entry) {
     return entry->excuse ? EXCUSED_WEIGHT : 1;
 }
 
 // True if a case that was found for another mutant kills it; or a new case, in base 64.
 static json_t *fuzz_task(size_t index, void *context) {
-    const Run *run = context;
-    const Entry *entry = run->batch[index];
-    Trial trial = trial_of(run, entry);
-    if (trial_replay(&trial, entry->replayed))
+    const MutationRun *run = context;
+    const MutantRecord *entry = run->batch[index];
+    MutantTest test = test_of(run, entry);
+    if (mutant_test_replay(&test, entry->replayed))
         return json_true();
-    trial.cases = trial.cases->len ? trial.cases : run->cases;
-    uint64_t seed = run->mutation->seed + (entry - (Entry *)run->entries->data) * (1ULL << 32);
-    GBytes *killer = trial_fuzz(&trial, run->seconds_each * weight_of(entry), seed);
+    test.cases = test.cases->len ? test.cases : run->cases;
+    uint64_t seed =
+        run->mutation->seed + (entry - (MutantRecord *)run->entries->data) * (1ULL << 32);
+    GBytes *killer = mutant_test_fuzz(&test, run->seconds_each * weight_of(entry), seed);
     return killer ? json_string(
                         g_base64_encode(g_bytes_get_data(killer, NULL), g_bytes_get_size(killer)))
                   : json_false();
 }
 
 // Were the answers to vary by themselves, every mutant would seem to be killed.
-static bool check_control(const Run *run, GError **error) {
+static bool check_control(const MutationRun *run, GError **error) {
     const Original *original = run->original;
-    return !trial_replay(&(Trial){original->target, original->binary, NULL, run->cases}, 0) ||
+    return !mutant_test_replay(&(MutantTest){original->target, original->binary, NULL, run->cases},
+                               0) ||
            sf_error_set(error, "%s: %s gives two answers to one case, so it has no score",
                         original->binary->image->path, original->target->name);
 }
 
-static Fate fate_of(const json_t *result, Fate killed) {
-    return json_is_null(result) ? FATE_UNDECIDED : json_is_false(result) ? FATE_ALIVE : killed;
+static MutantState state_of(const json_t *result, MutantState killed) {
+    return json_is_null(result) ? MUTANT_UNDECIDED : json_is_false(result) ? MUTANT_ALIVE : killed;
 }
 
-static void replay_corpus(Run *run) {
+static void replay_corpus(MutationRun *run) {
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
     for (unsigned i = 0; i < run->entries->len; i++) {
-        Entry *entry = &g_array_index(run->entries, Entry, i);
-        if ((entry->replayed = trial_of(run, entry).cases->len))
+        MutantRecord *entry = &g_array_index(run->entries, MutantRecord, i);
+        if ((entry->replayed = test_of(run, entry).cases->len))
             g_ptr_array_add(reached, entry);
     }
-    run->batch = (Entry **)reached->pdata;
+    run->batch = (MutantRecord **)reached->pdata;
     g_autofree char *label = g_strconcat(run->original->target->name, " mutants", NULL);
     g_autoptr(json_t) results =
         parallel_run((Tasks){reached->len, run->mutation->jobs, replay_task, run, label});
     for (unsigned i = 0; i < reached->len; i++)
-        run->batch[i]->fate = fate_of(json_array_get(results, i), FATE_KILLED);
+        run->batch[i]->state = state_of(json_array_get(results, i), MUTANT_KILLED);
 }
 
-static bool is_worth_fuzzing(const Run *run, Entry *entry) {
+static bool is_worth_fuzzing(const MutationRun *run, MutantRecord *entry) {
     Reach reach = run->mutation->coverage->lines[entry->line].instruction;
     entry->is_cut_off = !reach.reached && reach.excuse;
     entry->is_proved =
@@ -137,14 +139,14 @@ static bool is_worth_fuzzing(const Run *run, Entry *entry) {
 }
 
 // Why a mutant that lives is taken as equivalent, or NULL.
-static const char *reason_of(const Entry *entry) {
+static const char *reason_of(const MutantRecord *entry) {
     return entry->is_proved    ? "nothing reads its result"
            : entry->excuse     ? entry->excuse->reason
            : entry->is_cut_off ? "no case can reach it, as `coverage` explains"
                                : NULL;
 }
 
-static void keep_killer(Run *run, const Entry *entry, const char *encoded) {
+static void keep_killer(MutationRun *run, const MutantRecord *entry, const char *encoded) {
     size_t size;
     uint8_t *bytes = g_base64_decode(encoded, &size);
     g_autoptr(GBytes) input = g_bytes_new_take(bytes, size);
@@ -158,15 +160,15 @@ static void keep_killer(Run *run, const Entry *entry, const char *encoded) {
 }
 
 static int by_weight(const void *left, const void *right) {
-    return (weight_of(*(Entry *const *)left) < weight_of(*(Entry *const *)right)) -
-           (weight_of(*(Entry *const *)left) > weight_of(*(Entry *const *)right));
+    return (weight_of(*(MutantRecord *const *)left) < weight_of(*(MutantRecord *const *)right)) -
+           (weight_of(*(MutantRecord *const *)left) > weight_of(*(MutantRecord *const *)right));
 }
 
-static void fuzz_survivors(Run *run) {
+static void fuzz_survivors(MutationRun *run) {
     g_autoptr(GPtrArray) alive = g_ptr_array_new();
     for (unsigned i = 0; i < run->entries->len; i++) {
-        Entry *entry = &g_array_index(run->entries, Entry, i);
-        if (entry->fate == FATE_ALIVE && is_worth_fuzzing(run, entry))
+        MutantRecord *entry = &g_array_index(run->entries, MutantRecord, i);
+        if (entry->state == MUTANT_ALIVE && is_worth_fuzzing(run, entry))
             g_ptr_array_add(alive, entry);
     }
     const Mutation *mutation = run->mutation;
@@ -174,12 +176,12 @@ static void fuzz_survivors(Run *run) {
     double weight = 0;
     for (unsigned i = 0; i < alive->len; i++)
         weight += weight_of(alive->pdata[i]);
-    double share = mutation->jobs / MAX(weight, mutation->jobs);
-    run->seconds_each = mutation->seconds > 0 ? mutation->seconds * share
-                                              : MIN(SECONDS_EACH, SECONDS_IN_ALL * share);
+    double fraction = mutation->jobs / MAX(weight, mutation->jobs);
+    run->seconds_each = mutation->seconds > 0 ? mutation->seconds * fraction
+                                              : MIN(SECONDS_EACH, SECONDS_IN_ALL * fraction);
     unsigned at_once = FUZZED_AT_ONCE_PER_JOB * mutation->jobs;
     for (unsigned first = 0; first < alive->len; first += at_once) {
-        run->batch = (Entry **)alive->pdata + first;
+        run->batch = (MutantRecord **)alive->pdata + first;
         g_autoptr(json_t) results =
             parallel_run((Tasks){MIN(at_once, alive->len - first), mutation->jobs, fuzz_task, run});
         size_t index;
@@ -187,13 +189,13 @@ static void fuzz_survivors(Run *run) {
         json_array_foreach (results, index, result) {
             if (json_is_string(result))
                 keep_killer(run, run->batch[index], json_string_value(result));
-            run->batch[index]->fate = fate_of(result, FATE_KILLED_BY_FUZZING);
+            run->batch[index]->state = state_of(result, MUTANT_KILLED_BY_FUZZING);
         }
     }
 }
 
-static void list_entry(json_t *list, const Image *image, const Entry *entry, const char *reason,
-                       const char *source) {
+static void list_entry(json_t *list, const Image *image, const MutantRecord *entry,
+                       const char *reason, const char *source) {
     Instruction changed = mutant_decode(image, &entry->mutant);
     g_autofree char *text = sf_code_format(image, &changed);
     json_t *object = instruction_to_json(image, entry->mutant.address);
@@ -203,7 +205,7 @@ static void list_entry(json_t *list, const Image *image, const Entry *entry, con
     json_array_append_new(list, object);
 }
 
-static json_t *report(const Run *run, unsigned cases) {
+static json_t *report(const MutationRun *run, unsigned cases) {
     const Coverage *coverage = run->mutation->coverage;
     const Image *image = run->original->binary->image;
     g_autoptr(json_t) reach = coverage_to_json(coverage);
@@ -212,18 +214,18 @@ static json_t *report(const Run *run, unsigned cases) {
     json_t *undecided = json_array();
     unsigned killed = 0, proved = 0;
     for (unsigned i = 0; i < run->entries->len; i++) {
-        const Entry *entry = &g_array_index(run->entries, Entry, i);
+        const MutantRecord *entry = &g_array_index(run->entries, MutantRecord, i);
         const Excuse *excuse = entry->excuse;
-        killed += entry->fate == FATE_KILLED;
+        killed += entry->state == MUTANT_KILLED;
         proved += entry->is_proved;
-        if (entry->fate == FATE_ALIVE)
+        if (entry->state == MUTANT_ALIVE)
             list_entry(reason_of(entry) ? equivalent : survivors, image, entry, reason_of(entry),
                        NULL);
-        else if (entry->fate == FATE_UNDECIDED)
+        else if (entry->state == MUTANT_UNDECIDED)
             list_entry(undecided, image, entry, NULL, NULL);
         else if (excuse)
             list_entry(wrong, image, entry, excuse->reason, excuse->source);
-        if (entry->fate == FATE_KILLED_BY_FUZZING)
+        if (entry->state == MUTANT_KILLED_BY_FUZZING)
             list_entry(fuzzed, image, entry, NULL, NULL);
     }
     unsigned set_aside = json_array_size(equivalent), counted = run->entries->len - set_aside;
@@ -239,8 +241,8 @@ json_t *mutation_run(const Mutation *mutation, GError **error) {
     g_autoptr(GPtrArray) cases = documents_new();
     g_autoptr(GPtrArray) reaching =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
-    Run run = {mutation, mutation->coverage->original, cases, reaching, entries};
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(MutantRecord));
+    MutationRun run = {mutation, mutation->coverage->original, cases, reaching, entries};
     list_mutants(&run);
     for (unsigned i = 0; i < mutation->documents->len; i++) {
         const Document *document = mutation->documents->pdata[i];

@@ -1,102 +1,87 @@
 #include "harness/evidence/survey.h"
 
-#include "harness/finding/finding.h"
-#include "harness/run/describe.h"
-#include "harness/schema/codec.h"
-#include "harness/schema/mutate.h"
+#include "harness/explore/executor.h"
+#include "harness/explore/loop.h"
 
 enum {
     EFFORT_OF_A_CASE = 64, // beside its words
     CASES_FROM_ONE_START = 16,
-    DIAGNOSES_OF_ONE_SYMPTOM = 3,
 };
 
 typedef struct {
-    Pair *pair;
+    Generator generator;
+    Executor executor;
     GChecksum *behaviour;
     GPtrArray *findings;
-    uint8_t diagnoses[CLASS_COUNT][MAX_SYMPTOMS];
     uint64_t cases;
-    char *doubt;
-} Trial;
+    int64_t effort_left; // a case's effort does not depend on the image
+    char *reason;        // why the first inconclusive case was so
+} TargetSurvey;
 
-static bool deserves_diagnosis(Trial *trial) {
-    bool deserves = false;
-    uint8_t *diagnoses = trial->diagnoses[pair_divergence_class(trial->pair)];
-    for (Symptoms left = trial->pair->symptoms; left; left &= left - 1)
-        if (diagnoses[symptoms_first(left)] < DIAGNOSES_OF_ONE_SYMPTOM) {
-            diagnoses[symptoms_first(left)]++;
-            deserves = true;
-        }
-    return deserves;
+static void target_survey_clear(TargetSurvey *run) {
+    generator_clear(&run->generator);
+    executor_clear(&run->executor);
+    g_checksum_free(run->behaviour);
+    g_ptr_array_unref(run->findings);
+    g_free(run->reason);
 }
 
-// Returns the effort that the case took, which does not depend on the image.
-static uint64_t try_case(Trial *trial, void *packed) {
-    Pair *pair = trial->pair;
-    size_t size = case_encode(pair->target, pair->input, packed);
-    Verdict verdict = pair_run(pair);
-    uint64_t effort = EFFORT_OF_A_CASE + size / 4 + pair->right->used;
-    trial->cases++;
-    if (verdict == VERDICT_AGREE)
-        return effort;
-    g_checksum_update(trial->behaviour, (const uint8_t *)&trial->cases, sizeof trial->cases);
-    g_checksum_update(trial->behaviour, (const uint8_t *)pair->left->words, 4L * pair->left->used);
-    if (verdict == VERDICT_INCONCLUSIVE) {
-        trial->doubt = trial->doubt ? trial->doubt : describe_doubt(pair);
-    } else if (deserves_diagnosis(trial)) {
-        g_autofree char *doubt = NULL;
-        findings_merge(trial->findings, findings_diagnose(pair, &doubt));
-        trial->doubt = trial->doubt ? trial->doubt : g_steal_pointer(&doubt);
-        case_decode(pair->target, FLOATS_ALL, packed, size, pair->input);
-    }
-    return effort;
+static void note_difference(TargetSurvey *run) {
+    Executor *executor = &run->executor;
+    const Observation *seen = executor->pair->left;
+    g_checksum_update(run->behaviour, (const uint8_t *)&run->cases, sizeof run->cases);
+    g_checksum_update(run->behaviour, (const uint8_t *)seen->words, 4L * seen->used);
+    g_autofree char *reason = NULL;
+    if (executor->needs_diagnosis)
+        findings_merge(run->findings, executor_diagnose(executor, &reason));
+    else if (executor->verdict == VERDICT_INCONCLUSIVE && !run->reason)
+        reason = executor_explain(executor);
+    else
+        return;
+    run->generator.decoded = false;
+    if (!run->reason)
+        run->reason = g_steal_pointer(&reason);
 }
 
-static void run_cases(Trial *trial, const Survey *survey) {
-    Pair *pair = trial->pair;
-    const Target *target = pair->target;
-    g_autofree void *packed = g_malloc(target->case_size);
-    g_autoptr(GPtrArray) starts = g_ptr_array_new();
-    for (unsigned i = 0; i < survey->corpus->len; i++) {
-        const Document *document = survey->corpus->pdata[i];
-        if (document->target != target)
-            continue;
-        g_ptr_array_add(starts, document->input);
-        case_decode(target, pair->sides->floats, g_bytes_get_data(document->input, NULL),
-                    g_bytes_get_size(document->input), pair->input);
-        try_case(trial, packed);
-    }
-    Mutator mutator = {target, pair->sides->floats, {survey->seed}, .assets = pair->sides->assets};
-    for (uint64_t spent = 0, made = 0; spent < survey->effort; made++) {
-        if (made % CASES_FROM_ONE_START) {
-            case_mutate(&mutator, pair->input);
-        } else if (starts->len && random_one_in(&mutator.random, 2)) {
-            GBytes *start = starts->pdata[random_below(&mutator.random, starts->len)];
-            case_decode(target, mutator.floats, g_bytes_get_data(start, NULL),
-                        g_bytes_get_size(start), pair->input);
-        } else {
-            case_generate(&mutator, pair->input, random_below(&mutator.random, 12));
-        }
-        spent += try_case(trial, packed);
-    }
+static bool run_case(void *context) {
+    TargetSurvey *run = context;
+    counters_clear(&run->executor.counters);
+    Verdict verdict = executor_run(&run->executor, true);
+    run->effort_left -=
+        EFFORT_OF_A_CASE + *run->generator.size / 4 + run->executor.pair->right->used;
+    run->cases++;
+    if (verdict != VERDICT_AGREE)
+        note_difference(run);
+    return run->effort_left > 0;
 }
 
-static json_t *describe_trial(const Trial *trial) {
+static void run_cases(TargetSurvey *run, const Survey *survey) {
+    g_autoptr(GArray) corpus = seeds_of(survey->corpus, run->executor.pair->target);
+    const Seed *seeds = (const Seed *)corpus->data;
+    for (unsigned i = 0; i < corpus->len; i++) {
+        generator_load(&run->generator, seeds[i].bytes, seeds[i].size);
+        run_case(run);
+    }
+    run->effort_left = (int64_t)survey->effort;
+    explore(&run->generator, &(Exploration){seeds, corpus->len, CASES_FROM_ONE_START,
+                                            .seed_weight = 1, .run = run_case, .context = run});
+}
+
+static json_t *describe_results(const TargetSurvey *run) {
     json_t *findings = json_array();
-    const char *status = trial->doubt ? "inconclusive" : trial->findings->len ? "known" : "agree";
-    for (unsigned i = 0; i < trial->findings->len; i++) {
-        const Finding *finding = trial->findings->pdata[i];
+    const char *status = run->reason ? "inconclusive" : run->findings->len ? "known" : "agree";
+    for (unsigned i = 0; i < run->findings->len; i++) {
+        const Finding *finding = run->findings->pdata[i];
         status = finding->known ? status : "diverge";
         json_array_append_new(findings, json_pack("{ss so ss* so}", "signature", finding->signature,
                                                   "summary", sf_json_text(finding->summary),
                                                   "known", finding->known, "document",
                                                   document_to_json(finding->document, true)));
     }
-    return json_pack("{ss sI ss ss so ss*}", "status", status, "cases", (json_int_t)trial->cases,
-                     "code", pair_code_hash(trial->pair), "behaviour",
-                     g_checksum_get_string(trial->behaviour), "findings", findings, "reason",
-                     trial->doubt);
+    return json_pack("{ss sI ss ss so ss*}", "status", status, "cases", (json_int_t)run->cases,
+                     "code", pair_code_hash(run->executor.pair), "behaviour",
+                     g_checksum_get_string(run->behaviour), "findings", findings, "reason",
+                     run->reason);
 }
 
 static json_t *survey_target(const Survey *survey, const Sides *sides, const Target *target) {
@@ -104,12 +89,14 @@ static json_t *survey_target(const Survey *survey, const Sides *sides, const Tar
     g_autoptr(Pair) pair = pair_open(target, sides, &error);
     if (!pair)
         return json_pack("{ss so}", "status", "n/a", "reason", sf_json_text(error->message));
-    g_autoptr(GChecksum) behaviour = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autoptr(GPtrArray) findings = findings_new();
-    Trial trial = {pair, behaviour, findings};
-    run_cases(&trial, survey);
-    json_t *result = describe_trial(&trial);
-    g_free(trial.doubt);
+    TargetSurvey run = {.behaviour = g_checksum_new(G_CHECKSUM_SHA256), .findings = findings_new()};
+    generator_init(&run.generator,
+                   (Mutator){target, sides->floats, {survey->seed}, .assets = sides->assets},
+                   pair->input);
+    executor_init(&run.executor, pair, THROTTLE_THRICE);
+    run_cases(&run, survey);
+    json_t *result = describe_results(&run);
+    target_survey_clear(&run);
     return result;
 }
 

@@ -1,8 +1,8 @@
 #include "harness/evidence/sweep.h"
 
 #include "harness/base/parallel.h"
-#include "harness/campaign/campaign.h"
 #include "harness/finding/death.h"
+#include "harness/finding/throttle.h"
 #include "harness/run/describe.h"
 #include "slicefuzz/file.h"
 
@@ -18,25 +18,22 @@ typedef struct {
     const Sweep *sweep;
     uint64_t parts;
     GHashTable *taken; // the files that the directory had before
-} Plan;
+} SweepPlan;
 
 typedef struct {
-    const Plan *plan;
+    const SweepPlan *plan;
     size_t index;
     History *history; // of a user's port; it outlives the process that runs the cases
     Pair *pair;
     json_t *result;
     uint64_t counts[COUNTS];
-    Symptoms seen[CLASS_COUNT]; // ways to differ that have been diagnosed
-    Symptoms port_faults;
-} Part;
+    Throttle *throttle;
+} SweepPart;
 
-static bool save_findings(Part *part, const GPtrArray *findings, const char *doubt,
+static bool save_findings(SweepPart *part, const GPtrArray *findings, const char *reason,
                           GError **error) {
-    if (doubt) {
-        part->counts[VERDICT_INCONCLUSIVE]++;
-        json_object_set_new(part->result, "doubt", sf_json_text(doubt));
-    }
+    if (reason && !part->counts[VERDICT_INCONCLUSIVE]++)
+        json_object_set_new(part->result, "doubt", sf_json_text(reason));
     for (unsigned i = 0; i < findings->len; i++) {
         g_autofree char *path = finding_save(findings->pdata[i], part->pair,
                                              part->plan->sweep->findings, part->plan->taken, error);
@@ -48,22 +45,16 @@ static bool save_findings(Part *part, const GPtrArray *findings, const char *dou
     return true;
 }
 
-// One fault can show in most of a domain, so only a case that differs in a new way is diagnosed.
-static bool note_divergence(Part *part, GError **error) {
-    Symptoms symptoms = part->pair->symptoms, faults = pair_port_faults(part->pair);
-    Symptoms *seen = &part->seen[pair_divergence_class(part->pair)];
-    bool is_new = !symptoms || (symptoms & ~*seen) || (faults & ~part->port_faults);
-    *seen |= symptoms;
-    part->port_faults |= faults;
-    if (!is_new)
+static bool note_divergence(SweepPart *part, GError **error) {
+    if (!throttle_admits(part->throttle))
         return true;
-    g_autofree char *doubt = NULL;
-    g_autoptr(GPtrArray) findings = findings_diagnose(part->pair, &doubt);
-    part->counts[VERDICT_DIVERGE] -= doubt != NULL;
-    return save_findings(part, findings, doubt, error);
+    g_autofree char *reason = NULL;
+    g_autoptr(GPtrArray) findings = throttle_diagnose(part->throttle, &reason);
+    part->counts[VERDICT_DIVERGE] -= reason != NULL;
+    return save_findings(part, findings, reason, error);
 }
 
-static bool run_cases(Part *part, const Domain *domain, uint64_t first, uint64_t end,
+static bool run_cases(SweepPart *part, const Domain *domain, uint64_t first, uint64_t end,
                       GError **error) {
     Pair *pair = part->pair;
     const Target *target = pair->target;
@@ -75,8 +66,8 @@ static bool run_cases(Part *part, const Domain *domain, uint64_t first, uint64_t
             target->bind(pair->input, &pair->sides->assets);
         Verdict verdict = pair_run(pair);
         if (!counts[verdict]++ && verdict == VERDICT_INCONCLUSIVE) {
-            g_autofree char *doubt = describe_doubt(pair);
-            json_object_set_new(part->result, "doubt", sf_json_text(doubt));
+            g_autofree char *reason = describe_doubt(pair);
+            json_object_set_new(part->result, "doubt", sf_json_text(reason));
         }
         if (verdict == VERDICT_DIVERGE && !note_divergence(part, error))
             return false;
@@ -86,20 +77,23 @@ static bool run_cases(Part *part, const Domain *domain, uint64_t first, uint64_t
     return true;
 }
 
-static bool explain_death(Part *part, GError **error) {
-    g_autofree char *doubt = NULL;
-    g_autoptr(GPtrArray) findings = death_diagnose(part->pair, part->history, &doubt);
-    return save_findings(part, findings, doubt, error);
+static bool explain_death(SweepPart *part, GError **error) {
+    g_autofree char *reason = NULL;
+    g_autoptr(GPtrArray) findings = death_diagnose(part->pair, part->history, &reason);
+    return save_findings(part, findings, reason, error);
 }
 
 static json_t *run_part_here(size_t unused, void *context) {
     (void)unused;
-    Part *part = context;
-    const Plan *plan = part->plan;
+    SweepPart *part = context;
+    const SweepPlan *plan = part->plan;
     const Domain *domain = plan->sweep->domain;
     g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = part->pair = pair_open(domain->target, plan->sweep->sides, &error);
     if (pair && (!part->history->count || explain_death(part, &error))) {
+        g_autoptr(Throttle) throttle = throttle_new(pair, THROTTLE_ONCE);
+        part->throttle = throttle;
+        pair->audits_all = true;
         if (pair->history)
             pair->port->history = part->history;
         run_cases(part, domain, domain->root.size * part->index / plan->parts,
@@ -112,9 +106,9 @@ static json_t *run_part_here(size_t unused, void *context) {
 
 // A port is fastest in the sweep's own processes. If it takes one down, it gets a process apart.
 static json_t *run_part(size_t index, void *context) {
-    const Plan *plan = context;
-    Part part = {plan, index, pages_allocate(sizeof(History)),
-                 .result = json_pack("{s{}}", "findings")};
+    const SweepPlan *plan = context;
+    SweepPart part = {plan, index, pages_allocate(sizeof(History)),
+                      .result = json_pack("{s{}}", "findings")};
     json_t *result = json_array_get(parallel_run((Tasks){1, 1, run_part_here, &part}), 0);
     Port *port = plan->sweep->sides->port;
     if (!json_is_null(result) || !port || port->isolated)
@@ -129,13 +123,13 @@ static json_t *run_parts(const Sweep *sweep) {
     for (unsigned i = 0; present && i < present->len; i++)
         g_hash_table_add(taken, present->pdata[i]);
     uint64_t size = sweep->domain->root.size;
-    Plan plan = {sweep, CLAMP(size / CASES_PER_PART, MIN(size, (uint64_t)sweep->jobs), MAX_PARTS),
-                 taken};
+    SweepPlan plan = {
+        sweep, CLAMP(size / CASES_PER_PART, MIN(size, (uint64_t)sweep->jobs), MAX_PARTS), taken};
     g_autofree char *label = g_strconcat(sweep->domain->target->name, " parts", NULL);
     return parallel_run((Tasks){plan.parts, sweep->jobs, run_part, &plan, label});
 }
 
-static bool add_part(json_t *report, json_t *findings, json_t *part, GError **error) {
+static bool add_part(json_t *report, json_t *names, json_t *part, GError **error) {
     if (json_is_null(part))
         return sf_error_set(error, "%s: a process of the sweep died",
                             sf_json_text_of(report, "target"));
@@ -146,43 +140,31 @@ static bool add_part(json_t *report, json_t *findings, json_t *part, GError **er
             report, count_names[i],
             json_integer(json_integer_value(json_object_get(report, count_names[i])) +
                          json_integer_value(json_object_get(part, count_names[i]))));
-    json_object_update_missing(findings, json_object_get(part, "findings"));
-    if (json_object_get(part, "doubt"))
+    json_object_update_missing(names, json_object_get(part, "findings"));
+    if (json_object_get(part, "doubt") && !json_object_get(report, "doubt"))
         json_object_set(report, "doubt", json_object_get(part, "doubt"));
     return true;
 }
 
-// From its file: several parts may have had a finding of that name.
-static bool add_finding(json_t *report, const char *directory, const char *name, GError **error) {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    g_autoptr(json_t) saved = campaign_load_json(path, error);
-    json_t *details = json_object_get(saved, "finding");
-    const char *signature = sf_json_text_of(details, "signature");
-    json_array_append_new(json_object_get(report, "findings"),
-                          json_pack("{sO ss sO sO sb so}", "target",
-                                    json_object_get(report, "target"), "signature", signature,
-                                    "summary", json_object_get(details, "summary"), "known",
-                                    json_object_get(details, "known"), "emulator",
-                                    signature_is_emulators(signature), "case", sf_json_text(path)));
-    return saved != NULL;
-}
-
-json_t *sweep_run(const Sweep *sweep, GError **error) {
+json_t *sweep_run(const Sweep *sweep, GPtrArray *findings, GError **error) {
     const Domain *domain = sweep->domain;
     int64_t start = g_get_monotonic_time();
-    g_autoptr(json_t) parts = run_parts(sweep), findings = json_object();
+    g_autoptr(json_t) parts = run_parts(sweep), names = json_object();
     g_autoptr(json_t) report =
-        json_pack("{ss so sI sf s[]}", "target", domain->target->name, "domain",
-                  domain_to_json(domain), "cases", (json_int_t)domain->root.size, "seconds",
-                  (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC, "findings");
+        json_pack("{ss so sI sf}", "target", domain->target->name, "domain", domain_to_json(domain),
+                  "cases", (json_int_t)domain->root.size, "seconds",
+                  (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
     size_t index;
     json_t *value;
     json_array_foreach (parts, index, value)
-        if (!add_part(report, findings, value, error))
+        if (!add_part(report, names, value, error))
             return NULL;
     const char *name;
-    json_object_foreach (findings, name, value)
-        if (!add_finding(report, sweep->findings, name, error))
+    // From their files: several parts may have had a finding of one name.
+    json_object_foreach (names, name, value) {
+        g_autofree char *path = g_build_filename(sweep->findings, name, NULL);
+        if (!saved_findings_read(findings, path, error))
             return NULL;
+    }
     return g_steal_pointer(&report);
 }

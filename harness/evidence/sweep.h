@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/evidence/domain.h"
-#include "harness/run/pair.h"
+#include "harness/finding/saved.h"
 
 typedef struct {
     const Sides *sides;
@@ -12,6 +12,6 @@ typedef struct {
 } Sweep;
 
 // {"target", "domain", "cases", "agree", "diverge", "inconclusive", "doubt": why, if any are,
-//  "adjusted": cases that the target's own rules changed, "seconds",
-//  "findings": [{"target", "signature", "summary", "known", "emulator", "case": its path}]}
-json_t *sweep_run(const Sweep *sweep, GError **error);
+//  "adjusted": cases that the target's own rules changed, "seconds"}
+// Appends what it has found (SavedFinding) to `findings`.
+json_t *sweep_run(const Sweep *sweep, GPtrArray *findings, GError **error);

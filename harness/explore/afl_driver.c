@@ -9,22 +9,22 @@
 
 enum { AFL_OWN_COUNTERS = 1, AFL_MAP_STEP = 64 };
 
-static void run(Body *body, uint8_t *map, const uint8_t *bytes, size_t size) {
-    bool mutated = body->breeder.status->mutated;
-    bool is_new = body_run(body, bytes, size);
+static void run(Worker *worker, uint8_t *map, const uint8_t *bytes, size_t size) {
+    bool mutated = worker->status->mutated;
+    bool is_new = worker_run(worker, bytes, size);
     map[0] = 1; // AFL++ takes an empty map for a target without instrumentation
-    counters_save(&body->counters, map + AFL_OWN_COUNTERS);
-    counters_clear(&body->counters);
-    if (mutated && !is_new && !body->breeder.status->promising)
-        body->breeder.status->promising |=
-            body_run_brood(body, bytes, size); // for the mutator to hand in
+    counters_save(&worker->executor.counters, map + AFL_OWN_COUNTERS);
+    counters_clear(&worker->executor.counters);
+    if (mutated && !is_new && !worker->status->has_new_case)
+        worker->status->has_new_case |=
+            worker_run_batch(worker, bytes, size); // for the mutator to hand in
 }
 
 // afl-showmap gives one case, on standard input.
-static void run_standard_input(Body *body, uint8_t *map, size_t room) {
+static void run_standard_input(Worker *worker, uint8_t *map, size_t room) {
     g_autofree uint8_t *bytes = g_malloc(room);
-    body_start(body);
-    run(body, map, bytes, fread(bytes, 1, room, stdin));
+    worker_start(worker);
+    run(worker, map, bytes, fread(bytes, 1, room, stdin));
 }
 
 // Returns in a child. The parent keeps afl-fuzz waiting if that dies, and tells the supervisor:
@@ -37,17 +37,17 @@ static void fork_watched(Status *status) {
     status_leave(status, status->state == WORKER_RUNNING ? WORKER_DIED : status->state);
 }
 
-static void serve(Body *body, uint8_t *map, const AflCase *shared) {
-    Status *status = body->breeder.status;
+static void serve(Worker *worker, uint8_t *map, const AflCase *shared) {
+    Status *status = worker->status;
     if (!afl_wait_for_case()) // it only wanted the map's size
         return;
     // afl-fuzz would take an exit for a failure of its own.
     status->lingers = true;
     fork_watched(status);
     afl_begin_case();
-    body_start(body);
+    worker_start(worker);
     for (;;) {
-        run(body, map, shared->bytes, shared->size);
+        run(worker, map, shared->bytes, shared->size);
         afl_end_case();
         if (!afl_wait_for_case())
             return;
@@ -64,11 +64,12 @@ int afl_run_worker(void (*adapt_original)(Original *original)) {
         return 2;
     }
     Status *status = status_inherit();
-    Body *body = body_open(status, adapt_original);
-    size_t steps = (AFL_OWN_COUNTERS + body->counters.size + AFL_MAP_STEP - 1) / AFL_MAP_STEP;
+    Worker *worker = worker_open(status, adapt_original);
+    size_t steps =
+        (AFL_OWN_COUNTERS + worker->executor.counters.size + AFL_MAP_STEP - 1) / AFL_MAP_STEP;
     if (shared && afl_greet(steps * AFL_MAP_STEP))
-        serve(body, map, shared);
+        serve(worker, map, shared);
     else
-        run_standard_input(body, map, status_target(status)->case_size);
+        run_standard_input(worker, map, status_target(status)->case_size);
     _exit(0);
 }

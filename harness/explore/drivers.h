@@ -1,7 +1,7 @@
-// The two fuzzers' ways into a body. slicefuzz/programs.h has the rest of their functions.
+// The two fuzzers' ways into a worker. slicefuzz/programs.h has the rest of their functions.
 #pragma once
 
-#include "harness/explore/body.h"
+#include "harness/explore/worker.h"
 #include "slicefuzz/programs.h"
 
 void libfuzzer_start(void (*add_counters)(uint8_t *counters, size_t size),

@@ -1,27 +1,29 @@
-// A body under libFuzzer.
+// A worker under libFuzzer.
 #include "harness/explore/drivers.h"
 
-static Body *body;
+static Worker *worker;
 
 void libfuzzer_start(void (*add_counters)(uint8_t *counters, size_t size),
                      void (*adapt_original)(Original *original)) {
-    body = body_open(status_inherit(), adapt_original);
-    for (unsigned i = 0; i < body->counters.count; i++)
-        add_counters(body->counters.regions[i].bytes, body->counters.regions[i].size);
-    body_start(body);
+    worker = worker_open(status_inherit(), adapt_original);
+    const Counters *counters = &worker->executor.counters;
+    for (unsigned i = 0; i < counters->count; i++)
+        add_counters(counters->regions[i].bytes, counters->regions[i].size);
+    worker_start(worker);
 }
 
 void sf_program_libfuzzer_run(const uint8_t *bytes, size_t size) {
-    body_run(body, bytes, size);
+    worker_run(worker, bytes, size);
 }
 
 size_t sf_program_libfuzzer_mutate(const uint8_t *bytes, size_t size, const uint8_t *other,
                                    size_t other_size, uint8_t *out, size_t room) {
-    Breeder *breeder = &body->breeder;
-    if (!body_run_brood(body, bytes, size)) {
-        breeder_load(breeder, bytes, size);
-        breeder_mutate(breeder, other, other_size);
+    Generator *generator = &worker->generator;
+    if (!worker_run_batch(worker, bytes, size)) {
+        generator_load(generator, bytes, size);
+        generator_fuzz(generator, other, other_size);
+        status_note_mutation(worker->status);
     }
-    memcpy(out, breeder->packed, MIN(*breeder->size, room));
-    return MIN(*breeder->size, room);
+    memcpy(out, generator->packed, MIN(*generator->size, room));
+    return MIN(*generator->size, room);
 }

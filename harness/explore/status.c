@@ -62,13 +62,8 @@ Status *status_new(const Target *target, const Sides *sides, const char *directo
     orders->cpu = sides->cpu;
     orders->floats = sides->floats;
     orders->is_stand_in = sides->is_stand_in;
+    orders->adapts_original = sides->adapt_original != NULL;
     return status;
-}
-
-void status_add_doubt(Status *status, const char *reason) {
-    if (!status->inconclusive)
-        g_strlcpy(status->doubt, reason, sizeof status->doubt);
-    status->inconclusive++;
 }
 
 void status_free(Status *status) {
@@ -98,6 +93,15 @@ Status *status_inherit(void) {
 
 const Target *status_target(const Status *status) {
     return pack->targets[status->orders.target];
+}
+
+Mutator status_mutator(const Status *status, Assets assets, bool in_afl_fuzz) {
+    return (Mutator){status_target(status),
+                     status->orders.floats,
+                     {2 * (uint64_t)status->orders.seed + in_afl_fuzz},
+                     status->constants,
+                     status->constant_count,
+                     assets};
 }
 
 SidesChoice status_choice(Status *status) {

@@ -1,6 +1,7 @@
 // The memory that a worker shares with its supervisor: its orders, and what it has done.
 #pragma once
 
+#include "harness/explore/reasons.h"
 #include "harness/run/pair.h"
 
 #include <limits.h>
@@ -26,6 +27,7 @@ typedef struct {
     FloatMode floats;
     uint32_t seed;
     bool is_stand_in;
+    bool adapts_original; // with the function that the worker's program gives it
     bool isolate_port;
     bool run_corpus;
     bool rerun; // `current` holds the case in which the last worker died
@@ -43,12 +45,12 @@ typedef struct {
     volatile bool in_case;
     volatile bool mutating;       // the seeds and the queue have been run
     volatile bool mutated;        // the next case comes from the mutator, not from a file
-    volatile bool promising;      // AFL++ should be given `current`, which has new coverage
+    volatile bool has_new_case;   // AFL++ should be given `current`, which has new coverage
     volatile bool hung;           // a hang of the port is on record
     char crash[CRASH_NAME_BYTES]; // the kind of the port's crash that is on record, if any
     volatile uint64_t executions, divergences, inconclusive, saves;
     char error[STATUS_TEXT_BYTES]; // why it failed
-    char doubt[STATUS_TEXT_BYTES]; // why a case was inconclusive
+    Reasons reasons;               // for inconclusive cases
 
     uint32_t constant_count, constants[STATUS_MAX_CONSTANTS];
     _Alignas(64) uint8_t reached[STATUS_MAX_COUNTERS]; // non-zero for each edge of the original
@@ -60,14 +62,20 @@ typedef struct {
 // Orders to fuzz `target` on these sides.
 Status *status_new(const Target *target, const Sides *sides, const char *directory, GError **error);
 
-// For a worker: counts a case as inconclusive, and keeps the first reason.
-void status_add_doubt(Status *status, const char *reason);
 void status_free(Status *status);
 
 // For a worker: the memory that STATUS_VARIABLE names. Loads the pack. Exits if either fails.
 Status *status_inherit(void);
 
 const Target *status_target(const Status *status);
+
+// The worker has one stream of random numbers, and the process of afl-fuzz another.
+Mutator status_mutator(const Status *status, Assets assets, bool in_afl_fuzz);
+
+// The next case comes from the mutator.
+static inline void status_note_mutation(Status *status) {
+    status->mutating = status->mutated = true;
+}
 
 SidesChoice status_choice(Status *status);
 // Whether the files of `sides` are still those that the orders were made for.

@@ -1,13 +1,29 @@
 #include "harness/explore/store.h"
 
+#include "harness/finding/saved.h"
 #include "slicefuzz/file.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAX_CASE_FILE_SIZE = 16 << 20 };
 
+bool store_finding(const char *directory, const Finding *finding, Pair *pair, GError **error) {
+    g_autofree char *folder = g_build_filename(directory, CAMPAIGN_FINDINGS, NULL);
+    g_autofree char *path = finding_save(finding, pair, folder, NULL, NULL);
+    if (path)
+        return true;
+    g_autofree char *reserve = g_build_filename(directory, STORE_RESERVE, NULL);
+    unlink(reserve);
+    path = finding_save(finding, pair, folder, NULL, error);
+    g_prefix_error(error, "cannot save the finding %s: ", finding->signature);
+    return path != NULL;
+}
+
 char *queue_path(const char *directory, const Target *target) {
-    return g_build_filename(directory, target->name, "queue", NULL);
+    static const char *const taken[] = {CAMPAIGN_FINDINGS, CAMPAIGN_WORK, STORE_RESERVE, NULL};
+    return g_strconcat(directory, g_str_has_suffix(directory, "/") ? "" : "/", target->name,
+                       g_strv_contains(taken, target->name) ? ".target" : "", "/queue", NULL);
 }
 
 // Written in place, so that the fuzzers meet no temporary file. A part of a case is a case too.

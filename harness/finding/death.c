@@ -14,10 +14,10 @@ static Verdict recall_death(Pair *pair, History *history) {
     return compare(&pair->comparator, pair->left, seen, &pair->symptoms);
 }
 
-GPtrArray *death_diagnose(Pair *pair, History *history, char **doubt) {
+GPtrArray *death_diagnose(Pair *pair, History *history, char **reason) {
     if (!history->in_port && !history->outcome) {
-        *doubt = g_strdup_printf("a process died outside the port's code, after %lu cases",
-                                 history->count);
+        *reason = g_strdup_printf("a process died outside the port's code, after %lu cases",
+                                  history->count);
         return findings_new();
     }
     g_autoptr(GBytes) last = history_last_case(history);
@@ -26,7 +26,7 @@ GPtrArray *death_diagnose(Pair *pair, History *history, char **doubt) {
     if (!port_side_died(pair->port))
         verdict = recall_death(pair, history);
     if (verdict == VERDICT_DIVERGE)
-        return findings_diagnose(pair, doubt);
-    *doubt = describe_doubt(pair);
+        return findings_diagnose(pair, reason);
+    *reason = describe_doubt(pair);
     return findings_new();
 }

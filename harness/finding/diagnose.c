@@ -265,25 +265,25 @@ static bool diagnose_concerns(Pair *pair, Symptoms left, Finding *as_found, GPtr
 }
 
 // A port's death is its own, whatever the original has read.
-static char *filler_doubt(Pair *pair, const Finding *finding) {
+static char *filler_reason(Pair *pair, const Finding *finding) {
     if (finding->known || finding->emulator)
         return NULL;
     finding_rerun(finding, pair);
     return pair->port && port_side_died(pair->port) ? NULL : pair_filler_doubt(pair);
 }
 
-// Takes out the findings that filler caused, and returns the doubt of the first.
-static char *drop_doubtful(Pair *pair, GPtrArray *findings) {
-    char *doubt = NULL;
+// Takes out the findings that filler caused, and returns the reason of the first.
+static char *drop_inconclusive(Pair *pair, GPtrArray *findings) {
+    char *reason = NULL;
     for (unsigned i = findings->len; i--;) {
-        char *reason = filler_doubt(pair, findings->pdata[i]);
-        if (reason) {
-            g_free(doubt);
-            doubt = reason;
+        char *own_reason = filler_reason(pair, findings->pdata[i]);
+        if (own_reason) {
+            g_free(reason);
+            reason = own_reason;
             g_ptr_array_remove_index(findings, i);
         }
     }
-    return doubt;
+    return reason;
 }
 
 static bool has_unknown(const GPtrArray *findings) {
@@ -293,7 +293,7 @@ static bool has_unknown(const GPtrArray *findings) {
     return false;
 }
 
-GPtrArray *findings_diagnose(Pair *pair, char **doubt) {
+GPtrArray *findings_diagnose(Pair *pair, char **reason) {
     GPtrArray *findings = findings_new();
     Symptoms symptoms = pair->symptoms;
     g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(symptoms));
@@ -304,12 +304,12 @@ GPtrArray *findings_diagnose(Pair *pair, char **doubt) {
     pair->spares_port = pair->reference && as_found->port_matches_reference;
     bool is_accounted_for = diagnose_concerns(pair, symptoms, as_found, findings);
     pair->spares_port = false;
-    *doubt = drop_doubtful(pair, findings);
-    if (has_unknown(findings) || (is_accounted_for && !*doubt))
+    *reason = drop_inconclusive(pair, findings);
+    if (has_unknown(findings) || (is_accounted_for && !*reason))
         return findings;
     // Shrinking may have led into filler, or to a known difference, from a case that has neither.
-    g_free(*doubt);
-    if (!(*doubt = filler_doubt(pair, as_found)))
+    g_free(*reason);
+    if (!(*reason = filler_reason(pair, as_found)))
         findings_add(findings, g_steal_pointer(&as_found));
     return findings;
 }

@@ -7,12 +7,13 @@
 #include "harness/schema/shrink.h"
 #include "slicefuzz/terminal.h"
 
-// A list that cannot be read excuses nothing.
+// A list that cannot be read makes no finding known. A pack need not have one yet.
 static GPtrArray *read_list(void) {
     GPtrArray *documents = documents_new();
     g_autofree char *directory = paths_installed(pack->known);
     g_autoptr(GError) error = NULL;
-    if (directory && !documents_read(documents, directory, &error))
+    if (directory && g_file_test(directory, G_FILE_TEST_EXISTS) &&
+        !documents_read(documents, directory, &error))
         sf_terminal_print(stderr, "slicefuzz: known findings: %s\n", error->message);
     return documents;
 }

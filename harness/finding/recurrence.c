@@ -14,7 +14,7 @@ typedef struct {
     PortSide *side; // in processes of its own
     unsigned symptom;
     int64_t trials, words; // that are left
-} Trials;
+} Recurrence;
 
 static uint64_t words_of(const GArray *earlier) {
     uint64_t words = 0;
@@ -25,16 +25,16 @@ static uint64_t words_of(const GArray *earlier) {
     return words;
 }
 
-static bool recurs(Trials *trials, const GArray *earlier) {
-    trials->trials--;
-    trials->words -= (int64_t)words_of(earlier);
-    port_side_run_after(trials->side, earlier);
+static bool recurs(Recurrence *search, const GArray *earlier) {
+    search->trials--;
+    search->words -= (int64_t)words_of(earlier);
+    port_side_run_after(search->side, earlier);
     Symptoms symptoms;
-    compare(&trials->pair->comparator, trials->pair->left, trials->side->seen, &symptoms);
-    if (!(symptoms & symptom_bit(trials->symptom)))
+    compare(&search->pair->comparator, search->pair->left, search->side->seen, &symptoms);
+    if (!(symptoms & symptom_bit(search->symptom)))
         return false;
     // A process that ends unwatched does not say how. This run does.
-    sf_observation_copy(trials->pair->right, trials->side->seen);
+    sf_observation_copy(search->pair->right, search->side->seen);
     return true;
 }
 
@@ -55,56 +55,56 @@ static GArray *latest(const GArray *cases, unsigned count, uint64_t factor) {
 
 // A counter needs only the case itself, as often. A leak needs as much work, which a sample can
 // give. Anything else needs the very cases. `cases` ends with the finding's own.
-static GArray *find_earlier(Trials *trials, GArray *cases, const History *history) {
+static GArray *find_earlier(Recurrence *search, GArray *cases, const History *history) {
     uint64_t work = 2 * history->word_count;
     g_autoptr(GArray) own = latest(cases, 1, history->count - 1);
     g_array_remove_index(cases, cases->len - 1);
-    if (words_of(own) <= MAX(work, SPARE_WORDS) && recurs(trials, own))
+    if (words_of(own) <= MAX(work, SPARE_WORDS) && recurs(search, own))
         return g_steal_pointer(&own);
     g_autoptr(GArray) sample = latest(cases, SAMPLE_CASES, 1);
     g_autoptr(GArray) scaled = latest(cases, SAMPLE_CASES, work / MAX(words_of(sample), 1));
-    if (cases->len > SAMPLE_CASES && recurs(trials, scaled))
+    if (cases->len > SAMPLE_CASES && recurs(search, scaled))
         return g_steal_pointer(&scaled);
-    return recurs(trials, cases) ? g_array_ref(cases) : NULL;
+    return recurs(search, cases) ? g_array_ref(cases) : NULL;
 }
 
-static bool may_try(const Trials *trials) {
-    return trials->trials > 0 && trials->words > 0;
+static bool may_try(const Recurrence *search) {
+    return search->trials > 0 && search->words > 0;
 }
 
 // Leaves out ever smaller parts, and then the repeats.
-static GArray *reduce(Trials *trials, GArray *earlier) {
+static GArray *reduce(Recurrence *search, GArray *earlier) {
     for (unsigned size = (earlier->len + 1) / 2; size; size = size > 1 ? (size + 1) / 2 : 0)
-        for (unsigned first = 0; first < earlier->len && size < earlier->len && may_try(trials);) {
+        for (unsigned first = 0; first < earlier->len && size < earlier->len && may_try(search);) {
             GArray *fewer = repeats_new();
             append_range(fewer, earlier, 0, first, 1);
             append_range(fewer, earlier, first + size, earlier->len, 1);
-            bool is_enough = recurs(trials, fewer);
+            bool is_enough = recurs(search, fewer);
             g_array_unref(is_enough ? earlier : fewer);
             earlier = is_enough ? fewer : earlier;
             first += is_enough ? 0 : size;
         }
-    for (unsigned i = 0; i < earlier->len && may_try(trials); i++) {
+    for (unsigned i = 0; i < earlier->len && may_try(search); i++) {
         uint32_t *times = &g_array_index(earlier, Repeat, i).times, before = *times;
         *times = 1;
-        if (before > 1 && !recurs(trials, earlier))
+        if (before > 1 && !recurs(search, earlier))
             *times = before;
     }
     return earlier;
 }
 
-static void add_earlier(Finding *finding, Trials *trials, const History *history) {
+static void add_earlier(Finding *finding, Recurrence *search, const History *history) {
     g_autoptr(GArray) cases = history_cases(history);
     GArray **earlier = &finding->document->earlier;
-    if (!*earlier && cases->len > 1 && (*earlier = find_earlier(trials, cases, history))) {
-        trials->words = SPARE_WORDS;
-        *earlier = reduce(trials, *earlier);
+    if (!*earlier && cases->len > 1 && (*earlier = find_earlier(search, cases, history))) {
+        search->words = SPARE_WORDS;
+        *earlier = reduce(search, *earlier);
     }
     finding->cases_before = MAX(history->count, 1) - 1;
     g_free(finding->signature);
     g_free(finding->summary);
-    finding->signature = describe_signature(trials->pair, finding->symptom);
-    g_autofree char *summary = describe_symptom(trials->pair, finding->symptom);
+    finding->signature = describe_signature(search->pair, finding->symptom);
+    g_autofree char *summary = describe_symptom(search->pair, finding->symptom);
     finding->summary = g_strdup_printf(
         "%s, after %" G_GINT64_FORMAT " earlier cases; it passes alone, %s", summary,
         finding->cases_before,
@@ -118,20 +118,21 @@ bool recurrence_explain(Finding *finding, Pair *pair) {
     if (!own || !own->history || (pair->reference && finding->port_matches_reference) ||
         g_hash_table_contains(pair->recurring, finding->signature))
         return false;
-    Trials trials = {pair, port_side_open(pair->target, own->port, own->peer, pair->input, NULL),
-                     finding->symptom, MOST_TRIALS};
-    trials.side->assets = own->assets;
-    trials.side->history = pages_allocate(sizeof(History));
+    Recurrence search = {pair,
+                         port_side_open(pair->target, own->port, own->peer, pair->input, NULL),
+                         finding->symptom, MOST_TRIALS};
+    search.side->assets = own->assets;
+    search.side->history = pages_allocate(sizeof(History));
     g_autoptr(GArray) none = repeats_new();
-    bool passes_alone = !recurs(&trials, none);
+    bool passes_alone = !recurs(&search, none);
     if (pair->right->outcome == OUTCOME_BUDGET)
-        trials.side->hang_milliseconds = 5 * PORT_SHORT_HANG_MILLISECONDS; // each process is new
+        search.side->hang_milliseconds = 5 * PORT_SHORT_HANG_MILLISECONDS; // each process is new
     if (passes_alone)
-        add_earlier(finding, &trials, own->history);
+        add_earlier(finding, &search, own->history);
     else
         g_hash_table_add(pair->recurring, g_strdup(finding->signature));
-    History *history = trials.side->history;
-    port_side_close(trials.side);
+    History *history = search.side->history;
+    port_side_close(search.side);
     pages_free(history, sizeof(History));
     return passes_alone;
 }

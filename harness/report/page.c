@@ -44,12 +44,10 @@ void page_add(GString *page, const char *format, ...) {
     g_string_append(page, markup);
 }
 
-void page_add_lines(GString *page, const json_t *lines, const char *mark) {
-    size_t index;
-    json_t *line;
+void page_add_lines(GString *page, const GPtrArray *lines, const char *mark) {
     page_add(page, "<pre>");
-    json_array_foreach (lines, index, line) {
-        const char *text = json_is_string(line) ? json_string_value(line) : "";
+    for (unsigned i = 0; i < lines->len; i++) {
+        const char *text = lines->pdata[i];
         page_add(page, g_str_has_prefix(text, mark) ? "<mark>%s</mark>\n" : "%s\n", text);
     }
     page_add(page, "</pre>\n");

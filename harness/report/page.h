@@ -13,7 +13,7 @@ GString *page_new(const char *command);
 void page_add(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // An array of strings as preformatted lines. Those that begin with `mark` stand out.
-void page_add_lines(GString *page, const json_t *lines, const char *mark);
+void page_add_lines(GString *page, const GPtrArray *lines, const char *mark);
 
 // Finishes the page, writes it, and frees it.
 bool page_write(GString *page, ReportFile *file, GError **error);

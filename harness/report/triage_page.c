@@ -3,70 +3,57 @@
 #include "harness/campaign/timeline.h"
 #include "harness/report/plot.h"
 
-static const char *text_at(const json_t *array, size_t index) {
-    const char *text = json_string_value(json_array_get(array, index));
-    return text ? text : "";
-}
-
-static void add_aligned(GString *page, const json_t *details) {
-    const json_t *sides = json_object_get(details, "sides");
+static void add_aligned(GString *page, const SavedFinding *finding) {
     page_add(page, "<h4>Observations at the difference</h4><table class=halves><tr><th>%s<th>%s\n",
-             text_at(sides, 0), text_at(sides, 1));
-    size_t index;
-    json_t *row;
-    json_array_foreach (json_object_get(details, "aligned"), index, row)
+             finding->sides[0], finding->sides[1]);
+    for (unsigned i = 0; i < finding->aligned->len; i++) {
+        const AlignedRow *row = &g_array_index(finding->aligned, AlignedRow, i);
         page_add(page, "<tr class='%s'><td><code>%s</code><td><code>%s</code>\n",
-                 json_is_true(json_array_get(row, 2)) ? "marked" : "", text_at(row, 0),
-                 text_at(row, 1));
+                 row->is_difference ? "marked" : "", row->events[0] ? row->events[0] : "",
+                 row->events[1] ? row->events[1] : "");
+    }
     page_add(page, "</table>\n");
 }
 
-static void add_finding(GString *page, const json_t *saved, size_t number) {
-    const json_t *details = json_object_get(saved, "finding");
-    const char *known = sf_json_text_of(details, "known");
-    page_add(page, "<h3 id='finding%zu' class='%s'>%s</h3>\n", number, *known ? "warn" : "bad",
-             sf_json_text_of(details, "signature"));
-    if (*known)
-        page_add(page, "<p>Known: %s</p>\n", known);
-    page_add_lines(page, json_object_get(details, "differences"),
-                   sf_json_text_of(details, "summary"));
-    size_t index;
-    json_t *repeat;
-    json_array_foreach (json_object_get(saved, "repeats"), index, repeat)
-        page_add(page, "<p>Probably the cause of %s too: <code>%s</code></p>\n",
-                 sf_json_text_of(repeat, "signature"), sf_json_text_of(repeat, "case"));
-    g_autofree char *text = json_to_text(json_object_get(details, "essentials"), true);
-    page_add(page, "<h4>Minimal case, without the fields that are 0</h4><pre>%s</pre>\n", text);
-    add_aligned(page, details);
-    json_t *instruction;
-    json_array_foreach (json_object_get(details, "instructions"), index, instruction) {
-        page_add(page, "<h4>The %s's instruction at %s (%s) %s</h4>",
-                 sf_json_text_of(instruction, "side"), sf_json_text_of(instruction, "address"),
-                 sf_json_text_of(instruction, "symbol"), sf_json_text_of(instruction, "role"));
-        page_add_lines(page, json_object_get(instruction, "disassembly"), "=>");
+static void add_finding(GString *page, const SavedFinding *finding, unsigned number) {
+    page_add(page, "<h3 id='finding%u' class='%s'>%s</h3>\n", number,
+             finding->known ? "warn" : "bad", finding->signature);
+    if (finding->known)
+        page_add(page, "<p>Known: %s</p>\n", finding->known);
+    page_add_lines(page, finding->differences, finding->summary);
+    for (unsigned i = 0; i < finding->repeats->len; i++) {
+        const SavedFinding *repeat = finding->repeats->pdata[i];
+        page_add(page, "<p>Probably the cause of %s too: <code>%s</code></p>\n", repeat->signature,
+                 repeat->path);
+    }
+    page_add(page, "<h4>Minimal case, without the fields that are 0</h4><pre>%s</pre>\n",
+             finding->essentials);
+    add_aligned(page, finding);
+    for (unsigned i = 0; i < finding->instructions->len; i++) {
+        const BlamedInstruction *blamed =
+            &g_array_index(finding->instructions, BlamedInstruction, i);
+        page_add(page, "<h4>The %s's instruction at %s (%s) %s</h4>", blamed->side, blamed->address,
+                 blamed->symbol, blamed->role);
+        page_add_lines(page, blamed->disassembly, "=>");
     }
     page_add(page,
              "<h4>Reproduce</h4><pre>%s</pre><p class=dim>Image SHA-256 <code>%s</code></p>\n",
-             sf_json_text_of(details, "command"),
-             sf_json_text_of(json_object_get(details, "image"), "sha256"));
+             finding->command, finding->image_sha256);
 }
 
-void triage_page_add_findings(GString *page, const json_t *findings) {
-    size_t index;
-    json_t *saved;
+void triage_page_add_findings(GString *page, const GPtrArray *findings) {
     page_add(page, "<h2>Findings</h2>\n");
-    page_add(page, json_array_size(findings) ? "<table><tr><th>signature<th>status<th>difference\n"
-                                             : "<table><tr><td class=good>No divergence.\n");
-    json_array_foreach (findings, index, saved) {
-        const json_t *details = json_object_get(saved, "finding");
-        bool known = *sf_json_text_of(details, "known");
-        page_add(page, "<tr><td><a href='#finding%zu'>%s</a><td class='%s'>%s<td><code>%s</code>\n",
-                 index, sf_json_text_of(details, "signature"), known ? "warn" : "bad",
-                 known ? "known" : "new", sf_json_text_of(details, "summary"));
+    page_add(page, findings->len ? "<table><tr><th>signature<th>status<th>difference\n"
+                                 : "<table><tr><td class=good>No divergence.\n");
+    for (unsigned i = 0; i < findings->len; i++) {
+        const SavedFinding *finding = findings->pdata[i];
+        page_add(page, "<tr><td><a href='#finding%u'>%s</a><td class='%s'>%s<td><code>%s</code>\n",
+                 i, finding->signature, finding->known ? "warn" : "bad",
+                 finding->known ? "known" : "new", finding->summary);
     }
     page_add(page, "</table>\n");
-    json_array_foreach (findings, index, saved)
-        add_finding(page, saved, index);
+    for (unsigned i = 0; i < findings->len; i++)
+        add_finding(page, findings->pdata[i], i);
 }
 
 static uint64_t executions_of(const Sample *sample) {

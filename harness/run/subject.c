@@ -42,5 +42,7 @@ bool subject_run(Original *original, GBytes *packed) {
         case_unpack(original->target, packed, original->input);
     memset(edges->counters, 0, edges->size);
     sf_original_run(original);
+    if (original->seen->outcome <= OUTCOME_ERROR && original->target->audit)
+        original->target->audit(original);
     return original->seen->outcome <= OUTCOME_ERROR;
 }

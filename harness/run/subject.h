@@ -15,5 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, sf_subject_close)
 char *subject_lacks(Original *original, GBytes *packed);
 
 // Runs a packed case, or the one in `input` if that is NULL. The edge counters then hold this case
-// alone. Returns whether the observation can be recorded as an answer.
+// alone. Returns whether the observation can be recorded as an answer, which the target's audit
+// must allow.
 bool subject_run(Original *original, GBytes *packed);

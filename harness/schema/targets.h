@@ -3,7 +3,7 @@
 
 #include "slicefuzz/hooks.h"
 
-enum { MAX_TARGETS = 64 };
+enum { MAX_TARGETS = 1024 };
 
 // Set once, before any case is read.
 extern const Pack *pack;

@@ -13,6 +13,9 @@ typedef struct {
     const char *shared_options; // their names, separated by spaces; "assets" is the pack's kinds
     ExitStatus (*run)(const Options *options);
     const GOptionEntry *own_options; // optional
+    // Optional. Claims the files that it will write. It runs even if the command line is bad, so
+    // that an earlier run's cannot be taken for this one's.
+    bool (*claim_outputs)(Options *options, GError **error);
 } Command;
 
 char **sf_options_arguments(const Options *options); // after the command's name; never NULL

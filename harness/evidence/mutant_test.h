@@ -1,4 +1,4 @@
-// One mutant against cases. Each trial has a new machine, so that no mutant can affect another.
+// One mutant against cases. Each test has a new machine, so that no mutant can affect another.
 #pragma once
 
 #include "harness/evidence/mutant.h"
@@ -9,10 +9,10 @@ typedef struct {
     const Binary *binary;
     const Mutant *mutant; // NULL leaves the code as it is
     GPtrArray *cases;     // of Document, with the answers of the unchanged code
-} Trial;
+} MutantTest;
 
 // Whether the comparator tells the mutant from the answer in any case, from `first` on.
-bool trial_replay(const Trial *trial, unsigned first);
+bool mutant_test_replay(const MutantTest *test, unsigned first);
 
 // Searches from those cases for one that does. Returns it, packed and short, or NULL.
-GBytes *trial_fuzz(const Trial *trial, double seconds, uint64_t seed);
+GBytes *mutant_test_fuzz(const MutantTest *test, double seconds, uint64_t seed);

@@ -1,0 +1,113 @@
+#include "harness/evidence/mutant_test.h"
+
+#include "harness/explore/loop.h"
+#include "harness/run/compare.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/shrink.h"
+
+// Even on a busy machine, each mutant gets this many cases.
+enum { LEAST_CASES = 256 };
+enum { CASES_BETWEEN_CLOCKS = 32, CASES_FROM_ONE_START = 6, SEED_WEIGHT = 3 };
+
+typedef struct {
+    const MutantTest *test;
+    Original *plain, *changed; // they share the case
+    Comparator comparator;
+    int64_t deadline;
+    uint64_t cases;
+    GBytes *killer;
+} KillerSearch;
+
+static Original *open_mutant(const MutantTest *test, void *input) {
+    g_autoptr(GError) error = NULL;
+    Original *original =
+        original_open(test->target, test->binary, CPU_UNICORN, input, NULL, &error);
+    if (!original)
+        g_error("%s no longer opens: %s", test->target->name, error->message);
+    const Mutant *mutant = test->mutant;
+    if (mutant)
+        machine_patch(original->machine, mutant->address, mutant->bytes, mutant->size);
+    return original;
+}
+
+// A mutant may read what the original never does, so nothing is left from the case before.
+static bool differs(const Comparator *comparator, const Observation *answer, Original *changed) {
+    machine_reset(changed->machine);
+    sf_original_run(changed);
+    return compare_verdict(comparator, answer, changed->seen) == VERDICT_DIVERGE;
+}
+
+bool mutant_test_replay(const MutantTest *test, unsigned first) {
+    if (first >= test->cases->len)
+        return false;
+    g_autoptr(Subject) changed = open_mutant(test, pages_allocate(test->target->case_size));
+    Observation *answer = pages_allocate(sizeof *answer);
+    Comparator comparator;
+    comparator_init(&comparator, test->target);
+    bool killed = false;
+    for (unsigned i = first; !killed && i < test->cases->len; i++) {
+        const Document *document = test->cases->pdata[i];
+        case_unpack(test->target, document->input, changed->input);
+        document_load_answer(document, answer);
+        killed = differs(&comparator, answer, changed);
+    }
+    pages_free(answer, sizeof *answer);
+    return killed;
+}
+
+static bool kills(void *context) {
+    KillerSearch *search = context;
+    return subject_run(search->plain, NULL) &&
+           differs(&search->comparator, search->plain->seen, search->changed);
+}
+
+static bool kills_afresh(KillerSearch *search) {
+    original_close(search->changed);
+    search->changed = open_mutant(search->test, search->plain->input);
+    return kills(search);
+}
+
+// Its values stay as they are: varied ones kill other mutants too.
+static GBytes *shorten_killer(KillerSearch *search) {
+    const Target *target = search->test->target;
+    void *input = search->plain->input;
+    g_autoptr(GBytes) whole = case_pack(target, input);
+    Shrinker shrinker = {target, FLOATS_ALL, input, kills, search, INT64_MAX};
+    shrinker_init(&shrinker);
+    shrink_lengths(&shrinker);
+    shrinker_free(&shrinker);
+    return kills_afresh(search) ? case_pack(target, input) : g_steal_pointer(&whole);
+}
+
+// The target's audit is slow, so only a case that seems to kill gets it.
+static bool run_case(void *context) {
+    KillerSearch *search = context;
+    sf_original_run(search->plain);
+    if (search->plain->seen->outcome <= OUTCOME_ERROR &&
+        differs(&search->comparator, search->plain->seen, search->changed) && kills(search) &&
+        kills_afresh(search))
+        search->killer = shorten_killer(search);
+    return !search->killer &&
+           (++search->cases < LEAST_CASES || search->cases % CASES_BETWEEN_CLOCKS ||
+            g_get_monotonic_time() < search->deadline);
+}
+
+GBytes *mutant_test_fuzz(const MutantTest *test, double seconds, uint64_t seed) {
+    int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    void *input = pages_allocate(test->target->case_size);
+    g_autoptr(Subject) plain = open_mutant(&(MutantTest){test->target, test->binary}, input);
+    KillerSearch search = {test, plain, open_mutant(test, input), .deadline = deadline};
+    comparator_init(&search.comparator, test->target);
+    g_autoptr(GArray) constants = g_array_new(false, false, sizeof(uint32_t));
+    sf_code_constants(test->binary->image, plain->instructions, constants);
+    Mutator mutator = {test->target,   FLOATS_ALL,          {seed}, (uint32_t *)constants->data,
+                       constants->len, test->binary->assets};
+    g_auto(Generator) generator;
+    generator_init(&generator, mutator, input);
+    g_autoptr(GArray) seeds = seeds_of(test->cases, test->target);
+    explore(&generator,
+            &(Exploration){(const Seed *)seeds->data, seeds->len, CASES_FROM_ONE_START,
+                           .seed_weight = SEED_WEIGHT, .run = run_case, .context = &search});
+    original_close(search.changed);
+    return search.killer;
+}

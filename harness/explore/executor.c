@@ -1,0 +1,150 @@
+#include "harness/explore/executor.h"
+
+#include "harness/run/describe.h"
+
+// The gap between sampled cases grows while the samples show nothing new.
+enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
+
+void executor_init(Executor *executor, Pair *pair, ThrottleMode mode) {
+    *executor = (Executor){pair, throttle_new(pair, mode)};
+    const Sides *sides = pair->sides;
+    // If Unicorn cannot run the target, only the port's edges guide the fuzzer.
+    if (sides->cpu == CPU_NATIVE)
+        executor->emulated =
+            original_open(pair->target, sides->binary, CPU_UNICORN, pair->input, NULL, NULL);
+    executor->edges = &(executor->emulated ? executor->emulated : pair->original)->machine->edges;
+    Counters *counters = &executor->counters;
+    counters_add(counters, executor->edges->counters, executor->edges->size);
+    if (pair->versus)
+        counters_add(counters, pair->versus->machine->edges.counters,
+                     pair->versus->machine->edges.size);
+    else
+        counters_add(counters, sides->port->counters, sides->port->counter_count);
+    executor->seen_counters = g_malloc0(counters->size);
+    executor->kept_counters = g_malloc(counters->size);
+}
+
+void executor_clear(Executor *executor) {
+    g_clear_pointer(&executor->emulated, original_close);
+    throttle_free(executor->throttle);
+    g_free(executor->seen_counters);
+    g_free(executor->kept_counters);
+}
+
+// A port may well hang where the original is inconclusive, and waiting for that proves nothing. So
+// it then gets less time, until it runs out of that in a case that counts.
+static Verdict run_pair(Executor *executor) {
+    Pair *pair = executor->pair;
+    Verdict verdict = pair_run(pair);
+    if (G_LIKELY(pair->right->outcome != OUTCOME_BUDGET) || !pair->port)
+        return verdict;
+    unsigned *limit = &pair->port->hang_milliseconds, *full = &executor->full_hang_milliseconds;
+    if (verdict == VERDICT_INCONCLUSIVE && !*full) {
+        *full = *limit;
+        *limit = PORT_SHORT_HANG_MILLISECONDS;
+    } else if (verdict != VERDICT_INCONCLUSIVE && *full) {
+        *limit = *full;
+        *full = 0;
+        counters_clear(&executor->counters);
+        return pair_run(pair);
+    }
+    return verdict;
+}
+
+// An original on the host CPU has no counters of its own.
+static bool has_new_counters(Executor *executor) {
+    const Counters *all = &executor->counters;
+    if (!executor->emulated)
+        return counters_are_new(all, executor->seen_counters);
+    Counters right_side = {.regions[0] = all->regions[1], .count = all->count - 1};
+    return counters_are_new(&right_side, executor->seen_counters + executor->edges->size);
+}
+
+static Feedback weigh_coverage(Executor *executor, bool may_skip) {
+    const Pair *pair = executor->pair;
+    if (MAX(pair->left->outcome, pair->right->outcome) > OUTCOME_ERROR)
+        return FEEDBACK_UNUSABLE;
+    if (has_new_counters(executor))
+        return FEEDBACK_NEW;
+    return may_skip && executor->until_sample-- ? FEEDBACK_SKIPPED : FEEDBACK_SAMPLED;
+}
+
+static void refuse(Executor *executor) {
+    executor->verdict = VERDICT_INCONCLUSIVE;
+    executor->feedback = FEEDBACK_UNUSABLE;
+}
+
+static void emulate(Executor *executor) {
+    sf_original_run(executor->emulated);
+    if (executor->verdict != VERDICT_INCONCLUSIVE &&
+        executor->emulated->seen->outcome == OUTCOME_INCONCLUSIVE) {
+        executor->emulation_is_inconclusive = true;
+        refuse(executor);
+    } else if (executor->feedback <= FEEDBACK_SAMPLED &&
+               counters_are_new(&executor->counters, executor->seen_counters)) {
+        executor->feedback = FEEDBACK_NEW;
+    }
+}
+
+// The coverage of a crash is not weighed, so any of those that agrees may be on a new path.
+static bool needs_audit(const Executor *executor) {
+    return executor->pair->target->audit && executor->verdict != VERDICT_INCONCLUSIVE &&
+           (executor->feedback == FEEDBACK_NEW || executor->needs_diagnosis ||
+            (executor->feedback == FEEDBACK_UNUSABLE && executor->verdict == VERDICT_AGREE));
+}
+
+static void audit(Executor *executor) {
+    Pair *pair = executor->pair;
+    Symptoms before = pair->symptoms;
+    executor->verdict = pair_audit(pair);
+    if (executor->verdict == VERDICT_INCONCLUSIVE)
+        refuse(executor);
+    else if (executor->verdict == VERDICT_DIVERGE && pair->symptoms != before)
+        executor->needs_diagnosis = throttle_admits(executor->throttle);
+}
+
+static void schedule_sample(Executor *executor) {
+    executor->samples_in_vain =
+        executor->feedback == FEEDBACK_NEW ? 0 : executor->samples_in_vain + 1;
+    executor->until_sample = MIN(executor->samples_in_vain / SAMPLES_PER_STEP,
+                                 executor->emulated ? LONGEST_NATIVE_GAP : LONGEST_GAP);
+}
+
+Verdict executor_run(Executor *executor, bool may_skip) {
+    executor->verdict = run_pair(executor);
+    executor->feedback = weigh_coverage(executor, may_skip);
+    executor->emulation_is_inconclusive = false;
+    executor->needs_diagnosis =
+        executor->verdict == VERDICT_DIVERGE && throttle_admits(executor->throttle);
+    if (G_LIKELY(executor->feedback == FEEDBACK_SKIPPED && !executor->needs_diagnosis))
+        return executor->verdict;
+    if (executor->emulated)
+        emulate(executor);
+    if (needs_audit(executor))
+        audit(executor);
+    if (executor->feedback != FEEDBACK_SKIPPED)
+        schedule_sample(executor);
+    executor->needs_diagnosis &= executor->verdict == VERDICT_DIVERGE;
+    return executor->verdict;
+}
+
+char *executor_explain(Executor *executor) {
+    if (!executor->emulation_is_inconclusive)
+        return describe_doubt(executor->pair);
+    Pair on_unicorn = *executor->pair;
+    on_unicorn.original = executor->emulated;
+    on_unicorn.left = executor->emulated->seen;
+    return describe_doubt(&on_unicorn);
+}
+
+GPtrArray *executor_diagnose(Executor *executor, char **reason) {
+    if (executor->full_hang_milliseconds)
+        executor->pair->port->hang_milliseconds = executor->full_hang_milliseconds;
+    executor->full_hang_milliseconds = 0;
+    counters_save(&executor->counters, executor->kept_counters);
+    return throttle_diagnose(executor->throttle, reason);
+}
+
+void executor_restore_counters(const Executor *executor) {
+    counters_restore(&executor->counters, executor->kept_counters);
+}

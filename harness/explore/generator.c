@@ -1,0 +1,76 @@
+#include "harness/explore/generator.h"
+
+#include "harness/schema/codec.h"
+
+enum { FRESH_ODDS = 128, SPLICE_ODDS = 8, LARGE_ODDS = 16, SMALL_BITS = 5, LARGE_BITS = 11 };
+
+void generator_init(Generator *generator, Mutator mutator, void *input) {
+    size_t size = mutator.target->case_size;
+    *generator = (Generator){mutator, input, g_malloc0(size), .size = &generator->own_size};
+    generator->packed = generator->own_packed = g_malloc0(size);
+}
+
+void generator_clear(Generator *generator) {
+    g_free(generator->other);
+    g_free(generator->own_packed);
+}
+
+static void decode(Generator *generator) {
+    if (generator->decoded)
+        return;
+    const Mutator *mutator = &generator->mutator;
+    case_decode(mutator->target, mutator->floats, generator->packed, *generator->size,
+                generator->input);
+    if (mutator->target->bind)
+        mutator->target->bind(generator->input, &mutator->assets);
+    generator->decoded = true;
+}
+
+static void encode(Generator *generator) {
+    *generator->size = case_encode(generator->mutator.target, generator->input, generator->packed);
+    generator->decoded = true;
+}
+
+void generator_load(Generator *generator, const uint8_t *bytes, size_t size) {
+    size = MIN(size, generator->mutator.target->case_size);
+    if (size != *generator->size ||
+        (bytes != generator->packed && memcmp(bytes, generator->packed, size) != 0)) {
+        memmove(generator->packed, bytes, size);
+        *generator->size = size;
+        generator->decoded = false;
+    }
+    decode(generator);
+}
+
+void generator_generate(Generator *generator, uint32_t items) {
+    case_generate(&generator->mutator, generator->input, items);
+    encode(generator);
+}
+
+void generator_mutate(Generator *generator) {
+    decode(generator);
+    case_mutate(&generator->mutator, generator->input);
+    encode(generator);
+}
+
+// Mostly short lists, as they run fastest.
+static uint32_t draw_size(Random *random) {
+    unsigned most_bits = random_one_in(random, LARGE_ODDS) ? LARGE_BITS : SMALL_BITS;
+    return random_below(random, 1U << (1 + random_below(random, most_bits)));
+}
+
+void generator_fuzz(Generator *generator, const uint8_t *other, size_t other_size) {
+    Mutator *mutator = &generator->mutator;
+    decode(generator);
+    if (random_one_in(&mutator->random, FRESH_ODDS)) {
+        case_generate(mutator, generator->input, draw_size(&mutator->random));
+    } else if (other && random_one_in(&mutator->random, SPLICE_ODDS)) {
+        case_decode(mutator->target, mutator->floats, other, other_size, generator->other);
+        case_splice(mutator, generator->input, generator->other);
+    } else {
+        case_mutate(mutator, generator->input);
+    }
+    if (mutator->target->thin)
+        mutator->target->thin(generator->input, &mutator->random);
+    encode(generator);
+}

@@ -1,0 +1,31 @@
+// Makes each case from the last. It holds that one both decoded and packed, so that one which comes
+// straight back from a fuzzer is not decoded again.
+#pragma once
+
+#include "harness/schema/mutate.h"
+
+typedef struct {
+    Mutator mutator;
+    void *input, *other;
+    uint8_t *packed; // this and `size` may be pointed elsewhere before the first case
+    uint32_t *size;
+    bool decoded; // `input` is `packed`; clear it after changing either
+    uint8_t *own_packed;
+    uint32_t own_size;
+} Generator;
+
+// Its cases are written to `input`.
+void generator_init(Generator *generator, Mutator mutator, void *input);
+void generator_clear(Generator *generator);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Generator, generator_clear)
+
+// Makes these bytes the case.
+void generator_load(Generator *generator, const uint8_t *bytes, size_t size);
+
+// As case_generate() and case_mutate().
+void generator_generate(Generator *generator, uint32_t items);
+void generator_mutate(Generator *generator);
+
+// For a fuzzer: now and then it makes a fresh case, or takes a part of `other`, which may be NULL.
+// Most slow cases are cut down.
+void generator_fuzz(Generator *generator, const uint8_t *other, size_t other_size);

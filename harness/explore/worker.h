@@ -1,0 +1,31 @@
+// What a worker does with a case, whichever fuzzer drives it.
+#pragma once
+
+#include "harness/explore/executor.h"
+#include "harness/explore/generator.h"
+#include "harness/explore/status.h"
+
+typedef struct {
+    Status *status;
+    Sides sides;
+    Generator generator;
+    Executor executor;
+    GHashTable *saved; // its findings
+    uint64_t crashes;
+    uint64_t next_reason; // the count of inconclusive cases at which it asks for one
+} Worker;
+
+// Opens the sides that the orders name, with `adapt_original` if they ask for that. A failure ends
+// the process.
+Worker *worker_open(Status *status, void (*adapt_original)(Original *original));
+
+// Runs what comes before fuzzing: the case in which the last worker died, and the corpus.
+void worker_start(Worker *worker);
+
+// Adds to the executor's counters, which the driver clears. Ends the process when its turn is over.
+// Returns whether the case has coverage that this worker had not seen.
+bool worker_run(Worker *worker, const uint8_t *bytes, size_t size);
+
+// A fuzzer's own work on a case costs as much as several cases, so a batch of further mutations
+// runs for each of its own. Returns true at the first with new coverage, which the generator holds.
+bool worker_run_batch(Worker *worker, const uint8_t *bytes, size_t size);
