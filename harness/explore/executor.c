@@ -74,9 +74,11 @@ static void refuse(Executor *executor) {
     executor->feedback = FEEDBACK_UNUSABLE;
 }
 
+// Unicorn sees accesses that the host CPU lets pass, and a target with an audit relies on that. For
+// any other, the host CPU has the answer that Unicorn lacks.
 static void emulate(Executor *executor) {
     sf_original_run(executor->emulated);
-    if (executor->verdict != VERDICT_INCONCLUSIVE &&
+    if (executor->pair->target->audit && executor->verdict != VERDICT_INCONCLUSIVE &&
         executor->emulated->seen->outcome == OUTCOME_INCONCLUSIVE) {
         executor->emulation_is_inconclusive = true;
         refuse(executor);
