@@ -5,8 +5,6 @@
 #include "emu/machine/memory.h"
 #include "slicefuzz/mailbox.h"
 
-typedef enum { CPU_UNICORN, CPU_NATIVE } Cpu;
-
 typedef enum {
     STOP_RETURNED,
     STOP_REQUESTED, // guest code called machine_stop(), or reached a stop site

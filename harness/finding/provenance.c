@@ -36,8 +36,8 @@ static uint64_t writer_of(const Provenance *provenance, uint64_t address) {
     return (uint64_t)g_hash_table_lookup(provenance->writers, (void *)(address / 4));
 }
 
-void sf_provenance_note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
-                               uint32_t count) {
+static void note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
+                        uint32_t count) {
     size_t first = to - provenance->original->seen->words;
     attribute_up_to(provenance, first + count);
     for (size_t i = 0; i < count; i++)
@@ -73,8 +73,10 @@ static const uint32_t *differing_word(const Difference *difference, bool right) 
     if (!difference->leaf)
         return difference->events[right];
     size_t offset = 0;
-    while (difference->leaf->type == FIELD_BYTES &&
-           difference->words[0][offset] == difference->words[1][offset])
+    const uint32_t *const *words = difference->words;
+    bool is_string = difference->leaf->type == FIELD_TEXT && *words[0] == *words[1];
+    while ((is_string || difference->leaf->type == FIELD_BYTES) &&
+           words[0][offset] == words[1][offset])
         offset++;
     return difference->words[right] + offset;
 }
@@ -112,6 +114,7 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
         g_hash_table_add(slice, (void *)g_array_index(original->instructions, uint64_t, i));
     provenance.original = original;
     original->provenance = &provenance;
+    original->note_output = note_output;
     sf_original_run(original);
 
     const char *role;

@@ -38,11 +38,12 @@ uint8_t *declared_reach(Side *side, uint64_t address, size_t size, bool writes) 
 }
 
 static void note_origin(Side *side, const uint8_t *bytes, uint32_t words) {
-    const Memory *memory = &((OriginalSide *)side)->original->machine->memory;
+    const Original *original = ((OriginalSide *)side)->original;
+    const Memory *memory = &original->machine->memory;
     for (const Region *region = memory->regions; region < memory->regions + memory->count; region++)
         if ((uintptr_t)bytes - (uintptr_t)region->host < region->size)
-            sf_provenance_note_output(side->provenance, side->out,
-                                      region->address + (bytes - region->host), words);
+            original->note_output(side->provenance, side->out,
+                                  region->address + (bytes - region->host), words);
 }
 
 // A fault that no better declaration would take away, such as a division by zero.

@@ -162,7 +162,7 @@ static bool map_shared_memory(Original *original, GError **error) {
         !records_init(&original->records, original->machine) || !libc_open(original))
         return sf_error_set(error, "it loads at an address that the harness needs");
     if (original->machine->tracer.read)
-        records_keep_marks(&original->records, original->binary->image);
+        records_keep_marks(&original->records);
     memory_grant(memory, GUEST_OBSERVATION, OBSERVATION_BYTES - OBSERVATION_RESERVE,
                  ACCESS_READ | ACCESS_WRITE);
     return true;
@@ -186,9 +186,9 @@ static bool prepare(Original *original, GError **error) {
     return true;
 }
 
-static bool start(Original *original, Cpu cpu, GError **error) {
+static bool start(Original *original, GError **error) {
     Machine *machine = original->machine;
-    if (!machine_start(machine, cpu, original->instructions, error))
+    if (!machine_start(machine, original->cpu, original->instructions, error))
         return false;
     begin_case(original);
     if (original->target->start && !original->target->start(original, error))
@@ -210,6 +210,7 @@ Original *original_open(const Target *target, const Binary *binary, Cpu cpu, voi
                            machine->mailbox,
                            machine->stack_top,
                            input,
+                           .cpu = cpu,
                            .budget = DEFAULT_BUDGET,
                            .stack_used = DEFAULT_STACK_USED,
                            .served = g_array_new(false, false, sizeof(Symbol)),
@@ -220,8 +221,7 @@ Original *original_open(const Target *target, const Binary *binary, Cpu cpu, voi
     machine->host_context = original;
     if (tracer)
         machine->tracer = *tracer;
-    if (!map_shared_memory(original, error) || !prepare(original, error) ||
-        !start(original, cpu, error))
+    if (!map_shared_memory(original, error) || !prepare(original, error) || !start(original, error))
         return NULL;
     return g_steal_pointer(&original);
 }

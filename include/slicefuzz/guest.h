@@ -17,11 +17,7 @@
 
 enum { HOST_MESSAGE, HOST_ERROR, HOST_LIBC, HOST_TARGET };
 
-#ifdef GUEST_ON_HOST // for the benchmark's baseline
-extern const void *guest_case;
-extern Observation *guest_seen;
-extern const uint64_t *guest_parameters;
-#elif defined GUEST
+#ifdef GUEST
 #define guest_case ((const void *)GUEST_CASE)
 #define guest_seen ((Observation *)GUEST_OBSERVATION)
 #define guest_parameters ((const uint64_t *)GUEST_PARAMETERS) // set by the target's prepare()

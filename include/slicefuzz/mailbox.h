@@ -31,6 +31,8 @@
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
+typedef enum { CPU_UNICORN, CPU_NATIVE } Cpu;
+
 typedef struct {
     uint64_t function, result, status, host_stack, host_function;
     uint32_t mxcsr, x87_control;

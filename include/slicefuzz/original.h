@@ -20,6 +20,7 @@ struct Original {
     GArray *instructions; // addresses of all that the slices can reach
     uint64_t *parameters; // guest_parameters
     int64_t budget;       // blocks per case; prepare() may change it
+    Cpu cpu;              // likewise, to CPU_UNICORN
     uint32_t stack_used;  // bytes that are refilled before each case; likewise
     void (*host_call)(Original *original, Mailbox *mailbox); // serves HOST_TARGET
     GArray *entries, *barriers, *dead_ends;
@@ -27,6 +28,9 @@ struct Original {
     uint64_t stray_address; // of the last case's first stray write, or 0
     Records records;
     Provenance *provenance; // set while it is traced for triage
+    // It then gets each run of output words: where it goes in the observation, and came from.
+    void (*note_output)(Provenance *provenance, const uint32_t *to, uint64_t address,
+                        uint32_t count);
     struct Libc *libc;
 };
 
@@ -68,15 +72,12 @@ void sf_original_extend_budget(Original *original, int64_t blocks);
 // Runs from inside a function with the mailbox's registers. Returns the stop site, or 0.
 uint64_t sf_original_resume(Original *original, uint64_t address);
 
-void sf_provenance_note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
-                               uint32_t count);
-
 // Copies `count` output words to an event, and returns the place after them. Whatever else has
 // changed in a writable record when the case ends is a stray write.
 static inline uint32_t *original_take(Original *original, uint32_t *to, Record record,
                                       uint32_t offset, uint32_t count) {
     if (G_UNLIKELY(original->provenance))
-        sf_provenance_note_output(original->provenance, to, record.address + offset, count);
+        original->note_output(original->provenance, to, record.address + offset, count);
     record_accept(record, offset, count * 4);
     return put_words(to, record.bytes + offset, count);
 }
