@@ -354,6 +354,9 @@ static void only_its_own_exports_count(void **state) {
     g_setenv("PORT_FAULT", "1", true);
     check_refusal(path, "a constructor uses absent_function");
     g_unsetenv("PORT_FAULT");
+    g_setenv("PORT_TO_TOUCH", path, true);
+    check_refusal(path, "changed while it was being loaded");
+    g_unsetenv("PORT_TO_TOUCH");
     g_autoptr(Port) port = open_path(path, false);
     assert_non_null(port_function(port, "plain"));
     static const char *const others[] = {"strlen", "absent_function", "static_callee",

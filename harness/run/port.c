@@ -14,6 +14,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LOAD_SECONDS = 20 };
@@ -181,9 +182,23 @@ static bool load_with_care(Port *port, GError **error) {
     return loaded;
 }
 
+static struct timespec time_of_change(const char *path) {
+    struct stat status = {0};
+    stat(path, &status);
+    return status.st_ctim;
+}
+
+// The file is read more than once, and what runs must be what was hashed and linked.
+static bool is_unchanged_since(const Port *port, struct timespec then, GError **error) {
+    struct timespec now = time_of_change(port->path);
+    return (now.tv_sec == then.tv_sec && now.tv_nsec == then.tv_nsec) ||
+           sf_error_set(error, "%s: the port changed while it was being loaded", port->path);
+}
+
 Port *port_open(const char *path, bool isolated, GError **error) {
     g_autoptr(Port) port = g_new0(Port, 1);
     port->path = g_canonicalize_filename(path, NULL);
+    struct timespec changed = time_of_change(port->path);
     // Read first: dlopen() would crash on a truncated file.
     port->image = sf_image_open(port->path, error);
     if (!port->image)
@@ -200,6 +215,8 @@ Port *port_open(const char *path, bool isolated, GError **error) {
     if (!load_with_care(port, error))
         return NULL;
     port_detach(port->library);
+    if (!is_unchanged_since(port, changed, error))
+        return NULL;
     port->fresh = port->isolated ? NULL : port_state_save(port->library);
     if (port->fresh && port->link)
         port_link_save(port->link, port->fresh);

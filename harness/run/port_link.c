@@ -99,7 +99,7 @@ static const PortReference *reference_at(const PortLink *link, unsigned index) {
 }
 
 static uintptr_t read_slot(const PortLink *link, unsigned index) {
-    uintptr_t value;
+    uintptr_t value = 0;
     port_memory_copy(&value, address_of(link, reference_at(link, index)->offset), sizeof value);
     return value;
 }
@@ -143,7 +143,7 @@ bool port_bind_own_names(const Port *port, GError **error) {
     struct dl_phdr_info layout = port_memory_layout(port->library);
     for (unsigned i = 0; i < symbols->references->len; i++) {
         const PortReference *reference = &g_array_index(symbols->references, PortReference, i);
-        uintptr_t *slot = (uintptr_t *)(layout.dlpi_addr + reference->offset), bound;
+        uintptr_t *slot = (uintptr_t *)(layout.dlpi_addr + reference->offset), bound = 0;
         port_memory_copy(&bound, slot, sizeof bound);
         uintptr_t own = own_definition(&layout, &reference->symbol);
         uintptr_t other = own ? (uintptr_t)dlsym(RTLD_DEFAULT, reference->symbol.name) : 0;

@@ -13,7 +13,7 @@ static Elf_Scn *section_of_type(Elf *elf, Elf_Scn *after, unsigned type, GElf_Sh
 }
 
 static void read_table(PortSymbols *symbols, unsigned type) {
-    GElf_Shdr header, unused;
+    GElf_Shdr header = {0}, unused;
     Elf_Data *table = elf_getdata(section_of_type(symbols->elf, NULL, type, &header), NULL);
     Elf_Data *versions =
         elf_getdata(section_of_type(symbols->elf, NULL, SHT_GNU_versym, &unused), NULL);
