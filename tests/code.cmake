@@ -34,6 +34,19 @@ add_code_fixture(pe32.exe i686-w64-mingw32 pe32.exe -Wl,-e,_start)
 add_code_fixture(macho64 x86_64-apple-macos10.9 macho64 -mlinker-version=609
                  -Wl,-e,_start,-undefined,dynamic_lookup)
 
+add_code_fixture(pe64.exe x86_64-w64-mingw32 pe64.exe -Wl,-e,start)
+add_code_fixture(pe32-moved.dll i686-w64-mingw32 pe32.exe -shared
+                 -Wl,-e,_start,--image-base,0x60000000)
+add_code_fixture(elf64-shared x86_64-linux-gnu elf64 -fPIC -shared -fsemantic-interposition)
+add_code_fixture(elf64-no-plt x86_64-linux-gnu elf64 -fPIC -shared -fsemantic-interposition -fno-plt)
+add_code_fixture(elf32-shared i386-linux-gnu elf32 -fPIC -shared -fsemantic-interposition)
+
+add_code_fixture(elf64-stripped x86_64-linux-gnu elf64 ${fixed} -s)
+add_code_fixture(pe32-stripped.exe i686-w64-mingw32 pe32.exe -s -Wl,-e,_start)
+add_code_fixture(pe64-stripped.exe x86_64-w64-mingw32 pe64.exe -s -Wl,-e,start)
+add_compiled_fixture(microsoft.exe code_microsoft.s x86_64-w64-mingw32 pe64.exe -s
+                     -Wl,-e,choose,--export-all-symbols)
+
 set(stripped_pie i386-linux-gnu elf32 -fPIE -pie -s -Wl,-e,0)
 add_compiled_fixture(engine-clang-pie tiny_engine.c ${stripped_pie} -O0)
 add_compiled_fixture(engine-gcc-pie pic_engine.S i386-linux-gnu elf32 -shared -s)

@@ -19,6 +19,17 @@ function(add_loader_fixture name target)
   target_sources(loader_fixtures PRIVATE "${loader_fixtures}/${name}")
 endfunction()
 
+function(add_exporting_fixture name target)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/fixtures/loader_exports.c")
+  add_custom_command(
+    OUTPUT "${loader_fixtures}/${name}"
+    COMMAND "${CMAKE_C_COMPILER}" --target=${target} -O1 -fasynchronous-unwind-tables -nostdlib
+            -fuse-ld=lld -Wno-ignored-attributes ${ARGN} "${source}" -o "${loader_fixtures}/${name}"
+    DEPENDS "${source}"
+    VERBATIM)
+  target_sources(loader_fixtures PRIVATE "${loader_fixtures}/${name}")
+endfunction()
+
 # For a file whose every byte the source spells out.
 function(assemble_loader_fixture name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FLAGS;INCLUDES")
@@ -50,6 +61,18 @@ add_loader_fixture(pe32.exe i686-w64-mingw32 LIBRARY -Wl,-e,_imported_function
                    PROGRAM -Wl,-e,_start)
 add_loader_fixture(macho64 x86_64-apple-macos10.9 LIBRARY -mlinker-version=609
                    PROGRAM -mlinker-version=609 -Wl,-e,_start,-undefined,dynamic_lookup)
+add_loader_fixture(macho64.dylib x86_64-apple-macos10.9 LIBRARY -mlinker-version=609
+                   PROGRAM -mlinker-version=609 -shared -Wl,-undefined,dynamic_lookup)
+add_loader_fixture(pe32-moved.dll i686-w64-mingw32 LIBRARY -Wl,-e,_imported_function
+                   PROGRAM -shared -Wl,-e,_start,--image-base,0x60000000)
+add_loader_fixture(pe64.exe x86_64-w64-mingw32 LIBRARY -Wl,-e,imported_function
+                   PROGRAM -Wl,-e,start)
+add_loader_fixture(pe64-moved.dll x86_64-w64-mingw32 LIBRARY -Wl,-e,imported_function
+                   PROGRAM -shared -Wl,-e,start,--image-base,0x2a0000000)
+add_exporting_fixture(exports32.dll i686-w64-mingw32 -shared -Wl,-e,_plain)
+add_exporting_fixture(exports32-stripped.dll i686-w64-mingw32 -shared -s -Wl,-e,_plain)
+add_exporting_fixture(exports64.exe x86_64-w64-mingw32 -Wl,-e,plain)
+add_exporting_fixture(exports64-stripped.exe x86_64-w64-mingw32 -s -Wl,-e,plain)
 assemble_loader_fixture(macho32 loader_macho32.s)
 assemble_loader_fixture(universal32 loader_universal.S FLAGS -DBOTH=0 INCLUDES macho32)
 assemble_loader_fixture(universal64 loader_universal.S FLAGS -DBOTH=1 INCLUDES macho32 macho64)

@@ -2,8 +2,8 @@
 #include "slicefuzz/code_search.h"
 #include "tests/support/support.h"
 
-static const char *const SAMPLES[] = {"elf64-pie", "elf64",    "elf32",
-                                      "elf32-pie", "pe32.exe", "macho64"};
+static const char *const SAMPLES[] = {"elf64-pie", "elf64",   "elf32",    "elf32-pie",
+                                      "pe32.exe",  "macho64", "pe64.exe", "pe32-moved.dll"};
 
 static Image *open_sample(const char *name) {
     g_autofree char *path = g_build_filename(BUILD_DIR, "tests", "code-fixtures", name, NULL);
@@ -64,6 +64,82 @@ static void follows_calls_tables_and_pointers(void **state) {
                          "ends_in_call first give_up start taken");
         assert_functions(image, sf_code_function(image, address_of(image, "choose")), "choose");
     }
+}
+
+static bool reaches(const Image *image, const char *barrier, const char *dead_end,
+                    const char *name) {
+    g_autoptr(GArray) instructions = reach(image, barrier, dead_end);
+    return sf_code_list_has(instructions, address_of(image, name));
+}
+
+static void follows_a_librarys_stubs_to_its_own_functions(void **state) {
+    (void)state;
+    const char *const libraries[] = {"elf64-shared", "elf64-no-plt", "elf32-shared"};
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+        g_autoptr(Image) image = open_sample(libraries[i]);
+        assert_true(reaches(image, NULL, NULL, "case_5"));
+        assert_true(reaches(image, NULL, NULL, "taken"));
+        assert_false(reaches(image, NULL, NULL, "never_called"));
+        assert_false(reaches(image, "choose", NULL, "choose"));
+        assert_false(reaches(image, "choose", NULL, "case_5"));
+        assert_true(reaches(image, "choose", NULL, "compares"));
+        assert_false(reaches(image, NULL, "ends_in_call", "compares"));
+    }
+}
+
+static void assert_same_list(GArray *list, GArray *expected) {
+    assert_int_equal(list->len, expected->len);
+    assert_memory_equal(list->data, expected->data, list->len * sizeof(uint64_t));
+    g_array_unref(list);
+    g_array_unref(expected);
+}
+
+static void walks_from_an_address_without_symbols_or_bounds(void **state) {
+    (void)state;
+    const char *const pairs[][2] = {{"elf32", "elf32-stripped"},
+                                    {"elf64", "elf64-stripped"},
+                                    {"pe32.exe", "pe32-stripped.exe"},
+                                    {"pe64.exe", "pe64-stripped.exe"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autoptr(Image) named = open_sample(pairs[i][0]);
+        g_autoptr(Image) stripped = open_sample(pairs[i][1]);
+        assert_null(sf_image_symbol(stripped, "start"));
+        g_autoptr(GArray) entries = list_of(named, "start");
+        g_autoptr(GArray) dead_ends = list_of(named, "give_up");
+        CodeRoots roots = {entries, .dead_ends = dead_ends};
+        assert_same_list(sf_code_reachable(stripped, roots), sf_code_reachable(named, roots));
+        const char *const names[] = {"start", "choose", "case_2", "give_up"};
+        for (size_t n = 0; n < G_N_ELEMENTS(names); n++)
+            assert_same_list(sf_code_function(stripped, address_of(named, names[n])),
+                             sf_code_function(named, address_of(named, names[n])));
+    }
+}
+
+static void follows_microsofts_tables_and_chained_entries(void **state) {
+    (void)state;
+    g_autoptr(Image) image = open_sample("microsoft.exe");
+    g_autoptr(GArray) choose = sf_code_function(image, address_of(image, "choose"));
+    g_autoptr(GArray) split = sf_code_function(image, address_of(image, "split"));
+    assert_int_equal(choose->len, 10);
+    assert_int_equal(split->len, 3);
+}
+
+static void prints_a_moved_files_own_addresses(void **state) {
+    (void)state;
+    g_autoptr(Image) image = open_sample("pe32-moved.dll");
+    g_autoptr(GArray) code = sf_code_function(image, address_of(image, "start"));
+    g_autoptr(GString) listing = g_string_new(NULL);
+    for (unsigned i = 0; i < code->len; i++) {
+        Instruction instruction;
+        assert_true(sf_code_decode(image, g_array_index(code, uint64_t, i), &instruction));
+        g_autofree char *text = sf_code_format(image, &instruction);
+        g_string_append_printf(listing, "%s\n", text);
+    }
+    g_autofree char *store =
+        g_strdup_printf("[0x%x], 0x%x\n", (unsigned)(address_of(image, "hook") - image->bias),
+                        (unsigned)(address_of(image, "taken") - image->bias));
+    assert_contains(store, "[0x6000");
+    assert_contains(listing->str, store);
 }
 
 static char *hash_of(const Image *image) {
@@ -165,6 +241,10 @@ static void finds_functions_without_symbols_or_unwind_tables(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_calls_tables_and_pointers),
+        cmocka_unit_test(follows_a_librarys_stubs_to_its_own_functions),
+        cmocka_unit_test(walks_from_an_address_without_symbols_or_bounds),
+        cmocka_unit_test(follows_microsofts_tables_and_chained_entries),
+        cmocka_unit_test(prints_a_moved_files_own_addresses),
         cmocka_unit_test(hash_ignores_addresses_and_order),
         cmocka_unit_test(hash_sees_every_byte_of_logic),
         cmocka_unit_test(lists_immediates_and_read_only_words),

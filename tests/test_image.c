@@ -12,6 +12,10 @@ static const struct {
     {"elf32", "ELF32"},
     {"elf32-shared", "ELF32", IMAGE_BIAS},
     {"pe32.exe", "PE32"},
+    {"pe32-moved.dll", "PE32", IMAGE_BIAS - 0x60000000ULL},
+    {"pe64.exe", "PE32+"},
+    {"pe64-moved.dll", "PE32+", IMAGE_BIAS - 0x2a0000000ULL},
+    {"macho64.dylib", "Mach-O x86-64", IMAGE_BIAS},
     {"macho32", "Mach-O i386"},
     {"macho64", "Mach-O x86-64"},
     {"universal32", "Mach-O i386"},
@@ -135,7 +139,8 @@ static void check_functions(const Image *image) {
         assert_string_equal(sf_image_function_at(image, address + size - 1)->name, names[i]);
         const Segment *code = sf_image_segment_at(image, address);
         assert_int_equal(code->access, ACCESS_READ | ACCESS_EXECUTE);
-        assert_memory_equal(code->bytes, file->data + code->file_offset, code->file_size);
+        if (!image->bias || image->is_position_independent) // else the code is relocated
+            assert_memory_equal(code->bytes, file->data + code->file_offset, code->file_size);
     }
     assert_null(sf_image_function_at(image, address_of(image, "initialised")));
     assert_null(sf_image_function_at(image, 0));
@@ -155,7 +160,9 @@ static void check_imports(const Image *image) {
     assert_int_not_equal(function, data);
     assert_int_equal(slot_of(image, "second_data"), 0);
     if (image->format == IMAGE_PE)
-        assert_int_equal(function, address_of(image, "_imp__imported_function"));
+        assert_int_equal(function,
+                         address_of(image, image->pointer_size == 4 ? "_imp__imported_function"
+                                                                    : "__imp_imported_function"));
     if (image->format == IMAGE_ELF) {
         assert_int_equal(image->libraries->len, 1);
         assert_string_equal(image->libraries->pdata[0], "libimported.so");
@@ -177,6 +184,29 @@ static void test_stripped_file_has_the_same_bounds(void **state) {
         assert_null(bound->name);
         assert_int_equal(bound->address, g_array_index(full->functions, Symbol, i).address);
         assert_int_equal(bound->size, g_array_index(full->functions, Symbol, i).size);
+    }
+}
+
+static void test_exports_name_a_pe_file_without_symbols(void **state) {
+    (void)state;
+    const char *const pairs[][2] = {{"exports32.dll", "exports32-stripped.dll"},
+                                    {"exports64.exe", "exports64-stripped.exe"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autoptr(Image) full = open_fixture(pairs[i][0]);
+        g_autoptr(Image) stripped = open_fixture(pairs[i][1]);
+        const char *const names[] = {"plain", "standard", "fast", "_underscored"};
+        for (size_t n = 0; n < G_N_ELEMENTS(names); n++) {
+            uint64_t address = address_of(full, names[n]);
+            assert_string_equal(sf_image_function_at(full, address)->name, names[n]);
+            assert_string_equal(sf_image_function_at(stripped, address)->name, names[n]);
+        }
+        assert_int_equal(value_of(stripped, "exported_data", 4), 7);
+        assert_null(sf_image_function_at(stripped, address_of(stripped, "exported_data")));
+        assert_null(sf_image_symbol(stripped, "hidden"));
+        const Symbol *hidden = sf_image_function_at(stripped, address_of(full, "hidden"));
+        assert_int_equal(hidden->address, address_of(full, "hidden"));
+        assert_false(hidden->is_unbounded);
+        assert_int_equal(*sf_image_bytes(stripped, hidden->address + hidden->size - 1, NULL), 0xc3);
     }
 }
 
@@ -233,9 +263,10 @@ static void test_foreign_and_damaged_headers_are_refused(void **state) {
         {"elf64", FIRST_LOAD + 43, 0x40, "512 MiB"},
         {"pe32.exe", PE, 'N', "DOS"},
         {"pe32.exe", PE + 4, 0xc4, "processor"}, // ARM
-        {"pe32.exe", PE + 25, 2, "PE32+"},
+        {"pe32.exe", PE + 25, 2, "optional header"},
+        {"pe32-moved.dll", PE + 22, 3, "without relocations"},
         {"macho64", 4, 12, "processor"}, // ARM64
-        {"macho64", 12, 6, "no executable"},
+        {"macho64", 12, 1, "no executable"},
         {"macho32", 32, 0, "load command"},
         {"universal32", 11, 12, "without a part"},
     };
@@ -300,6 +331,7 @@ int main(void) {
         cmocka_unit_test(test_functions_have_names_and_bounds),
         cmocka_unit_test(test_imports_have_slots),
         cmocka_unit_test(test_stripped_file_has_the_same_bounds),
+        cmocka_unit_test(test_exports_name_a_pe_file_without_symbols),
         cmocka_unit_test(test_truncation_anywhere_is_refused),
         cmocka_unit_test(test_other_kinds_of_file_are_refused),
         cmocka_unit_test(test_foreign_and_damaged_headers_are_refused),

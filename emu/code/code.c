@@ -68,11 +68,12 @@ bool sf_code_is_function(const Image *image, uint64_t address) {
 // within a large image. So a run of ones, a pair of flags and the middle of a function stay
 // numbers.
 static uint64_t number_as_address(const Image *image, uint64_t value) {
-    const Segment *segment = image->bias ? NULL : sf_image_segment_at(image, value);
+    const Segment *segment =
+        image->is_position_independent ? NULL : sf_image_segment_at(image, value);
     if (!segment)
         return 0;
     const Symbol *function = sf_image_function_at(image, value);
-    if (function)
+    if (function && (function->address == value || !function->is_unbounded))
         return function->address == value ? value : 0;
     bool is_mask = ((value + (value & -value)) & value) == 0 || __builtin_popcountll(value) <= 2;
     return is_mask || value < LOWEST_ADDRESS ? 0 : value;
@@ -240,16 +241,40 @@ static uint64_t stub_slot(const Image *image, uint64_t address) {
     return is_fixed_place(&decoded) ? memory_address(image, &decoded, address, NULL) : 0;
 }
 
-const char *sf_code_import_at(const Image *image, uint64_t address) {
-    uint64_t slot = stub_slot(image, address);
-    if (!slot)
-        return NULL;
-    for (unsigned i = 0; i < image->imports->len; i++) {
+const char *sf_code_import_in(const Image *image, uint64_t slot) {
+    for (unsigned i = 0; slot && i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
         if (import->slot == slot)
             return import->name;
     }
     return NULL;
+}
+
+const char *sf_code_import_at(const Image *image, uint64_t address) {
+    return sf_code_import_in(image, stub_slot(image, address));
+}
+
+// The image's own code to which a slot always leads, or 0.
+static uint64_t code_in_slot(const Image *image, uint64_t slot) {
+    uint64_t target = 0;
+    return slot && sf_image_is_constant(image, slot) &&
+                   sf_code_read(image, slot, image->pointer_size, &target) &&
+                   sf_image_is_code(image, target) && !sf_code_import_in(image, slot)
+               ? target
+               : 0;
+}
+
+uint64_t sf_code_stub_target(const Image *image, uint64_t address) {
+    return code_in_slot(image, stub_slot(image, address));
+}
+
+uint64_t sf_code_destination(const Image *image, const Step *step) {
+    if (!step->target)
+        return step->direct && (step->flow == FLOW_CALL || step->flow == FLOW_JUMP)
+                   ? code_in_slot(image, step->memory)
+                   : 0;
+    uint64_t behind_stub = sf_code_stub_target(image, step->target);
+    return behind_stub ? behind_stub : step->target;
 }
 
 bool sf_code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value) {

@@ -109,7 +109,7 @@ static size_t memory_size(const Instruction *instruction) {
 // In `lea reg, [index*8+array-0x180]` the folded address may lie before the array's segment.
 static bool takes_array_element(const Image *image, const Instruction *instruction) {
     const ZydisDecodedOperandMem *place = &instruction->operands[1].mem;
-    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEA && !image->bias &&
+    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEA && !image->is_position_independent &&
            place->base == ZYDIS_REGISTER_NONE && place->index != ZYDIS_REGISTER_NONE &&
            place->disp.value >= (int64_t)g_array_index(image->segments, Segment, 0).address;
 }

@@ -3,6 +3,20 @@
 
 #include <inttypes.h>
 
+// The operands as the file has them, before a relocation added the bias.
+static void remove_bias(const Image *image, Instruction *instruction) {
+    for (unsigned i = 0; i < instruction->decoded.operand_count_visible; i++) {
+        ZydisDecodedOperand *operand = &instruction->operands[i];
+        uint64_t address = sf_code_operand_address(image, instruction, i);
+        if (address && operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            operand->imm.value.u == address)
+            operand->imm.value.u -= image->bias;
+        else if (address && operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                 (uint64_t)operand->mem.disp.value == address)
+            operand->mem.disp.value = (int64_t)(address - image->bias);
+    }
+}
+
 char *sf_code_format(const Image *image, const Instruction *instruction) {
     ZydisFormatter formatter;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
@@ -13,11 +27,13 @@ char *sf_code_format(const Image *image, const Instruction *instruction) {
                                                ZYDIS_FORMATTER_PROP_IMM_PADDING};
     for (size_t i = 0; i < G_N_ELEMENTS(paddings); i++)
         ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+    Instruction shown = *instruction;
+    if (image->bias)
+        remove_bias(image, &shown);
     char text[256];
-    ZyanStatus status =
-        ZydisFormatterFormatInstruction(&formatter, &instruction->decoded, instruction->operands,
-                                        instruction->decoded.operand_count_visible, text,
-                                        sizeof text, instruction->address - image->bias, NULL);
+    ZyanStatus status = ZydisFormatterFormatInstruction(
+        &formatter, &shown.decoded, shown.operands, instruction->decoded.operand_count_visible,
+        text, sizeof text, instruction->address - image->bias, NULL);
     return g_strdup(ZYAN_SUCCESS(status) ? text : "(bad)");
 }
 

@@ -44,6 +44,7 @@ static Image *new_image(const char *path) {
     image->functions = g_array_new(false, false, sizeof(Symbol));
     image->variables = g_array_new(false, false, sizeof(Symbol));
     image->constants = g_array_new(false, false, sizeof(Extent));
+    image->code = g_array_new(false, false, sizeof(Extent));
     image->imports = g_array_new(false, false, sizeof(Import));
     image->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     image->libraries = g_ptr_array_new();
@@ -78,6 +79,7 @@ void sf_image_close(Image *image) {
     g_array_unref(image->functions);
     g_array_unref(image->variables);
     g_array_unref(image->constants);
+    g_array_unref(image->code);
     g_array_unref(image->imports);
     g_hash_table_unref(image->symbols);
     g_ptr_array_unref(image->libraries);
@@ -90,7 +92,7 @@ void sf_image_close(Image *image) {
 const char *sf_image_kind(const Image *image) {
     static const char *const kinds[][2] = {
         [IMAGE_ELF] = {"ELF32", "ELF64"},
-        [IMAGE_PE] = {"PE32"},
+        [IMAGE_PE] = {"PE32", "PE32+"},
         [IMAGE_MACHO] = {"Mach-O i386", "Mach-O x86-64"},
     };
     return kinds[image->format][image->pointer_size == 8];
@@ -122,15 +124,25 @@ const Symbol *sf_image_variable_at(const Image *image, uint64_t address) {
     return find_holder(image->variables, address);
 }
 
-// Files have a few such extents, since neighbours are joined.
-bool sf_image_is_constant(const Image *image, uint64_t address) {
-    for (unsigned i = 0; i < image->constants->len; i++) {
-        const Extent *extent = &g_array_index(image->constants, Extent, i);
+// Files have few extents, since neighbours are joined.
+static bool is_in_extents(const GArray *extents, uint64_t address) {
+    for (unsigned i = 0; i < extents->len; i++) {
+        const Extent *extent = &g_array_index(extents, Extent, i);
         if (address - extent->address < extent->size)
-            return sf_image_segment_at(image, address) != NULL;
+            return true;
     }
+    return false;
+}
+
+bool sf_image_is_constant(const Image *image, uint64_t address) {
     const Segment *segment = sf_image_segment_at(image, address);
-    return segment && !(segment->access & ACCESS_WRITE);
+    return segment &&
+           (!(segment->access & ACCESS_WRITE) || is_in_extents(image->constants, address));
+}
+
+bool sf_image_is_code(const Image *image, uint64_t address) {
+    const Segment *segment = sf_image_segment_at(image, address);
+    return segment && segment->access & ACCESS_EXECUTE && is_in_extents(image->code, address);
 }
 
 const Segment *sf_image_segment_at(const Image *image, uint64_t address) {

@@ -49,6 +49,7 @@ static bool load_header(ElfFile *file) {
     if (!header->e_shnum)
         return loader_unsupported(loader, "an ELF file without a section table");
     loader->image->pointer_size = is_64 ? 8 : 4;
+    loader->image->is_position_independent = header->e_type == ET_DYN;
     loader->image->bias = header->e_type == ET_DYN ? IMAGE_BIAS : 0;
     // libelf takes a table that is cut short for a shorter or an absent one.
     return loader_require(loader, header->e_phoff,
@@ -208,7 +209,7 @@ static bool load_packed_relocations(Loader *loader, Reader table) {
         uint64_t place = is_bitmap ? next : word + bias;
         next = place + (is_bitmap ? 8 * width - 1 : 1) * width;
         for (uint64_t bits = is_bitmap ? word >> 1 : 1; bits; bits >>= 1, place += width)
-            if (bits & 1 && !loader_store(loader, place, pointer_at(loader, place) + bias, width))
+            if (bits & 1 && !loader_add_bias(loader, place, width))
                 return false;
     }
     return true;
@@ -218,6 +219,9 @@ static bool load_section(ElfFile *file, size_t index) {
     Section section;
     if (!read_section(file, index, &section))
         return false;
+    if (section.header.sh_flags & SHF_EXECINSTR)
+        loader_add_code(file->loader, section.header.sh_addr + file->loader->image->bias,
+                        section.header.sh_size);
     switch (section.header.sh_type) {
     case SHT_SYMTAB:
     case SHT_DYNSYM:

@@ -48,8 +48,8 @@ const char *loader_keep_name(Loader *loader, const char *name, const char *termi
 static bool check_placement(Loader *loader, const Segment *segment) {
     const Image *image = loader->image;
     uint64_t limit = 1ULL << (image->pointer_size == 4 ? 32 : USER_ADDRESS_BITS);
-    if (segment->address < image->bias || segment->address > limit ||
-        segment->size > limit - segment->address)
+    bool has_wrapped = image->format != IMAGE_PE && segment->address < image->bias;
+    if (has_wrapped || segment->address > limit || segment->size > limit - segment->address)
         return loader_damaged(loader, "a segment lies outside the address space");
     unsigned count = image->segments->len;
     const Segment *earlier = (const Segment *)image->segments->data;
@@ -94,6 +94,12 @@ bool loader_store(Loader *loader, uint64_t address, uint64_t value, unsigned wid
     return true;
 }
 
+bool loader_add_bias(Loader *loader, uint64_t address, unsigned width) {
+    Reader memory = loader_memory(loader, address);
+    return loader_store(loader, address, reader_number(&memory, width) + loader->image->bias,
+                        width);
+}
+
 bool loader_add_import(Loader *loader, const char *name, uint64_t slot) {
     if (loader_memory(loader, slot).size < loader->image->pointer_size)
         return loader_damaged(loader, "an import's slot lies outside the segments");
@@ -106,7 +112,8 @@ bool loader_add_import(Loader *loader, const char *name, uint64_t slot) {
 bool loader_define(Loader *loader, Definition definition) {
     Symbol *symbol = &definition.symbol;
     if (definition.scope != SCOPE_UNNAMED) {
-        symbol->name = loader_keep_name(loader, symbol->name, "@");
+        bool is_microsoft_cpp = symbol->name && symbol->name[0] == '?'; // `@` is part of those
+        symbol->name = loader_keep_name(loader, symbol->name, is_microsoft_cpp ? "" : "@");
         if (!symbol->name)
             return false;
         if (!symbol->name[0])
@@ -126,9 +133,17 @@ bool loader_define(Loader *loader, Definition definition) {
     return true;
 }
 
+static void add_extent(GArray *extents, uint64_t address, uint64_t size) {
+    if (address + size > address)
+        g_array_append_vals(extents, &(Extent){address, size}, 1);
+}
+
 void loader_add_constants(Loader *loader, uint64_t address, uint64_t size) {
-    if (size && address + size > address)
-        g_array_append_vals(loader->image->constants, &(Extent){address, size}, 1);
+    add_extent(loader->image->constants, address, size);
+}
+
+void loader_add_code(Loader *loader, uint64_t address, uint64_t size) {
+    add_extent(loader->image->code, address, size);
 }
 
 static int compare_extents(const void *left, const void *right) {
@@ -174,7 +189,7 @@ static void collect_functions(GArray *functions, const GArray *definitions) {
             last_is_open = definition->ends_at_next;
         } else if (last_is_open && !definition->ends_at_next) {
             last->size = symbol->size;
-            last_is_open = false;
+            last->is_unbounded = last_is_open = false;
         }
     }
 }
@@ -219,10 +234,13 @@ static void index_names(Image *image, const GArray *definitions, Scope scope) {
         if (definition->scope != scope || sf_image_symbol(image, definition->symbol.name))
             continue;
         Symbol *symbol = g_memdup2(&definition->symbol, sizeof *symbol);
-        if (definition->is_function)
-            symbol->size = sf_image_function_at(image, symbol->address)->size;
-        else if (definition->ends_at_next)
+        if (definition->is_function) {
+            const Symbol *function = sf_image_function_at(image, symbol->address);
+            symbol->size = function->size;
+            symbol->is_unbounded = function->is_unbounded;
+        } else if (definition->ends_at_next) {
             symbol->size = 0;
+        }
         g_hash_table_insert(image->symbols, (char *)symbol->name, symbol);
     }
 }
@@ -232,6 +250,7 @@ void loader_index_definitions(Loader *loader) {
     collect_functions(loader->image->functions, loader->definitions);
     collect_variables(loader->image, loader->definitions);
     join_extents(loader->image->constants);
+    join_extents(loader->image->code);
     index_names(loader->image, loader->definitions, SCOPE_GLOBAL);
     index_names(loader->image, loader->definitions, SCOPE_LOCAL);
 }

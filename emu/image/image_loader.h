@@ -53,9 +53,11 @@ bool loader_add_segment(Loader *loader, Segment segment);
 bool loader_add_import(Loader *loader, const char *name, uint64_t slot);
 bool loader_define(Loader *loader, Definition definition);
 void loader_add_constants(Loader *loader, uint64_t address, uint64_t size);
+void loader_add_code(Loader *loader, uint64_t address, uint64_t size);
 
 Reader loader_memory(const Loader *loader, uint64_t address); // to the end of the segment's bytes
 bool loader_store(Loader *loader, uint64_t address, uint64_t value, unsigned width);
+bool loader_add_bias(Loader *loader, uint64_t address, unsigned width); // to the word there
 
 // Turns the definitions into the image's functions, variables and symbols.
 void loader_index_definitions(Loader *loader);

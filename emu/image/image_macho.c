@@ -1,8 +1,22 @@
-// Mach-O executables, as <mach-o/loader.h> describes them. They stay at their preferred address.
+// Mach-O files, as <mach-o/loader.h> describes them. An executable stays at its preferred address.
 #include "emu/image/image_loader.h"
 
-enum { CPU_I386 = 7, CPU_X86_64 = 0x01000007, FILE_EXECUTABLE = 2 };
+enum { CPU_I386 = 7, CPU_X86_64 = 0x01000007 };
+enum { FILE_EXECUTABLE = 2, FILE_LIBRARY = 6, FILE_BUNDLE = 8 };
 enum { COMMAND_SEGMENT = 1, COMMAND_SYMTAB = 2, COMMAND_DYSYMTAB = 0xb, COMMAND_SEGMENT_64 = 0x19 };
+enum { COMMAND_DYLD_INFO = 0x22, COMMAND_FUNCTION_STARTS = 0x26 };
+enum {
+    REBASE_DONE,
+    REBASE_SET_TYPE,
+    REBASE_SET_SEGMENT_AND_OFFSET,
+    REBASE_ADD_ADDRESS,
+    REBASE_ADD_SCALED,
+    REBASE_IMMEDIATE_TIMES,
+    REBASE_TIMES,
+    REBASE_AND_ADD_ADDRESS,
+    REBASE_TIMES_SKIPPING,
+};
+enum { REBASE_TYPE_POINTER = 1, REBASE_TYPE_ABSOLUTE_32 = 2, REBASE_SEGMENTS = 16 };
 enum { PROTECTION_READ = 1, PROTECTION_WRITE = 2, PROTECTION_EXECUTE = 4 };
 enum {
     SECTION_TYPE_MASK = 0xff,
@@ -12,8 +26,10 @@ enum {
     SECTION_JUMP_TABLE = 0x04000000,
 };
 enum { SYMBOL_EXTERNAL = 1, SYMBOL_TYPE_MASK = 0xe, SYMBOL_IN_SECTION = 0xe, SYMBOL_DEBUG = 0xe0 };
-enum { NAME_SIZE = 16, DYSYMTAB_INDIRECT = 48, MAX_SECTIONS = 255, MAX_ARCHITECTURES = 32 };
+enum { NAME_SIZE = 16, MAX_SECTIONS = 255, MAX_ARCHITECTURES = 32 };
+enum { DYSYMTAB_INDIRECT = 48, DYSYMTAB_LOCAL_RELOCATION_COUNT = 68 };
 #define MAGIC_64 0xfeedfacfU
+#define COMMAND_DYLD_INFO_ONLY 0x80000022U
 #define COMMAND_CHAINED_FIXUPS 0x80000034U
 #define SECTION_ONLY_CODE 0x80000000U
 #define INDIRECT_HAS_NO_SYMBOL 0xc0000000U // local or absolute: the slot is filled in already
@@ -33,7 +49,9 @@ typedef struct {
     Loader *loader;
     uint64_t start; // of this part of a universal file
     unsigned width;
-    Reader symbols, names, indirect;
+    Reader symbols, names, indirect, rebases, function_starts;
+    uint64_t segments[REBASE_SEGMENTS]; // the addresses of the first ones
+    unsigned segment_count;
     Section sections[MAX_SECTIONS];
     unsigned section_count;
 } MachFile;
@@ -43,17 +61,23 @@ static bool holds_pointers(const Section *section) {
     return type == SECTION_POINTERS || type == SECTION_LAZY_POINTERS;
 }
 
+static bool holds_code(const Section *section) {
+    return section->flags & (SECTION_ONLY_CODE | SECTION_SOME_CODE);
+}
+
 static bool load_section(MachFile *file, Reader *command) {
     if (file->section_count == MAX_SECTIONS)
         return loader_damaged(file->loader, "it has more than 255 sections");
     Section *section = &file->sections[file->section_count++];
     const char *names = (const char *)reader_skip(command, 2 * NAME_SIZE); // its own, its segment's
-    section->address = reader_number(command, file->width);
+    section->address = reader_number(command, file->width) + file->loader->image->bias;
     section->size = reader_number(command, file->width);
     reader_skip(command, 16); // offset, alignment and relocations
     section->flags = reader_number(command, 4);
     section->first_indirect = reader_number(command, 4);
     reader_skip(command, file->width); // reserved
+    if (holds_code(section))
+        loader_add_code(file->loader, section->address, section->size);
     if (holds_pointers(section) ||
         (names && (strncmp(names, "__const", NAME_SIZE) == 0 ||
                    strncmp(names + NAME_SIZE, "__DATA_CONST", NAME_SIZE) == 0)))
@@ -65,7 +89,9 @@ static bool load_section(MachFile *file, Reader *command) {
 static bool load_segment(MachFile *file, Reader *command) {
     reader_skip(command, NAME_SIZE);
     Segment segment = {0};
-    segment.address = reader_number(command, file->width);
+    segment.address = reader_number(command, file->width) + file->loader->image->bias;
+    if (file->segment_count < REBASE_SEGMENTS)
+        file->segments[file->segment_count++] = segment.address;
     segment.size = reader_number(command, file->width);
     segment.file_offset = file->start + reader_number(command, file->width);
     segment.file_size = reader_number(command, file->width);
@@ -86,7 +112,7 @@ static bool find_table(MachFile *file, Reader *command, unsigned entry_size, Rea
     uint64_t offset = file->start + reader_number(command, 4);
     uint64_t size = reader_number(command, 4) * entry_size;
     *table = reader_part(&file->loader->file, offset, size);
-    return loader_require(file->loader, offset, size, "the symbol table");
+    return loader_require(file->loader, offset, size, "a table of the linker's");
 }
 
 static unsigned symbol_size(const MachFile *file) {
@@ -102,8 +128,16 @@ static bool load_command(MachFile *file, uint32_t type, Reader *command) {
         return find_table(file, command, symbol_size(file), &file->symbols) &&
                find_table(file, command, 1, &file->names);
     case COMMAND_DYSYMTAB:
+        if (file->loader->image->bias &&
+            reader_number_at(command, DYSYMTAB_LOCAL_RELOCATION_COUNT, 4))
+            return loader_unsupported(file->loader, "a Mach-O library with classic relocations");
         reader_skip(command, DYSYMTAB_INDIRECT);
         return find_table(file, command, 4, &file->indirect);
+    case COMMAND_DYLD_INFO:
+    case COMMAND_DYLD_INFO_ONLY:
+        return find_table(file, command, 1, &file->rebases);
+    case COMMAND_FUNCTION_STARTS:
+        return find_table(file, command, 1, &file->function_starts);
     case COMMAND_CHAINED_FIXUPS:
         return loader_unsupported(file->loader, "a Mach-O file with chained fixups");
     default:
@@ -126,8 +160,10 @@ static bool load_commands(MachFile *file) {
     if (cpu != (file->width == 8 ? CPU_X86_64 : CPU_I386))
         return loader_unsupported(loader,
                                   "a Mach-O file for a processor other than i386 or x86-64");
-    if (file_type != FILE_EXECUTABLE)
-        return loader_unsupported(loader, "a Mach-O file that is no executable");
+    if (file_type != FILE_EXECUTABLE && file_type != FILE_LIBRARY && file_type != FILE_BUNDLE)
+        return loader_unsupported(loader, "a Mach-O file that is no executable or library");
+    loader->image->is_position_independent = file_type != FILE_EXECUTABLE;
+    loader->image->bias = file_type == FILE_EXECUTABLE ? 0 : IMAGE_BIAS;
     while (count--) {
         uint32_t type = reader_number(&commands, 4);
         Reader command = reader_take(&commands, reader_number(&commands, 4) - 8);
@@ -147,6 +183,8 @@ static Entry read_symbol(const MachFile *file, uint64_t index) {
     entry.section_number = reader_number(&record, 1);
     reader_skip(&record, 2); // description
     entry.value = reader_number(&record, file->width);
+    if ((entry.type & SYMBOL_TYPE_MASK) == SYMBOL_IN_SECTION)
+        entry.value += file->loader->image->bias;
     return record.failed ? (Entry){0} : entry;
 }
 
@@ -159,7 +197,7 @@ static bool load_symbols(MachFile *file) {
             return loader_damaged(file->loader, "a symbol lies in a section that does not exist");
         const Section *section = &file->sections[entry.section_number - 1];
         bool is_inside = entry.value - section->address < section->size;
-        bool is_function = is_inside && section->flags & (SECTION_ONLY_CODE | SECTION_SOME_CODE);
+        bool is_function = is_inside && holds_code(section);
         uint64_t size = is_inside ? section->address + section->size - entry.value : 0;
         Definition definition = {{entry.name, entry.value, size},
                                  entry.type & SYMBOL_EXTERNAL ? SCOPE_GLOBAL : SCOPE_LOCAL,
@@ -167,6 +205,90 @@ static bool load_symbols(MachFile *file) {
                                  .ends_at_next = true};
         if (!loader_define(file->loader, definition))
             return false;
+    }
+    return true;
+}
+
+// Distances, from the start of the first segment on. Stripping leaves them in the file.
+static bool load_function_starts(MachFile *file) {
+    const GArray *segments = file->loader->image->segments;
+    uint64_t address = segments->len ? g_array_index(segments, Segment, 0).address : 0;
+    for (uint64_t distance; (distance = reader_leb128(&file->function_starts));) {
+        address += distance;
+        for (unsigned i = 0; i < file->section_count; i++) {
+            const Section *section = &file->sections[i];
+            uint64_t offset = address - section->address;
+            Definition start = {{NULL, address, section->size - offset}, SCOPE_UNNAMED, true, true};
+            if (offset < section->size && holds_code(section) &&
+                !loader_define(file->loader, start))
+                return false;
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    MachFile *file;
+    uint64_t address;
+    unsigned width;
+    uint64_t budget; // a file has no more pointers than this, whatever counts it gives
+} Rebaser;
+
+static bool rebase_run(Rebaser *rebaser, uint64_t count, uint64_t gap) {
+    Loader *loader = rebaser->file->loader;
+    if (count > rebaser->budget)
+        return loader_damaged(loader, "it has more relocations than pointers");
+    for (rebaser->budget -= count; count--; rebaser->address += rebaser->file->width + gap) {
+        if (rebaser->file->width == 4)
+            rebaser->address = (uint32_t)rebaser->address;
+        if (!loader_add_bias(loader, rebaser->address, rebaser->width))
+            return false;
+    }
+    return true;
+}
+
+static bool run_rebase_opcode(Rebaser *rebaser, unsigned opcode, unsigned immediate) {
+    MachFile *file = rebaser->file;
+    Reader *program = &file->rebases;
+    switch (opcode) {
+    case REBASE_SET_TYPE:
+        rebaser->width = immediate == REBASE_TYPE_POINTER ? file->width : 4;
+        return immediate == REBASE_TYPE_POINTER || immediate == REBASE_TYPE_ABSOLUTE_32 ||
+               loader_unsupported(file->loader, "a Mach-O relocation that is not of an address");
+    case REBASE_SET_SEGMENT_AND_OFFSET:
+        rebaser->address = file->segments[immediate] + reader_leb128(program);
+        return true;
+    case REBASE_ADD_ADDRESS:
+        rebaser->address += reader_leb128(program);
+        return true;
+    case REBASE_ADD_SCALED:
+        rebaser->address += immediate * file->width;
+        return true;
+    case REBASE_IMMEDIATE_TIMES:
+        return rebase_run(rebaser, immediate, 0);
+    case REBASE_TIMES:
+        return rebase_run(rebaser, reader_leb128(program), 0);
+    case REBASE_AND_ADD_ADDRESS:
+        return rebase_run(rebaser, 1, reader_leb128(program));
+    case REBASE_TIMES_SKIPPING: {
+        uint64_t count = reader_leb128(program);
+        return rebase_run(rebaser, count, reader_leb128(program));
+    }
+    default:
+        return loader_damaged(file->loader, "a relocation has an unknown opcode");
+    }
+}
+
+static bool rebase(MachFile *file) {
+    Rebaser rebaser = {file, .width = file->width, .budget = file->loader->file.size / 4};
+    while (file->loader->image->bias && reader_has_more(&file->rebases)) {
+        unsigned byte = reader_number(&file->rebases, 1);
+        if (byte >> 4 == REBASE_DONE)
+            break;
+        if (!run_rebase_opcode(&rebaser, byte >> 4, byte & 0xf))
+            return false;
+        if (file->rebases.failed)
+            return loader_damaged(file->loader, "the relocations overrun their place");
     }
     return true;
 }
@@ -199,7 +321,8 @@ static bool load_pointers(MachFile *file) {
 
 static bool load_part(Loader *loader, uint64_t start) {
     MachFile file = {loader, start};
-    return load_commands(&file) && load_symbols(&file) && load_pointers(&file);
+    return load_commands(&file) && load_symbols(&file) && load_function_starts(&file) &&
+           rebase(&file) && load_pointers(&file);
 }
 
 bool macho_load(Loader *loader) {

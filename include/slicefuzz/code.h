@@ -33,8 +33,9 @@ uint64_t sf_code_operand_address(const Image *image, const Instruction *instruct
 GArray *sf_code_function(const Image *image, uint64_t entry);
 
 // Addresses (uint64_t, ascending) of every instruction that can run from `entries`: callees, tail
-// calls and functions whose address is taken are followed. Nothing at or behind one of `barriers`
-// is, nor is an import's stub. Code after a call to one of `dead_ends` is not reached by that call.
+// calls and functions whose address is taken are followed, through a library's stubs for its own
+// functions too. Nothing at or behind one of `barriers` is, nor is an import's stub. Code after a
+// call to one of `dead_ends` is not reached by that call.
 typedef struct {
     const GArray *entries, *barriers, *dead_ends; // of uint64_t
     const GArray *never_taken, *always_taken;     // conditional jumps that go one way; optional

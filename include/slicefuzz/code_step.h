@@ -34,6 +34,16 @@ GArray *sf_code_sweep(const Image *image, uint64_t start, uint64_t end);
 // The name of the import whose stub is at `address`, or NULL.
 const char *sf_code_import_at(const Image *image, uint64_t address);
 
+// The name of the import whose slot that is, or NULL.
+const char *sf_code_import_in(const Image *image, uint64_t slot);
+
+// The image's own function to which the stub at `address` leads, or 0. A shared library calls what
+// it exports through such stubs.
+uint64_t sf_code_stub_target(const Image *image, uint64_t address);
+
+// Where a call or jump ends up in the image, directly or through such a stub or its slot; or 0.
+uint64_t sf_code_destination(const Image *image, const Step *step);
+
 // The register in which the i386 function at `address` gives its caller's address, or none.
 ZydisRegister sf_code_thunk_register(const Image *image, uint64_t address);
 
@@ -41,6 +51,9 @@ bool sf_code_is_function(const Image *image, uint64_t address);
 
 // The function that holds `address`, or else the code from there to the next function.
 Symbol sf_code_bounds(const Image *image, uint64_t address);
+
+// Likewise, but where the file gives no bounds, as far as a function that starts there seems to go.
+Symbol sf_code_likely_bounds(const Image *image, uint64_t address);
 
 // Reads a little-endian word of `size` bytes that the file holds.
 bool sf_code_read(const Image *image, uint64_t address, unsigned size, uint64_t *value);

@@ -10,7 +10,12 @@ enum {
     IMAGE_MAX_SPAN = 512 << 20, // from the lowest address to the highest
     // Position-independent files are moved here, so that a null pointer still faults.
     IMAGE_BIAS = 0x10000000,
+    // So is a PE file that would lie among the machine's fixed addresses, or above the highest
+    // base.
+    IMAGE_RESERVED_START = 0x50000000,
+    IMAGE_RESERVED_END = 0x78000000,
 };
+#define IMAGE_HIGHEST_BASE (8ULL << 30)
 
 typedef enum { IMAGE_ELF, IMAGE_PE, IMAGE_MACHO } ImageFormat;
 
@@ -28,8 +33,9 @@ typedef struct {
 typedef struct {
     const char *name; // as in C, without a format's leading underscore; NULL for a bare bound
     uint64_t address;
-    uint64_t size;    // never 0 for a function: it runs to the next one if the format does not say
-    bool is_landmark; // a variable that is known with or without symbols: see sf_code_name
+    uint64_t size;     // never 0 for a function: it runs to the next one if the format does not say
+    bool is_landmark;  // a variable that is known with or without symbols: see sf_code_name
+    bool is_unbounded; // functions that the file does not list may lie within its size
 } Symbol;
 
 typedef struct {
@@ -47,13 +53,16 @@ typedef struct {
     char sha256[65]; // of the whole file
     ImageFormat format;
     unsigned pointer_size;
-    uint64_t bias;     // added to every address of the file; users see addresses without it
-    GArray *segments;  // of Segment, ascending, never overlapping; two may share a page
+    uint64_t bias; // added, modulo 2^64, to every address of the file; users see them without it
+    uint64_t base; // of a PE file, with the bias: where its relative addresses count from
+    bool is_position_independent; // it was moved, and its code holds no absolute address
+    GArray *segments;             // of Segment, ascending, never overlapping; two may share a page
     GArray *functions; // of Symbol, ascending, one per address: from symbols and unwind tables
     // Of Symbol, ascending, never overlapping; names may repeat. Where the format gives no size,
     // one runs to the next symbol or to the end of its section.
     GArray *variables;
     GArray *constants;    // of Extent, ascending: what only the system's loader writes
+    GArray *code;         // of Extent, ascending: the sections that hold instructions
     GArray *imports;      // of Import
     GHashTable *symbols;  // name to Symbol, for functions and data, local ones included
     GPtrArray *libraries; // names of the shared libraries that an ELF file needs
@@ -68,7 +77,7 @@ Image *sf_image_parse(const char *path, const uint8_t *bytes, size_t size, GErro
 void sf_image_close(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, sf_image_close)
 
-// "ELF64", "ELF32", "PE32", "Mach-O i386" or "Mach-O x86-64".
+// "ELF64", "ELF32", "PE32", "PE32+", "Mach-O i386" or "Mach-O x86-64".
 const char *sf_image_kind(const Image *image);
 
 const Symbol *sf_image_symbol(const Image *image, const char *name);
@@ -79,6 +88,8 @@ const Segment *sf_image_segment_at(const Image *image, uint64_t address);
 // Whether the image has a byte there that its own code never changes: in a segment that cannot be
 // written, or among the tables and relocated constants of one that can.
 bool sf_image_is_constant(const Image *image, uint64_t address);
+
+bool sf_image_is_code(const Image *image, uint64_t address);
 
 // The file's bytes from `address` to the end of their segment, or NULL.
 uint8_t *sf_image_bytes(const Image *image, uint64_t address, size_t *available);
