@@ -157,7 +157,8 @@ static void close_engine(Machine *machine) {
     g_free(baseline);
 }
 
-static bool map_pages(void *engine, uint64_t address, size_t size, uint8_t *host, int access) {
+static bool map_pages(void *context, uint64_t address, size_t size, uint8_t *host, int access) {
+    uc_engine *engine = ((Baseline *)context)->engine;
     return uc_mem_map_ptr(engine, address, size, address == MACHINE_THREAD ? UC_PROT_ALL : access,
                           host) == UC_ERR_OK;
 }
@@ -192,7 +193,8 @@ static void add_hooks(Baseline *baseline, Machine *machine) {
 }
 
 void baseline_attach(Original *original) {
-    static const Backend backend = {.run = run, .protect = protect, .close = close_engine};
+    static const Backend backend = {
+        .run = run, .protect = protect, .close = close_engine, .map = map_pages};
     Machine *machine = original->machine;
     bool wide = machine->image->pointer_size == 8;
     // What leaves through the gate, as a slice with a stop site does, goes on to the same address.
@@ -213,7 +215,7 @@ void baseline_attach(Original *original) {
     machine->edges.counters = g_aligned_alloc0(1, machine->edges.size = MAP_SIZE, 64);
     if (uc_open(UC_ARCH_X86, wide ? UC_MODE_64 : UC_MODE_32, &baseline->engine) != UC_ERR_OK ||
         uc_ctl_set_cpu_model(baseline->engine, UC_CPU_X86_HASWELL) != UC_ERR_OK ||
-        !memory_visit(&machine->memory, map_pages, baseline->engine))
+        !memory_visit(&machine->memory, map_pages, baseline))
         g_error("cannot set up the baseline's Unicorn");
     if (wide)
         uc_reg_write(baseline->engine, UC_X86_REG_FS_BASE, &(uint64_t){MACHINE_THREAD});

@@ -21,12 +21,12 @@ static const Kind kinds[] = {
     {"elf64"},
     {"elf32"},
     {"pe32.exe"},
-//TMP    {"pe64.exe"},
+    {"pe64.exe"},
     {"macho64"},
     {"elf64", .is_traced = true},
     {"elf32", .is_traced = true},
     {"elf64", CPU_NATIVE},
-//TMP    {"pe64.exe", CPU_NATIVE},
+    {"pe64.exe", CPU_NATIVE},
     {"macho64", CPU_NATIVE},
 };
 
@@ -325,8 +325,9 @@ static void check_engine(Original *original) {
 
 static void the_official_builds_print_and_turn_angles(void **state) {
     (void)state;
-    static const char *const names[] = {"Quake3-UrT-Ded.x86_64", "Quake3-UrT-Ded.i386", "Quake3-UrT-Ded.exe",
-                                        "Quake3-UrT.x86_64", "Quake3-UrT.i386", "Quake3-UrT.exe", "Quake3-UrT-mac.x86_64"};
+    static const char *const names[] = {
+        "Quake3-UrT-Ded.x86_64", "Quake3-UrT-Ded.i386", "Quake3-UrT-Ded.exe",   "Quake3-UrT.x86_64",
+        "Quake3-UrT.i386",       "Quake3-UrT.exe",      "Quake3-UrT-mac.x86_64"};
     const Target engine = {"engine", .case_size = 4, .prepare = prepare_engine};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = official_image(names[i]);

@@ -11,6 +11,7 @@ struct Backend {
     void (*forget_code)(Machine *machine, uint64_t address, size_t size);
     void (*protect)(Machine *machine, uint64_t address, size_t size, int access);
     void (*close)(Machine *machine);
+    MemoryVisitor *map;                 // takes the backend_state
     void (*hold_time_limit)(bool held); // optional
 };
 

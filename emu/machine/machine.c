@@ -123,6 +123,14 @@ void machine_patch(Machine *machine, uint64_t address, const void *bytes, size_t
         machine->backend->forget_code(machine, address, size);
 }
 
+void machine_grant(Machine *machine, uint64_t address, size_t size, int access) {
+    memory_set_access(&machine->memory, address, size, access);
+    if (machine->backend &&
+        !machine->backend->map(machine->backend_state, address, size,
+                               memory_at(&machine->memory, address, size), access))
+        g_error("cannot map guest memory");
+}
+
 void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool allowed) {
     int access = ACCESS_READ | (allowed ? ACCESS_WRITE : 0);
     memory_set_access(&machine->memory, address, size, access);

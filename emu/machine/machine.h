@@ -66,6 +66,9 @@ bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError
 // Changes code in this machine only, before or after it starts.
 void machine_patch(Machine *machine, uint64_t address, const void *bytes, size_t size);
 
+// Gives access to whole pages that had none, at any time: in a host call too.
+void machine_grant(Machine *machine, uint64_t address, size_t size, int access);
+
 // Takes writing away from whole pages of data that were writable at the start, or gives it back.
 void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool allowed);
 

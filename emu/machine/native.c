@@ -144,4 +144,5 @@ static void hold_time_limit(bool held) {
     pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &tick, NULL);
 }
 
-const Backend native_backend = {start, run, forget_code, protect, unmap, hold_time_limit};
+const Backend native_backend = {start, run,       forget_code,    protect,
+                                unmap, map_pages, hold_time_limit};

@@ -380,7 +380,7 @@ static void close_engine(Machine *machine) {
     g_free(unicorn);
 }
 
-const Backend unicorn_backend = {start, run, forget_code, protect, close_engine};
+const Backend unicorn_backend = {start, run, forget_code, protect, close_engine, map_pages};
 
 uint64_t machine_register(const Machine *machine, unsigned number) {
     static const int wide[] = {UC_X86_REG_RAX, UC_X86_REG_RCX, UC_X86_REG_RDX, UC_X86_REG_RBX,

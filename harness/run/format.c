@@ -18,7 +18,10 @@ typedef struct {
 } Conversion;
 
 locale_t format_c_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", NULL); // glibc allocates nothing for this one
+    static locale_t locale;
+    if (G_UNLIKELY(!locale))
+        locale = newlocale(LC_ALL_MASK, "C", NULL);
+    return locale;
 }
 
 unsigned format_read_size(const char **format, unsigned long_size, unsigned pointer_size) {

@@ -20,7 +20,11 @@ static GHashTable *functions_by_name(void) {
     static GStringChunk *names;
     names = g_string_chunk_new(PAGE_BYTES);
     const LibcFunction **place = functions;
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (tables[i] == libc_number_functions) {
+            g_assert(place <= functions + LIBC_STRTOL);
+            place = functions + LIBC_STRTOL;
+        }
         for (const LibcFunction *function = tables[i]; function->names; function++, place++) {
             g_assert(place < functions + LIBC_STUBS);
             *place = function;
@@ -28,6 +32,7 @@ static GHashTable *functions_by_name(void) {
             for (char *name; (name = strtok_r(rest, " ", &rest));)
                 g_hash_table_insert(by_name, name, place);
         }
+    }
     return by_name;
 }
 
@@ -45,7 +50,7 @@ uint64_t libc_address(const Original *original, const char *name) {
         return strcmp(name, "___chkstk_darwin") == 0 ||
                        (strcmp(name, "__chkstk") == 0 && original->libc->is_win64)
                    ? guest_address(machine, "libc_probe_stack")
-                   : libc_variable(name);
+                   : libc_variable(original->libc, name);
     // Guest code reads whole words, which a tracer would take for reads past a text's end.
     const Symbol *faster = machine->tracer.read ? NULL : sf_image_symbol(machine->runtime, name);
     return faster ? faster->address
@@ -86,12 +91,9 @@ void libc_replace_static_copies(Original *original) {
 bool libc_open(Original *original) {
     Machine *machine = original->machine;
     const Image *image = machine->image;
-    uint8_t *bytes =
-        memory_map(&machine->memory, GUEST_HEAP, GUEST_HEAP_SIZE, ACCESS_READ | ACCESS_WRITE, NULL);
+    uint8_t *bytes = memory_map(&machine->memory, GUEST_HEAP, GUEST_HEAP_SIZE, 0, NULL);
     if (!bytes)
         return false;
-    memory_set_access(&machine->memory, LIBC_TABLES, GUEST_HEAP + GUEST_HEAP_SIZE - LIBC_TABLES,
-                      ACCESS_READ);
     Libc *libc = original->libc = g_new0(Libc, 1);
     libc->machine = machine;
     libc->pointer_size = image->pointer_size;
@@ -100,7 +102,6 @@ bool libc_open(Original *original) {
     libc->error_number = (int32_t *)(bytes + (LIBC_ERRNO - GUEST_HEAP));
     libc->output = g_string_new(NULL);
     heap_init(&libc->heap, bytes, page_floor(LIBC_ERRNO) - GUEST_HEAP);
-    libc_fill_tables(libc);
     link_imports(original);
     return true;
 }
@@ -121,8 +122,7 @@ static void run_function(LibcCall *call) {
     libc_read_arguments(call, functions[number]->signature);
     errno = 0;
     functions[number]->serve(call);
-    if (errno == EDOM || errno == ERANGE || errno == EINVAL) // every platform numbers these alike
-        *call->libc->error_number = errno;
+    libc_pass_errno(call->libc);
 }
 
 static void run_functions(void *context) {
@@ -186,6 +186,10 @@ static LibcCall *call_for(Libc *libc, const LibcRequest *request) {
 
 void libc_serve(Original *original, Mailbox *mailbox) {
     Libc *libc = original->libc;
+    if (mailbox->request == HOST_NUMBER) {
+        libc_read_short_number(libc, (LibcNumber *)mailbox->values);
+        return;
+    }
     LibcCall *call = call_for(libc, (const LibcRequest *)mailbox->values);
     LibcReply *reply = (LibcReply *)mailbox->values;
     if (!call) {
@@ -237,13 +241,16 @@ void libc_close(Original *original) {
 
 void libc_begin_case(Original *original) {
     Libc *libc = original->libc;
-    end_calls(libc);
-    heap_rewind(&libc->heap);
+    if (G_UNLIKELY(libc->depth))
+        end_calls(libc);
+    if (libc->is_mapped)
+        heap_rewind(&libc->heap);
     *libc->error_number = 0;
     libc->next_token = 0;
 }
 
 void libc_keep_heap(Original *original) {
+    libc_map(original->libc);
     heap_keep(&original->libc->heap);
 }
 

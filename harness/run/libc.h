@@ -7,7 +7,7 @@
 bool libc_open(Original *original);
 void libc_close(Original *original);
 
-// Answers HOST_LIBC.
+// Answers HOST_LIBC and HOST_NUMBER.
 void libc_serve(Original *original, Mailbox *mailbox);
 
 // Where guest code finds a function or a variable of the library, or 0 if that is not served.

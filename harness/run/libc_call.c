@@ -1,5 +1,7 @@
 #include "harness/run/libc_call.h"
 
+#include <errno.h>
+
 enum {
     BYTES_PER_BLOCK = 1024, // of the budget
     WIDEST_ACCESS = 16,     // that a tracer expects of a read
@@ -137,8 +139,32 @@ void *libc_write_output(LibcCall *call, uint64_t offset, uint64_t size) {
     return libc_write(call, WORD(0) + offset, size);
 }
 
+void libc_map(Libc *libc) {
+    if (libc->is_mapped)
+        return;
+    libc->is_mapped = true;
+    libc_fill_tables(libc);
+    machine_grant(libc->machine, GUEST_HEAP, LIBC_TABLES - GUEST_HEAP, ACCESS_READ | ACCESS_WRITE);
+    machine_grant(libc->machine, LIBC_TABLES, GUEST_HEAP + GUEST_HEAP_SIZE - LIBC_TABLES,
+                  ACCESS_READ);
+}
+
+uint64_t libc_data(LibcCall *call, uint64_t address) {
+    if (G_UNLIKELY(!call->libc->is_mapped)) {
+        libc_hold_time_limit(call);
+        libc_map(call->libc);
+    }
+    return address;
+}
+
+void libc_pass_errno(const Libc *libc) {
+    if (errno == EDOM || errno == ERANGE || errno == EINVAL) // every platform numbers these alike
+        *libc->error_number = errno;
+}
+
 uint64_t libc_allocate(LibcCall *call, uint64_t size) {
     libc_hold_time_limit(call);
+    libc_map(call->libc);
     uint64_t address = heap_allocate(&call->libc->heap, size);
     if (!address)
         libc_refuse(call, "an allocation beyond the heap's size");

@@ -51,7 +51,7 @@ typedef struct {
 struct Libc {
     Machine *machine;
     unsigned pointer_size, long_size;
-    bool is_win64;
+    bool is_win64, is_mapped;
     Heap heap;
     int32_t *error_number;
     uint64_t next_token; // strtok's
@@ -135,6 +135,12 @@ void libc_check_room(LibcCall *call, uint64_t size);
 // Writes at `offset` in the first argument, within its room.
 void *libc_write_output(LibcCall *call, uint64_t offset, uint64_t size);
 
+// Must come before the guest is given an address in the heap's range. Each mapping slows Unicorn
+// down a little, and most targets need none of these.
+void libc_map(Libc *libc);
+void libc_pass_errno(const Libc *libc);
+void libc_read_short_number(const Libc *libc, LibcNumber *asked);
+
 uint64_t libc_allocate(LibcCall *call, uint64_t size);
 
 // Calls guest code. Once the case has ended without an answer, this returns 0 at once.
@@ -142,6 +148,8 @@ int libc_call_back(LibcCall *call, uint64_t function, uint64_t first, uint64_t s
 
 // The tables that a program's own code reads: libc_ctype.c.
 void libc_fill_tables(const Libc *libc);
+// Returns an address of the library's own data, which the guest can then read.
+uint64_t libc_data(LibcCall *call, uint64_t address);
 bool libc_is_in_tables(uint64_t address);
 // The address of an imported variable, or 0.
-uint64_t libc_variable(const char *name);
+uint64_t libc_variable(Libc *libc, const char *name);

@@ -73,7 +73,7 @@ bool libc_is_in_tables(uint64_t address) {
     return address - LIBC_TABLES < sizeof(Tables);
 }
 
-uint64_t libc_variable(const char *name) {
+uint64_t libc_variable(Libc *libc, const char *name) {
     static const struct {
         const char *name;
         uint64_t address;
@@ -82,8 +82,10 @@ uint64_t libc_variable(const char *name) {
                      {"_DefaultRuneLocale", AT(rune_locale)},
                      {"__stack_chk_guard", AT(stack_guard)}};
     for (size_t i = 0; *name == '_' && i < G_N_ELEMENTS(variables); i++)
-        if (strcmp(name, variables[i].name) == 0)
+        if (strcmp(name, variables[i].name) == 0) {
+            libc_map(libc);
             return variables[i].address;
+        }
     return 0;
 }
 
@@ -113,13 +115,13 @@ static int character(LibcCall *call) {
     F(toascii, "__toascii", "i", toascii(INT(0)))                                                  \
     F(tolower, "__tolower", "i", tolower(INT(0)))                                                  \
     F(toupper, "__toupper", "i", toupper(INT(0)))                                                  \
-    F(__ctype_b_loc, "", "", AT(to_glibc_classes))                                                 \
-    F(__ctype_tolower_loc, "", "", AT(to_lower))                                                   \
-    F(__ctype_toupper_loc, "", "", AT(to_upper))                                                   \
+    F(__ctype_b_loc, "", "", libc_data(call, AT(to_glibc_classes)))                                \
+    F(__ctype_tolower_loc, "", "", libc_data(call, AT(to_lower)))                                  \
+    F(__ctype_toupper_loc, "", "", libc_data(call, AT(to_upper)))                                  \
     F(__ctype_get_mb_cur_max, "___mb_cur_max_func", "", 1)                                         \
-    F(__p___mb_cur_max, "", "", AT(longest_character))                                             \
-    F(__p__pctype, "", "", AT(to_windows_classes))                                                 \
-    F(__pctype_func, "", "", AT(windows_classes[BELOW]))                                           \
+    F(__p___mb_cur_max, "", "", libc_data(call, AT(longest_character)))                            \
+    F(__p__pctype, "", "", libc_data(call, AT(to_windows_classes)))                                \
+    F(__pctype_func, "", "", libc_data(call, AT(windows_classes[BELOW])))                          \
     F(_isctype, "", "ii", classes_of(INT(0), true) & INT(1))                                       \
     F(__maskrune, "", "il", classes_of(INT(0), false) & LONG(1))
 

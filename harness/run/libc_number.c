@@ -1,4 +1,5 @@
 // Numbers read from texts.
+#include "harness/run/format.h"
 #include "harness/run/libc_call.h"
 
 #include <errno.h>
@@ -16,12 +17,13 @@ typedef struct {
 static Number parse(const char *text, Kind kind, int base) {
     char *end = (char *)text; // a bad base leaves it
     Number number = {0};
+    locale_t locale = format_c_locale();
     if (kind == SIGNED)
-        number.integer = strtoll(text, &end, base);
+        number.integer = strtoll_l(text, &end, base, locale);
     else if (kind == UNSIGNED)
-        number.integer = strtoull(text, &end, base);
+        number.integer = strtoull_l(text, &end, base, locale);
     else
-        number.real = kind == DOUBLE ? strtod(text, &end) : strtof(text, &end);
+        number.real = kind == DOUBLE ? strtod_l(text, &end, locale) : strtof_l(text, &end, locale);
     number.length = end - text;
     return number;
 }
@@ -50,20 +52,40 @@ static Number read_number(LibcCall *call, Kind kind, unsigned size, uint64_t end
     return number;
 }
 
+void libc_read_short_number(const Libc *libc, LibcNumber *asked) {
+    enum { SHORT = 1024 };
+    const Memory *memory = &libc->machine->memory;
+    uint64_t readable = memory_extent(memory, asked->text, SHORT, ACCESS_READ);
+    const char *text = (const char *)memory_at(memory, asked->text, 0);
+    asked->length = -1;
+    if (!readable || !memchr(text, 0, readable))
+        return;
+    errno = 0;
+    Number number = parse(text, asked->is_real ? DOUBLE : SIGNED, asked->base);
+    if (asked->is_real)
+        memcpy(&asked->number, &number.real, sizeof number.real);
+    else
+        asked->number =
+            libc->long_size == 4 ? narrow(number.integer, SIGNED, false) : number.integer;
+    libc_pass_errno(libc);
+    asked->length = (int32_t)number.length;
+}
+
 #define LONG_SIZE call->libc->long_size
 
+// The first rows are in the order that libc_gate.h numbers them.
 // The __*_internal forms have one more argument, for digit groups, which the C locale lacks.
 #define FUNCTIONS(F, ALSO)                                                                         \
     F(strtol, "__strtol_internal __isoc23_strtol", "ppi",                                          \
       read_number(call, SIGNED, LONG_SIZE, WORD(1), INT(2)).integer)                               \
+    F(strtod, "__strtod_internal __strtod __mingw_strtod", "pp",                                   \
+      read_number(call, DOUBLE, 0, WORD(1), 0).real)                                               \
     F(strtoul, "__strtoul_internal __isoc23_strtoul", "ppi",                                       \
       read_number(call, UNSIGNED, LONG_SIZE, WORD(1), INT(2)).integer)                             \
     F(strtoll, "__strtoll_internal __isoc23_strtoll strtoimax __isoc23_strtoimax _strtoi64",       \
       "ppi", read_number(call, SIGNED, 8, WORD(1), INT(2)).integer)                                \
     F(strtoull, "__strtoull_internal __isoc23_strtoull strtoumax __isoc23_strtoumax _strtoui64",   \
       "ppi", read_number(call, UNSIGNED, 8, WORD(1), INT(2)).integer)                              \
-    F(strtod, "__strtod_internal __strtod __mingw_strtod", "pp",                                   \
-      read_number(call, DOUBLE, 0, WORD(1), 0).real)                                               \
     F(strtof, "__strtof_internal", "pp", (float)read_number(call, FLOAT, 0, WORD(1), 0).real)      \
     F(atoi, "", "p", (uint32_t)read_number(call, SIGNED, LONG_SIZE, 0, 10).integer)                \
     F(atol, "", "p", read_number(call, SIGNED, LONG_SIZE, 0, 10).integer)                          \

@@ -97,7 +97,7 @@ static uint64_t magnitude(int64_t value) {
     F(abs, "", "i", magnitude(INT(0)))                                                             \
     F(labs, "", "l", magnitude(LONG(0)))                                                           \
     F(llabs, "imaxabs _abs64", "q", magnitude(LONG(0)))                                            \
-    F(__errno_location, "__error _errno", "", LIBC_ERRNO)                                          \
+    F(__errno_location, "__error _errno", "", libc_data(call, LIBC_ERRNO))                         \
     F(abort, "", "", libc_fault(call, "abort", 0))                                                 \
     F(__assert_fail, "__assert_rtn _assert _wassert", "", libc_fault(call, "failed assertion", 0)) \
     F(__stack_chk_fail, "", "", libc_fault(call, "stack smashing", 0))                             \

@@ -36,7 +36,7 @@ static void serve_host_call(void *context, Mailbox *mailbox) {
             original->host_call(original, mailbox);
         return;
     }
-    if (mailbox->request == HOST_LIBC) {
+    if (mailbox->request == HOST_LIBC || mailbox->request == HOST_NUMBER) {
         libc_serve(original, mailbox);
         return;
     }

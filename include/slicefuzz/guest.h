@@ -15,7 +15,7 @@
 #define GUEST_HEAP 0x780e0000       // malloc's blocks, and at the end the C library's own data
 #define GUEST_HEAP_SIZE 0x7000000
 
-enum { HOST_MESSAGE, HOST_ERROR, HOST_LIBC, HOST_TARGET };
+enum { HOST_MESSAGE, HOST_ERROR, HOST_LIBC, HOST_NUMBER, HOST_TARGET };
 
 #ifdef GUEST_ON_HOST // for the benchmark's baseline
 extern const void *guest_case;

@@ -92,6 +92,40 @@ int strcmp(const char *one, const char *other) {
     return ON_HOST(strcmp, LIBC_STRCMP)(one, other);
 }
 
+#define asked ((volatile LibcNumber *)mailbox->values)
+
+static inline bool read_number(const char *text, char **end, int base, bool is_real) {
+    asked->text = (uintptr_t)text;
+    asked->base = base;
+    asked->is_real = is_real;
+    guest_ask_host(HOST_NUMBER);
+    int32_t length = asked->length;
+    if (end && length >= 0)
+        *end = (char *)text + length;
+    return length >= 0;
+}
+
+double strtod(const char *text, char **end) {
+    return read_number(text, end, 0, true) ? *(volatile double *)&asked->number
+                                           : ON_HOST(strtod, LIBC_STRTOD)(text, end);
+}
+
+long strtol(const char *text, char **end, int base) {
+    return read_number(text, end, base, false) ? (long)asked->number
+                                               : ON_HOST(strtol, LIBC_STRTOL)(text, end, base);
+}
+
+double __strtod_internal(const char *text, char **end) __attribute__((alias("strtod")));
+long __strtol_internal(const char *text, char **end, int base) __attribute__((alias("strtol")));
+
+double atof(const char *text) {
+    return strtod(text, NULL);
+}
+
+int atoi(const char *text) {
+    return (int)strtol(text, NULL, 10);
+}
+
 // In glibc a signed character maps to its unsigned twin. -1 is EOF.
 #define LOWER(c)                                                                                   \
     ((c) >= 'A' && (c) <= 'Z' ? (c) - 'A' + 'a' : (c) >= -128 && (c) < -1 ? (c) + 256 : (c))

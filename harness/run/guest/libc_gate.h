@@ -7,6 +7,7 @@
 enum { LIBC_STUB_SIZE = 16, LIBC_STUBS = 512 };
 // The numbers of those that guest code calls.
 enum { LIBC_MEMMOVE, LIBC_MEMSET, LIBC_STRLEN, LIBC_STRNCPY, LIBC_STRCHR, LIBC_STRCMP };
+enum { LIBC_STRTOL = 80, LIBC_STRTOD };
 enum { LIBC_RESUME = LIBC_STUBS }; // in place of a number: integers[0] is a callback's result
 
 enum { LIBC_INTEGER_REGISTERS = 6, LIBC_REAL_REGISTERS = 8 };
@@ -27,5 +28,12 @@ typedef struct {
     uint64_t reals[2]; // xmm0 and xmm1, or a double for st0
     uint64_t callback, arguments[2];
 } LibcReply;
+
+// HOST_NUMBER: a quicker way to strtol and strtod, for a short text.
+typedef struct {
+    uint64_t text, number;
+    int32_t base, is_real;
+    int32_t length; // that was read, or -1 if the text needs the usual way
+} LibcNumber;
 
 _Static_assert(sizeof(LibcRequest) <= sizeof(Mailbox){0}.values, "the mailbox holds a call");
