@@ -49,6 +49,7 @@ static bool load_header(ElfFile *file) {
     if (!header->e_shnum)
         return loader_unsupported(loader, "an ELF file without a section table");
     loader->image->pointer_size = is_64 ? 8 : 4;
+    loader->image->is_position_independent = header->e_type == ET_DYN;
     loader->image->bias = header->e_type == ET_DYN ? IMAGE_BIAS : 0;
     // libelf takes a table that is cut short for a shorter or an absent one.
     return loader_require(loader, header->e_phoff,
@@ -67,6 +68,8 @@ static bool load_segments(ElfFile *file) {
         Segment segment = {header.p_vaddr + file->loader->image->bias, header.p_memsz,
                            header.p_offset, header.p_filesz,
                            .access = loader_access(header.p_flags, PF_R, PF_W, PF_X)};
+        if (header.p_type == PT_GNU_RELRO)
+            loader_add_constants(file->loader, segment.address, segment.size);
         if (header.p_type == PT_LOAD && !loader_add_segment(file->loader, segment))
             return false;
     }
@@ -107,8 +110,7 @@ static bool load_symbols(ElfFile *file, const Section *table) {
             GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? SCOPE_LOCAL : SCOPE_GLOBAL,
             type == STT_FUNC};
         GElf_Shdr section; // _init and _fini have no size, and must not cover the next section
-        if (type == STT_FUNC && !symbol.st_size &&
-            gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &section)) {
+        if (!symbol.st_size && gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &section)) {
             definition.symbol.size = section.sh_addr + section.sh_size - symbol.st_value;
             definition.ends_at_next = true;
         }
@@ -207,7 +209,7 @@ static bool load_packed_relocations(Loader *loader, Reader table) {
         uint64_t place = is_bitmap ? next : word + bias;
         next = place + (is_bitmap ? 8 * width - 1 : 1) * width;
         for (uint64_t bits = is_bitmap ? word >> 1 : 1; bits; bits >>= 1, place += width)
-            if (bits & 1 && !loader_store(loader, place, pointer_at(loader, place) + bias, width))
+            if (bits & 1 && !loader_add_bias(loader, place, width))
                 return false;
     }
     return true;
@@ -217,6 +219,9 @@ static bool load_section(ElfFile *file, size_t index) {
     Section section;
     if (!read_section(file, index, &section))
         return false;
+    if (section.header.sh_flags & SHF_EXECINSTR)
+        loader_add_code(file->loader, section.header.sh_addr + file->loader->image->bias,
+                        section.header.sh_size);
     switch (section.header.sh_type) {
     case SHT_SYMTAB:
     case SHT_DYNSYM:
@@ -250,6 +255,16 @@ static bool load_unwind_table(ElfFile *file) {
            unwind_load(file->loader, header.sh_addr + file->loader->image->bias, header.sh_size);
 }
 
+// RELRO covers most of these, where a file has it.
+static void find_constants(const ElfFile *file) {
+    static const char *const names[] = {".got", ".got.plt", ".data.rel.ro", ".data.rel.ro.local"};
+    GElf_Shdr header;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (find_section(file, names[i], &header))
+            loader_add_constants(file->loader, header.sh_addr + file->loader->image->bias,
+                                 header.sh_size);
+}
+
 // With `-z now`, GNU ld puts .got.plt at the start of .got.
 static void find_offset_table(const ElfFile *file) {
     Image *image = file->loader->image;
@@ -269,8 +284,10 @@ bool elf_load(Loader *loader) {
     for (size_t i = 1; loaded && i < file.header.e_shnum; i++)
         loaded = load_section(&file, i);
     loaded = loaded && load_unwind_table(&file);
-    if (loaded)
+    if (loaded) {
         find_offset_table(&file);
+        find_constants(&file);
+    }
     elf_end(file.elf);
     return loaded;
 }
