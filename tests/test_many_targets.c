@@ -42,6 +42,18 @@ static void a_case_that_the_audit_refuses_is_inconclusive(void **state) {
     assert_contains(WITH_PACK(3, "matrix", images, "refused", RIGHT_PORT)->out, "audit 0");
 }
 
+static void inconclusive_cases_do_not_end_the_fuzzer(void **state) {
+    (void)state;
+    static const char *const runs[][2] = {{"crashes", "afl"}, {"hangs", "libfuzzer"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        const Run *run = WITH_PACK(3, "fuzz", runs[i][0], DEBIAN, RIGHT_PORT, "--engine",
+                                   runs[i][1], "--time", "0.1", "--jobs", "1", "--json");
+        assert_int_equal(size_of(run, "findings"), 0);
+        assert_true(run_integer(run, "executions") > 0);
+        assert_null(strstr(run->out, "before its first turn ended"));
+    }
+}
+
 static void unicorn_has_a_say_beside_the_host_cpu(void **state) {
     (void)state;
 #if __has_feature(address_sanitizer)
@@ -95,7 +107,7 @@ static void each_target_gets_a_turn_however_short_the_run(void **state) {
 static void columns_fit_the_longest_name(void **state) {
     (void)state;
     g_auto(GStrv) lines = g_strsplit(WITH_PACK(0, "targets")->out, "\n", 0);
-    assert_int_equal(g_strv_length(lines), 105);
+    assert_int_equal(g_strv_length(lines), 107);
     assert_string_equal(lines[0] + 128, lines[2] + 128);
     const char *images = scratch_directory();
     SHELL(0, "cp \"$1\" \"$2\"", DEBIAN_IMAGE, images);
@@ -106,6 +118,7 @@ static void columns_fit_the_longest_name(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_case_that_the_audit_refuses_is_inconclusive),
+        cmocka_unit_test(inconclusive_cases_do_not_end_the_fuzzer),
         cmocka_unit_test(unicorn_has_a_say_beside_the_host_cpu),
         cmocka_unit_test(no_answer_that_the_audit_refuses_is_recorded),
         cmocka_unit_test(a_pack_needs_no_reference_corpus_or_known_findings),
