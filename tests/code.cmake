@@ -47,6 +47,21 @@ add_code_fixture(pe64-stripped.exe x86_64-w64-mingw32 pe64.exe -s -Wl,-e,start)
 add_compiled_fixture(microsoft.exe code_microsoft.s x86_64-w64-mingw32 pe64.exe -s
                      -Wl,-e,choose,--export-all-symbols)
 
+add_dependencies(test_declare code_fixtures slicefuzz)
+target_compile_definitions(test_declare PRIVATE C_COMPILER="${CMAKE_C_COMPILER}")
+foreach(level O0 O2)
+  set(sample declare_sample.c)
+  add_compiled_fixture(declare-elf64-${level} ${sample} x86_64-linux-gnu elf64 -${level} -fPIC -shared)
+  add_compiled_fixture(declare-elf32-${level} ${sample} i386-linux-gnu elf32 -${level} -fPIE -pie
+                       -Wl,-e,start)
+  add_compiled_fixture(declare-pe32-${level}.exe ${sample} i686-w64-mingw32 pe32.exe -${level}
+                       -Wl,-e,_start)
+  add_compiled_fixture(declare-pe64-${level}.exe ${sample} x86_64-w64-mingw32 pe64.exe -${level}
+                       -Wl,-e,start)
+  add_compiled_fixture(declare-macho64-${level} ${sample} x86_64-apple-macos10.9 macho64 -${level}
+                       -mlinker-version=609 -Wl,-e,_start,-undefined,dynamic_lookup)
+endforeach()
+
 set(stripped_pie i386-linux-gnu elf32 -fPIE -pie -s -Wl,-e,0)
 add_compiled_fixture(engine-clang-pie tiny_engine.c ${stripped_pie} -O0)
 add_compiled_fixture(engine-gcc-pie pic_engine.S i386-linux-gnu elf32 -shared -s)

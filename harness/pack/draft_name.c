@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+enum { LONGEST_IDENTIFIER = 100, LONGEST_STEM = 64 };
+
 // Keywords, and what the compiler and the standard headers of slicefuzz/pack.h define.
 static const char reserved[] =
     "^(auto|break|case|char|const|continue|default|do|double|else|enum|extern|float|for|goto|if|"
@@ -10,7 +12,8 @@ static const char reserved[] =
     "main|WIN32|WIN64|WINNT|SF_.*|_[A-Z].*|__.*__|__builtin.*|.*_t|[A-Z0-9_]*_(MIN|MAX|C))$";
 
 bool draft_is_identifier(const char *name) {
-    return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", name, G_REGEX_RAW, 0) &&
+    return strlen(name) <= LONGEST_IDENTIFIER &&
+           g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", name, G_REGEX_RAW, 0) &&
            (g_str_has_prefix(name, "_Z") || !g_regex_match_simple(reserved, name, G_REGEX_RAW, 0));
 }
 
@@ -28,18 +31,17 @@ char *draft_escape(const char *text) {
 DraftName draft_name(const Image *image, const char *name, uint64_t address, const char *kind) {
     const Symbol *symbol = name ? sf_image_symbol(image, name) : NULL;
     bool is_found_by_name = name && (!address || (symbol && symbol->address == address));
-    if (is_found_by_name && draft_is_identifier(name))
-        return (DraftName){g_strdup(name), g_strdup("")};
-    g_autofree char *stem =
-        g_strcanon(g_strdup(name ? name : ""), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-    if (is_found_by_name) {
-        g_autofree char *escaped = draft_escape(name);
-        return (DraftName){g_strdup_printf("%s_%s", kind, stem),
-                           g_strdup_printf("SF_SYMBOL(\"%s\") ", escaped)};
-    }
-    uint64_t shown = address - image->bias;
-    return (DraftName){g_strdup_printf("%s_%s%s%" PRIx64, kind, stem, *stem ? "_" : "", shown),
-                       g_strdup_printf("SF_AT(0x%" PRIx64 ") ", shown)};
+    uint64_t shown = address ? address - image->bias : g_str_hash(name);
+    g_autofree char *escaped = draft_escape(name ? name : "");
+    bool keeps_name = name && draft_is_identifier(name) && (is_found_by_name || !symbol);
+    g_autofree char *stem = g_strcanon(g_strndup(name ? name : "", LONGEST_STEM),
+                                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    return (DraftName){
+        keeps_name ? g_strdup(name)
+                   : g_strdup_printf("%s_%s%s%" PRIx64, kind, stem, *stem ? "_" : "", shown),
+        !is_found_by_name ? g_strdup_printf("SF_AT(0x%" PRIx64 ") ", shown)
+        : keeps_name      ? g_strdup("")
+                          : g_strdup_printf("SF_SYMBOL(\"%s\") ", escaped)};
 }
 
 void draft_name_clear(DraftName *name) {
