@@ -25,14 +25,11 @@ bool machine_decode(const Machine *machine, uint64_t address, Instruction *instr
                                 size, instruction);
 }
 
-static void link_imports(Machine *machine) {
+static void trap_imports(Machine *machine) {
     const Image *image = machine->image;
     for (unsigned i = 0; i < image->imports->len; i++) {
         const Import *import = &g_array_index(image->imports, Import, i);
-        const Symbol *provided = sf_image_symbol(machine->runtime, import->name);
-        uint64_t address =
-            provided ? provided->address
-                     : MACHINE_IMPORT_TRAPS + MIN(i, MAX_IMPORTS - 1) * IMPORT_TRAP_STRIDE;
+        uint64_t address = MACHINE_IMPORT_TRAPS + MIN(i, MAX_IMPORTS - 1) * IMPORT_TRAP_STRIDE;
         uint8_t *slot = memory_at(&machine->memory, import->slot, image->pointer_size);
         if (slot)
             memcpy(slot, &address, image->pointer_size);
@@ -92,7 +89,7 @@ Machine *machine_open(const Image *image, const Image *runtime, const Image *ser
         machine->resume_entry = machine_runtime_address(machine, "machine_resume_entry");
     if (image->format == IMAGE_PE)
         fill_thread_block(machine);
-    link_imports(machine);
+    trap_imports(machine);
     set_float_start_state(machine);
     return machine;
 }

@@ -51,8 +51,8 @@ typedef struct Machine {
     const char *missing_function; // of the services, if one was asked for and there are none
 } Machine;
 
-// `runtime` is guest code linked with emu/machine/enter.S. Its functions stand in for imports of
-// the same name. The image's data starts read-only. `services` is more guest code, or NULL.
+// `runtime` is guest code linked with emu/machine/enter.S. Each import leads to a trap until its
+// slot is patched. The image's data starts read-only. `services` is more guest code, or NULL.
 Machine *machine_open(const Image *image, const Image *runtime, const Image *services,
                       GError **error);
 void machine_close(Machine *machine);

@@ -186,6 +186,7 @@ static LibcCall *call_for(Libc *libc, const LibcRequest *request) {
 
 void libc_serve(Original *original, Mailbox *mailbox) {
     Libc *libc = original->libc;
+    original->has_used_libc = true;
     if (mailbox->request == HOST_NUMBER) {
         libc_read_short_number(libc, (LibcNumber *)mailbox->values);
         return;
@@ -241,15 +242,14 @@ void libc_close(Original *original) {
 
 void libc_begin_case(Original *original) {
     Libc *libc = original->libc;
-    if (G_UNLIKELY(libc->depth))
-        end_calls(libc);
-    if (libc->is_mapped)
-        heap_rewind(&libc->heap);
+    end_calls(libc);
+    heap_rewind(&libc->heap);
     *libc->error_number = 0;
     libc->next_token = 0;
 }
 
 void libc_keep_heap(Original *original) {
+    original->has_used_libc = true;
     libc_map(original->libc);
     heap_keep(&original->libc->heap);
 }

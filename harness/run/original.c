@@ -98,7 +98,8 @@ static void begin_case(Original *original) {
     sf_observation_clear(original->seen);
     memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
     machine->budget = original->budget;
-    libc_begin_case(original);
+    if (original->has_used_libc)
+        libc_begin_case(original);
 }
 
 void sf_original_run(Original *original) {

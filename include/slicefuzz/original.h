@@ -28,6 +28,7 @@ struct Original {
     Records records;
     Provenance *provenance; // set while it is traced for triage
     struct Libc *libc;
+    bool has_used_libc;
 };
 
 // An original on Unicorn with no port beside it. It owns its `input`, which starts as a copy of

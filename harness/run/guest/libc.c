@@ -1,6 +1,6 @@
 // The busiest functions of the C library, for which a call of the host would cost more than the
-// work. A function here serves every import of its name, and leaves large work to the host, which
-// charges the budget. Whole words are moved where possible, since each guest store is costly.
+// work. A function here stands in for the host's of its name, and leaves large work to the host,
+// which charges the budget. Whole words are moved where possible, since each guest store is costly.
 #include "harness/run/guest/libc_gate.h"
 #include "slicefuzz/guest.h"
 
@@ -74,7 +74,7 @@ char *strncpy(char *to, const char *from, size_t size) {
 }
 
 char *strchr(const char *text, int wanted) {
-#pragma unroll 8
+#pragma unroll 4
     for (size_t i = 0; i < LARGE; i++) {
         if (text[i] == (char)wanted)
             return (char *)text + i;
@@ -85,7 +85,7 @@ char *strchr(const char *text, int wanted) {
 }
 
 int strcmp(const char *one, const char *other) {
-#pragma unroll 8
+#pragma unroll 4
     for (size_t i = 0; i < LARGE; i++)
         if (!one[i] || one[i] != other[i])
             return (uint8_t)one[i] - (uint8_t)other[i];

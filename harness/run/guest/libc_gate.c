@@ -73,7 +73,8 @@ __attribute__((naked, used)) static void libc_enter(void) {
 #endif
 }
 
-__attribute__((naked, aligned(LIBC_STUB_SIZE))) void libc_stubs(void) {
+// Apart from the other code, since Unicorn chains jumps only within a page.
+__attribute__((naked, aligned(LIBC_STUB_SIZE), section(".stubs"))) void libc_stubs(void) {
     __asm__(".set .Lnumber, 0\n"
             ".rept %c[count]\n"
             "movl $.Lnumber, %c[function]\n"
