@@ -32,6 +32,7 @@ struct Original {
     void (*note_output)(Provenance *provenance, const uint32_t *to, uint64_t address,
                         uint32_t count);
     struct Libc *libc;
+    bool has_used_libc;
 };
 
 // An original on Unicorn with no port beside it. It owns its `input`, which starts as a copy of
