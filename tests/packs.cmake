@@ -9,7 +9,7 @@ function(add_pack_fixture source name)
   file(MAKE_DIRECTORY "${pack_fixtures}/${folder}")
   add_custom_command(
     OUTPUT "${pack_fixtures}/${folder}/${name}"
-    COMMAND "${CMAKE_C_COMPILER}" -w -O1 -fuse-ld=lld "-I${PROJECT_SOURCE_DIR}/include" ${ARGN}
+    COMMAND "${CMAKE_C_COMPILER}" -Wno-everything -O1 -fuse-ld=lld "-I${PROJECT_SOURCE_DIR}/include" ${ARGN}
             "${source}" -o "${pack_fixtures}/${folder}/${name}"
     DEPENDS "${source}" ${pack_fixture_headers}
     VERBATIM)

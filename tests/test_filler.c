@@ -61,7 +61,7 @@ static void check_recorded_cases(const char *image) {
             const Document *document = documents->pdata[i];
             pair_run_document(pair, document);
             const char *doubt =
-                pair->left->outcome > OUTCOME_ERROR ? NULL : pair_filler_doubt(pair);
+                pair->left->outcome > OUTCOME_ERROR ? NULL : pair_check_filler(pair);
             if (doubt)
                 fail_msg("%s: %s: %s", image, document->place, doubt);
         }

@@ -230,6 +230,22 @@ static void check_kept(Stubs *stubs, unsigned kept, uint64_t stack) {
     EMIT(stubs, AND, sized(RAX, 4), immediate(STATUS_CLOBBERED));
 }
 
+// A header declares a variadic function with the arguments that it is to get, so each call also
+// does what those need.
+static void allow_for_variadics(Stubs *stubs, const CallLayout *layout) {
+    const unsigned *registers;
+    if (!call_layout_registers(layout, &registers))
+        return;
+    if (!layout->is_microsoft64 && !(registers_of(layout->inputs, LOCATION_REGISTER) & 1 << RAX))
+        EMIT(stubs, MOV, sized(RAX, 1), immediate(layout->vectors_used));
+    FOR_EACH(piece, layout->inputs)
+    if (layout->is_microsoft64 && piece->location.kind == LOCATION_VECTOR &&
+        piece->size == sizeof(double) && piece->location.number < layout->registers_used &&
+        !(registers_of(layout->inputs, LOCATION_REGISTER) >> registers[piece->location.number] & 1))
+        EMIT(stubs, MOVQ, general(stubs, registers[piece->location.number]),
+             vector(piece->location.number));
+}
+
 uint64_t stub_write_call(Stubs *stubs, const CallLayout *layout, uint64_t slots,
                          uint64_t function) {
     Operand callee = reach(stubs, function);
@@ -248,6 +264,7 @@ uint64_t stub_write_call(Stubs *stubs, const CallLayout *layout, uint64_t slots,
         if (kept >> i & 1)
             EMIT(stubs, MOV, sized(i, 4), immediate(KEPT_VALUE + i));
     load_registers(stubs, layout->inputs, slots);
+    allow_for_variadics(stubs, layout);
     EMIT(stubs, CALL, callee);
     store_registers(stubs, layout->outputs, slots);
     if (stubs->machine) {

@@ -71,7 +71,7 @@ static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
     if ((verdict != VERDICT_INCONCLUSIVE && !reason) || triage->inconclusive++)
         return;
     if (!reason)
-        reason = describe_doubt(pair);
+        reason = describe_inconclusive(pair);
     sf_terminal_print(stderr, "%s: inconclusive: %s\n", document->place, reason);
 }
 

@@ -106,7 +106,7 @@ Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
     if (is_alone)
         return judge_alone(pair, document, verdict);
     if (verdict == VERDICT_INCONCLUSIVE)
-        return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_doubt(pair)};
+        return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_inconclusive(pair)};
     // Two other builds may well agree with each other and not with the model.
     Replayed answer = document->answer && pair->original && !pair->versus
                           ? check_answer(pair, document, verdict == VERDICT_AGREE)

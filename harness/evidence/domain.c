@@ -7,18 +7,29 @@ enum { VALUES, LENGTHS };
 
 static Axis *make_members(const Field *fields, const char *prefix);
 
-static GArray *words_of_one(uint32_t word) {
+static uint64_t default_of(const Field *field) {
+    Wide wide = field_wide_default(field);
+    union {
+        float real;
+        uint32_t bits;
+    } narrow = {(float)wide.real};
+    return field_is_wide(field)         ? wide.bits
+           : field->type == FIELD_FLOAT ? narrow.bits
+                                        : (uint32_t)field_default(field);
+}
+
+static GArray *words_of_one(uint64_t word) {
     return g_array_append_val(g_array_new(false, false, sizeof word), word);
 }
 
 static Axis make_axis(const Field *field, const char *prefix) {
     Axis axis = {field, g_strconcat(prefix, *prefix ? "." : "", field->name, NULL),
-                 words_of_one(field->least), words_of_one(field_default(field)),
+                 words_of_one(field->least), words_of_one(default_of(field)),
                  g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(axis.texts, g_strdup(""));
     axis.members = field->type == FIELD_RECORD ? make_members(field->members, axis.path) : NULL;
     if (field->names) {
-        for (uint32_t i = 1; field->names[i]; i++)
+        for (uint64_t i = 1; field->names[i]; i++)
             g_array_append_val(axis.words, i);
         axis.stated[VALUES] = g_strjoinv(",", (char **)field->names);
     }
@@ -68,7 +79,7 @@ static uint64_t measure_members(Axis *members) {
         axis->size = field->capacity ? 0 : power(axis->per_item, MAX(field->repeat, 1));
         for (unsigned i = 0; field->capacity && i < axis->lengths->len; i++)
             axis->size = capped(axis->size +
-                                power(axis->per_item, g_array_index(axis->lengths, uint32_t, i)));
+                                power(axis->per_item, g_array_index(axis->lengths, uint64_t, i)));
         product = capped((__uint128_t)product * axis->size);
     }
     return product;
@@ -121,7 +132,7 @@ static bool has_repeats(const Axis *axis, int part) {
         of_texts ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < (of_texts ? axis->texts->len : words->len); i++)
         if (!g_hash_table_add(seen, of_texts ? axis->texts->pdata[i]
-                                             : GUINT_TO_POINTER(g_array_index(words, uint32_t, i))))
+                                             : GSIZE_TO_POINTER(g_array_index(words, uint64_t, i))))
             return true;
     return false;
 }
@@ -170,7 +181,7 @@ static inline uint64_t take_digit(uint64_t *number, uint64_t base) {
 
 // Turns a choice among all of a list's lengths into one among the lists of the length it returns.
 static uint32_t take_length(const Axis *axis, uint64_t *choice) {
-    for (const uint32_t *length = (const uint32_t *)axis->lengths->data;; length++) {
+    for (const uint64_t *length = (const uint64_t *)axis->lengths->data;; length++) {
         uint64_t size = power(axis->per_item, *length);
         if (*choice < size)
             return *length;
@@ -199,8 +210,10 @@ static void write_members(const Axis *axis, uint64_t number, void *record, uint3
                 write_members(axis->members, digit, value, index);
             else if (field->type == FIELD_TEXT)
                 write_text((AnyText *)value, axis->texts->pdata[digit]);
+            else if (field_is_wide(field))
+                memcpy(value, &g_array_index(axis->words, uint64_t, digit), sizeof(uint64_t));
             else
-                *(uint32_t *)value = axis->words->len ? g_array_index(axis->words, uint32_t, digit)
+                *(uint32_t *)value = axis->words->len ? g_array_index(axis->words, uint64_t, digit)
                                                       : sf_field_fit(field, FLOATS_ALL, index);
         }
     }
@@ -210,18 +223,25 @@ void domain_write(const Domain *domain, uint64_t index, void *input) {
     write_members(domain->root.members, index, input, 0);
 }
 
+static json_t *describe_default(const Field *field) {
+    Wide wide = field_wide_default(field);
+    if (field->type == FIELD_INT64)
+        return json_sprintf(field->is_unsigned ? "%lu" : "%ld", wide.bits);
+    if (field->type == FIELD_FLOAT || field->type == FIELD_FLOAT64)
+        return json_sprintf("%g", wide.real);
+    return field->type == FIELD_TEXT ? json_string("") : json_sprintf("%d", field_default(field));
+}
+
 static void describe_members(json_t *object, const Axis *members) {
     for (const Axis *axis = members; axis && axis->field; axis++) {
         const Field *field = axis->field;
         for (int part = LENGTHS; part >= VALUES; part--) {
             g_autofree char *key = key_of(axis, part);
-            int usual = part == LENGTHS ? (int)field->least : field_default(field);
             if (key)
                 json_object_set_new(object, key,
                                     axis->stated[part] ? sf_json_text(axis->stated[part])
-                                    : part == VALUES && field->type == FIELD_TEXT
-                                        ? json_string("")
-                                        : json_sprintf("%d", usual));
+                                    : part == VALUES   ? describe_default(field)
+                                                       : json_sprintf("%u", field->least));
         }
         describe_members(object, axis->members);
     }

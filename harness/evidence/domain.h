@@ -12,8 +12,8 @@ typedef struct Axis Axis;
 struct Axis {
     const Field *field;
     char *path;
-    GArray *lengths;   // of a list
-    GArray *words;     // of a number; empty if it is its item's place in the list
+    GArray *lengths;   // of a list; of uint64_t, as the next
+    GArray *words;     // the bits of a number; empty if it is its item's place in the list
     GPtrArray *texts;  // of a text
     Axis *members;     // of a record; a NULL field ends them
     char *stated[2];   // the values and the lengths as they were given, or NULL

@@ -4,36 +4,47 @@
 
 enum { MAX_VALUES = 1 << 20 };
 
-static bool parse_integer(const char *text, int64_t *value) {
+// It may be signed or unsigned.
+static bool parse_integer(const char *text, unsigned bits, __int128 *value) {
     bool is_hexadecimal = g_ascii_strncasecmp(text, "0x", 2) == 0;
-    return g_ascii_string_to_signed(is_hexadecimal ? text + 2 : text, is_hexadecimal ? 16 : 10,
-                                    INT32_MIN, UINT32_MAX, value, NULL);
+    gint64 negative = 0;
+    guint64 positive = 0;
+    bool is_parsed =
+        *text == '-' || *text == '+'
+            ? g_ascii_string_to_signed(text, 10, INT64_MIN >> (64 - bits), INT64_MAX >> (64 - bits),
+                                       &negative, NULL)
+            : g_ascii_string_to_unsigned(is_hexadecimal ? text + 2 : text, is_hexadecimal ? 16 : 10,
+                                         0, UINT64_MAX >> (64 - bits), &positive, NULL);
+    *value = (__int128)positive + negative;
+    return is_parsed;
 }
 
 // "7", "0x100" or "-1..3".
-static bool parse_range(GArray *words, const char *text, GError **error) {
+static bool parse_range(GArray *words, unsigned bits, const char *text, GError **error) {
     g_auto(GStrv) ends = g_strsplit(text, "..", 2);
-    int64_t first, last;
-    if (!ends[0] || !parse_integer(ends[0], &first) ||
-        !parse_integer(ends[1] ? ends[1] : ends[0], &last) || last < first)
-        return sf_error_set(error, "\"%s\" is neither a 32-bit integer nor a range like 0..9",
-                            text);
+    __int128 first, last;
+    if (!ends[0] || !parse_integer(ends[0], bits, &first) ||
+        !parse_integer(ends[1] ? ends[1] : ends[0], bits, &last) || last < first)
+        return sf_error_set(error, "\"%s\" is neither a %u-bit integer nor a range like 0..9", text,
+                            bits);
     if (words->len + (last - first) >= MAX_VALUES)
         return sf_error_set(error, "a field takes at most %d values", MAX_VALUES);
     for (; first <= last; first++)
-        g_array_append_vals(words, &(uint32_t){first}, 1);
+        g_array_append_vals(words, &(uint64_t){first & UINT64_MAX >> (64 - bits)}, 1);
     return true;
 }
 
 static bool parse_number(const Field *field, GArray *words, const char *text, GError **error) {
-    for (uint32_t i = 0; field->names && field->names[i]; i++)
-        if (g_ascii_strcasecmp(field->names[i], text) == 0)
+    bool is_exact = field->names && g_strv_contains(field->names, text);
+    for (uint64_t i = 0; field->names && field->names[i]; i++)
+        if ((is_exact ? strcmp : g_ascii_strcasecmp)(field->names[i], text) == 0)
             return g_array_append_val(words, i) != NULL;
-    if (field->type != FIELD_FLOAT)
-        return parse_range(words, text, error);
+    if (field->type != FIELD_FLOAT && field->type != FIELD_FLOAT64)
+        return parse_range(words, 8 * field->size, text, error);
     char *end;
-    float real = (float)g_ascii_strtod(text, &end);
-    g_array_append_vals(words, &real, 1);
+    Wide value = {.real = g_ascii_strtod(text, &end)}, narrow = {0};
+    memcpy(&narrow, &(float){(float)value.real}, sizeof(float));
+    g_array_append_vals(words, field_is_wide(field) ? &value : &narrow, 1);
     return (*text && !*end) || sf_error_set(error, "\"%s\" is not a float", text);
 }
 
@@ -52,6 +63,11 @@ static bool parse_text(Axis *axis, const char *text, GError **error) {
     return true;
 }
 
+static bool fits(const Field *field, FloatMode floats, uint64_t bits) {
+    return bits == (field_is_wide(field) ? field_fit_wide(field, floats, (Wide){bits}).bits
+                                         : sf_field_fit(field, floats, bits));
+}
+
 bool domain_parse_values(Axis *axis, FloatMode floats, const char *text, GError **error) {
     const Field *field = axis->field;
     if (field->type == FIELD_TEXT)
@@ -60,11 +76,13 @@ bool domain_parse_values(Axis *axis, FloatMode floats, const char *text, GError 
     if (!parse_number(field, axis->words, text, error))
         return false;
     for (unsigned i = first; i < axis->words->len; i++) {
-        uint32_t word = g_array_index(axis->words, uint32_t, i);
-        if (sf_field_fit(field, floats, word) != word)
-            return field->type == FIELD_FLOAT
-                       ? sf_error_set(error, "--floats leaves out %s", text)
-                       : sf_error_set(error, "it takes %d to %d", field->min, field->max);
+        uint64_t bits = g_array_index(axis->words, uint64_t, i);
+        if (!fits(field, FLOATS_ALL, bits))
+            return field->type == FIELD_INTEGER
+                       ? sf_error_set(error, "it takes %d to %d", field->min, field->max)
+                       : sf_error_set(error, "its range leaves out %s", text);
+        if (!fits(field, floats, bits))
+            return sf_error_set(error, "--floats leaves out %s", text);
     }
     return true;
 }
@@ -72,10 +90,10 @@ bool domain_parse_values(Axis *axis, FloatMode floats, const char *text, GError 
 bool domain_parse_lengths(Axis *axis, const char *text, GError **error) {
     const Field *field = axis->field;
     unsigned first = axis->lengths->len;
-    if (!parse_range(axis->lengths, text, error))
+    if (!parse_range(axis->lengths, 32, text, error))
         return false;
     for (unsigned i = first; i < axis->lengths->len; i++)
-        if (g_array_index(axis->lengths, uint32_t, i) - field->least >
+        if (g_array_index(axis->lengths, uint64_t, i) - field->least >
             field->capacity - field->least)
             return sf_error_set(error, "it has %u to %u items", field->least, field->capacity);
     return true;

@@ -34,7 +34,10 @@ static Original *open_mutant(const MutantTest *test, void *input) {
 static bool differs(const Comparator *comparator, const Observation *answer, Original *changed) {
     machine_reset(changed->machine);
     sf_original_run(changed);
-    return compare_verdict(comparator, answer, changed->seen) == VERDICT_DIVERGE;
+    // One that leaves the declaration, where the original kept to it, has shown itself too.
+    return compare_verdict(comparator, answer, changed->seen) == VERDICT_DIVERGE ||
+           (changed->target->audit && answer->outcome <= OUTCOME_ERROR &&
+            changed->seen->outcome == OUTCOME_INCONCLUSIVE);
 }
 
 bool mutant_test_replay(const MutantTest *test, unsigned first) {

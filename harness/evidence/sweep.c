@@ -66,7 +66,7 @@ static bool run_cases(SweepPart *part, const Domain *domain, uint64_t first, uin
             target->bind(pair->input, &pair->sides->assets);
         Verdict verdict = pair_run(pair);
         if (!counts[verdict]++ && verdict == VERDICT_INCONCLUSIVE) {
-            g_autofree char *reason = describe_doubt(pair);
+            g_autofree char *reason = describe_inconclusive(pair);
             json_object_set_new(part->result, "doubt", sf_json_text(reason));
         }
         if (verdict == VERDICT_DIVERGE && !note_divergence(part, error))

@@ -1,6 +1,8 @@
 #include "harness/explore/executor.h"
 
 #include "harness/run/describe.h"
+#include "harness/schema/codec.h"
+#include "harness/schema/json.h"
 
 // The gap between sampled cases grows while the samples show nothing new.
 enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
@@ -130,13 +132,26 @@ Verdict executor_run(Executor *executor, bool may_skip) {
     return executor->verdict;
 }
 
-char *executor_explain(Executor *executor) {
+static char *describe_reason(Executor *executor) {
     if (!executor->emulation_is_inconclusive)
-        return describe_doubt(executor->pair);
+        return describe_inconclusive(executor->pair);
     Pair on_unicorn = *executor->pair;
     on_unicorn.original = executor->emulated;
     on_unicorn.left = executor->emulated->seen;
-    return describe_doubt(&on_unicorn);
+    return describe_inconclusive(&on_unicorn);
+}
+
+char *executor_explain(Executor *executor) {
+    enum { LONGEST_CASE_SHOWN = 300 };
+    const Pair *pair = executor->pair;
+    g_autofree char *reason = describe_reason(executor);
+    g_autoptr(GBytes) packed = case_pack(pair->target, pair->input);
+    const uint32_t *words = g_bytes_get_data(packed, NULL);
+    g_autoptr(json_t) json = json_from_record(pair->target->fields, &words, true);
+    g_autofree char *text = json_to_text(json, false);
+    return pair->target->audit && strlen(text) <= LONGEST_CASE_SHOWN
+               ? g_strconcat(reason, "\n    case: ", text, NULL)
+               : g_steal_pointer(&reason);
 }
 
 GPtrArray *executor_diagnose(Executor *executor, char **reason) {

@@ -27,6 +27,6 @@ GPtrArray *death_diagnose(Pair *pair, History *history, char **reason) {
         verdict = recall_death(pair, history);
     if (verdict == VERDICT_DIVERGE)
         return findings_diagnose(pair, reason);
-    *reason = describe_doubt(pair);
+    *reason = describe_inconclusive(pair);
     return findings_new();
 }

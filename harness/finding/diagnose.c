@@ -264,12 +264,15 @@ static bool diagnose_concerns(Pair *pair, Symptoms left, Finding *as_found, GPtr
     return findings->len && !has_drifted;
 }
 
-// A port's death is its own, whatever the original has read.
+// A port's death is its own, whatever filler the original has read. But one that follows the
+// original out of a declaration dies of that.
 static char *filler_reason(Pair *pair, const Finding *finding) {
     if (finding->known || finding->emulator)
         return NULL;
     finding_rerun(finding, pair);
-    return pair->port && port_side_died(pair->port) ? NULL : pair_filler_doubt(pair);
+    return !pair->target->audit && pair->port && port_side_died(pair->port)
+               ? NULL
+               : pair_check_filler(pair);
 }
 
 // Takes out the findings that filler caused, and returns the reason of the first.

@@ -202,8 +202,14 @@ static void clean_up(Audit *audit) {
 
 void audit_case(Original *original) {
     OriginalSide *state = original->state;
-    Audit *audit = state->audit = state->audit ? state->audit : audit_open(original);
     Observation *seen = original->seen;
+    // To trace a whole budget takes a second, and Unicorn has already said where it ran out.
+    if (state->stop.kind == STOP_BUDGET && state->stop.address) {
+        g_autofree char *lesson = lesson_on_stop(state, state->stop.address);
+        g_strlcpy(seen->detail, lesson, sizeof seen->detail);
+        return;
+    }
+    Audit *audit = state->audit = state->audit ? state->audit : audit_open(original);
     audit->forbidden = audit->overhang = (Access){0};
     audit->instruction = audit->wrote_input = 0;
     g_array_set_size(audit->unset, 0);

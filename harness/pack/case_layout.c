@@ -91,6 +91,14 @@ static Field string_field(const Shape *shape, uint32_t longest) {
                    .is_free_form = true};
 }
 
+static Field choice_field(const Shape *shape) {
+    return (Field){.type = FIELD_INTEGER,
+                   .size = sizeof(int32_t),
+                   .names = shape->samples,
+                   .max = (int32_t)g_strv_length((char **)shape->samples) - 1,
+                   .is_bounded = true};
+}
+
 // Sets how the node's items are stored, and describes that.
 static bool build_items(Building building, Node *node, Field *field) {
     const Shape *shape = node->shape;
@@ -99,7 +107,8 @@ static bool build_items(Building building, Node *node, Field *field) {
         return true;
     if (shape_has_bytes(shape)) {
         node->storage = shape->is_text ? STORED_TEXT : STORED_BYTES;
-        *field = string_field(shape, shape->is_text ? shape->longest : node->most);
+        *field = shape->choices ? choice_field(shape)
+                                : string_field(shape, shape->is_text ? shape->longest : node->most);
         return true;
     }
     building.most *= node->most;
@@ -119,7 +128,6 @@ static bool build_items(Building building, Node *node, Field *field) {
 }
 
 static bool build_pointer(Building building, Node *node, Field *field) {
-    static const char *const presence[] = {"null", "given", NULL};
     const Shape *shape = node->shape;
     *field = (Field){0};
     if (shape->into) {
@@ -127,8 +135,9 @@ static bool build_pointer(Building building, Node *node, Field *field) {
                          .size = sizeof(int32_t),
                          .min = -shape->is_optional,
                          .max = PACK_MAX_OBJECT_BYTES};
-        g_ptr_array_add(building.layout->pointers, node);
     }
+    if (shape->into || shape->same)
+        g_ptr_array_add(building.layout->pointers, node);
     if (shape->into || shape->is_null)
         return true;
     if (shape->item->kind <= SHAPE_OPAQUE)
@@ -141,11 +150,7 @@ static bool build_pointer(Building building, Node *node, Field *field) {
         (Buffer){building.name, shape, .most_objects = MIN(building.most, INT32_MAX)});
     if (!build_items(building, node, field))
         return false;
-    if (shape->is_optional && field->size)
-        *field = field_listed(*field, 0, 1);
-    else if (shape->is_optional)
-        *field =
-            (Field){.type = FIELD_INTEGER, .size = sizeof(int32_t), .names = presence, .max = 1};
+    *field = field_optional(*field, shape);
     return true;
 }
 

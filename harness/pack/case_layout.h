@@ -6,7 +6,7 @@
 // What is gathered for one target.
 typedef struct {
     GArray *buffers;     // of Buffer
-    GPtrArray *pointers; // Nodes with SF_INTO
+    GPtrArray *pointers; // Nodes with SF_INTO or SF_OR_SAME
     GPtrArray *roots;    // Nodes in the case's own record, which a count may name from anywhere
 } CaseLayout;
 

@@ -27,6 +27,7 @@ static const struct {
     {"steps", .needs = DECLARES_TARGET},
     {"image", .needs = DECLARES_TARGET},
     {"budget", .needs = DECLARES_TARGET},
+    {"lasting"},
     {"symbol"},
     {"at"},
     {"prints"},
@@ -159,6 +160,10 @@ static bool read_whole_notes(Declaration *declaration, const json_t *notes, GErr
         return REFUSE(declaration, "give only one of SF_SYMBOL, SF_AT and SF_PRINTS");
     if (declaration->prints && !declaration->is_function)
         return REFUSE(declaration, "SF_PRINTS is for functions");
+    declaration->is_lasting = json_object_get(notes, "lasting");
+    if (declaration->is_lasting &&
+        !(declaration->is_function && declaration->value.kind == SHAPE_POINTER))
+        return REFUSE(declaration, "SF_LASTING is for a function that returns a pointer");
     if (declaration->slice_count == 1)
         return REFUSE(declaration, "SF_SLICE takes a start and at least one stop");
     if (!!json_object_get(notes, "sequence") != declaration_is_sequence(declaration) ||
@@ -257,7 +262,10 @@ static bool read_declaration(Declaration *declaration, const json_t *json, Platf
                              GError **error) {
     const json_t *notes = json_object_get(json, "notes");
     declaration->name = declaration->value.name = sf_json_text_of(json, "name");
+    declaration->json = json;
     declaration->is_function = json_object_get(json, "parameters");
+    if (g_str_equal(declaration->name, "sf_answers_from_"))
+        declaration->value.name = "the pack";
     if (!shape_read(json, platform, false, &declaration->value, error) ||
         !read_purposes(declaration, notes, error) ||
         !check_inner_notes(declaration, json, true, error) ||
@@ -288,4 +296,25 @@ const Declarations *declarations_read(const json_t *json, Platform platform, GEr
 
 const Declaration *declaration_named(const Declarations *declarations, const char *name) {
     return g_hash_table_lookup(declarations->by_name, name);
+}
+
+void declarations_add_to_hash(GChecksum *hash, const json_t *value) {
+    const char *key;
+    size_t index;
+    const json_t *part;
+    json_object_foreach ((json_t *)value, key, part)
+        if (!g_str_equal(key, "place") && !g_str_equal(key, "type")) {
+            g_checksum_update(hash, (const guchar *)key, -1);
+            declarations_add_to_hash(hash, part);
+        }
+    json_array_foreach (value, index, part)
+        declarations_add_to_hash(hash, part);
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    if (json_is_integer(value))
+        g_snprintf(number, sizeof number, "%lld", json_integer_value(value));
+    else
+        g_ascii_dtostr(number, sizeof number,
+                       json_is_real(value) ? json_real_value(value) : json_typeof(value));
+    const char *text = json_is_string(value) ? json_string_value(value) : number;
+    g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
 }

@@ -13,6 +13,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
+    const json_t *json;
     unsigned purposes;
     bool is_function;
     Shape value; // the variable, or the function's result; errors about the whole go by it
@@ -22,6 +23,7 @@ typedef struct {
     Convention convention;
     unsigned register_count;
     bool takes_format, never_returns;
+    bool is_lasting; // its result is compared again after the next call
 
     const char *symbol, *port_name; // never NULL
     const char *prints;
@@ -43,6 +45,9 @@ typedef struct {
 
 // `json` is the reader's, and must last.
 const Declarations *declarations_read(const json_t *json, Platform platform, GError **error);
+
+// Of the reader's JSON for one or more. Places and the spellings of types do not count.
+void declarations_add_to_hash(GChecksum *hash, const json_t *value);
 
 const Declaration *declaration_named(const Declarations *declarations, const char *name);
 

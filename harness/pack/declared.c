@@ -179,11 +179,29 @@ static int find_buffer(const GArray *buffers, const char *name) {
     return found;
 }
 
+static bool resolve_same(const Compiler *compiler, Node *node) {
+    const GArray *buffers = compiler->layout.buffers;
+    node->same = find_buffer(buffers, node->shape->same);
+    const Buffer *other = node->same < 0 ? NULL : &g_array_index(buffers, Buffer, node->same);
+    if (!other || node->same == node->buffer || other->shape->is_optional)
+        return shape_refuse(
+            node->shape, compiler->error,
+            "SF_OR_SAME names %s, which is no other pointer or global of %s that is always there",
+            node->shape->same, compiler->declared->target.name);
+    return !other->shape->is_out || node->shape->is_out ||
+           shape_refuse(node->shape, compiler->error,
+                        "it may be %s, so that needs a value; take away its SF_OUT", other->name);
+}
+
 static bool resolve_pointers(Compiler *compiler) {
     CaseLayout *layout = &compiler->layout;
     for (unsigned i = 0; i < layout->pointers->len; i++) {
         Node *node = layout->pointers->pdata[i];
         const char *name = node->shape->into;
+        if (!name && !resolve_same(compiler, node))
+            return false;
+        if (!name)
+            continue;
         const Declaration *function = declaration_named(compiler->all, name);
         node->buffer = find_buffer(layout->buffers, name);
         if (node->buffer < 0 && function && function->is_function &&

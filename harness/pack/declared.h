@@ -11,7 +11,7 @@ typedef enum {
     STORED_EACH,   // one after the other
     STORED_CYCLED, // as a list, which repeats until there are enough
     STORED_BYTES,  // as a string. It repeats if they are counted, and NULs follow it if not.
-    STORED_TEXT,
+    STORED_TEXT, // or its number, if it has choices
 } Storage;
 
 typedef struct Node Node;
@@ -27,6 +27,7 @@ struct Node {
     const Node *count; // a sibling; or else it is in the case's own record
     bool is_count_in_root;
     int buffer;         // that it points at, or with SF_INTO into
+    int same;           // the buffer of its SF_OR_SAME
     const Node *shared; // the sequence's parameter that takes this one's place
 };
 
@@ -51,6 +52,7 @@ typedef struct {
     uint32_t replies_at, reply_size;
     BufferRange buffers; // that end with the call
     int event;           // of the result or the request, or -1
+    int later_event;     // of a lasting result, after the next call
 } Call;
 
 typedef struct {

@@ -96,6 +96,12 @@ static void add_all(Declared *declared, Events *events) {
     for (Call *call = declared->calls; call < declared->calls + declared->call_count; call++)
         call->event = add_output(events, is_sequence ? call->declaration->name : "result",
                                  observed_value(&events->places, &call->declaration->value, false));
+    for (Call *call = declared->calls; call < declared->calls + declared->call_count; call++)
+        call->later_event =
+            is_sequence && call->declaration->is_lasting
+                ? add_output(events, KEEP_TEXT("%s.later", call->declaration->name),
+                             observed_value(&events->places, &call->declaration->value, false))
+                : -1;
     for (Buffer *buffer = declared->buffers; buffer < declared->buffers + declared->buffer_count;
          buffer++)
         buffer->event = add_output(events, buffer->name, observed_buffer(events, buffer));

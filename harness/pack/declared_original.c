@@ -126,6 +126,7 @@ static void close_original(void *context) {
     g_clear_pointer(&state->audit, audit_close);
     g_clear_pointer(&state->pages, data_pages_close);
     g_array_unref(state->sites);
+    g_hash_table_unref(state->drafts);
     side_clear(&state->side);
     g_free(state);
 }

@@ -13,15 +13,17 @@ typedef struct {
     Stubs stubs;
     GArray *sites; // of a slice: its start, then its stops
     bool is_audited;
-    unsigned attempt; // at this case: one that first writes a page of state begins again
-    Stop stop;        // of the last case
-    Audit *audit;     // once one is needed
+    unsigned attempt;   // at this case: one that first writes a page of state begins again
+    Stop stop;          // of the last case
+    Audit *audit;       // once one is needed
+    GHashTable *drafts; // lines for lessons, by what they declare; each is slow to work out
 } OriginalSide;
 
 // ---- declared_prepare.c ----
 
 bool declared_prepare(Original *original, GError **error);
 bool declared_start(Original *original, GError **error);
+bool declared_run_setups(Original *original, GError **error);
 const char *declared_original_hides(Original *original, uint32_t event);
 
 // ---- declared_original.c ----

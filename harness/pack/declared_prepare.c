@@ -2,6 +2,7 @@
 #include "harness/pack/declared_original.h"
 #include "harness/pack/locate.h"
 #include "harness/pack/setup.h"
+#include "harness/run/libc.h"
 #include "slicefuzz/code.h"
 #include "slicefuzz/code_step.h"
 
@@ -238,7 +239,8 @@ bool declared_prepare(Original *original, GError **error) {
     OriginalSide *state = original->state = g_new(OriginalSide, 1);
     *state = (OriginalSide){.original = original,
                             .sites = g_array_new(false, false, sizeof(uint64_t)),
-                            .is_audited = original->machine->tracer.read};
+                            .is_audited = original->machine->tracer.read,
+                            .drafts = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     Side *side = &state->side;
     g_autoptr(GArray) extents = g_array_new(false, false, sizeof(Extent));
     if (!check_image(declared->declaration, binary->image, error) ||
@@ -248,6 +250,7 @@ bool declared_prepare(Original *original, GError **error) {
         !locate_functions(state, error) || !place_memory(state, error) ||
         !find_state(state, extents, error))
         return false;
+    libc_replace_static_copies(original);
     side->seen = original->seen;
     side->input = original->input;
     side->call = declared_call;
@@ -342,7 +345,8 @@ static bool write_stubs(OriginalSide *state, GError **error) {
            sf_error_set(error, "its functions have too many arguments in all");
 }
 
-static bool run_setups(OriginalSide *state, GError **error) {
+bool declared_run_setups(Original *original, GError **error) {
+    OriginalSide *state = original->state;
     if (side_run_setups(&state->side))
         return true;
     const Stop *stop = &state->stop;
@@ -362,9 +366,8 @@ bool declared_start(Original *original, GError **error) {
     OriginalSide *state = original->state;
     if (!write_stubs(state, error))
         return false;
-    if (setup_runs_in(original))
-        return run_setups(state, error);
-    data_pages_start(state->pages);
+    if (state->pages)
+        data_pages_start(state->pages);
     return true;
 }
 

@@ -40,35 +40,14 @@ static json_t *load_model(const char *path, Platform platform, GError **error) {
     return keep(model);
 }
 
-static void add_to_hash(GChecksum *hash, const json_t *value) {
-    const char *key;
-    size_t index;
-    const json_t *part;
-    json_object_foreach ((json_t *)value, key, part)
-        if (!g_str_equal(key, "place") && !g_str_equal(key, "type")) {
-            g_checksum_update(hash, (const guchar *)key, -1);
-            add_to_hash(hash, part);
-        }
-    json_array_foreach (value, index, part)
-        add_to_hash(hash, part);
-    char number[G_ASCII_DTOSTR_BUF_SIZE];
-    if (json_is_integer(value))
-        g_snprintf(number, sizeof number, "%lld", json_integer_value(value));
-    else
-        g_ascii_dtostr(number, sizeof number,
-                       json_is_real(value) ? json_real_value(value) : json_typeof(value));
-    const char *text = json_is_string(value) ? json_string_value(value) : number;
-    g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
 static bool read_for(Header *header, Platform platform, GError **error) {
     const json_t *model = header->of[platform] ? NULL : load_model(header->path, platform, error);
     if (model)
         header->of[platform] = declarations_read(model, platform, error);
-    if (model) {
+    if (model && platform == PLATFORM_LINUX64) {
         g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-        add_to_hash(hash, json_object_get(model, "declarations"));
-        header->sha256s[platform] = keep(g_strdup(g_checksum_get_string(hash)));
+        declarations_add_to_hash(hash, json_object_get(model, "declarations"));
+        header->sha256 = keep(g_strdup(g_checksum_get_string(hash)));
     }
     return header->of[platform];
 }

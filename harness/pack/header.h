@@ -5,8 +5,8 @@
 
 typedef struct {
     const char *path; // absolute
-    // Of what it declares for each platform: comments and file names do not count.
-    const char *sha256s[PLATFORM_COUNT];
+    // Of what it declares for the host: comments and file names do not count.
+    const char *sha256;
     const Declarations *of[PLATFORM_COUNT];
 } Header;
 

@@ -60,8 +60,15 @@ static char *advise_on_overrun(const Access *access) {
     if (access->offset < 0)
         return g_strdup(
             "if the case is one that callers never make, rule it out with an SF_RANGE or a hook");
+    if (shape->is_text && !access->is_write)
+        return g_strdup("it goes past the text's NUL; if callers never pass such a text, rule it "
+                        "out with a hook");
     if (shape->is_plain && shape->item->size == 1 && shape->item->is_signed)
         return g_strdup_printf("at %s, declare: %s SF_TEXT(80)", short_place(shape), spelling);
+    if (shape->is_text)
+        return g_strdup_printf(
+            "give %s a longer SF_TEXT at %s, or the SF_COUNT that tells its room", shape->name,
+            short_place(shape));
     if (shape->is_plain)
         return g_strdup_printf(
             "at %s, declare: %s SF_COUNT(%lu), or name the parameter that counts it",
@@ -105,7 +112,12 @@ static char *on_global(const OriginalSide *state, const Access *access) {
     enum { NEAR = 64 };
     const Image *image = image_of(state);
     const Symbol *variable = sf_image_variable_at(image, access->address);
-    g_autofree char *line = draft_global(image, access->address, access->is_write);
+    void *key =
+        GSIZE_TO_POINTER((variable ? variable->address : access->address) * 2 + access->is_write);
+    if (!g_hash_table_contains(state->drafts, key))
+        g_hash_table_insert(state->drafts, key,
+                            draft_global(image, access->address, access->is_write));
+    const char *line = g_hash_table_lookup(state->drafts, key);
     g_autoptr(GString) advice = g_string_new(NULL);
     g_string_printf(advice, "add: %s", line);
     for (const Arena *global = state->side.arenas;
@@ -162,12 +174,13 @@ char *lesson_on_written_input(const OriginalSide *state, const Access *access) {
 
 char *lesson_on_filler(const OriginalSide *state, const Access *access) {
     if (access->address - MACHINE_STACK < MACHINE_STACK_SIZE)
-        return teach(state, access,
-                     "a slot of the stack that nothing has set, and its answer depends on that",
-                     state->sites->len
-                         ? "add a parameter with SF_IN(rsp+OFFSET) or SF_HELD_IN for it"
-                         : "declare the parameter that is missing, or give SF_OUT to a callee's "
-                           "parameter that is only written");
+        return teach(
+            state, access,
+            "a slot of the stack that nothing has set, and its answer depends on that",
+            state->sites->len
+                ? "add a parameter with SF_IN(rsp+OFFSET) or SF_HELD_IN for it"
+                : "declare a parameter that is missing, or give SF_OUT to one that a callee only "
+                  "writes; otherwise it uses a local variable that it has not set");
     if (!is_inside(access))
         return lesson_on_access(state, access);
     g_autofree char *what = g_strdup_printf(
@@ -201,7 +214,10 @@ char *lesson_on_stop(const OriginalSide *state, uint64_t instruction) {
         return lesson_on_access(state, &access);
     }
     if (import) {
-        g_autofree char *line = draft_supplied(image_of(state), import->name);
+        if (!g_hash_table_contains(state->drafts, import))
+            g_hash_table_insert(state->drafts, (void *)import,
+                                draft_supplied(image_of(state), import->name));
+        const char *line = g_hash_table_lookup(state->drafts, import);
         return g_strdup_printf(
             "it uses the import %.160s, which slicefuzz does not serve, at %s\n    add: %s",
             import->name, place, line);

@@ -35,19 +35,14 @@ static char *find_header(const char *directory, GError **error) {
 }
 
 static bool check_names(const Declarations *all, const Declaration *declaration, GError **error) {
-    // A campaign has a directory for each target, beside these.
-    static const char *const taken[] = {"findings", "work", "reserve", NULL};
+
     for (const char **name = declaration->only_for; name && *name; name++) {
         const Declaration *target = declaration_named(all, *name);
         if (!target || !(target->purposes & DECLARES_TARGET))
             return shape_refuse(&declaration->value, error, "SF_FOR names %s, which is no target",
                                 *name);
     }
-    return !(declaration->purposes & DECLARES_TARGET) ||
-           !g_strv_contains(taken, declaration->name) ||
-           shape_refuse(&declaration->value, error,
-                        "campaigns need that name; give the target another, with SF_SYMBOL and "
-                        "SF_PORT_NAME");
+    return true;
 }
 
 // Notes on a function that nothing runs would be a target that is quietly left out.
@@ -130,7 +125,7 @@ static bool load_declared(const char *path, GError **error) {
     if (!header || !compile_targets(header, targets, own, error))
         return false;
     g_autoptr(GChecksum) identity = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(identity, (const guchar *)header->sha256s[PLATFORM_LINUX64], -1);
+    g_checksum_update(identity, (const guchar *)header->sha256, -1);
     g_autofree char *hooks = g_build_filename(absolute, "hooks.c", NULL);
     if (is_directory && !add_hooks(hooks, header, targets, own, identity, error))
         return false;

@@ -7,5 +7,5 @@
 bool setup_runs_in(const Original *original);
 
 // Gives a machine that has not started the memory that set-up leaves, and appends (Extent) the
-// variables and the heap that it wrote.
+// variables that it changed, and its heap.
 bool setup_apply(Original *original, GArray *state, GError **error);

@@ -42,6 +42,8 @@ struct Shape {
     bool is_text, is_optional, is_null;
     uint32_t longest;
     const char *into;
+    const char *same;        // an optional pointer is this other one where it would be null
+    const AnyText **choices; // of a text, one for each of `samples`; or NULL for any
 
     // Records.
     Shape *members;

@@ -122,12 +122,13 @@ static bool apply_count(Shape *shape, const json_t *values, GError **error) {
              shape_refuse(shape, error, "an SF_COUNT of 0 leaves nothing to point at")));
 }
 
-static bool apply_text(Shape *declared, const json_t *values, GError **error) {
+static bool make_text(Shape *declared, uint32_t longest, GError **error) {
     Shape *shape = innermost_holder(declared);
     if (!shape || shape->item->kind != SHAPE_INTEGER || shape->item->size != 1)
-        return shape_refuse(declared, error, "SF_TEXT is for a pointer to char, or an array of it");
-    if (!read_length(declared, values, "SF_TEXT", &shape->longest, error))
-        return false;
+        return shape_refuse(declared, error, "a text is a pointer to char, or an array of it");
+    if (shape->is_text)
+        return shape_refuse(declared, error, "give it either SF_TEXT or SF_ONE_OF");
+    shape->longest = longest;
     // A text that is written to gets all the room that it may need.
     if (shape->is_plain || !(shape->length || shape->count))
         shape->length = shape->item->is_const ? 0 : shape->longest + 1;
@@ -139,6 +140,33 @@ static bool apply_text(Shape *declared, const json_t *values, GError **error) {
                         shape->longest, shape->length);
 }
 
+static bool apply_text(Shape *declared, const json_t *values, GError **error) {
+    uint32_t longest = 0;
+    return read_length(declared, values, "SF_TEXT", &longest, error) &&
+           make_text(declared, longest, error);
+}
+
+static bool apply_one_of(Shape *declared, const json_t *values, GError **error) {
+    size_t count = json_array_size(values), longest = 0;
+    const char **samples = KEEP_NEW(const char *, count);
+    const AnyText **choices = KEEP_NEW(const AnyText *, count);
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        if (!(samples[i] = note_text(json_array_get(values, i))))
+            return shape_refuse(declared, error, "SF_ONE_OF takes strings");
+        uint32_t length = strlen(samples[i]), *words = KEEP_NEW(uint32_t, 1 + text_words(length));
+        *words = length;
+        memcpy(words + 1, samples[i], length);
+        choices[i] = (const AnyText *)words;
+        samples[i] = json_string_value(json_array_get(values, i)); // as a case file spells it
+        longest = MAX(longest, length);
+    }
+    if (!make_text(declared, longest, error))
+        return false;
+    innermost_holder(declared)->samples = samples;
+    innermost_holder(declared)->choices = choices;
+    return true;
+}
+
 static Shape *outermost_pointer(Shape *shape) {
     return shape->kind == SHAPE_ARRAY     ? outermost_pointer(shape->item)
            : shape->kind == SHAPE_POINTER ? shape
@@ -146,14 +174,19 @@ static Shape *outermost_pointer(Shape *shape) {
 }
 
 static bool apply_to_pointer(Shape *declared, const json_t *notes, GError **error) {
-    const json_t *into = json_object_get(notes, "into");
+    const json_t *into = json_object_get(notes, "into"), *same = json_object_get(notes, "or_same");
     bool is_optional = json_object_get(notes, "optional"), is_null = json_object_get(notes, "null");
     Shape *shape = outermost_pointer(declared);
-    if (!into && !is_optional && !is_null)
+    if (!into && !same && !is_optional && !is_null)
         return true;
     if (!shape)
-        return shape_refuse(declared, error, "SF_INTO, SF_OPTIONAL and SF_NULL are for pointers");
-    shape->is_optional |= is_optional;
+        return shape_refuse(declared, error,
+                            "SF_INTO, SF_OR_SAME, SF_OPTIONAL and SF_NULL are for pointers");
+    if (same && (into || is_optional || is_null))
+        return shape_refuse(declared, error,
+                            "SF_OR_SAME does not go with SF_INTO, SF_OPTIONAL or SF_NULL");
+    shape->same = json_string_value(json_array_get(same, 0));
+    shape->is_optional |= is_optional || same;
     shape->is_null |= is_null;
     shape->into = into ? json_string_value(json_array_get(into, 0)) : shape->into;
     return true;
@@ -180,7 +213,8 @@ bool shape_apply_notes(Shape *shape, const json_t *notes, GError **error) {
     } rules[] = {{"count", apply_count},
                  {"text", apply_text},
                  {"range", apply_range},
-                 {"hints", apply_hints}};
+                 {"hints", apply_hints},
+                 {"one_of", apply_one_of}};
     shape->is_ignored = json_object_get(notes, "ignored");
     shape->is_out = json_object_get(notes, "out");
     for (size_t i = 0; i < G_N_ELEMENTS(rules) && !shape->is_ignored; i++) {

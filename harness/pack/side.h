@@ -74,6 +74,7 @@ struct Items {
     uint8_t count_size;
     bool is_count_signed;
     Arena *arena;
+ const Arena *same; // of its SF_OR_SAME
 };
 
 typedef struct {
@@ -112,6 +113,7 @@ typedef struct {
     const Call *call; // NULL for set-up
     const Declaration *host, *own;
     uint8_t *slots;
+uint8_t *earlier; // a copy of those, if its result is lasting
     Moves put, take;
     CallLayout layout;
     uint64_t function, entry; // its own address, and that of its stub
@@ -139,7 +141,7 @@ typedef struct {
     uint8_t byte;
 } Trouble;
 
-// A pointer with SF_INTO, which waits until its array is there.
+// A pointer with SF_INTO or SF_OR_SAME, which waits until its array is there.
 typedef struct {
     uint8_t *place;
     const Arena *arena;
@@ -177,6 +179,7 @@ struct Side {
     Provenance *provenance;
     void (*note_origin)(Side *side, const uint8_t *bytes, uint32_t words);
     const Frame *last_call; // that has begun, or NULL
+const Frame *lasting; // the call before that, if its result is to be compared again
     Trouble trouble;
     bool needs_reset, is_in_setup;
     GPtrArray *owned;
@@ -205,6 +208,12 @@ void side_take(Side *side, const Moves *moves, const uint8_t *memory);
 void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint32_t count);
 void side_take_bytes(Side *side, const void *bytes, uint32_t count);
 void side_resolve_pointers(Side *side);
+
+static inline uint64_t side_pointer_at(const Side *side, const uint8_t *slot) {
+    uint64_t address = 0;
+    memcpy(&address, slot, side->pointer_size);
+    return address;
+}
 
 void side_note_trouble(Side *side, Trouble trouble); // the first stands
 // These note the trouble if they return NULL.

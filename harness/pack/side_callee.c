@@ -38,20 +38,15 @@ static const char *text_at(void *context, uint64_t address, size_t most) {
     return side_reach_text(((Rest *)context)->side, address, most, &(size_t){0});
 }
 
-static uint64_t pointer_at(const Side *side, const uint8_t *slot) {
-    uint64_t address = 0;
-    return *(const uint64_t *)memcpy(&address, slot, side->pointer_size);
-}
-
 // What is printed is compared, so a port may say it with another format.
 static void take_message(Side *side, const Frame *frame) {
     static GString *text; // a port may crash in the middle
     const Shape *parameters = &frame->own->parameters,
                 *shape = &parameters->members[parameters->member_count - 1];
     Rest rest = {side, &frame->layout, frame->layout.registers_used, frame->layout.vectors_used,
-                 pointer_at(side, (const uint8_t *)&side->data->stack)};
+                 side_pointer_at(side, (const uint8_t *)&side->data->stack)};
     const char *format =
-        text_at(&rest, pointer_at(side, frame->slots + shape->offset), FORMAT_MAX_OUTPUT);
+        text_at(&rest, side_pointer_at(side, frame->slots + shape->offset), FORMAT_MAX_OUTPUT);
     if (!format)
         return;
     text = text ? g_string_truncate(text, 0) : g_string_new(NULL);
@@ -72,7 +67,7 @@ static void move_by_address(Side *side, const Frame *frame, bool of_result) {
         const Piece *piece = &g_array_index(frame->layout.inputs, Piece, i);
         uint8_t *slot = frame->slots + piece->slot;
         uint8_t *bytes = piece->by_address && piece->is_result == of_result
-                             ? side_reach(side, pointer_at(side, slot - sizeof(uint64_t)),
+                             ? side_reach(side, side_pointer_at(side, slot - sizeof(uint64_t)),
                                           piece->size, of_result)
                              : NULL;
         if (bytes)

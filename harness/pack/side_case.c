@@ -106,17 +106,35 @@ static inline void release_buffers(Side *side, BufferRange range) {
             release(side, arena);
 }
 
+static inline void observe_result(Side *side, const Frame *frame, int type, const uint8_t *slots) {
+    uint32_t *event = side_begin_event(side, type);
+    side_take(side, &frame->take, slots);
+    side_end_event(side, event);
+}
+
+// What lies in the case's own objects is compared with those.
+static void observe_lasting_results(Side *side, const Frame *frame) {
+    if (side->lasting)
+        observe_result(side, side->lasting, side->lasting->call->later_event,
+                       side->lasting->earlier);
+    bool lasts =
+        frame->earlier &&
+        !side_arena_near(side, side_pointer_at(side, frame->slots + frame->own->value.offset));
+    side->lasting = lasts ? frame : NULL;
+    if (lasts)
+        memcpy(frame->earlier, frame->slots, frame->own->parameters.size);
+}
+
 // Returns whether another call may follow.
 static bool run_call(Side *side, const Frame *frame, const uint8_t *record) {
     put(side, &frame->put, record, frame->slots);
     side->last_call = frame;
     if (!side->call(side, frame))
         return false;
-    if (frame->call->event >= 0) {
-        uint32_t *event = side_begin_event(side, frame->call->event);
-        side_take(side, &frame->take, frame->slots);
-        side_end_event(side, event);
-    }
+    if (frame->call->event >= 0)
+        observe_result(side, frame, frame->call->event, frame->slots);
+    if (G_UNLIKELY(frame->earlier || side->lasting) && !side->trouble.kind)
+        observe_lasting_results(side, frame);
     return !side->trouble.kind;
 }
 
@@ -131,7 +149,7 @@ static bool end_last_call(Side *side) {
 
 void side_run_calls(Side *side) {
     const Declared *declared = side->declared;
-    side->last_call = NULL;
+    side->last_call = side->lasting = NULL;
     for (unsigned i = 0; i < declared->first_count; i++)
         if (!end_last_call(side) || !run_call(side, &side->calls[i], side->input))
             return;

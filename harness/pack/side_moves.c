@@ -122,8 +122,13 @@ static void repeat_bytes(uint8_t *bytes, size_t filled, size_t size) {
         memcpy(bytes + filled, bytes, MIN(filled, size - filled));
 }
 
+static inline const AnyText *stored_text(const Items *items, const uint8_t *stored) {
+    return G_UNLIKELY(items->shape->choices) ? items->shape->choices[*(const uint32_t *)stored]
+                                             : (const AnyText *)stored;
+}
+
 static void put_string(const Items *items, const uint8_t *stored, uint8_t *bytes, uint32_t count) {
-    const AnyText *text = (const AnyText *)stored;
+    const AnyText *text = stored_text(items, stored);
     bool is_text = items->storage == STORED_TEXT;
     uint32_t length = MIN(text->length, count - (is_text && count));
     copy_bytes(bytes, text->bytes, length);
@@ -182,13 +187,16 @@ static void put_pointer(Side *side, const Move *move, const uint8_t *record, uin
     if (items->source != COUNT_FIXED)
         count_items(side, items, record, memory, &count);
     else if (!count && !is_null)
-        count = ((const AnyText *)stored)->length + 1;
+        count = stored_text(items, stored)->length + 1;
     uint8_t *bytes = is_null ? NULL : add_object(side, items->arena, count);
     if (items->arena->kind != ARENA_HELD)
         store(memory + move->offset, bytes ? (uintptr_t)bytes + items->arena->shift : 0,
               side->pointer_size);
     if (bytes)
         put_items(side, items, stored, bytes, count);
+    else if (is_null && items->same)
+        g_array_append_vals(side->pointers, &(PendingPointer){memory + move->offset, items->same},
+                            1);
 }
 
 static void put_through(Side *side, const Move *move, const uint8_t *record, uint8_t *memory) {
@@ -198,7 +206,7 @@ static void put_through(Side *side, const Move *move, const uint8_t *record, uin
     if (!address || !count_items(side, items, record, memory, &count))
         return;
     if (items->storage == STORED_TEXT)
-        count = MIN(count, ((const AnyText *)(record + move->at))->length + 1);
+        count = MIN(count, stored_text(items, record + move->at)->length + 1);
     uint8_t *bytes = side_reach(side, address, (size_t)count * items->size, true);
     if (bytes)
         put_items(side, items, record + move->at, bytes, count);
@@ -244,8 +252,12 @@ void side_resolve_pointers(Side *side) {
         const PendingPointer *pointer = &g_array_index(side->pointers, PendingPointer, i);
         const Arena *arena = pointer->arena;
         uint32_t count = arena->object_count && pointer->index >= 0 ? arena->objects->count : 0;
+        if (count && arena->shape.own && arena->shape.own->is_text)
+            count = strnlen((const char *)arena->objects->bytes, count - 1) + 1;
         uint64_t offset = count ? (uint64_t)(pointer->index % count) * arena->item.own->size : 0;
-        store(pointer->place, count ? (uintptr_t)arena->objects->bytes + arena->shift + offset : 0,
+        bool is_null = !arena->object_count || pointer->index < 0;
+        store(pointer->place,
+              is_null ? 0 : (uintptr_t)arena->objects->bytes + arena->shift + offset,
               side->pointer_size);
     }
     g_array_set_size(side->pointers, 0);

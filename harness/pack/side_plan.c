@@ -205,6 +205,7 @@ static void plan_put_pointer(Side *side, GArray *moves, const Node *node, Views 
     } else if (!node->shape->is_null) {
         Items *items = plan_stored_items(side, node, views, origin);
         items->arena = plan_arena(side, node, views);
+        items->same = node->shape->same ? &side->arenas[node->same] : NULL;
         move.kind = PUT_POINTER;
         move.items = items;
     }
@@ -330,6 +331,9 @@ static bool plan_call(Side *side, Frame *frame, const Declaration *host, const N
     if (!open_frame(side, frame, host, &declarers, error))
         return false;
     GArray *put = moves_new(), *take = moves_new();
+    frame->earlier = frame->call && frame->call->later_event >= 0
+                         ? OWN_NEW(side, uint8_t, frame->own->parameters.size)
+                         : NULL;
     plan_put(side, put, parameters, parameters_of(declarers), (Origin){0});
     plan_take(side, take, value_of(declarers), (Origin){.record = &frame->own->parameters}, false);
     frame->put = finish_moves(side, put);

@@ -41,6 +41,18 @@ Field field_listed(Field field, uint32_t least, uint32_t most) {
     return field;
 }
 
+Field field_optional(Field items, const Shape *pointer) {
+    static const char *const presence[] = {"null", "given", NULL}, *const identity[] = {
+                                                                       "same", "own", NULL};
+    if (!pointer->is_optional)
+        return items;
+    return items.size ? field_listed(items, 0, 1)
+                      : (Field){.type = FIELD_INTEGER,
+                                .size = sizeof(int32_t),
+                                .names = pointer->same ? identity : presence,
+                                .max = 1};
+}
+
 const char *fields_unused_name(const GArray *named, const char *name) {
     size_t size = g_array_get_element_size((GArray *)named);
     for (unsigned i = 0; i < named->len; i++)
@@ -134,13 +146,7 @@ bool is_observed_by_items(const Shape *argument) {
 }
 
 Field observed_argument(const Places *places, const Shape *shape) {
-    static const char *const presence[] = {"null", "given", NULL};
     if (!is_observed_by_items(shape))
         return observed_value(places, shape, true);
-    Field items = shape->is_out ? (Field){0} : observed_items(places, shape, true);
-    return !shape->is_optional ? items
-           : items.size
-               ? field_listed(items, 0, 1)
-               : (Field){
-                     .type = FIELD_INTEGER, .size = sizeof(int32_t), .names = presence, .max = 1};
+    return field_optional(shape->is_out ? (Field){0} : observed_items(places, shape, true), shape);
 }

@@ -6,6 +6,9 @@
 // With no range. A float of an event is a computed one.
 Field number_field_of(const Shape *shape, bool is_observed);
 
+// What a pointer that may be null adds to the field of its items, which may have a size of 0.
+Field field_optional(Field items, const Shape *pointer);
+
 // As an array, or as a list. One that is either already becomes a record's "value" first.
 Field field_repeated(Field field, uint32_t count);
 Field field_listed(Field field, uint32_t least, uint32_t most);

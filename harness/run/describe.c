@@ -25,13 +25,52 @@ char *describe_outcome(const Observation *seen) {
     return seen->detail[0] ? g_strdup_printf("%s (%s)", name, seen->detail) : g_strdup(name);
 }
 
+static const char *bytes_of(const Field *field, const uint32_t *words, size_t *size) {
+    *size = field->type == FIELD_TEXT ? *words : field->size;
+    return (const char *)(words + (field->type == FIELD_TEXT));
+}
+
+// The part of a long text or buffer where the sides first differ.
+static char *describe_excerpt(const Difference *difference, int side) {
+    enum { BEFORE = 12, LENGTH = 40 };
+    size_t size, other_size, at = 0;
+    const char *bytes = bytes_of(difference->leaf, difference->words[side], &size);
+    const char *other = bytes_of(difference->leaf, difference->words[!side], &other_size);
+    while (at < MIN(size, other_size) && bytes[at] == other[at])
+        at++;
+    size_t first = at - MIN(at, BEFORE);
+    struct {
+        uint32_t length;
+        char bytes[LENGTH];
+    } part = {MIN(size - first, LENGTH)};
+    memcpy(part.bytes, bytes + first, part.length);
+    g_autofree char *text = take_as_text(
+        json_from_value(&(Field){.type = FIELD_TEXT}, &(const uint32_t *){&part.length}, false));
+    g_autofree char *where = g_strdup_printf(" (they differ from byte %zu)", at);
+    return g_strconcat(first ? "..." : "", text, first + part.length < size ? "..." : "",
+                       side ? where : "", NULL);
+}
+
 static char *describe_value(const Field *field, const uint32_t *words) {
+    if ((field->type == FIELD_FLOAT || field->type == FIELD_RESULT) && *words == PATTERN_WORD)
+        return g_strdup("unwritten");
     json_t *value = json_from_value(field, &words, false);
     if (field->type == FIELD_TEXT || !json_is_string(value))
         return take_as_text(value);
     char *text = g_strdup(json_string_value(value));
     json_decref(value);
     return text;
+}
+
+static char *describe_leaf(const Difference *difference, int side) {
+    enum { LONGEST_SHOWN = 200 };
+    const Field *leaf = difference->leaf;
+    g_autofree char *own = describe_value(leaf, difference->words[side]);
+    g_autofree char *other = describe_value(leaf, difference->words[!side]);
+    return (leaf->type == FIELD_TEXT || leaf->type == FIELD_BYTES) &&
+                   MAX(strlen(own), strlen(other)) > LONGEST_SHOWN
+               ? describe_excerpt(difference, side)
+               : g_steal_pointer(&own);
 }
 
 // Which of its kind the event is, from 1; or 0 if it is the only one.
@@ -65,7 +104,7 @@ char *describe_symptom(const Pair *pair, unsigned symptom) {
     for (int side = 0; side < 2; side++) {
         g_autofree char *value =
             symptom == SYMPTOM_OUTCOME ? describe_outcome(side ? pair->right : pair->left)
-            : difference.leaf          ? describe_value(difference.leaf, difference.words[side])
+            : difference.leaf          ? describe_leaf(&difference, side)
                                        : sf_describe_event(pair->target, difference.events[side]);
         g_string_append_printf(text, "%s %s %s", side ? "," : ":", pair->names[side], value);
     }
@@ -113,7 +152,7 @@ unsigned describe_earliest(const Pair *pair) {
     return earliest;
 }
 
-char *describe_doubt(const Pair *pair) {
+char *describe_inconclusive(const Pair *pair) {
     for (int side = 0; pair->target->audit && side < 2; side++) {
         const Observation *seen = side ? pair->right : pair->left;
         if (seen->outcome == OUTCOME_INCONCLUSIVE && pair_original(pair, side) &&

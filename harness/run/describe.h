@@ -18,4 +18,4 @@ char *describe_signature(const Pair *pair, unsigned symptom);
 unsigned describe_earliest(const Pair *pair);
 
 // Why the run was inconclusive.
-char *describe_doubt(const Pair *pair);
+char *describe_inconclusive(const Pair *pair);

@@ -269,9 +269,9 @@ bool pair_port_matches_reference(Pair *pair) {
     return !pair->versus && !pair_port_faults(pair);
 }
 
-char *pair_filler_doubt(Pair *pair) {
+char *pair_check_filler(Pair *pair) {
     if (pair->target->audit)
-        return pair_audit(pair) == VERDICT_INCONCLUSIVE ? describe_doubt(pair) : NULL;
+        return pair_audit(pair) == VERDICT_INCONCLUSIVE ? describe_inconclusive(pair) : NULL;
     for (int side = 0; side < 2; side++) {
         FillerCheck **check = &pair->filler_checks[side];
         if (!pair_original(pair, side) ||

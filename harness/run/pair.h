@@ -65,7 +65,7 @@ bool pair_port_matches_reference(Pair *pair);
 Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
 
 // After pair_run(): why the run proves nothing, if an original's answer depends on filler; or NULL.
-char *pair_filler_doubt(Pair *pair);
+char *pair_check_filler(Pair *pair);
 
 // After a run that diverged. It is the port's own, or else one that may be known, by the floats of
 // its case. Whoever diagnoses only some cases must not let one class stand for another.

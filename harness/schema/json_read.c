@@ -32,8 +32,9 @@ static bool parse_integer(const Field *field, json_t *value, gint64 *integer) {
         *integer = fabs(real) < 1e18 ? (gint64)real : G_MAXINT64;
         return json_is_number(value) && real == floor(real);
     }
+    bool is_exact = field->names && g_strv_contains(field->names, text);
     for (*integer = 0; field->names && field->names[*integer]; ++*integer)
-        if (g_ascii_strcasecmp(text, field->names[*integer]) == 0)
+        if ((is_exact ? strcmp : g_ascii_strcasecmp)(text, field->names[*integer]) == 0)
             return true;
     *integer = PATTERN_WORD;
     if (g_ascii_strcasecmp(text, "unwritten") == 0)
@@ -176,11 +177,17 @@ static bool put_bytes(JsonReader *reader, GByteArray *bytes, uint8_t fill, size_
 }
 
 static bool read_text(JsonReader *reader, const Field *field, json_t *value) {
-    g_autoptr(GByteArray) bytes = field->has_nuls && json_is_array(value)
+    // As an output is shown, so that one can be pasted into a case.
+    bool is_buffer =
+        field->has_nuls && json_array_size(value) == 2 && json_is_string(json_array_get(value, 0));
+    g_autoptr(GByteArray) bytes = is_buffer ? parse_bytes(reader, json_array_get(value, 0))
+                                  : field->has_nuls && json_is_array(value)
                                       ? parse_byte_numbers(reader, value)
                                       : parse_bytes(reader, value);
     if (!bytes)
         return false;
+    while (is_buffer && bytes->len < field->longest)
+        g_byte_array_append(bytes, &(uint8_t){json_integer_value(json_array_get(value, 1))}, 1);
     if ((field->longest || field->is_bounded) && bytes->len > field->longest)
         return json_reader_fail(reader, "longer than %u characters", field->longest);
     if (bytes->len && !field->has_nuls && memchr(bytes->data, 0, bytes->len))
@@ -298,6 +305,17 @@ static json_t *length_as_json(json_t *value) {
     return value ? json_integer((json_int_t)length) : NULL;
 }
 
+// What a member that is left out follows from: the length of its list, or the variant that is
+// there.
+static json_t *implied_value(const Field *fields, const Field *field, json_t **values) {
+    if (field->length_of)
+        return length_as_json(values[field_named(fields, field->length_of) - fields]);
+    for (const Field *other = fields; field == fields && other->name; other++)
+        if (other->variant && values[other - fields])
+            return json_integer(other->variant - 1);
+    return NULL;
+}
+
 bool json_read_record(JsonReader *reader, const Field *fields, json_t *object) {
     g_autofree json_t **values = room_for_members(fields);
     if (!sort_members(reader, fields, object, values))
@@ -305,15 +323,12 @@ bool json_read_record(JsonReader *reader, const Field *fields, json_t *object) {
     unsigned start = reader->words->len;
     for (const Field *field = fields; field->name; field++) {
         json_t *value = values[field - fields];
-        g_autoptr(json_t) length =
-            !value && field->length_of
-                ? length_as_json(values[field_named(fields, field->length_of) - fields])
-                : NULL;
+        g_autoptr(json_t) implied = value ? NULL : implied_value(fields, field, values);
         bool is_read =
             value && field->variant &&
                     !field_counts_in(field, &g_array_index(reader->words, uint32_t, start))
                 ? json_reader_fail(reader, "it does not go with this \"%s\"", fields->name)
-                : read_field(reader, field, value ? value : length);
+                : read_field(reader, field, value ? value : implied);
         if (!is_read) {
             json_reader_blame(reader, ".%s", field->name);
             return false;

@@ -207,7 +207,15 @@ static void resize_text(Mutator *mutator, const Field *field, AnyText *text, uin
     memset(text->bytes + length, 0, 4 - length % 4);
 }
 
-static uint32_t draw_length(Random *random, const Field *field) {
+static uint32_t draw_length(Mutator *mutator, const Field *field) {
+    Random *random = &mutator->random;
+    // Code checks lengths against its constants, often with room for a NUL or a separator.
+    if (field->is_free_form && random_one_in(random, 8)) {
+        uint32_t length =
+            draw_constant(mutator) + (random_one_in(random, 2) ? 0 : 1 - random_below(random, 5));
+        if (length <= field->longest)
+            return length;
+    }
     if (field->hint_count && random_one_in(random, field->samples ? 3 : 2))
         return field->hints[random_below(random, field->hint_count)];
     return random_below(random, random_one_in(random, 8) ? field->longest + 1 : 12);
@@ -223,7 +231,7 @@ void mutator_draw_text(Mutator *mutator, const Field *field, AnyText *text) {
         memcpy(text->bytes, sample, text->length);
         resize_text(mutator, field, text, text->length);
     } else {
-        resize_text(mutator, field, text, draw_length(random, field));
+        resize_text(mutator, field, text, draw_length(mutator, field));
     }
 }
 
@@ -271,7 +279,7 @@ void mutator_edit_text(Mutator *mutator, const Field *field, AnyText *text) {
         mutator_draw_text(mutator, field, text);
         break;
     case 2:
-        resize_text(mutator, field, text, draw_length(random, field));
+        resize_text(mutator, field, text, draw_length(mutator, field));
         break;
     case 3:
         resize_text(mutator, field, text, text->length + 1);

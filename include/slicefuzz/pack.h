@@ -25,6 +25,8 @@
 #define SF_FIRST(...) SF_NOTE_("first", __VA_ARGS__) // functions that each case begins with
 #define SF_STEPS(...) SF_NOTE_("steps", __VA_ARGS__) // functions that may follow, in any order
 
+#define SF_LASTING SF_NOTE_("lasting", ) // a step whose result must outlast the next step
+
 // A target inside a function. Without SF_IN, its result is which stop it reached, from 0.
 #define SF_SLICE(start, ...) SF_NOTE_("slice", start, __VA_ARGS__)
 
@@ -49,8 +51,10 @@
 #define SF_HINTS(...) SF_NOTE_("hints", __VA_ARGS__)     // integers or texts that matter
 #define SF_COUNT(length) SF_NOTE_("count", length)       // a parameter, member, global or constant
 #define SF_TEXT(longest) SF_NOTE_("text", longest)       // a string that ends in NUL
+#define SF_ONE_OF(...) SF_NOTE_("one_of", __VA_ARGS__)   // one of these strings, such as a format
 #define SF_OUT SF_NOTE_("out", )                         // it starts unwritten
 #define SF_OPTIONAL SF_NOTE_("optional", )               // a pointer that may be null
+#define SF_OR_SAME(name) SF_NOTE_("or_same", name)       // a pointer that may be that other one
 #define SF_NULL SF_NOTE_("null", )                       // a pointer that starts as null
 #define SF_INTO(name)                                                                              \
     SF_NOTE_("into", name)               // a pointer to an item of that array, or to that function

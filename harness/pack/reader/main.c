@@ -172,17 +172,25 @@ static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClien
     return CXChildVisit_Continue;
 }
 
-static void want_steps(const json_t *declaration, GHashTable *wanted) {
-    const char *const lists[] = {"first", "steps"};
+// The functions that its notes name need none of their own.
+static void want_named(const json_t *declaration, GHashTable *wanted) {
+    const char *const lists[] = {"first", "steps", "into"}, *const parts[] = {"parameters",
+                                                                              "members"};
     size_t index;
     json_t *name;
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         json_array_foreach (json_object_get(json_object_get(declaration, "notes"), lists[i]), index,
                             name)
             g_hash_table_add(wanted, (void *)json_string_value(name));
+    json_t *part;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        json_array_foreach (json_object_get(declaration, parts[i]), index, part)
+            want_named(part, wanted);
+    if ((part = json_object_get(declaration, "item")))
+        want_named(part, wanted);
 }
 
-// Those with notes, and then those that only a sequence names.
+// Those with notes, and then those that only a note names.
 static json_t *describe_all(Reader *reader, CXTranslationUnit unit) {
     Declarations all = {reader, g_array_new(false, false, sizeof(CXCursor)),
                         g_hash_table_new(g_str_hash, g_str_equal)};
@@ -193,13 +201,14 @@ static json_t *describe_all(Reader *reader, CXTranslationUnit unit) {
         for (unsigned i = 0; i < all.cursors->len; i++) {
             CXCursor cursor = g_array_index(all.cursors, CXCursor, i);
             g_autofree char *name = take_string(clang_getCursorSpelling(cursor));
-            if (pass ? has_notes(cursor) || !g_hash_table_contains(wanted, name)
+            if (pass ? has_notes(cursor) || cursor.kind != CXCursor_FunctionDecl ||
+                           !g_hash_table_contains(wanted, name)
                      : !has_notes(cursor))
                 continue;
             json_t *declaration = cursor.kind == CXCursor_FunctionDecl
                                       ? describe_function(reader, cursor)
                                       : shape_of(reader, cursor, clang_getCursorType(cursor));
-            want_steps(declaration, wanted);
+            want_named(declaration, wanted);
             json_array_append_new(declarations, declaration);
         }
     return declarations;

@@ -10,8 +10,8 @@ static bool is_name(const Reader *reader, const char *text) {
 }
 
 static json_t *arguments_of(Reader *reader, CXCursor note, const char *name, const char *text) {
-    static const char *const unevaluated[] = {"for", "first",   "steps", "into",
-                                              "in",  "held_in", NULL};
+    static const char *const unevaluated[] = {"for", "first",   "steps",   "into",
+                                              "in",  "held_in", "or_same", NULL};
     json_t *values = json_array();
     if (g_strv_contains(unevaluated, name) ||
         (g_str_equal(name, "count") && is_name(reader, text))) {
