@@ -25,6 +25,8 @@ endfunction()
 add_libc_fixture(elf64 x86_64-linux-gnu -shared -fPIC -Wl,-Bsymbolic)
 add_libc_fixture(elf32 i386-linux-gnu -shared -fPIC -Wl,-Bsymbolic)
 add_libc_fixture(pe32.exe i686-w64-mingw32 -Wl,-e,_start)
-add_libc_fixture(pe64.exe x86_64-w64-mingw32 -Wl,-e,start)
+# Its usual address is in ASan's shadow memory.
+add_libc_fixture(pe64.exe x86_64-w64-mingw32 -Wl,-e,start
+                 -Wl,--image-base=0x400000)
 add_libc_fixture(macho64 x86_64-apple-macos10.9 -mlinker-version=609 -fstack-protector-all
                  -Wl,-e,_start,-undefined,dynamic_lookup)

@@ -27,7 +27,9 @@ static const Kind kinds[] = {
     {"elf32", .is_traced = true},
     {"elf64", CPU_NATIVE},
     {"pe64.exe", CPU_NATIVE},
+#if !__has_feature(address_sanitizer) // whose shadow memory has its address
     {"macho64", CPU_NATIVE},
+#endif
 };
 
 typedef struct {
@@ -351,6 +353,7 @@ int main(void) {
         cmocka_unit_test(a_service_that_win64_lacks_is_refused),
         cmocka_unit_test(the_official_builds_print_and_turn_angles),
     };
-    pack = &(Pack){0};
+    static const Pack none;
+    pack = &none;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

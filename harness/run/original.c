@@ -145,10 +145,10 @@ void sf_original_extend_budget(Original *original, int64_t blocks) {
     original->machine->budget += blocks;
 }
 
-void sf_original_serve(Original *original, uint64_t address, const char *guest_function) {
-    g_array_append_val(original->barriers, address);
-    g_array_append_vals(original->served, &(Symbol){guest_function, address}, 1);
-    machine_replace(original->machine, address, guest_symbol(original, guest_function));
+void sf_original_serve(Original *original, uint64_t callee, const char *guest_function) {
+    g_array_append_val(original->barriers, callee);
+    g_array_append_vals(original->served, &(Symbol){guest_function, callee}, 1);
+    machine_replace(original->machine, callee, guest_symbol(original, guest_function));
 }
 
 static bool map_shared_memory(Original *original, GError **error) {
