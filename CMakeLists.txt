@@ -34,6 +34,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib/slicefuzz")
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 include(cmake/Unicorn.cmake)
 include(cmake/Guest.cmake)
@@ -51,6 +52,7 @@ foreach(layer base schema run pack finding explore campaign evidence corpus repo
   add_layer(harness/${layer})
 endforeach()
 add_layer(bench)
+target_link_libraries(run_objects PUBLIC PkgConfig::libdw)
 
 file(GLOB guest_files CONFIGURE_DEPENDS emu/machine/enter.S harness/run/guest/*)
 add_guest_program(core EMBEDDED_IN harness/run/guest_program.c FILES ${guest_files}

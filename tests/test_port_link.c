@@ -445,6 +445,24 @@ static void inlining_shows(void **state) {
     assert_true(port_may_have_inlined(port, "calls_both", "callee"));
 }
 
+static void inlining_at_one_call_of_two_shows(void **state) {
+    begin(state);
+    static const char *const commands[] = {"gcc -O2 -g", "gcc -O2 -g -flto",
+                                           "gcc -O1 -gdwarf-3 -gz", "clang -O2 -gdwarf-5",
+                                           "clang -O1 -gdwarf-4"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        print_message("%s\n", commands[i]);
+        g_autoptr(Port) port =
+            open_path(compile(commands[i], SOURCE_DIR "/tests/fixtures/port_inlined.c"), false);
+        assert_true(port_may_have_inlined(port, "calls_and_inlines", "callee"));
+        assert_true(port_may_have_inlined(port, "calls_and_reaches_inliner", "callee"));
+        assert_false(port_may_have_inlined(port, "only_calls", "callee"));
+        assert_false(port_may_have_inlined(port, "calls_absent", "absent_function"));
+        if (!strstr(commands[i], "-flto")) // with which gcc does not mark a wrapper as one
+            assert_false(port_may_have_inlined(port, "calls_absent", "memmove"));
+    }
+}
+
 static void set_up_runs_when_the_port_is_fresh(void **state) {
     begin(state);
     g_autoptr(Port) port = open_path(compile("clang", FIXTURE), false);
@@ -537,6 +555,7 @@ int main(int count, char **values) {
         cmocka_unit_test(a_library_beside_the_port_defines_what_it_has),
         cmocka_unit_test(what_does_not_fit_is_refused),
         cmocka_unit_test(inlining_shows),
+        cmocka_unit_test(inlining_at_one_call_of_two_shows),
         cmocka_unit_test(set_up_runs_when_the_port_is_fresh),
         cmocka_unit_test(a_bad_set_up_is_the_outcome),
         cmocka_unit_test(restoring_frees_blocks_and_spares_counters),

@@ -111,9 +111,10 @@ bool port_code_may_have_inlined(const Image *image, const PortSymbols *symbols,
                                 const char *function, const char *callee) {
     g_autoptr(GArray) roots = entries_of(image, symbols, function);
     g_autoptr(GArray) own = entries_of(image, symbols, callee);
-    g_autoptr(GArray) clones = clones_of(image, symbols, callee);
-    // A clone that only the callee leads to never runs, since the callee does not.
-    if (reaches_any(image, (CodeRoots){roots, own}, clones))
+    g_autoptr(GArray) copies = clones_of(image, symbols, callee);
+    port_dwarf_inliners(symbols->elf, callee, image->bias, copies);
+    // A copy that only the callee leads to never runs, since the callee does not.
+    if (reaches_any(image, (CodeRoots){roots, own}, copies))
         return true;
     if (own->len)
         return !reaches_any(image, (CodeRoots){roots}, own);
