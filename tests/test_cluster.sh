@@ -2,7 +2,7 @@
 # Runs scripts/cluster against an sshd of its own on 127.0.0.1. Takes the program and a faulty port.
 set -euo pipefail
 program=$1 port=$2
-cluster=$(dirname -- "$0")/../scripts/cluster
+cluster=$(realpath -- "$(dirname -- "$0")/../scripts/cluster")
 
 for tool in /usr/sbin/sshd ssh parallel rsync; do
     command -v "$tool" >/dev/null || exit 77
@@ -16,6 +16,7 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 mkdir "$scratch/home"
+export XDG_CACHE_HOME=$scratch/cache
 ssh-keygen -q -t ed25519 -N '' -f "$scratch/host"
 ssh-keygen -q -t ed25519 -N '' -f "$scratch/user"
 
@@ -61,17 +62,49 @@ check() {
         logins+=(--sshlogin "ssh -F $scratch/ssh_config $host")
     done
     SLICEFUZZ=$program PARALLEL_HOME=$scratch/home "$cluster" "${logins[@]}" --remote "$program" \
-        --out "$scratch/the campaign" --time 0.5 --image /usr/lib/ioquake3/ioq3ded --floats finite \
-        --jobs 1 "${arguments[@]}" || status=$?
+        --out "$out" --time 0.5 --image "$image" --floats finite --jobs 1 "${arguments[@]}" || status=$?
     echo "status $status, expected $1"
-    [[ $status == "$1" && $(grep -c '"id"' "$scratch/the campaign/campaign.json") == "$2" ]]
+    [[ $status == "$1" && $(grep -c '"id"' "$out/campaign.json") == "$2" ]]
 }
 
 # Each call adds the local run, and one for each host that is not lost.
+out="$scratch/the campaign" image=/usr/lib/ioquake3/ioq3ded
 arguments=(leaf-access --port "$port")
 check 0 3 one two lost
 check 2 4 lost
 arguments=(leaf-metadata --port "$port")
 check 1 6 one
-compgen -G "$scratch/the campaign/findings/leaf-metadata.*.json"
+compgen -G "$out/findings/leaf-metadata.*.json"
+
+# The paths are relative, so a host finds nothing but its copy.
+mkdir -p "$scratch/work/the pack/parts"
+cd -- "$scratch/work"
+echo 'int halve(int n) { return n / 2; }' | clang -shared -fPIC -xc - -o original.so
+echo 'int halve(int n) { return n >> 1; }' | clang -shared -fPIC -xc - -o port.so
+echo 'SF_TARGET int halve(int n);' >'one header.h'
+ln -s '../../one header.h' 'the pack/parts/halve.h'
+echo '#include "parts/halve.h"' >'the pack/pack.h'
+cat >'the pack/hooks.c' <<'END'
+const char *sf_constrain_halve(halve_case *c) {
+    return c->n % 2 ? c->n &= ~1, "n is even" : NULL;
+}
+END
+image=original.so
+out=header arguments=(--port port.so --pack 'one header.h')
+check 1 2 one
+compgen -G "$out/findings/halve.*.json"
+out=directory arguments=(--port port.so '--pack=the pack/')
+check 0 2 one
+
+sessions=$(grep -c Accepted "$scratch/log")
+out=refused arguments=(--port port.so --pack 'the pack/pack.h')
+check 2 1 one 2>errors
+grep -F "pack.h:1: error: 'parts/halve.h' file not found" errors
+printf '#if __has_include("one header.h")\n#define LOW 1\n#else\n#define LOW 0\n#endif\n%s\n' \
+    'SF_TARGET int halve(int n SF_RANGE(LOW, 9));' >optional.h
+out=changed arguments=(--port port.so --pack optional.h)
+check 2 1 one 2>errors
+grep -F 'does not work alone' errors
+[[ $(grep -c Accepted "$scratch/log") == "$sessions" ]]
+
 [[ -z $(find "$scratch/home" -name campaign.json) ]]
