@@ -6,11 +6,14 @@ set(generated "${CMAKE_BINARY_DIR}/packaging")
 set_target_properties(slicefuzz PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/slicefuzz")
 install(TARGETS slicefuzz DESTINATION bin)
 
-# Installs each target that is built into lib/slicefuzz.
+# Installs each target that is built into lib/slicefuzz, and keeps the build's path out of it.
 function(install_parts directory)
   get_directory_property(parts DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
   foreach(part IN LISTS parts)
     get_target_property(type ${part} TYPE)
+    if(NOT type MATCHES "^(UTILITY|INTERFACE_LIBRARY)$")
+      target_compile_options(${part} PRIVATE "-ffile-prefix-map=${CMAKE_BINARY_DIR}=.")
+    endif()
     if(type STREQUAL "EXECUTABLE")
       get_target_property(place ${part} RUNTIME_OUTPUT_DIRECTORY)
     elseif(type MATCHES "^(SHARED|MODULE)_LIBRARY$")
@@ -68,10 +71,16 @@ string(REGEX MATCH "^[0-9]+" clang_major "${CMAKE_C_COMPILER_VERSION}")
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The slicefuzz project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Differential fuzzer for ports of x86 executables and libraries")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Runs slices of the shipped engine and a reimplementation on the same cases,\nand reports where they differ.")
+    "Runs functions of an x86 executable or library and a reimplementation on the
+same cases, and reports where they differ. A C header declares the functions.
+Targets for the Urban Terror engine are built in.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "afl++, ioquake3-server")
+# libclang comes without clang's own headers. A pack's hooks are compiled against the public headers.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-${clang_major}-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "afl++, ioquake3-server, clang, libc6-dev, libglib2.0-dev, libjansson-dev, libzydis-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "git, libclang-rt-${clang_major}-dev")
 include(CPack)

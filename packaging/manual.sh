@@ -20,12 +20,21 @@ write_page() {
     cat <<END
 .TH SLICEFUZZ 1 "" "$("$program" --version | cut -d' ' -f1,2)"
 .SH NAME
-slicefuzz \\- differential fuzzer for ports of the Urban Terror engine
+slicefuzz \\- differential fuzzer for ports of x86 executables and libraries
 .SH SYNOPSIS
 .B slicefuzz
 .IR COMMAND " [" OPTION ...]
 .SH DESCRIPTION
 $(help_as_roff | sed -E -e '/^Usage:/d' -e 's/^  ([a-z]+) +/.TP\n.B \1\n/' -e 's/^$/.PP/' | sed 1d)
+.SH PACKS
+A pack is a set of targets. With
+.BR \\-\\-pack ,
+it is a C header that declares functions of any x86 executable or library, or a directory with such a
+header, hooks and recorded cases. The port is a shared library that exports those functions. See
+.I docs/packs.md
+in the full manual. Without
+.BR \\-\\-pack ,
+the targets are the built\\-in ones, for the Urban Terror engine.
 .SH COMMANDS
 END
     "$program" --help | sed -nE 's/^  ([a-z]+) .*/\1/p' | while read -r command; do
@@ -35,10 +44,16 @@ END
 .SH FILES
 .TP
 .I ~/.cache/slicefuzz/images/Quake3\\-UrT\\-Ded.x86_64
-The default image. Without it, Debian's ioq3ded is used.
+The built\\-in pack's default image. Without it, Debian's ioq3ded is used.
+.TP
+.I ~/.cache/slicefuzz/packs
+Packs as they were built. It may be deleted.
+.TP
+.I PREFIX/include/slicefuzz/pack.h
+What a pack's header can declare.
 .TP
 .I PREFIX/share/slicefuzz
-The recorded corpus, the known findings and the example ports.
+The built\\-in pack's recorded corpus and known findings, and the examples.
 .TP
 .I PREFIX/share/doc/slicefuzz
 The full manual.

@@ -20,6 +20,9 @@ holds licenses/Apache-2.0 'Version 2.0, January 2004'
 holds licenses/LGPL-2 'Version 2, June 1991'
 holds licenses/LGPL-2.1 'Version 2.1, February 1999'
 holds copyright 'copyright-format/1.0'
+holds copyright 'Files: include/slicefuzz/pack.h '
+[[ $(grep -rl 'SPDX-License-Identifier: MIT' "$prefix/include/slicefuzz") == "$prefix/include/slicefuzz/pack.h" ]] ||
+    fail "of include/slicefuzz/, copyright has pack.h and no other under the MIT licence"
 holds copyright 'LLVM Exceptions'
 holds copyright "$("$prefix/bin/slicefuzz" --version | grep -o 'Unicorn [0-9.]*[0-9]')"
 
