@@ -25,6 +25,18 @@ completions() {
     echo "${COMPREPLY[*]}"
 }
 
+# The compiler says whether each name is declared, so one in a comment does not count.
+check_exports() {
+    nm --dynamic --defined-only --format=just-symbols "$prefix/lib/slicefuzz/libslicefuzz.so" >exports
+    grep -qx sf_error_set exports
+    if grep -vE '^(sf_|__sanitizer_cov_|__sancov_)' exports; then return 1; fi
+    {
+        (cd -- "$prefix/include" && printf '#include <%s>\n' slicefuzz/*.h)
+        sed -n 's/^sf_.*/const void *use_& = \&&;/p' exports
+    } >exports.c
+    pkg-config --cflags slicefuzz glib-2.0 jansson | xargs clang -fsyntax-only exports.c
+}
+
 list_prefix() {
     find "$prefix" -printf '%p %s %T@\n' | sort
 }
@@ -39,9 +51,13 @@ for directory in lib/slicefuzz share/slicefuzz; do
     [[ -z $(comm -23 <(ls "$build/$directory") <(ls "$prefix/$directory")) ]]
 done
 [[ -z $(find "$prefix" -type l) ]]
-[[ $(readelf -d "$prefix"/bin/* "$prefix"/lib/slicefuzz/*.so "$prefix"/lib/slicefuzz/*-worker) != *"$build"* ]]
+[[ $(ls "$prefix/lib") == slicefuzz && -z $(find "$prefix" -name '*_layer.so') ]]
+if grep -rlF -- "$build" "$prefix"; then exit 1; fi
+check_exports
 
 expect 0 'image:  none' replay
+PATH=$prefix/bin slicefuzz replay "$prefix/share/slicefuzz/corpus/world.jsonl" --image "$image"
+[[ ! -e $XDG_CACHE_HOME/slicefuzz/packs ]]
 bash "$tests/notices.sh" "$prefix"
 
 cp -r -- "$prefix/share/slicefuzz/examples/c-port" .
@@ -55,6 +71,8 @@ for engine in libfuzzer afl; do
     done
 done
 
+bash "$tests/install_packs.sh" "$prefix"
+
 zgrep -qF '\-\-no\-corpus' "$prefix/share/man/man1/slicefuzz.1.gz"
 # shellcheck source=packaging/completion.sh
 source "$prefix/share/bash-completion/completions/slicefuzz"
@@ -64,5 +82,9 @@ source "$prefix/share/bash-completion/completions/slicefuzz"
 [[ $(completions fuzz --engine = a) == afl ]]
 [[ $(completions fuzz --first leaf-m) == leaf-metadata ]]
 [[ $(completions fuzz --port leaf-m) == '' ]]
+echo 'SF_TARGET int leaf_count(void);' >'my pack.h'
+[[ $(completions fuzz --pack 'my\ pack.h' leaf) == leaf_count ]]
+[[ $(completions fuzz --pack = '"my pack.h"' leaf) == leaf_count ]]
+[[ $(completions fuzz --pack absent.h leaf) == '' ]]
 
 list_prefix | diff before -
