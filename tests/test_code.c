@@ -87,6 +87,18 @@ static void follows_a_librarys_stubs_to_its_own_functions(void **state) {
     }
 }
 
+static void reaches_zlibs_own_function_behind_its_stub(void **state) {
+    (void)state;
+    g_autoptr(Image) image = sf_image_open("/usr/lib/x86_64-linux-gnu/libz.so.1", NULL);
+    assert_non_null(image);
+    g_autoptr(GArray) entries = list_of(image, "adler32");
+    g_autoptr(GArray) barriers = list_of(image, "adler32_z");
+    g_autoptr(GArray) all = sf_code_reachable(image, (CodeRoots){entries});
+    g_autoptr(GArray) barred = sf_code_reachable(image, (CodeRoots){entries, barriers});
+    assert_true(sf_code_list_has(all, address_of(image, "adler32_z")));
+    assert_in_range(barred->len, 1, 9);
+}
+
 static void assert_same_list(GArray *list, GArray *expected) {
     assert_int_equal(list->len, expected->len);
     assert_memory_equal(list->data, expected->data, list->len * sizeof(uint64_t));
@@ -242,6 +254,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_calls_tables_and_pointers),
         cmocka_unit_test(follows_a_librarys_stubs_to_its_own_functions),
+        cmocka_unit_test(reaches_zlibs_own_function_behind_its_stub),
         cmocka_unit_test(walks_from_an_address_without_symbols_or_bounds),
         cmocka_unit_test(follows_microsofts_tables_and_chained_entries),
         cmocka_unit_test(prints_a_moved_files_own_addresses),

@@ -20,7 +20,7 @@ static char *compiled(const char *output) {
                           "-fsyntax-only",
                           "-xc",
                           "-trigraphs",
-                          "-fno-builtin",
+                          "-Wno-incompatible-library-redeclaration",
                           "-Werror",
                           "-D__SLICEFUZZ__",
                           "-I",
@@ -105,6 +105,7 @@ static void names_from_the_image_stay_text(void **state) {
     g_autofree char *header = DECLARE(FIXTURE("declare-elf64-O2"), "odd");
     assert_contains(header,
                     "SF_SYMBOL(\"\\052/ odd\\134data \\077\\077/\") extern const int data_");
+    assert_contains(header, "SF_STATE SF_SYMBOL(\"odd.index\") extern char data_odd_index_");
     assert_contains(header, "SF_SYMBOL(\"while\") extern const int data_while_");
     assert_contains(header,
                     "// SF_SUPPLIED SF_SYMBOL(\"a\\012#error b\") int function_a__error_b_");

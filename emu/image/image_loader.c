@@ -29,19 +29,14 @@ bool loader_require(Loader *loader, uint64_t offset, uint64_t size, const char *
            loader_truncated(loader, part);
 }
 
-static bool spend_on_name(Loader *loader, const char *name) {
-    if (!name)
-        return loader_damaged(loader, "a name lies outside its table");
-    size_t size = strlen(name) + 1;
-    if (size > loader->name_budget)
-        return loader_damaged(loader, "its names add up to several times the size of the file");
-    loader->name_budget -= size;
-    return true;
-}
-
 const char *loader_keep_name(Loader *loader, const char *name, const char *terminators) {
-    if (!spend_on_name(loader, name))
+    size_t size = name ? strlen(name) + 1 : 0;
+    if (!name || size > loader->name_budget) {
+        loader_damaged(loader, name ? "its names add up to several times the size of the file"
+                                    : "a name lies outside its table");
         return NULL;
+    }
+    loader->name_budget -= size;
     return g_string_chunk_insert_len(loader->image->names, name, strcspn(name, terminators));
 }
 

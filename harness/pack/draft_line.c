@@ -112,7 +112,7 @@ static void append_result(const Prototype *prototype, GString *text) {
 
 static char *declare_function(const Drafter *drafter, const Signature *signature, const char *name,
                               bool is_target) {
-    g_auto(DraftName) drafted = draft_name(drafter->file, name, signature->address, "function");
+    g_auto(DraftName) drafted = draft_name(drafter->file, name, signature->address, false);
     g_autoptr(GArray) places = signature_parameters(drafter->image, signature);
     Prototype prototype = {drafter, signature, places, drafted.identifier, is_target};
     GString *text = g_string_new(is_target ? "SF_TARGET " : "SF_SUPPLIED ");
@@ -178,7 +178,7 @@ static char *name_of_static(const char *name) {
     if (!parts[0] || !parts[1])
         return NULL;
     const char *own = g_ascii_isdigit(parts[1][0]) ? parts[0] : parts[1];
-    return !parts[2] && draft_is_identifier(own) ? g_strdup(own) : NULL;
+    return !parts[2] && draft_is_identifier(own, true) ? g_strdup(own) : NULL;
 }
 
 // Only ELF gives sizes. Elsewhere a variable seems to include the padding after it.
@@ -212,7 +212,7 @@ char *line_global(const Drafter *drafter, const Use *globals, Symbol variable, b
     g_autofree char *own_name = name_of_static(variable.name);
     if (own_name && !has_symbol_or_import(drafter->file, own_name))
         return g_strdup_printf("SF_STATE extern char %s[];", own_name);
-    g_auto(DraftName) name = draft_name(drafter->file, variable.name, variable.address, "data");
+    g_auto(DraftName) name = draft_name(drafter->file, variable.name, variable.address, true);
     g_autoptr(GPtrArray) fields = fields_of(globals, variable);
     bool has_buffer = !fields->len;
     for (unsigned i = 0; i < fields->len; i++) {

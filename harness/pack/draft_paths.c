@@ -2,6 +2,7 @@
 
 #include "harness/pack/draft_call.h"
 #include "harness/pack/draft_result.h"
+#include "harness/pack/draft_step.h"
 #include "slicefuzz/code_step.h"
 
 // A block that is run for the first time is exempt, so that all code is seen.
@@ -153,7 +154,7 @@ static void run_block(Paths *paths, uint64_t address, const Symbol *own) {
         case FLOW_PADDING:
             break;
         case FLOW_NEXT:
-            state_step(tracker, &instruction);
+            step_apply(tracker, &instruction);
             break;
         case FLOW_CALL:
             if (!call(tracker, &instruction))

@@ -1,5 +1,6 @@
 #include "harness/pack/draft_result.h"
 
+#include "harness/pack/draft_step.h"
 #include "slicefuzz/code_step.h"
 
 enum { CALL_OPCODE = 0xe8, CALL_LENGTH = 5, MAX_CALLERS = 16, STEPS_AFTER_CALL = 12 };
@@ -71,7 +72,7 @@ static void read_caller(const Image *image, uint64_t address, Callers *callers) 
                 continue;
             if (!is_register)
                 callers->sizes[0] = image->pointer_size;
-            else if (state_reads_operand(&instruction, i) &&
+            else if (step_reads_operand(&instruction, i) &&
                      instruction.decoded.mnemonic != ZYDIS_MNEMONIC_PUSH) // may only make room
                 callers->sizes[is_float] = MAX(callers->sizes[is_float], operand->size / 8U);
             is_changed[is_float] =

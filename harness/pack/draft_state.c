@@ -15,7 +15,7 @@ void state_at_entry(const Tracker *tracker, State *state) {
     state->registers[PLACE_SP] = (Held){.kind = HELD_STACK};
 }
 
-static int place_of(ZydisRegister name) {
+int state_place_of(ZydisRegister name) {
     ZydisRegisterClass class = ZydisRegisterGetClass(name);
     if (class != ZYDIS_REGCLASS_XMM && class != ZYDIS_REGCLASS_YMM)
         return sf_code_register_number(name);
@@ -143,24 +143,25 @@ static void consume_integer(Tracker *tracker, Held held, unsigned size, bool is_
 
 // ---- Addresses ----
 
-static int rank_as_pointer(const Tracker *tracker, Held held) {
+int state_rank_as_pointer(const Tracker *tracker, Held held) {
     if (held.kind == HELD_GLOBAL || held.kind == HELD_STACK)
         return 3;
-    if (!can_point(tracker, held) || held.use->is_number)
+    if (!held.use || !can_point(tracker, held) || held.use->is_number)
         return 0;
     return use_is_pointer(held.use) ? 2 : 1;
 }
 
-static Held plus(const Tracker *tracker, Held held, int64_t number) {
+Held state_plus(const Tracker *tracker, Held held, int64_t number) {
     held.offset = wrap(tracker, (uint64_t)held.offset + (uint64_t)number, held.kind);
     return held;
 }
 
-static Held sum(Tracker *tracker, Held left, Held right) {
+Held state_sum(Tracker *tracker, Held left, Held right) {
     if (left.kind == HELD_CONSTANT || right.kind == HELD_CONSTANT)
-        return right.kind == HELD_CONSTANT ? plus(tracker, left, right.offset)
-                                           : plus(tracker, right, left.offset);
-    int left_rank = rank_as_pointer(tracker, left), right_rank = rank_as_pointer(tracker, right);
+        return right.kind == HELD_CONSTANT ? state_plus(tracker, left, right.offset)
+                                           : state_plus(tracker, right, left.offset);
+    int left_rank = state_rank_as_pointer(tracker, left),
+        right_rank = state_rank_as_pointer(tracker, right);
     bool is_open = left_rank == 1 && right_rank == 1 && !tracker->is_last_pass;
     tracker->needs_last_pass |= is_open;
     if (is_open || (!left_rank && !right_rank) || (left.use && left.use == right.use))
@@ -170,8 +171,8 @@ static Held sum(Tracker *tracker, Held left, Held right) {
     return pointer;
 }
 
-static Held read_register(Tracker *tracker, ZydisRegister name, Age age) {
-    int place = place_of(name);
+Held state_read_register(Tracker *tracker, ZydisRegister name, Age age) {
+    int place = state_place_of(name);
     if (place < 0)
         return (Held){0};
     Held *held = &tracker->state->registers[place], before = *held;
@@ -179,9 +180,8 @@ static Held read_register(Tracker *tracker, ZydisRegister name, Age age) {
     return before;
 }
 
-// `size` is that of the result, which for `lea` may be less than a pointer's.
-static Held find_address(Tracker *tracker, const Instruction *instruction, unsigned index,
-                         unsigned size) {
+Held state_find_address(Tracker *tracker, const Instruction *instruction, unsigned index,
+                        unsigned size) {
     const ZydisDecodedOperandMem *memory = &instruction->operands[index].mem;
     uint64_t named = sf_code_operand_address(tracker->image, instruction, index);
     if (memory->base == ZYDIS_REGISTER_RIP)
@@ -190,7 +190,7 @@ static Held find_address(Tracker *tracker, const Instruction *instruction, unsig
     for (unsigned i = 0; i < 2; i++) {
         if (!(i ? memory->index : memory->base))
             continue;
-        terms[i] = read_register(tracker, i ? memory->index : memory->base, AGE_READ);
+        terms[i] = state_read_register(tracker, i ? memory->index : memory->base, AGE_READ);
         bool is_scaled = i && (memory->scale > 1 || memory->index == memory->base);
         consume_integer(tracker, terms[i], size, is_scaled);
         if (is_scaled && terms[i].kind == HELD_CONSTANT)
@@ -201,21 +201,21 @@ static Held find_address(Tracker *tracker, const Instruction *instruction, unsig
     bool is_absolute = named && named == (uint64_t)wrap(tracker, memory->disp.value, HELD_GLOBAL) &&
                        terms[0].kind != HELD_GLOBAL && terms[0].kind != HELD_STACK;
     if (is_absolute)
-        return sum(tracker, sum(tracker, state_address(tracker, named), terms[0]), terms[1]);
+        return state_sum(tracker, state_sum(tracker, state_address(tracker, named), terms[0]),
+                         terms[1]);
     if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
         return (Held){0};
-    return plus(tracker, sum(tracker, terms[0], terms[1]), memory->disp.value);
+    return state_plus(tracker, state_sum(tracker, terms[0], terms[1]), memory->disp.value);
 }
 
 // ---- Memory ----
 
-static bool is_float_operand(const ZydisDecodedOperand *operand) {
+bool state_is_float_operand(const ZydisDecodedOperand *operand) {
     return operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT32 ||
            operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT64;
 }
 
-// These move 16 bytes of anything, or work on their bits.
-static bool is_untyped_vector(ZydisMnemonic mnemonic) {
+bool state_is_untyped_vector(ZydisMnemonic mnemonic) {
     switch (mnemonic) {
     case ZYDIS_MNEMONIC_MOVAPS:
     case ZYDIS_MNEMONIC_MOVUPS:
@@ -241,12 +241,13 @@ static Use *note_access(Tracker *tracker, const Instruction *instruction, unsign
     if (!can_point(tracker, address))
         return NULL;
     unsigned size = operand->size / 8;
-    bool is_float = is_float_operand(operand) && !is_untyped_vector(instruction->decoded.mnemonic);
+    bool is_float =
+        state_is_float_operand(operand) && !state_is_untyped_vector(instruction->decoded.mnemonic);
     unsigned item = is_float ? operand->element_size / 8 : size > 8 ? 4 : size;
     bool is_repeated = instruction->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP;
     Use *first = NULL;
     for (unsigned at = 0; item && at < MIN(size, 32); at += item) {
-        Use *field = use_field(address.use, plus(tracker, address, at).offset);
+        Use *field = use_field(address.use, state_plus(tracker, address, at).offset);
         if (!field)
             break;
         field->held_size = MAX(field->held_size, item);
@@ -263,7 +264,7 @@ static Use *note_access(Tracker *tracker, const Instruction *instruction, unsign
 static Held load(Tracker *tracker, const Instruction *instruction, unsigned index, Age age) {
     const Image *image = tracker->image;
     unsigned size = instruction->operands[index].size / 8;
-    Held address = find_address(tracker, instruction, index, image->pointer_size);
+    Held address = state_find_address(tracker, instruction, index, image->pointer_size);
     if (address.kind == HELD_STACK) {
         if (address.is_indexed)
             return (Held){0};
@@ -288,7 +289,7 @@ static Held load(Tracker *tracker, const Instruction *instruction, unsigned inde
 }
 
 static void store(Tracker *tracker, const Instruction *instruction, unsigned index, Held held) {
-    Held address = find_address(tracker, instruction, index, tracker->image->pointer_size);
+    Held address = state_find_address(tracker, instruction, index, tracker->image->pointer_size);
     if (address.kind != HELD_STACK || held.kind == HELD_STACK)
         state_give_away(tracker, held);
     if (address.kind == HELD_STACK && !address.is_indexed) {
@@ -306,13 +307,12 @@ static void store(Tracker *tracker, const Instruction *instruction, unsigned ind
         note_access(tracker, instruction, index, address, true);
 }
 
-// ---- Instructions ----
+// ---- Operands ----
 
-static Held read_operand(Tracker *tracker, const Instruction *instruction, unsigned index,
-                         Age age) {
+Held state_read_operand(Tracker *tracker, const Instruction *instruction, unsigned index, Age age) {
     const ZydisDecodedOperand *operand = &instruction->operands[index];
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        return read_register(tracker, operand->reg.value, age);
+        return state_read_register(tracker, operand->reg.value, age);
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return load(tracker, instruction, index, age);
     uint64_t address = sf_code_operand_address(tracker->image, instruction, index);
@@ -324,20 +324,20 @@ static Held read_operand(Tracker *tracker, const Instruction *instruction, unsig
 }
 
 Held state_operand(Tracker *tracker, const Instruction *instruction, unsigned index) {
-    return read_operand(tracker, instruction, index, AGE_READ);
+    return state_read_operand(tracker, instruction, index, AGE_READ);
 }
 
-static unsigned value_size(const ZydisDecodedOperand *operand) {
-    return (is_float_operand(operand) ? operand->element_size : MIN(operand->size, 64)) / 8;
+unsigned state_value_size(const ZydisDecodedOperand *operand) {
+    return (state_is_float_operand(operand) ? operand->element_size : MIN(operand->size, 64)) / 8;
 }
 
-static void write_operand(Tracker *tracker, const Instruction *instruction, unsigned index,
-                          Held held) {
+void state_write_operand(Tracker *tracker, const Instruction *instruction, unsigned index,
+                         Held held) {
     const ZydisDecodedOperand *operand = &instruction->operands[index];
     State *state = tracker->state;
-    if (!is_untyped_vector(instruction->decoded.mnemonic) || !held.size) {
-        held.size = value_size(operand);
-        held.is_float = is_float_operand(operand);
+    if (!state_is_untyped_vector(instruction->decoded.mnemonic) || !held.size) {
+        held.size = state_value_size(operand);
+        held.is_float = state_is_float_operand(operand);
     }
     held.tracked_size = MIN(held.tracked_size, held.size);
     held.age = AGE_UNREAD;
@@ -345,252 +345,11 @@ static void write_operand(Tracker *tracker, const Instruction *instruction, unsi
         store(tracker, instruction, index, held);
         return;
     }
-    int place = place_of(operand->reg.value);
+    int place = state_place_of(operand->reg.value);
     if (place == PLACE_SP && (held.kind != HELD_STACK || held.is_indexed))
-        held = plus(tracker, state->registers[PLACE_SP], -UNKNOWN_ALLOCATION);
+        held = state_plus(tracker, state->registers[PLACE_SP], -UNKNOWN_ALLOCATION);
     if (place >= 0)
         state->registers[place] = held;
     if (place == PLACE_AX || place == PLACE_XMM)
         state->is_float_latest = place == PLACE_XMM;
-}
-
-static bool has_same_registers(const Instruction *instruction) {
-    unsigned count = instruction->decoded.operand_count_visible;
-    const ZydisDecodedOperand *last = &instruction->operands[MAX(count, 2) - 1];
-    return count >= 2 && last->type == ZYDIS_OPERAND_TYPE_REGISTER && last[-1].type == last->type &&
-           last[-1].reg.value == last->reg.value;
-}
-
-// Whether its result is the same whatever its operands hold.
-static bool ignores_operands(const Instruction *instruction) {
-    const ZydisDecodedOperand *second = &instruction->operands[1];
-    switch (instruction->decoded.mnemonic) {
-    case ZYDIS_MNEMONIC_OR:
-        return second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && second->imm.value.s == -1;
-    case ZYDIS_MNEMONIC_XOR:
-    case ZYDIS_MNEMONIC_SUB:
-    case ZYDIS_MNEMONIC_SBB:
-    case ZYDIS_MNEMONIC_PXOR:
-    case ZYDIS_MNEMONIC_XORPS:
-    case ZYDIS_MNEMONIC_XORPD:
-    case ZYDIS_MNEMONIC_VPXOR:
-    case ZYDIS_MNEMONIC_VXORPS:
-    case ZYDIS_MNEMONIC_VXORPD:
-    case ZYDIS_MNEMONIC_PCMPEQD:
-        return has_same_registers(instruction);
-    default:
-        return false;
-    }
-}
-
-// These keep the rest of an SSE register, which compilers leave undefined.
-static bool only_merges_into_first(const Instruction *instruction) {
-    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
-    return (instruction->decoded.meta.category == ZYDIS_CATEGORY_CONVERT &&
-            instruction->decoded.operand_count_visible) ||
-           mnemonic == ZYDIS_MNEMONIC_SQRTSS || mnemonic == ZYDIS_MNEMONIC_SQRTSD ||
-           mnemonic == ZYDIS_MNEMONIC_RSQRTSS || mnemonic == ZYDIS_MNEMONIC_RCPSS ||
-           mnemonic == ZYDIS_MNEMONIC_ROUNDSS || mnemonic == ZYDIS_MNEMONIC_ROUNDSD ||
-           mnemonic == ZYDIS_MNEMONIC_MOVLPS || mnemonic == ZYDIS_MNEMONIC_MOVHLPS;
-}
-
-bool state_reads_operand(const Instruction *instruction, unsigned index) {
-    const ZydisDecodedOperand *operand = &instruction->operands[index];
-    if (ignores_operands(instruction) ||
-        (index == 0 && operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-         only_merges_into_first(instruction)))
-        return false;
-    return operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ||
-           instruction->decoded.meta.category == ZYDIS_CATEGORY_CMOV;
-}
-
-static Use describe_use(const Instruction *instruction, unsigned index, const Held *values) {
-    const ZydisDecodedOperand *operand = &instruction->operands[index];
-    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
-    // Compilers test an int's low byte too, so that does not make it a char.
-    Use how = {MAX(value_size(operand), 4),
-               is_float_operand(operand) && !is_untyped_vector(mnemonic)};
-    bool compares_constant = mnemonic == ZYDIS_MNEMONIC_CMP && values[1].kind == HELD_CONSTANT;
-    how.is_tested = (mnemonic == ZYDIS_MNEMONIC_TEST && has_same_registers(instruction)) ||
-                    (compares_constant && !values[1].offset);
-    how.is_number = instruction->decoded.meta.category == ZYDIS_CATEGORY_SHIFT ||
-                    mnemonic == ZYDIS_MNEMONIC_IMUL || mnemonic == ZYDIS_MNEMONIC_MUL ||
-                    mnemonic == ZYDIS_MNEMONIC_IDIV || mnemonic == ZYDIS_MNEMONIC_DIV ||
-                    mnemonic == ZYDIS_MNEMONIC_XOR ||
-                    (compares_constant && values[1].offset && values[1].offset != -1);
-    how.is_bound = mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST ||
-                   mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_DEC;
-    return how;
-}
-
-static Held compute(Tracker *tracker, const Instruction *instruction, const Held *values) {
-    switch (instruction->decoded.mnemonic) {
-    case ZYDIS_MNEMONIC_ADD:
-        return sum(tracker, values[0],
-                   values[0].kind == HELD_GLOBAL &&
-                           instruction->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
-                       ? (Held){.offset = values[1].offset, .kind = HELD_CONSTANT}
-                       : values[1]);
-    case ZYDIS_MNEMONIC_SUB:
-        if (values[1].kind == HELD_CONSTANT)
-            return plus(tracker, values[0], (int64_t)(0 - (uint64_t)values[1].offset));
-        return rank_as_pointer(tracker, values[1]) > 1 ? (Held){0}
-                                                       : sum(tracker, values[0], (Held){0});
-    case ZYDIS_MNEMONIC_INC:
-        return plus(tracker, values[0], 1);
-    case ZYDIS_MNEMONIC_DEC:
-        return plus(tracker, values[0], -1);
-    default:
-        if (instruction->decoded.meta.category != ZYDIS_CATEGORY_CMOV)
-            return (Held){0};
-        return values[rank_as_pointer(tracker, values[1]) > rank_as_pointer(tracker, values[0])];
-    }
-}
-
-static void track_x87(Tracker *tracker, const Instruction *instruction) {
-    if (instruction->decoded.meta.category != ZYDIS_CATEGORY_X87_ALU)
-        return;
-    const char *name = ZydisMnemonicGetString(instruction->decoded.mnemonic);
-    bool is_control = g_str_equal(name, "fldcw") || g_str_equal(name, "fldenv");
-    if (g_str_has_suffix(name, "pp"))
-        tracker->state->x87_depth -= 2;
-    else if (g_str_has_suffix(name, "p") || g_str_equal(name, "fpatan") || strstr(name, "fyl2x"))
-        tracker->state->x87_depth--;
-    else if ((strstr(name, "ld") && !is_control) || g_str_equal(name, "fsincos") ||
-             g_str_equal(name, "fptan"))
-        tracker->state->x87_depth++;
-    tracker->state->x87_depth = CLAMP(tracker->state->x87_depth, 0, 8);
-}
-
-// The canary is in thread storage or, on macOS, behind an import's slot.
-static bool checks_canary(const Tracker *tracker, const Instruction *instruction) {
-    const ZydisDecodedOperand *other = &instruction->operands[1];
-    if (instruction->operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER ||
-        other->type != ZYDIS_OPERAND_TYPE_MEMORY)
-        return false;
-    int base = place_of(other->mem.base);
-    const Held *pointer = base < 0 ? NULL : &tracker->state->registers[base];
-    return other->mem.segment == ZYDIS_REGISTER_FS || other->mem.segment == ZYDIS_REGISTER_GS ||
-           (pointer && pointer->kind == HELD_GLOBAL &&
-            sf_code_import_in(tracker->image, (uint64_t)pointer->offset));
-}
-
-static void step_other(Tracker *tracker, const Instruction *instruction) {
-    const ZydisDecodedInstruction *decoded = &instruction->decoded;
-    bool is_comparison = decoded->mnemonic == ZYDIS_MNEMONIC_CMP ||
-                         decoded->mnemonic == ZYDIS_MNEMONIC_TEST ||
-                         strstr(ZydisMnemonicGetString(decoded->mnemonic), "comis");
-    bool is_idiom = ignores_operands(instruction);
-    Held values[ZYDIS_MAX_OPERAND_COUNT] = {0};
-    for (unsigned i = 0; i < decoded->operand_count; i++)
-        if (state_reads_operand(instruction, i))
-            values[i] =
-                read_operand(tracker, instruction, i, is_comparison ? AGE_COMPARED : AGE_READ);
-    bool takes_carry =
-        decoded->mnemonic == ZYDIS_MNEMONIC_ADC || decoded->mnemonic == ZYDIS_MNEMONIC_SBB;
-    for (unsigned i = 0; i < decoded->operand_count; i++) {
-        if (values[i].kind != HELD_TRACKED)
-            continue;
-        Use how = describe_use(instruction, i, values);
-        state_consume(tracker, values[i], &how);
-        values[i].use->is_high_half |= takes_carry && values[!i].kind != HELD_CONSTANT;
-        tracker->has_x87_double |= how.is_float && how.size == 8;
-    }
-    Held result = is_idiom ? (Held){0} : compute(tracker, instruction, values);
-    if (is_idiom && decoded->mnemonic == ZYDIS_MNEMONIC_XOR)
-        result.kind = HELD_CONSTANT;
-    if (is_untyped_vector(decoded->mnemonic) && !is_idiom)
-        result = (Held){.size = values[0].size, .is_float = true};
-    for (unsigned i = 0; i < decoded->operand_count; i++)
-        if (instruction->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            write_operand(tracker, instruction, i, i ? (Held){0} : result);
-    track_x87(tracker, instruction);
-
-    // By-products are nobody's result: a remainder, or the check of the stack's canary.
-    if (decoded->mnemonic == ZYDIS_MNEMONIC_DIV || decoded->mnemonic == ZYDIS_MNEMONIC_IDIV)
-        read_register(tracker, ZYDIS_REGISTER_EDX, AGE_READ);
-    if (checks_canary(tracker, instruction))
-        read_register(tracker, instruction->operands[0].reg.value, AGE_READ);
-}
-
-static void step_extension(Tracker *tracker, const Instruction *instruction) {
-    unsigned size = instruction->operands[1].size / 8;
-    Held held = state_operand(tracker, instruction, 1);
-
-    state_consume(tracker, held,
-                  &(Use){size, .is_unsigned = instruction->decoded.mnemonic == ZYDIS_MNEMONIC_MOVZX,
-                         .is_number = true});
-    held.tracked_size = MIN(held.tracked_size, size);
-    write_operand(tracker, instruction, 0,
-                  held.kind == HELD_TRACKED || held.kind == HELD_CONSTANT ? held : (Held){0});
-}
-
-static void step_stack(Tracker *tracker, const Instruction *instruction) {
-    Held *stack = &tracker->state->registers[PLACE_SP], *frame = stack + 1;
-    unsigned width = tracker->image->pointer_size;
-    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_PUSH) {
-        Held held = state_operand(tracker, instruction, 0);
-        if (held.kind == HELD_STACK)
-            state_give_away(tracker, held);
-        // To push a register as the caller left it saves it, or only makes room.
-        bool is_own =
-            held.kind != HELD_TRACKED || held.age != AGE_READ ||
-            instruction->operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER ||
-            held.use !=
-                tracker->signature->places[MAX(place_of(instruction->operands[0].reg.value), 0)];
-        held.age = is_own ? AGE_UNREAD : AGE_READ;
-        held.size = width;
-        stack->offset -= width;
-        state_store_stack(tracker, stack->offset, held);
-        return;
-    }
-    bool leaves = instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEAVE;
-    if (leaves && frame->kind == HELD_STACK)
-        stack->offset = frame->offset;
-    Held held = state_load_stack(tracker, stack->offset, width);
-    held.age = AGE_READ;
-    stack->offset += width;
-    int place = leaves ? PLACE_BP
-                : instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER
-                    ? place_of(instruction->operands[0].reg.value)
-                    : -1;
-    if (place >= 0 && place != PLACE_SP)
-        tracker->state->registers[place] = held;
-}
-
-void state_step(Tracker *tracker, const Instruction *instruction) {
-    const ZydisDecodedInstruction *decoded = &instruction->decoded;
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVD:
-    case ZYDIS_MNEMONIC_MOVQ:
-    case ZYDIS_MNEMONIC_MOVSS:
-    case ZYDIS_MNEMONIC_MOVSD:
-    case ZYDIS_MNEMONIC_MOVAPS:
-    case ZYDIS_MNEMONIC_MOVAPD:
-    case ZYDIS_MNEMONIC_MOVUPS:
-    case ZYDIS_MNEMONIC_MOVDQA:
-    case ZYDIS_MNEMONIC_VMOVAPS:
-        if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
-            break; // the other movsd
-        write_operand(tracker, instruction, 0, state_operand(tracker, instruction, 1));
-        return;
-    case ZYDIS_MNEMONIC_MOVZX:
-    case ZYDIS_MNEMONIC_MOVSX:
-    case ZYDIS_MNEMONIC_MOVSXD:
-        step_extension(tracker, instruction);
-        return;
-    case ZYDIS_MNEMONIC_LEA:
-        write_operand(tracker, instruction, 0,
-                      find_address(tracker, instruction, 1, instruction->operands[0].size / 8));
-        return;
-    case ZYDIS_MNEMONIC_PUSH:
-    case ZYDIS_MNEMONIC_POP:
-    case ZYDIS_MNEMONIC_LEAVE:
-        step_stack(tracker, instruction);
-        return;
-    default:
-        break;
-    }
-    step_other(tracker, instruction);
 }

@@ -56,11 +56,27 @@ typedef struct {
 
 void state_at_entry(const Tracker *tracker, State *state);
 
-// Any instruction but a call, a jump or a return.
-void state_step(Tracker *tracker, const Instruction *instruction);
+int state_place_of(ZydisRegister name);                        // -1 for one that is not followed
+unsigned state_value_size(const ZydisDecodedOperand *operand); // of one item, in a vector of floats
+bool state_is_float_operand(const ZydisDecodedOperand *operand);
+bool state_is_untyped_vector(ZydisMnemonic mnemonic); // it moves 16 bytes, or works on their bits
 
-bool state_reads_operand(const Instruction *instruction, unsigned index);
+// Reading leaves a value no younger than `age`, which for state_operand is AGE_READ.
+Held state_read_register(Tracker *tracker, ZydisRegister name, Age age);
+Held state_read_operand(Tracker *tracker, const Instruction *instruction, unsigned index, Age age);
 Held state_operand(Tracker *tracker, const Instruction *instruction, unsigned index);
+void state_write_operand(Tracker *tracker, const Instruction *instruction, unsigned index,
+                         Held held);
+
+// `size` is that of the result, which for `lea` may be less than a pointer's.
+Held state_find_address(Tracker *tracker, const Instruction *instruction, unsigned index,
+                        unsigned size);
+
+// 0 for a number, 1 if it may be a pointer, 2 if it has been used as one, 3 for an address.
+int state_rank_as_pointer(const Tracker *tracker, Held held);
+Held state_plus(const Tracker *tracker, Held held, int64_t number);
+Held state_sum(Tracker *tracker, Held left, Held right);
+
 Held state_load_stack(const Tracker *tracker, int64_t offset, unsigned size);
 void state_store_stack(const Tracker *tracker, int64_t offset, Held held);
 Held state_address(const Tracker *tracker, uint64_t address); // a constant, if not in the image
