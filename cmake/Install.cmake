@@ -71,7 +71,6 @@ string(REGEX MATCH "^[0-9]+" clang_major "${CMAKE_C_COMPILER_VERSION}")
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The slicefuzz project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Differential fuzzer for ports of x86 executables and libraries")
 set(CPACK_PACKAGE_DESCRIPTION
     "Runs functions of an x86 executable or library and a reimplementation on the
 same cases, and reports where they differ. A C header declares the functions.

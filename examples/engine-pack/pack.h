@@ -34,9 +34,9 @@ SF_TARGET void Q_strncpyz(char *to SF_OUT SF_OPTIONAL SF_COUNT(size), text_t fro
 SF_TARGET void COM_StripExtension(text_t path, char *to SF_OUT SF_OPTIONAL SF_COUNT(size),
                                   int size SF_RANGE(INT_MIN, 100));
 
-// The same function again, for the callers that pass one buffer twice. hooks.c has its rule.
+// The same function again, for the callers that pass one buffer twice.
 SF_TARGET SF_SYMBOL("COM_StripExtension") SF_PORT_NAME("COM_StripExtension")
-void strip_in_place(char path[100] SF_TEXT(99), char *to SF_INTO(path),
+void strip_in_place(text_t path SF_OR_SAME(to), char to[100] SF_TEXT(99),
                     int size SF_RANGE(INT_MIN, 100));
 
 // The text may already be longer than `size`. A larger size would write past its buffer.

@@ -164,7 +164,21 @@ static bool locate_functions(OriginalSide *state, GError **error) {
     return true;
 }
 
-static bool find_state(OriginalSide *state, GArray *extents, GError **error) {
+// Handwritten assembly may keep a jump table among its variables.
+static void add_jump_table(const Image *image, uint64_t at, GArray *extents) {
+    Instruction jump;
+    if (!sf_code_decode(image, at, &jump) || jump.decoded.mnemonic != ZYDIS_MNEMONIC_JMP ||
+        jump.operands[0].type != ZYDIS_OPERAND_TYPE_MEMORY || jump.operands[0].mem.base ||
+        jump.operands[0].mem.scale != image->pointer_size)
+        return;
+    Extent table = {(uint32_t)jump.operands[0].mem.disp.value};
+    for (uint64_t entry = 0; sf_code_read(image, table.address + table.size, image->pointer_size, &entry) && sf_image_is_code(image, entry);)
+        table.size += image->pointer_size;
+    if (table.size)
+        g_array_append_val(extents, table);
+}
+
+static bool find_state(OriginalSide *state, const GArray *code, GArray *extents, GError **error) {
     const Declared *declared = state->side.declared;
     Original *original = state->original;
     const Image *image = original->binary->image;
@@ -179,6 +193,8 @@ static bool find_state(OriginalSide *state, GArray *extents, GError **error) {
         if (!own || !locate_state(declared, own, original->binary, extents, error))
             return false;
     }
+    for (unsigned i = 0; i < code->len; i++)
+        add_jump_table(image, g_array_index(code, uint64_t, i), extents);
     for (unsigned i = extents->len; i--;) {
         Extent *extent = &g_array_index(extents, Extent, i);
         const Segment *segment = sf_image_segment_at(image, extent->address);
@@ -215,12 +231,9 @@ static bool needs_unicorn(const OriginalSide *state, const Instruction *instruct
     return false;
 }
 
-static bool runs_natively(const OriginalSide *state) {
-    const Original *original = state->original;
-    const Image *image = original->binary->image;
-    g_autoptr(GArray) code = sf_code_reachable(
-        image, (CodeRoots){original->entries, original->barriers, original->dead_ends});
-    Instruction instruction;
+static bool runs_natively(const OriginalSide *state, const GArray *code) {
+const Image *image = state->original->binary->image;
+Instruction instruction;
     for (unsigned i = 0; i < code->len; i++)
         if (sf_code_decode(image, g_array_index(code, uint64_t, i), &instruction) &&
             needs_unicorn(state, &instruction))
@@ -247,10 +260,12 @@ bool declared_prepare(Original *original, GError **error) {
         !side_plan(side, declared, platform_of(binary->image),
                    binary->peer ? platform_of(binary->peer->image) : PLATFORM_LINUX64, true,
                    error) ||
-        !locate_functions(state, error) || !place_memory(state, error) ||
-        !find_state(state, extents, error))
+        !locate_functions(state, error) || !place_memory(state, error))
         return false;
     libc_replace_static_copies(original);
+    g_autoptr(GArray) code = sf_code_reachable(binary->image, (CodeRoots){original->entries, original->barriers, original->dead_ends});
+    if (!find_state(state, code, extents, error))
+        return false;
     side->seen = original->seen;
     side->input = original->input;
     side->call = declared_call;
@@ -264,7 +279,7 @@ bool declared_prepare(Original *original, GError **error) {
         return true;
     state->pages =
         data_pages_open(original->machine, side, g_steal_pointer(&extents), state->is_audited);
-    if (original->cpu == CPU_NATIVE && binary->image->pointer_size == 8 && !runs_natively(state))
+    if (original->cpu == CPU_NATIVE && binary->image->pointer_size == 8 && !runs_natively(state, code))
         original->cpu = CPU_UNICORN;
     return true;
 }

@@ -102,13 +102,14 @@ static GBytes *compile(const char *path, const char *prelude, json_t **files, GE
     return bytes;
 }
 
-static bool build(const char *path, const char *prelude, const char *stem, GError **error) {
+// Returns the files that went into it, each with its hash.
+static json_t *build(const char *path, const char *prelude, const char *stem, GError **error) {
     g_autofree char *prelude_path = g_strconcat(stem, ".h", NULL),
                     *library = g_strconcat(stem, ".so", NULL),
                     *list = g_strconcat(stem, ".json", NULL);
     g_autoptr(json_t) stored = json_load_file(list, 0, NULL), files = NULL;
     if (cache_is_current(stored) && g_file_test(library, G_FILE_TEST_EXISTS))
-        return true;
+        return g_steal_pointer(&stored);
     g_autoptr(GBytes) bytes = sf_file_replace(prelude_path, prelude, strlen(prelude), error)
                                   ? compile(path, prelude_path, &files, error)
                                   : NULL;
@@ -116,7 +117,19 @@ static bool build(const char *path, const char *prelude, const char *stem, GErro
     return bytes &&
            sf_file_replace(library, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
                            error) &&
-           sf_file_replace(list, text, strlen(text), error);
+           sf_file_replace(list, text, strlen(text), error) ? g_steal_pointer(&files) : NULL;
+}
+
+// A new slicefuzz, or a comment in the header, must not make it another pack.
+static void add_own_files(GChecksum *identity, const char *source, const char *cache, json_t *files) {
+    g_autofree char *directory = g_path_get_dirname(source);
+    const char *escaped;
+    const json_t *hash;
+    json_object_foreach (files, escaped, hash) {
+        g_autofree char *path = g_strcompress(escaped);
+        if (g_str_has_prefix(path, directory) && !g_str_has_prefix(path, cache) && !strstr(path, "/include/slicefuzz/"))
+            g_checksum_update(identity, (const guchar *)json_string_value(hash), -1);
+    }
 }
 
 void *hooks_load(const char *path, const Header *header, const Target *const *targets,
@@ -125,11 +138,13 @@ void *hooks_load(const char *path, const Header *header, const Target *const *ta
     if (!source)
         return NULL;
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, source);
-    g_checksum_update(identity, (const guchar *)hash, -1);
+    
     g_autofree char *prelude = write_prelude(header, targets);
     g_autofree char *stem = cache_path("", error, "hooks", path, hash, prelude, NULL);
-    if (!stem || !build(path, prelude, stem, error))
+    g_autoptr(json_t) files = stem ? build(path, prelude, stem, error) : NULL;
+    if (!files)
         return NULL;
+    add_own_files(identity, path, stem, files);
     g_autofree char *library = g_strconcat(stem, ".so", NULL);
     // afl-fuzz loads this library privately, where the hooks would not find its functions.
     Dl_info own;

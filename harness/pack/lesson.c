@@ -224,7 +224,7 @@ char *lesson_on_stop(const OriginalSide *state, uint64_t instruction) {
     }
     if (stop->kind == STOP_BUDGET)
         return g_strdup_printf("it had not ended after %ld blocks, at %s\n    give an SF_RANGE to "
-                               "what it loops over, or the target an SF_BUDGET(%ld)",
+                               "what it loops over, a hook to the case, or the target an SF_BUDGET(%ld)",
                                state->original->budget, place,
                                MIN(state->original->budget * 16, INT32_MAX));
     if (stop->kind != STOP_FAULT || trouble->kind)

@@ -72,17 +72,12 @@ static uint64_t find(const Declared *declared, const Declaration *own, const Bin
     return address;
 }
 
-static bool is_code(const Image *image, uint64_t address) {
-    const Segment *segment = sf_image_segment_at(image, address);
-    return segment && segment->access & ACCESS_EXECUTE && !sf_image_variable_at(image, address);
-}
-
 uint64_t locate(const Declared *declared, const Declaration *own, const Binary *binary,
                 GError **error) {
     const Image *image = binary->image;
     uint64_t address = find(declared, own, binary, error);
     if (!address ||
-        (own->is_function ? is_code(image, address) : sf_image_segment_at(image, address) != NULL))
+        (own->is_function ? sf_image_is_code(image, address) : sf_image_segment_at(image, address) != NULL))
         return address;
     sf_error_set(error, "%s, at 0x%lx, is not in the image's %s", own->name, address - image->bias,
                  own->is_function ? "code" : "data");
@@ -123,7 +118,7 @@ bool locate_slice(const Declared *declared, const Declaration *own, const Binary
         const Symbol *function = sf_image_function_at(image, site);
         g_autoptr(GArray) instructions =
             function ? sf_code_function(image, function->address) : NULL;
-        if (!is_code(image, site) || (function && !sf_code_list_has(instructions, site)))
+        if (!sf_image_is_code(image, site) || (function && !sf_code_list_has(instructions, site)))
             return sf_error_set(error,
                                 "no instruction of the image begins at 0x%lx, which SF_SLICE names",
                                 site - image->bias);

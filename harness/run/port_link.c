@@ -272,6 +272,13 @@ static const Provided *provide(PortLink *link, const char *name, size_t size) {
     return provided;
 }
 
+static bool may_hide(const PortSymbols *symbols, const char *name) {
+    for (unsigned i = 0; i < symbols->symbols->len; i++)
+        if (!g_array_index(symbols->symbols, PortSymbol, i).is_dynamic)
+            return false;
+    return !port_symbols_dynamic(symbols, name);
+}
+
 uint8_t *port_variable(Port *port, const char *name, size_t size, GError **error) {
     g_autoptr(GPtrArray) own = port_symbols_definitions(port->link->symbols, name);
     if (own->len == 1)
@@ -279,6 +286,10 @@ uint8_t *port_variable(Port *port, const char *name, size_t size, GError **error
     if (own->len) {
         sf_error_set(error, "%s: %u of its files have a static %s; rename all but one", port->path,
                      own->len, name);
+        return NULL;
+    }
+    if (may_hide(port->link->symbols, name)) {
+        sf_error_set(error, "%s: it is stripped, and does not name %s, so a case cannot reach a static one; keep its symbols, or give the global an SF_FOR", port->path, name);
         return NULL;
     }
     const Provided *provided = g_hash_table_lookup(port->link->provided, name);

@@ -8,7 +8,7 @@
 void *port_function(const Port *port, const char *name);
 
 // Where the port keeps that global: its own, exported or not, or else new zeroed memory to which
-// its references are bound. Fails if its own is smaller than `size`, or read-only.
+// its references are bound. Fails if its own is smaller than `size` or read-only, or may be hidden.
 uint8_t *port_variable(Port *port, const char *name, size_t size, GError **error);
 
 // From here until the port is fresh again, its calls of `name` go to `replacement`, which may leave

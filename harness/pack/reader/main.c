@@ -60,7 +60,7 @@ static CXTranslationUnit parse(CXIndex index, char **argv, const char *text, siz
     const char *path = argv[1], *triple = argv[2];
     bool is_host = g_str_equal(triple, "x86_64-linux-gnu");
     const char *options[] = {"-xc", "-std=gnu11", "-target", triple, "-D__SLICEFUZZ__",
-                             "-ferror-limit=0", "-Werror=implicit-int", "-resource-dir",
+                             "-ferror-limit=0", "-fno-builtin", "-Werror=implicit-int", "-resource-dir",
                              CLANG_RESOURCES, "-I", argv[3], "-include", "slicefuzz/pack.h",
                              // The rest are for the other platforms.
                              "-ffreestanding", "-nostdlibinc", "-idirafter", STAND_INS,
