@@ -181,6 +181,9 @@ static void single_lines_for_what_a_header_lacks(void **state) {
         assert_draft(draft_supplied(image, "imported_function"),
                      "SF_SUPPLIED int imported_function(int a1);");
         assert_draft(draft_supplied(image, "halve"), "SF_SUPPLIED void halve(int *a1);");
+        assert_draft(
+            draft_supplied(image, "strchr"),
+            "SF_SUPPLIED SF_TEXT(80) const char *strchr(const char *a1 SF_TEXT(80), int a2);");
         assert_draft(draft_supplied(image, "powf"), "SF_SUPPLIED float powf(float a1, float a2);");
     }
 }

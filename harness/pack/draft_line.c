@@ -92,7 +92,11 @@ static void append_result(const Prototype *prototype, GString *text) {
     Result result = signature->result;
     for (unsigned i = 0; i < prototype->places->len; i++) {
         if (place_at(prototype, i) == result.into && use_is_pointer(use_at(prototype, i))) {
-            g_string_append_printf(text, "SF_INTO(a%u) const char *", i + 1);
+            // SF_INTO cannot name a supplied callee's own parameter.
+            if (prototype->is_target)
+                g_string_append_printf(text, "SF_INTO(a%u) const char *", i + 1);
+            else
+                g_string_append_printf(text, "SF_TEXT(%d) const char *", GUESSED_TEXT);
             return;
         }
     }
@@ -178,7 +182,7 @@ static char *name_of_static(const char *name) {
     if (!parts[0] || !parts[1])
         return NULL;
     const char *own = g_ascii_isdigit(parts[1][0]) ? parts[0] : parts[1];
-    return !parts[2] && draft_is_identifier(own, true) ? g_strdup(own) : NULL;
+    return parts[2] ? NULL : g_strdup(own);
 }
 
 // Only ELF gives sizes. Elsewhere a variable seems to include the padding after it.
@@ -210,7 +214,8 @@ static bool has_symbol_or_import(const Image *image, const char *name) {
 
 char *line_global(const Drafter *drafter, const Use *globals, Symbol variable, bool is_written) {
     g_autofree char *own_name = name_of_static(variable.name);
-    if (own_name && !has_symbol_or_import(drafter->file, own_name))
+    if (own_name && draft_is_identifier(own_name, true) &&
+        !has_symbol_or_import(drafter->file, own_name))
         return g_strdup_printf("SF_STATE extern char %s[];", own_name);
     g_auto(DraftName) name = draft_name(drafter->file, variable.name, variable.address, true);
     g_autoptr(GPtrArray) fields = fields_of(globals, variable);
