@@ -4,7 +4,8 @@
 #include "harness/cli/options.h"
 
 extern const Command targets_command, inspect_command, fuzz_command, run_command, replay_command,
-    triage_command, matrix_command, corpus_command, coverage_command, mutate_command, sweep_command;
+    triage_command, matrix_command, corpus_command, coverage_command, mutate_command, sweep_command,
+    declare_command;
 
 // The whole program. `more` (NULL ends them) are commands beside these and the pack's.
 ExitStatus cli_main(char **argv, const Command *const *more);

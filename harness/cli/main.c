@@ -6,10 +6,19 @@
 #include <locale.h>
 
 static GPtrArray *list_commands(const Command *const *more) {
-    static const Command *const own[] = {&targets_command, &inspect_command, &fuzz_command,
-                                         &run_command,     &replay_command,  &triage_command,
-                                         &matrix_command,  &corpus_command,  &coverage_command,
-                                         &mutate_command,  &sweep_command,   NULL};
+    static const Command *const own[] = {&targets_command,
+                                         &inspect_command,
+                                         &fuzz_command,
+                                         &run_command,
+                                         &replay_command,
+                                         &triage_command,
+                                         &matrix_command,
+                                         &corpus_command,
+                                         &coverage_command,
+                                         &mutate_command,
+                                         &sweep_command,
+                                         &declare_command,
+                                         NULL};
     const Command *const *lists[] = {own, more, pack->commands};
     GPtrArray *commands = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
