@@ -22,7 +22,10 @@ char *sf_describe_event(const Target *target, const uint32_t *event) {
 
 char *describe_outcome(const Observation *seen) {
     const char *name = sf_outcome_name(seen->outcome);
-    return seen->detail[0] ? g_strdup_printf("%s (%s)", name, seen->detail) : g_strdup(name);
+    // The verdict gives a whole lesson.
+    bool is_lesson = seen->outcome == OUTCOME_INCONCLUSIVE && strchr(seen->detail, '\n');
+    return seen->detail[0] && !is_lesson ? g_strdup_printf("%s (%s)", name, seen->detail)
+                                         : g_strdup(name);
 }
 
 static const char *bytes_of(const Field *field, const uint32_t *words, size_t *size) {
