@@ -94,6 +94,14 @@ static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t va
     machine->host_call(machine->host_context, machine->mailbox);
 }
 
+// A declared target's state is writable only from the first time that a case needs it.
+static bool on_protected_write(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
+                               int64_t value, void *machine) {
+    (void)engine, (void)type, (void)size, (void)value;
+    machine_fault(machine, "bad write", address);
+    return false;
+}
+
 static void call_function(Baseline *baseline, Mailbox *mailbox) {
     uc_engine *engine = baseline->engine;
     bool wide = baseline->word == 8;
@@ -179,6 +187,9 @@ static void add_hooks(Baseline *baseline, Machine *machine) {
     uc_hook_add(baseline->engine, &hook, UC_HOOK_BLOCK, (void *)on_block, baseline, 1, 0);
     uc_hook_add(baseline->engine, &hook, UC_HOOK_INSN, (void *)on_host_call, machine, 1, 0,
                 UC_X86_INS_OUT);
+    if (baseline->original->target->audit)
+        uc_hook_add(baseline->engine, &hook, UC_HOOK_MEM_WRITE_PROT, (void *)on_protected_write,
+                    machine, 1, 0);
     const GArray *served = baseline->original->served;
     for (unsigned i = 0; i < served->len; i++)
         hook_service(baseline, g_array_index(served, Symbol, i).address,

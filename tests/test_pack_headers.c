@@ -4,7 +4,7 @@
 #define ELF64 PACK_FIXTURE("lessons", "elf64.so")
 
 static const Run *inspect(int status, const char *header) {
-    return SLICEFUZZ(status, "inspect", "--pack", header, "--image", ELF64);
+    return SLICEFUZZ(status, "inspect", "--pack", header, ELF64);
 }
 
 // The fault is on the line after two blank ones.

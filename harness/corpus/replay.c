@@ -52,7 +52,9 @@ static Replayed check_answer(Pair *pair, const Document *document, bool sides_ag
     view.left = pair->recorded;
     view.names[0] = "recorded";
     view.names[1] = pair->names[!sides_agree];
-    if (compare(&pair->comparator, view.left, view.right, &view.symptoms) == VERDICT_AGREE)
+    Verdict verdict = compare(&pair->comparator, view.left, view.right, &view.symptoms);
+    // An answer for another width of `long` says nothing against two sides that have just run.
+    if (verdict != VERDICT_DIVERGE)
         return (Replayed){RESULT_AGREE};
     if (pair->reference && !pair->sides->is_stand_in) {
         port_side_run(pair->reference);
@@ -83,12 +85,17 @@ static Replayed skip(const Sides *sides, const Target *target, char *reason) {
 // With no port, the original is held to the recorded answer.
 static Replayed judge_alone(const Pair *pair, const Document *document, Verdict verdict) {
     if (pair->left->outcome > OUTCOME_ERROR)
-        return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_outcome(pair->left)};
+        return (Replayed){RESULT_INCONCLUSIVE, NULL,
+                          pair->left->outcome == OUTCOME_INCONCLUSIVE
+                              ? describe_inconclusive(pair)
+                              : describe_outcome(pair->left)};
     if (!document->answer)
         return (Replayed){RESULT_SKIPPED, NULL,
                           g_strdup("it has no answer, and there is no --port"), true, true};
     if (verdict == VERDICT_AGREE)
         return (Replayed){RESULT_AGREE};
+    if (verdict == VERDICT_INCONCLUSIVE)
+        return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_inconclusive(pair)};
     return (Replayed){RESULT_DIVERGE, g_strconcat(pair->target->name, "/recorded-answer", NULL),
                       describe_symptom(pair, describe_earliest(pair))};
 }

@@ -203,9 +203,12 @@ static bool run_corpus(Worker *worker, GError **error) {
         return false;
     g_ptr_array_sort(seeds, compare_sizes);
     g_autofree char *queue = queue_path(worker->status->orders.directory, target);
-    for (unsigned i = 0; i < seeds->len; i++) {
-        size_t size;
-        const uint8_t *bytes = g_bytes_get_data(((Document *)seeds->pdata[i])->input, &size);
+    // With no corpus, the fuzzers would start from the plainest case too, but not keep it.
+    static const uint32_t plainest;
+    for (unsigned i = 0; i < MAX(seeds->len, 1); i++) {
+        size_t size = sizeof plainest;
+        const void *bytes =
+            seeds->len ? g_bytes_get_data(((Document *)seeds->pdata[i])->input, &size) : &plainest;
         counters_clear(counters);
         if (worker_run(worker, bytes, size) && !queue_add(queue, bytes, size, error))
             return false;

@@ -1,0 +1,197 @@
+// Each command with --pack, and a directory as a pack.
+#include "tests/support/packs.h"
+
+#define HEADER PACK_HEADER("declarations")
+#define ELF64 PACK_FIXTURE("declarations", "elf64.so")
+#define PE32 PACK_FIXTURE("declarations", "pe32.exe")
+#define PORT PACK_FIXTURE("declarations", "port.so")
+#define FAULTY PACK_FIXTURE("declarations", "faulty.so")
+
+static void write_in(const char *directory, const char *name, const char *text) {
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    assert_true(g_file_set_contents(path, text, -1, NULL));
+}
+
+static const char *new_pack(const char *more) {
+    const char *directory = scratch_directory();
+    g_autofree char *text = g_strconcat("#include \"" HEADER "\"\n", more, NULL);
+    write_in(directory, "pack.h", text);
+    return directory;
+}
+
+static void lists_and_locates_its_targets(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(0, "targets", "--pack", HEADER);
+    assert_contains(run->out, "A sequence declared at declarations.h:");
+    assert_null(strstr(run->out, "leaf-metadata"));
+    assert_contains(SLICEFUZZ(0, "inspect", "--pack", HEADER, PE32)->out, "add_cluster");
+}
+
+static void finds_and_explains_a_fault_with_either_fuzzer(void **state) {
+    (void)state;
+    const char *const ways[][2] = {{"libfuzzer", "unicorn"}, {"afl", "native"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        const char *out = scratch_directory();
+        const Run *run;
+        UNTIL(run->status,
+              run = run_command((const char *[]){
+                  PROGRAM,  "fuzz",   "swap_ends", "--pack",   HEADER,  "--image",  ELF64,
+                  "--port", FAULTY,   "--engine",  ways[i][0], "--cpu", ways[i][1], "--time",
+                  "0.5s",   "--jobs", "1",         "--out",    out,     NULL}));
+        expect_status(1, run);
+        run = SLICEFUZZ(1, "triage", out, "--pack", HEADER, "--image", ELF64, "--port", FAULTY);
+        assert_contains(run->out, "DIVERGES swap_ends/v.value");
+        assert_contains(run->out, "\"i\": 15}");
+        assert_contains(run->out, "(swap_ends+0x");
+        assert_contains(SLICEFUZZ(2, "fuzz", "--pack",
+                                  scratch_file("other.h", "SF_TARGET int twice(int a);"), "--image",
+                                  ELF64, "--port", FAULTY, "--time", "0.1s", "--out", out)
+                            ->err,
+                        out);
+    }
+}
+
+static void records_answers_with_no_port(void **state) {
+    (void)state;
+    const char *pack_directory = new_pack("");
+    const char *file = case_file("checksum", "'data': 'ab', 'size': 300");
+    assert_contains(SLICEFUZZ(0, "run", file, "--pack", pack_directory, "--image", ELF64)->out,
+                    "result {");
+    SLICEFUZZ(0, "corpus", "add", file, "--name", "long", "--pack", pack_directory, "--image",
+              ELF64);
+    SLICEFUZZ(0, "replay", "--pack", pack_directory, "--image", ELF64);
+    SLICEFUZZ(0, "replay", "--pack", pack_directory, "--port", PORT);
+    assert_contains(SLICEFUZZ(1, "replay", "--pack", pack_directory, "--port", FAULTY)->out,
+                    "checksum/result.value");
+    // Its `size_t` has 32 bits, so the answer is not one for it; but its own run is.
+    assert_contains(SLICEFUZZ(3, "replay", "--pack", pack_directory, "--image", PE32)->out,
+                    "`long` has another size");
+    SLICEFUZZ(0, "replay", "--pack", pack_directory, "--image", PE32, "--port", PORT);
+}
+
+static void only_the_named_images_record(void **state) {
+    (void)state;
+    const char *pack_directory = new_pack(
+        "SF_ANSWERS_FROM(\"0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef\");\n"
+        "SF_TARGET SF_IMAGE(\"01234567\") int elsewhere(void);");
+    SLICEFUZZ(2, "corpus", "add", case_file("tint", ""), "--name", "x", "--pack", pack_directory,
+              "--image", ELF64);
+    assert_contains(
+        SLICEFUZZ(2, "run", case_file("elsewhere", ""), "--pack", pack_directory, "--image", ELF64)
+            ->err,
+        "SF_IMAGE");
+}
+
+// A function with no branch has only the case that the campaign began with.
+static void a_campaign_becomes_a_corpus_with_evidence(void **state) {
+    (void)state;
+    const char *pack_directory = new_pack(""), *out = scratch_directory();
+    g_autofree char *corpus = g_build_filename(pack_directory, "corpus", NULL);
+    UNTIL(strstr(SLICEFUZZ(0, "corpus", "minimize", out, "--pack", pack_directory, "--image", ELF64,
+                           "--out", corpus)
+                     ->out,
+                 "stream"),
+          SLICEFUZZ(0, "fuzz", "renamed", "stream", "--pack", pack_directory, "--image", ELF64,
+                    "--versus", PE32, "--time", "1s", "--out", out));
+    assert_contains(SLICEFUZZ(1, "replay", "--pack", pack_directory, "--port", FAULTY)->out,
+                    "renamed/result.value");
+    assert_contains(
+        SLICEFUZZ(0, "coverage", "stream", "--pack", pack_directory, "--image", ELF64)->out,
+        "stream");
+    assert_contains(SLICEFUZZ(0, "mutate", "copy_text", "--pack", pack_directory, "--image", ELF64,
+                              "--time", "0.01s")
+                        ->out,
+                    "KILLED ONLY BY FUZZING");
+}
+
+static void sweeps_wide_values(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(1, "sweep", "tint", "--pack", HEADER, "--image", ELF64, "--port",
+                               FAULTY, "--vary", "magic=70..80", "--vary", "colour=0x5eed1234",
+                               "--vary", "d=1,1.5", "--vary", "big=10,4000000000");
+    assert_true(g_regex_match_simple("tint +44 +36 +8 +0 ", run->out, 0, 0));
+    assert_contains(SLICEFUZZ(2, "sweep", "tint", "--pack", HEADER, "--image", ELF64, "--port",
+                              PORT, "--vary", "d=2.5")
+                        ->err,
+                    "its range leaves out 2.5");
+}
+
+static void groups_images_and_measures(void **state) {
+    (void)state;
+    const char *images = scratch_directory();
+    SHELL(0, "cp \"$2\" \"$3\" \"$1\"", images, ELF64, PE32);
+    SLICEFUZZ(0, "matrix", images, "add_cluster", "--pack", HEADER, "--port", PORT);
+    SLICEFUZZ(1, "matrix", images, "add_cluster", "--pack", HEADER, "--port", FAULTY);
+    assert_contains(SLICEFUZZ(0, "bench", "stream", "--pack", HEADER, "--image", ELF64, "--port",
+                              PORT, "--time", "0.05s")
+                        ->out,
+                    "the baseline");
+}
+
+static void hooks_keep_rules_aim_and_find(void **state) {
+    (void)state;
+    const char *directory = scratch_directory();
+    write_in(directory, "pack.h",
+             "SF_TARGET SF_PORT_NAME(\"printer\") const char *hidden(int value);");
+    write_in(directory, "least.h", "#define LEAST 2\n");
+    write_in(directory, "hooks.c",
+             "#include \"least.h\"\n"
+             "uint64_t sf_find_hidden(const Image *image) { return sf_image_symbol(image, "
+             "\"printer\")->address; }\n"
+             "void sf_aim_hidden(hidden_case *c, Mutator *mutator) { c->value = 1; }\n"
+             "const char *sf_constrain_hidden(hidden_case *c) {\n"
+             "    return c->value < LEAST ? c->value = LEAST, \"it is too small\" : NULL; }\n");
+#define WITH_HOOKS "--pack", directory, "--image", ELF64, "--port", FAULTY
+    const char *out = scratch_directory();
+    assert_contains(SLICEFUZZ(2, "run", case_file("hidden", "'value': 1"), WITH_HOOKS)->err,
+                    "it is too small");
+    SLICEFUZZ(0, "fuzz", WITH_HOOKS, "--time", "0.5s", "--out", out);
+    write_in(directory, "least.h", "#define LEAST 1\n");
+    SLICEFUZZ(2, "fuzz", WITH_HOOKS, "--time", "0.5s", "--out", out);
+    SLICEFUZZ(1, "run", case_file("hidden", "'value': 1"), WITH_HOOKS);
+    write_in(directory, "hooks.c", "\nvoid sf_aim_hiden(void) {}\n");
+    assert_contains(SLICEFUZZ(2, "targets", "--pack", directory)->err, "hooks.c:2:");
+}
+
+static void cases_read_as_people_write_them(void **state) {
+    (void)state;
+    static const char *const rows[][3] = {
+        {"stream", "'data': ['', 7], 'size': 4, 'steps': [{'put_byte': {'byte': 2}}]",
+         "\"J\\u0007\\u0007\\u0007\""},
+        {"checksum", "'data': [1, 2]", "\"value\": 5"},
+        {"pick", "'format': 'D', 'first': 1, 'second': 2", "\"value\": 2.0"},
+        {"pick", "'format': 'LAST', 'third': 3", "\"value\": 3.0"},
+        {"reverse", "'in': [], 'out': [1, 2, 3]", "[3.0, 2.0, 1.0]"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        assert_contains(SLICEFUZZ(0, "run", case_file(rows[i][0], rows[i][1]), "--pack", HEADER,
+                                  "--image", PE32, "--port", PORT)
+                            ->out,
+                        rows[i][2]);
+}
+
+static void a_long_output_is_shown_where_it_differs(void **state) {
+    (void)state;
+    const char *header =
+        scratch_file("long.h", "SF_TARGET void copy_text(char *to SF_COUNT(size) SF_OUT, const "
+                               "char *from SF_TEXT(9), int size SF_RANGE(1, 900));");
+    const Run *run = SLICEFUZZ(1, "run", case_file("copy_text", "'size': 800"), "--pack", header,
+                               "--image", ELF64, "--port", FAULTY);
+    assert_contains(run->out, "\\u00A5\\u0000\" (they differ from byte 799)");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lists_and_locates_its_targets),
+        cmocka_unit_test(finds_and_explains_a_fault_with_either_fuzzer),
+        cmocka_unit_test(records_answers_with_no_port),
+        cmocka_unit_test(only_the_named_images_record),
+        cmocka_unit_test(a_campaign_becomes_a_corpus_with_evidence),
+        cmocka_unit_test(sweeps_wide_values),
+        cmocka_unit_test(groups_images_and_measures),
+        cmocka_unit_test(hooks_keep_rules_aim_and_find),
+        cmocka_unit_test(cases_read_as_people_write_them),
+        cmocka_unit_test(a_long_output_is_shown_where_it_differs),
+    };
+    return cmocka_run_group_tests(tests, use_scratch_cache, NULL);
+}
