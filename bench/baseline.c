@@ -138,6 +138,16 @@ static void copy_records(const Baseline *baseline, bool into_guest) {
     }
 }
 
+// The usual harness maps them writable. Unicorn rebuilds its memory map for each write to a page
+// that is not.
+static void make_records_writable(Records *records) {
+    for (unsigned i = 0; i < records->names->len; i++) {
+        const RecordName *record = &g_array_index(records->names, RecordName, i);
+        if (record->size <= PAGE_BYTES)
+            memory_grant(records->memory, record->address, record->size, ACCESS_WRITE);
+    }
+}
+
 static void run(Machine *machine, uint64_t entry) {
     Baseline *baseline = machine->backend_state;
     baseline->previous_block = 0;
@@ -222,6 +232,7 @@ void baseline_attach(Original *original) {
                            .stack_pointer = wide ? UC_X86_REG_RSP : UC_X86_REG_ESP,
                            .instruction_pointer = wide ? UC_X86_REG_RIP : UC_X86_REG_EIP,
                            .result = wide ? UC_X86_REG_RAX : UC_X86_REG_EAX};
+    make_records_writable(&original->records);
     g_aligned_free(machine->edges.counters);
     machine->edges.counters = g_aligned_alloc0(1, machine->edges.size = MAP_SIZE, 64);
     if (uc_open(UC_ARCH_X86, wide ? UC_MODE_64 : UC_MODE_32, &baseline->engine) != UC_ERR_OK ||

@@ -14,7 +14,7 @@ function(add_layer folder)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${view}/${folder}" SYMBOLIC)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*_host.S")
-  list(FILTER sources EXCLUDE REGEX "/${folder}/(guest|reader)/")
+  list(FILTER sources EXCLUDE REGEX "/${folder}/(declared|guest|reader)/")
   add_library(${name}_objects OBJECT ${sources})
   target_include_directories(${name}_objects PUBLIC "${view}")
   target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition -fno-strict-aliasing

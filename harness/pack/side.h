@@ -74,7 +74,7 @@ struct Items {
     uint8_t count_size;
     bool is_count_signed;
     Arena *arena;
- const Arena *same; // of its SF_OR_SAME
+    const Arena *same; // of its SF_OR_SAME
 };
 
 typedef struct {
@@ -95,6 +95,8 @@ struct Arena {
     ArenaKind kind;
     Views shape, item;
     bool is_writable, has_one_size;
+    bool is_fixed; // its one object stays from case to case
+    uint64_t fixed_address;
     size_t room;
     uint8_t *start, *end, *next;
     uint64_t shift; // from the host's address to the side's
@@ -105,6 +107,28 @@ struct Arena {
     const ByteRange *undeclared; // of an item, or NULL
 };
 
+static inline bool arena_holds_objects(const Arena *arena) {
+    return arena->kind == ARENA_FENCED || arena->kind == ARENA_HELD;
+}
+
+// The arenas that end with a call or a case. NULL ends each list.
+typedef struct {
+    Arena **observed, **released;
+} Ending;
+
+// What each case begins with, at the host's addresses.
+typedef struct {
+    const uint8_t *from;
+    uint8_t *to;
+    uint32_t size;
+} FirstCopy;
+
+typedef struct {
+    Move move;
+    const uint8_t *record;
+    uint8_t *memory;
+} FirstMove;
+
 // Whether a side may have inlined a supplied callee. Finding out is slow.
 typedef enum { INLINING_UNKNOWN, INLINING_NONE, INLINING_POSSIBLE } Inlining;
 
@@ -113,8 +137,9 @@ typedef struct {
     const Call *call; // NULL for set-up
     const Declaration *host, *own;
     uint8_t *slots;
-uint8_t *earlier; // a copy of those, if its result is lasting
+    uint8_t *earlier; // a copy of those, if its result is lasting
     Moves put, take;
+    Ending ending;
     CallLayout layout;
     uint64_t function, entry; // its own address, and that of its stub
     uint32_t requests;        // of a callee, in this case
@@ -161,7 +186,10 @@ struct Side {
     Frame shared, *calls, *callees, *setups;
     unsigned setup_count;
 
-    // The side sets these before side_place().
+    GArray *first_copies, *first_moves; // from the first case on
+    Ending ending;
+
+    // The side sets these before its first case.
     Observation *seen;
     const uint8_t *input;
     // Runs a frame's function, and returns whether it returned.
@@ -179,7 +207,7 @@ struct Side {
     Provenance *provenance;
     void (*note_origin)(Side *side, const uint8_t *bytes, uint32_t words);
     const Frame *last_call; // that has begun, or NULL
-const Frame *lasting; // the call before that, if its result is to be compared again
+    const Frame *lasting;   // the call before that, if its result is to be compared again
     Trouble trouble;
     bool needs_reset, is_in_setup;
     GPtrArray *owned;
@@ -201,8 +229,15 @@ static inline uint64_t frame_address(const Side *side, const Frame *frame) {
     return (uintptr_t)frame->slots + side->slot_shift;
 }
 
+// ---- side_start.c ----
+
+// Once every place is known. It takes over the moves of the globals, and of a sequence's or a lone
+// function's parameters.
+void side_plan_start(Side *side);
+
 // ---- side_moves.c ----
 
+void side_put_first(Side *side);
 void side_put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *memory);
 void side_take(Side *side, const Moves *moves, const uint8_t *memory);
 void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint32_t count);

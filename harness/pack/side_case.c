@@ -1,40 +1,36 @@
 // One case on one side.
 #include "harness/pack/side.h"
 
-static bool holds_objects(const Arena *arena) {
-    return arena->kind == ARENA_FENCED || arena->kind == ARENA_HELD;
+static inline void empty(Arena *arena) {
+    if (!arena->is_fixed) {
+        arena->next = arena->end;
+        arena->object_count = 0;
+    }
 }
 
 // After a case that went wrong, any byte may have been written.
 static void reset(Side *side) {
+    if (!side->first_copies)
+        side_plan_start(side);
     for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count; arena++)
-        if (holds_objects(arena)) {
+        if (arena_holds_objects(arena)) {
             memset(arena->start, PATTERN_BYTE, arena->end - arena->start);
-            arena->next = arena->end;
-            arena->object_count = 0;
+            empty(arena);
         }
     g_array_set_size(side->pointers, 0);
 }
 
-static void put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *memory) {
-    side_put(side, moves, record, memory);
-    if (G_UNLIKELY(side->pointers->len))
-        side_resolve_pointers(side);
-}
-
 void side_begin_case(Side *side) {
-    const Declared *declared = side->declared;
     if (G_UNLIKELY(side->needs_reset))
         reset(side);
     side->needs_reset = true;
     side->trouble.kind = TROUBLE_NONE;
     side->out = side->seen->words;
-    for (unsigned i = 0; i < declared->callee_count; i++)
-        side->callees[i].requests = 0;
-    for (unsigned i = 0; i < declared->global_count; i++)
-        side_put(side, &side->arenas[i].put, side->input, side->arenas[i].start);
-    if (side->shared.own)
-        put(side, &side->shared.put, side->input, side->shared.slots);
+    for (Frame *callee = side->callees; callee < side->setups; callee++)
+        callee->requests = 0;
+    side_put_first(side);
+    if (G_UNLIKELY(side->pointers->len) && side->shared.own)
+        side_resolve_pointers(side);
 }
 
 // They almost always are, so this beats memchr() by not stopping to look.
@@ -80,30 +76,30 @@ static void release(Side *side, Arena *arena) {
     } else if (!arena->has_one_size) {
         memset(arena->next, PATTERN_BYTE, arena->end - arena->next);
     }
-    if (G_LIKELY(!side->trouble.kind)) { // otherwise the objects help to explain it
-        arena->next = arena->end;
-        arena->object_count = 0;
+    if (G_LIKELY(!side->trouble.kind)) // otherwise the objects help to explain it
+        empty(arena);
+}
+
+static void observe_objects(Side *side, const Arena *arena) {
+    for (uint32_t i = 0; i < arena->object_count && !side->trouble.kind; i++) {
+        uint32_t *event = side_begin_event(side, arena->buffer->event);
+        if (arena->kind == ARENA_GLOBAL)
+            side_take(side, &arena->take, arena->start);
+        else
+            side_take_items(side, arena->observed, arena->objects[i].bytes,
+                            arena->objects[i].count);
+        side_end_event(side, event);
     }
 }
 
-static inline void observe_buffers(Side *side, BufferRange range) {
-    for (const Arena *arena = side->arenas + range.first; arena < side->arenas + range.end; arena++)
-        for (uint32_t i = 0;
-             arena->buffer->event >= 0 && i < arena->object_count && !side->trouble.kind; i++) {
-            uint32_t *event = side_begin_event(side, arena->buffer->event);
-            if (arena->kind == ARENA_GLOBAL)
-                side_take(side, &arena->take, arena->start);
-            else
-                side_take_items(side, arena->observed, arena->objects[i].bytes,
-                                arena->objects[i].count);
-            side_end_event(side, event);
-        }
+static inline void observe_buffers(Side *side, const Ending *ending) {
+    for (Arena **arena = ending->observed; *arena; arena++)
+        observe_objects(side, *arena);
 }
 
-static inline void release_buffers(Side *side, BufferRange range) {
-    for (Arena *arena = side->arenas + range.first; arena < side->arenas + range.end; arena++)
-        if (holds_objects(arena))
-            release(side, arena);
+static inline void release_buffers(Side *side, const Ending *ending) {
+    for (Arena **arena = ending->released; *arena && !side->trouble.kind; arena++)
+        release(side, *arena);
 }
 
 static inline void observe_result(Side *side, const Frame *frame, int type, const uint8_t *slots) {
@@ -126,8 +122,11 @@ static void observe_lasting_results(Side *side, const Frame *frame) {
 }
 
 // Returns whether another call may follow.
-static bool run_call(Side *side, const Frame *frame, const uint8_t *record) {
-    put(side, &frame->put, record, frame->slots);
+static inline bool run_call(Side *side, const Frame *frame, const uint8_t *record) {
+    if (frame->put.first != frame->put.end)
+        side_put(side, &frame->put, record, frame->slots);
+    if (G_UNLIKELY(side->pointers->len))
+        side_resolve_pointers(side);
     side->last_call = frame;
     if (!side->call(side, frame))
         return false;
@@ -139,10 +138,10 @@ static bool run_call(Side *side, const Frame *frame, const uint8_t *record) {
 }
 
 // The last call's buffers stay until the end, as globals may point into them.
-static bool end_last_call(Side *side) {
+static inline bool end_last_call(Side *side) {
     if (side->last_call) {
-        observe_buffers(side, side->last_call->call->buffers);
-        release_buffers(side, side->last_call->call->buffers);
+        observe_buffers(side, &side->last_call->ending);
+        release_buffers(side, &side->last_call->ending);
     }
     return !side->trouble.kind;
 }
@@ -164,15 +163,14 @@ void side_run_calls(Side *side) {
 
 void side_end_case(Side *side) {
     const Declared *declared = side->declared;
-    const BufferRange ranges[] = {side->last_call ? side->last_call->call->buffers
-                                                  : (BufferRange){0},
-                                  declared->shared_buffers, declared->reply_buffers};
-    for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++)
-        observe_buffers(side, ranges[i]);
+    if (side->last_call)
+        observe_buffers(side, &side->last_call->ending);
+    observe_buffers(side, &side->ending);
     if (side->is_narrowed && declared->widths_event >= 0 && !side->trouble.kind)
         side_end_event(side, side_begin_event(side, declared->widths_event));
-    for (size_t i = 0; i < G_N_ELEMENTS(ranges) && !side->trouble.kind; i++)
-        release_buffers(side, ranges[i]);
+    if (side->last_call)
+        release_buffers(side, &side->last_call->ending);
+    release_buffers(side, &side->ending);
     side->needs_reset = side->trouble.kind;
 }
 

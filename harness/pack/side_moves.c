@@ -247,6 +247,15 @@ void side_put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *me
     }
 }
 
+void side_put_first(Side *side) {
+    for (const FirstCopy *copy = (const FirstCopy *)side->first_copies->data; copy->from; copy++)
+        copy_bytes(copy->to, copy->from, copy->size);
+    for (unsigned i = 0; i < side->first_moves->len; i++) {
+        const FirstMove *first = &g_array_index(side->first_moves, FirstMove, i);
+        side_put(side, &(Moves){&first->move, &first->move + 1}, first->record, first->memory);
+    }
+}
+
 void side_resolve_pointers(Side *side) {
     for (unsigned i = 0; i < side->pointers->len; i++) {
         const PendingPointer *pointer = &g_array_index(side->pointers, PendingPointer, i);

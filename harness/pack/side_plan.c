@@ -485,6 +485,8 @@ void side_clear(Side *side) {
     call_layout_clear(&side->shared.layout);
     for (Frame *frame = side->calls; frame < side->setups + side->setup_count; frame++)
         call_layout_clear(&frame->layout);
+    g_clear_pointer(&side->first_copies, g_array_unref);
+    g_clear_pointer(&side->first_moves, g_array_unref);
     g_array_unref(side->pointers);
     g_ptr_array_unref(side->owned);
 }

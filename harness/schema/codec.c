@@ -98,11 +98,15 @@ uint32_t sf_field_fit(const Field *field, FloatMode floats, uint32_t word) {
     return field_has_range(field) ? fit_range(word, field->min, field->max) : word;
 }
 
+static bool are_dense(const Field *member);
+
 // Whether a value's struct has no unused room, so that it is its own packed form.
-static bool is_dense(const Field *field) {
-    if (field->type != FIELD_RECORD)
-        return field->type != FIELD_TEXT;
-    for (const Field *member = field->members; member->name; member++)
+static inline bool is_dense(const Field *field) {
+    return field->type == FIELD_RECORD ? are_dense(field->members) : field->type != FIELD_TEXT;
+}
+
+static bool are_dense(const Field *member) {
+    for (; member->name; member++)
         if (member->capacity || !is_dense(member))
             return false;
     return true;
