@@ -111,6 +111,15 @@ static void names_from_the_image_stay_text(void **state) {
                     "// SF_SUPPLIED SF_SYMBOL(\"a\\012#error b\") int function_a__error_b_");
 }
 
+static void engine_functions_keep_their_names_results_and_c_library(void **state) {
+    (void)state;
+    g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
+    g_autofree char *header = DECLARE(image, "Long64Swap", "_VectorAdd", "AngleVectors");
+    assert_contains(header, "SF_TARGET long Long64Swap(long a1);");
+    assert_contains(header, "SF_TARGET void _VectorAdd(");
+    assert_null(strstr(header, "sinf"));
+}
+
 static void address_in_a_moved_or_stripped_file(void **state) {
     (void)state;
     const char *const pairs[][2] = {{FIXTURE("pe32-moved.dll"), FIXTURE("pe32-moved.dll")},
@@ -194,6 +203,7 @@ int main(void) {
         cmocka_unit_test(globals_and_callees_on_each_platform),
         cmocka_unit_test(conventions_of_i386),
         cmocka_unit_test(names_from_the_image_stay_text),
+        cmocka_unit_test(engine_functions_keep_their_names_results_and_c_library),
         cmocka_unit_test(address_in_a_moved_or_stripped_file),
         cmocka_unit_test(zlibs_checksums),
         cmocka_unit_test(pack_names_a_stripped_engines_function),

@@ -73,6 +73,17 @@ static void says_what_a_call_lacks(void **state) {
                ELF64, "unicorn");
 }
 
+// Its answer would be that of the host's C library, where the port's may give another.
+static void a_copy_that_overlaps_proves_nothing(void **state) {
+    (void)state;
+    run_lesson(3,
+               &(Lesson){"SF_TARGET void drops_first(char *text SF_TEXT(9));",
+                         "drops_first",
+                         "'text': 'abc'",
+                         {"buffers that overlap"}},
+               ELF64, "unicorn");
+}
+
 static void follow_advice(Lesson lesson, const char *image) {
     const char *advice = strstr(run_lesson(3, &lesson, image, "unicorn")->out, "add: ");
     assert_non_null(advice);
@@ -163,6 +174,7 @@ int main(void) {
         cmocka_unit_test(says_where_it_leaves_its_objects),
         cmocka_unit_test(says_so_on_the_host_cpu_too),
         cmocka_unit_test(says_what_a_call_lacks),
+        cmocka_unit_test(a_copy_that_overlaps_proves_nothing),
         cmocka_unit_test(the_line_to_add_is_enough),
         cmocka_unit_test(a_write_through_const_is_a_finding),
         cmocka_unit_test(two_crashes_are_not_agreement),

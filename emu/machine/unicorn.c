@@ -330,7 +330,7 @@ static void run(Machine *machine, uint64_t entry) {
     unicorn_x87_engine = NULL;
     machine->budget = unicorn->budget;
     if (G_UNLIKELY(unicorn_unfaithful_mode))
-        machine->stop = (Stop){STOP_UNTRUSTED, 0, unicorn_unfaithful_mode};
+        machine->stop = (Stop){STOP_UNTRUSTED, entry, unicorn_unfaithful_mode};
     if (G_LIKELY(unicorn->waiting)) {
         unicorn->edge[1] += unicorn->edge[1] != UINT8_MAX;
         return;

@@ -26,7 +26,7 @@ static bool count_edges(Minimizer *minimizer, int change) {
 
 static bool reaches_needed(void *context) {
     const Minimizer *minimizer = context;
-    if (!subject_run(minimizer->original, NULL))
+    if (!subject_run_unaudited(minimizer->original))
         return false;
     for (size_t i = EDGES_UNCOUNTED; i < minimizer->edges->size; i++)
         if (minimizer->needed[i] && !minimizer->edges->counters[i])
@@ -69,9 +69,11 @@ static bool shrink_case(Minimizer *minimizer, Document *document) {
     shrink_lengths(&shrinker);
     shrink_values(&shrinker);
     shrinker_free(&shrinker);
+    // An audit of each step would take minutes for a long text.
+    if (!subject_run(original, NULL))
+        subject_run(original, document->input);
     g_autoptr(GBytes) before = document->input;
     document->input = case_pack(original->target, original->input);
-    subject_run(original, NULL);
     document_record_answer(document, original->seen);
     document->is_generated = true;
     return !g_bytes_equal(before, document->input);

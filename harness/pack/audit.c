@@ -218,10 +218,11 @@ void audit_case(Original *original) {
     filler_check_begin(audit->check);
     audit->is_watching = false;
     clean_up(audit);
-    // The host CPU runs what Unicorn cannot, and for longer.
+    // The host CPU runs what Unicorn cannot, and for longer. A stop with no address is the C
+    // library's.
     StopKind stop = audit->traced->stop.kind;
     if (seen->outcome <= OUTCOME_ERROR && !audit->forbidden.instruction &&
-        (stop == STOP_UNTRUSTED || stop == STOP_BUDGET))
+        ((stop == STOP_UNTRUSTED && audit->traced->stop.address) || stop == STOP_BUDGET))
         return;
     bool is_own_fault = filler_check_original(audit->check)->seen->outcome == OUTCOME_FAULT &&
                         !audit->forbidden.instruction;

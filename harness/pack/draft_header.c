@@ -1,7 +1,7 @@
 #include "harness/pack/draft.h"
 #include "harness/pack/draft_line.h"
 #include "harness/pack/draft_name.h"
-#include "harness/run/guest_program.h"
+#include "harness/run/libc.h"
 
 typedef struct {
     Drafter drafter;
@@ -26,7 +26,7 @@ static void add_callee(Survey *survey, Signature *callee) {
     if (callee->address) {
         signature_of_function(survey->signatures, callee->address);
         g_ptr_array_add(prints_or_fails(callee) ? survey->supplied : survey->running, callee);
-    } else if (!sf_image_symbol(guest_program(survey->drafter.image), callee->name)) {
+    } else if (!libc_serves(callee->name)) {
         g_ptr_array_add(survey->supplied, callee);
     }
 }

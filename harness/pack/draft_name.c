@@ -10,7 +10,10 @@ static const char reserved[] =
     "^(auto|break|case|char|const|continue|default|do|double|else|enum|extern|float|for|goto|if|"
     "inline|int|long|register|restrict|return|short|signed|sizeof|static|struct|switch|typedef|"
     "union|unsigned|void|volatile|while|asm|typeof|bool|true|false|NULL|offsetof|linux|unix|i386|"
-    "main|WIN32|WIN64|WINNT|SF_.*|_[A-Z].*|__.*__|__builtin.*|.*_t|[A-Z0-9_]*_(MIN|MAX|C))$";
+    "main|WIN32|WIN64|WINNT|SF_.*|_[A-Z0-9_]*|"
+    "_(Align|Atomic|BitInt|Bool|Complex|Decimal|ExtInt|Float|Generic|Imaginary|Noreturn|Pragma|"
+    "Static_|Thread_|Accum|Fract|Sat|N(onn|ull)).*|"
+    "__.*__|__builtin.*|.*_t|[A-Z0-9_]*_(MIN|MAX|C))$";
 
 bool draft_is_identifier(const char *name, bool is_variable) {
     // Compilers know the C library's functions unasked, and refuse a variable such as `index`.

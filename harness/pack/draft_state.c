@@ -346,6 +346,10 @@ void state_write_operand(Tracker *tracker, const Instruction *instruction, unsig
         return;
     }
     int place = state_place_of(operand->reg.value);
+    // A byte that goes into a wider value, which nothing has read yet, is a part of that.
+    if (place == PLACE_AX && held.size < 4 && state->registers[place].age == AGE_UNREAD &&
+        state->registers[place].size == 8)
+        held = (Held){.size = 8, .age = AGE_UNREAD};
     if (place == PLACE_SP && (held.kind != HELD_STACK || held.is_indexed))
         held = state_plus(tracker, state->registers[PLACE_SP], -UNKNOWN_ALLOCATION);
     if (place >= 0)

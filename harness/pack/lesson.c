@@ -222,11 +222,15 @@ char *lesson_on_stop(const OriginalSide *state, uint64_t instruction) {
             "it uses the import %.160s, which slicefuzz does not serve, at %s\n    add: %s",
             import->name, place, line);
     }
+    if (stop->kind == STOP_UNTRUSTED && !stop->address)
+        return g_strdup_printf("%s cannot be emulated faithfully, at %s\n    if callers never "
+                               "cause that, rule it out with an SF_RANGE or a hook",
+                               stop->reason, place);
     if (stop->kind == STOP_BUDGET)
-        return g_strdup_printf("it had not ended after %ld blocks, at %s\n    give an SF_RANGE to "
-                               "what it loops over, a hook to the case, or the target an SF_BUDGET(%ld)",
-                               state->original->budget, place,
-                               MIN(state->original->budget * 16, INT32_MAX));
+        return g_strdup_printf(
+            "it had not ended after %ld blocks, at %s\n    give an SF_RANGE to "
+            "what it loops over, a hook to the case, or the target an SF_BUDGET(%ld)",
+            state->original->budget, place, MIN(state->original->budget * 16, INT32_MAX));
     if (stop->kind != STOP_FAULT || trouble->kind)
         return NULL;
     if (g_str_equal(stop->reason, "broken calling convention"))

@@ -40,6 +40,10 @@ static uint64_t guest_address(const Machine *machine, const char *name) {
     return sf_image_symbol(machine->runtime, name)->address;
 }
 
+bool libc_serves(const char *function) {
+    return g_hash_table_contains(functions_by_name(), function);
+}
+
 uint64_t libc_address(const Original *original, const char *name) {
     const Machine *machine = original->machine;
     // msvcrt.dll has the older function under both names.

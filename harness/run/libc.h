@@ -10,6 +10,8 @@ void libc_close(Original *original);
 // Answers HOST_LIBC and HOST_NUMBER.
 void libc_serve(Original *original, Mailbox *mailbox);
 
+bool libc_serves(const char *function);
+
 // Where guest code finds a function or a variable of the library, or 0 if that is not served.
 uint64_t libc_address(const Original *original, const char *name);
 

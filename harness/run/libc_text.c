@@ -31,15 +31,25 @@ static uint64_t put(LibcCall *call, uint64_t offset, const char *text, size_t le
     return WORD(0) + offset + length;
 }
 
+// From the second argument. C leaves an overlap undefined, and libraries differ on all but a whole
+// one.
+static uint64_t put_second(LibcCall *call, uint64_t offset, const char *text, size_t length,
+                           size_t nuls) {
+    uint64_t to = WORD(0) + offset, from = WORD(1);
+    if (to != from && length && to < from + length && from < to + length + nuls)
+        libc_refuse(call, "a copy of a text between buffers that overlap");
+    return put(call, offset, text, length, nuls);
+}
+
 static uint64_t copy(LibcCall *call, uint64_t offset, uint64_t most) {
     const char *text = libc_read_text(call, WORD(1), most);
-    return put(call, offset, text, strnlen(text, most), 1);
+    return put_second(call, offset, text, strnlen(text, most), 1);
 }
 
 static uint64_t copy_padded(LibcCall *call) {
     const char *text = libc_read_text(call, WORD(1), WORD(2));
     size_t length = strnlen(text, WORD(2));
-    return put(call, 0, text, length, WORD(2) - length);
+    return put_second(call, 0, text, length, WORD(2) - length);
 }
 
 // strlcpy and strlcat, which the host's glibc may lack.
@@ -48,7 +58,7 @@ static uint64_t copy_truncated(LibcCall *call, uint64_t offset) {
     const char *text = TEXT_AT(1);
     size_t length = strlen(text);
     if (offset < WORD(2))
-        put(call, offset, text, MIN(length, WORD(2) - offset - 1), 1);
+        put_second(call, offset, text, MIN(length, WORD(2) - offset - 1), 1);
     return offset + length;
 }
 

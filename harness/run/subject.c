@@ -36,13 +36,17 @@ char *subject_lacks(Original *original, GBytes *packed) {
     return original->target->lacks(original->input, &original->binary->assets);
 }
 
-bool subject_run(Original *original, GBytes *packed) {
+bool subject_run_unaudited(Original *original) {
     Edges *edges = &original->machine->edges;
-    if (packed)
-        case_unpack(original->target, packed, original->input);
     memset(edges->counters, 0, edges->size);
     sf_original_run(original);
-    if (original->seen->outcome <= OUTCOME_ERROR && original->target->audit)
+    return original->seen->outcome <= OUTCOME_ERROR;
+}
+
+bool subject_run(Original *original, GBytes *packed) {
+    if (packed)
+        case_unpack(original->target, packed, original->input);
+    if (subject_run_unaudited(original) && original->target->audit)
         original->target->audit(original);
     return original->seen->outcome <= OUTCOME_ERROR;
 }

@@ -18,3 +18,4 @@ char *subject_lacks(Original *original, GBytes *packed);
 // alone. Returns whether the observation can be recorded as an answer, which the target's audit
 // must allow.
 bool subject_run(Original *original, GBytes *packed);
+bool subject_run_unaudited(Original *original); // on the case that it has
