@@ -60,10 +60,10 @@ static void check_recorded_cases(const char *image) {
         for (unsigned i = 0; pair && i < documents->len; i++) {
             const Document *document = documents->pdata[i];
             pair_run_document(pair, document);
-            const char *doubt =
+            const char *reason =
                 pair->left->outcome > OUTCOME_ERROR ? NULL : pair_check_filler(pair);
-            if (doubt)
-                fail_msg("%s: %s: %s", image, document->place, doubt);
+            if (reason)
+                fail_msg("%s: %s: %s", image, document->place, reason);
         }
     }
 }

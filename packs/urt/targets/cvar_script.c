@@ -41,7 +41,7 @@ void script_rename(ScriptStep *step, const char *name, Random *random) {
                 *letter ^= 'a' - 'A';
 }
 
-// Changes one letter, and mends the engine's hash with another. The hash is the low byte of a
+// Changes one letter, and restores the engine's hash with another. The hash is the low byte of a
 // weighted sum, so a letter of odd weight can make up any difference.
 static void collide(ScriptStep *step, Random *random) {
     enum { FIRST_WEIGHT = 119 };
