@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <slicefuzz/pack.h>
 
+// clang-format off
+
 // The dedicated server for Linux x86-64.
 SF_ANSWERS_FROM("202ebbc5280d20a2da4ac247987afa5c75feb51ec1b434868e7bb685f46bbd89");
 
@@ -51,8 +53,14 @@ enum { INFO_SIZE = 1024, BIG_INFO_SIZE = 8192 };
 SF_TARGET int Info_Validate(const char *info SF_TEXT(1100));
 SF_TARGET void Info_NextPair(text_t *cursor, char key[81] SF_OUT, char value[81] SF_OUT);
 SF_TARGET void Info_RemoveKey(char *info SF_TEXT(1100), text_t key);
+
+// On Windows, _vsnprintf leaves a pair of 1,024 bytes or more with no NUL, and the original reads
+// past its buffer. So only the five other files get values that long.
 SF_TARGET void Info_SetValueForKey(char *info SF_TEXT(1100), text_t key,
-                                   const char *value SF_TEXT(1100));
+                                   const char *value SF_TEXT(941));
+SF_TARGET SF_SYMBOL("Info_SetValueForKey") SF_PORT_NAME("Info_SetValueForKey")
+SF_IMAGE("202ebbc5", "5f95334e", "e2a74829", "de7f5d0f", "c5dc29fd")
+void set_long_value(char *info SF_TEXT(1100), text_t key, const char *value SF_TEXT(1100));
 
 // The result is in a static buffer, so its text is compared.
 SF_STATE SF_FOR(Info_ValueForKey) extern char value[], valueindex;
@@ -140,7 +148,7 @@ SF_SUPPLIED SF_FOR(enter_clip_loop) const entity_t *SV_GentityNum(int number);
 enum { CLIP_NOTHING, CLIP_ODD_COUNT, CLIP_EVEN_COUNT };
 
 SF_TARGET SF_SYMBOL("SV_ClipMoveToEntities") SF_SLICE(0x5d, 0x3e7, 0xc0, 0x3f9)
-SF_IMAGE("202ebbc5280d20a2", "5f95334ec64522c1")
+SF_IMAGE("202ebbc5", "5f95334e")
 int enter_clip_loop(const clip_t *clip SF_IN(rbx), int count SF_IN(rsp+0x1088),
                     int *pass_owner SF_OUT SF_HELD_IN(rsp+0x2c));
 

@@ -27,7 +27,8 @@ int CM_LeafArea(int leaf) {
 }
 
 int enter_clip_loop(const clip_t *clip, int count, int *pass_owner) {
-    int owner = clip->pass_entity == NO_ENTITY ? NO_ENTITY : SV_GentityNum(clip->pass_entity)->owner;
+    int owner =
+        clip->pass_entity == NO_ENTITY ? NO_ENTITY : SV_GentityNum(clip->pass_entity)->owner;
     *pass_owner = owner == NO_ENTITY ? -1 : owner;
     if (count <= 0 || clip->all_solid)
         return CLIP_NOTHING;

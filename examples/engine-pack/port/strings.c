@@ -62,9 +62,8 @@ void Q_strncpyz(char *to, text_t from, int size) {
         Com_Error(ERROR_FATAL, "Q_strncpyz: NULL src");
     if (size < 1)
         Com_Error(ERROR_FATAL, "Q_strncpyz: destsize < 1");
-    size_t length = strnlen(from, size - 1);
-    memcpy(to, from, length);
-    memset(to + length, 0, size - length);
+    strncpy(to, from, size - 1);
+    to[size - 1] = 0;
 }
 
 void COM_StripExtension(text_t path, char *to, int size) {
