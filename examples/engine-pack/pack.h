@@ -63,7 +63,8 @@ SF_IMAGE("202ebbc5", "5f95334e", "e2a74829", "de7f5d0f", "c5dc29fd")
 void set_long_value(char *info SF_TEXT(1100), text_t key, const char *value SF_TEXT(1100));
 
 // The result is in a static buffer, so its text is compared.
-SF_STATE SF_FOR(Info_ValueForKey) extern char value[], valueindex;
+SF_STATE SF_FOR(Info_ValueForKey) SF_SYMBOL("value") extern char value_buffers[];
+SF_STATE SF_FOR(Info_ValueForKey) extern int valueindex;
 SF_TARGET char *Info_ValueForKey(const char *info SF_TEXT(8300) SF_OPTIONAL,
                                  text_t key SF_OPTIONAL);
 
