@@ -153,6 +153,50 @@ static void hooks_keep_rules_aim_and_find(void **state) {
     assert_contains(SLICEFUZZ(2, "targets", "--pack", directory)->err, "hooks.c:2:");
 }
 
+static void hooks_may_write_a_target_by_hand(void **state) {
+    (void)state;
+    const char *directory = scratch_directory();
+    write_in(directory, "pack.h", "");
+    write_in(directory, "hooks.c",
+             "typedef struct { int32_t value; } Case;\n"
+             "static uint64_t function;\n"
+             "static bool prepare(Original *original, GError **error) {\n"
+             "    function = sf_image_symbol(original->binary->image, \"twice\")->address;\n"
+             "    return sf_original_add_slice(original, function), true; }\n"
+             "static void run_original(Original *original, const void *c) {\n"
+             "    ORIGINAL_CALL(original, function, ((const Case *)c)->value);\n"
+             "    observe_word(original->seen, EVENT_FIRST_OWN, original_result(original)); }\n"
+             "static void run_port(PortSide *side, const void *c) {\n"
+             "    int doubled(int value);\n"
+             "    observe_word(side->seen, EVENT_FIRST_OWN, PORT_FUNCTION(side, doubled)(((const "
+             "Case *)c)->value)); }\n"
+             "static const EventType events[] = {{\"result\", FIELDS({\"value\"}), .is_output = "
+             "true}, {0}};\n"
+             "static const Target own = {\"own\", \"By hand\", FIELDS({SCALAR(Case, value, "
+             "INTEGER)}), sizeof(Case), events, \"all\",\n"
+             "    .prepare = prepare, .run_original = run_original, .port_function = \"doubled\", "
+             ".run_port = run_port};\n"
+             "const Pack slicefuzz_pack = {(const Target *[]){&own, NULL}};\n");
+    const char *file = case_file("own", "'value': 21");
+    SLICEFUZZ(0, "run", file, "--pack", directory, "--image", PE32, "--port", PORT);
+    assert_contains(
+        SLICEFUZZ(1, "run", file, "--pack", directory, "--image", ELF64, "--port", FAULTY)->out,
+        "original 42, port 43");
+}
+
+// Both sides leave their stacks at a callee that does not return.
+static void a_sanitized_port_gets_no_false_warning(void **state) {
+    (void)state;
+    const Run *run =
+        SHELL(0,
+              "clang -fsanitize=address -w -shared -fPIC -I\"$1/include\" "
+              "\"$1/tests/fixtures/packs/declarations.c\" -o port.so\n"
+              "\"$0\" run \"$2\" --pack \"$3\" --image \"$4\" --port port.so",
+              SOURCE_DIR, case_file("gather", "'query': [{'result': 1}]"), HEADER, ELF64);
+    assert_contains(run->out, "no entity 0");
+    assert_string_equal(run->err, "");
+}
+
 static void cases_read_as_people_write_them(void **state) {
     (void)state;
     static const char *const rows[][3] = {
@@ -190,6 +234,8 @@ int main(void) {
         cmocka_unit_test(sweeps_wide_values),
         cmocka_unit_test(groups_images_and_measures),
         cmocka_unit_test(hooks_keep_rules_aim_and_find),
+        cmocka_unit_test(hooks_may_write_a_target_by_hand),
+        cmocka_unit_test(a_sanitized_port_gets_no_false_warning),
         cmocka_unit_test(cases_read_as_people_write_them),
         cmocka_unit_test(a_long_output_is_shown_where_it_differs),
     };

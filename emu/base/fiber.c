@@ -1,13 +1,12 @@
 #include "emu/base/fiber.h"
 
 #include <glib.h>
-
-#if __has_feature(address_sanitizer)
 #include <sanitizer/common_interface_defs.h>
-#else
-#define __sanitizer_start_switch_fiber(fake_stack, bottom, size) (void)(fake_stack)
-#define __sanitizer_finish_switch_fiber(fake_stack, bottom, size) (void)(fake_stack)
-#endif
+
+// ASan must know of each switch, also when it is only there for a port.
+#pragma weak __sanitizer_start_switch_fiber
+#pragma weak __sanitizer_finish_switch_fiber
+#define TELL_ASAN(function, ...) (G_UNLIKELY(function) ? function(__VA_ARGS__) : (void)0)
 
 enum { STACK_SIZE = 1 << 20 };
 
@@ -33,7 +32,8 @@ static inline void switch_stacks(Fiber *fiber, void **save, void *const *load) {
 }
 
 static void begin(Fiber *fiber) {
-    __sanitizer_finish_switch_fiber(NULL, &fiber->caller_stack, &fiber->caller_stack_size);
+    TELL_ASAN(__sanitizer_finish_switch_fiber, NULL, &fiber->caller_stack,
+              &fiber->caller_stack_size);
     fiber->body(fiber->context);
 }
 
@@ -50,14 +50,16 @@ void fiber_free(Fiber *fiber) {
 
 void fiber_resume(Fiber *fiber) {
     void *fake_stack = NULL;
-    __sanitizer_start_switch_fiber(&fake_stack, fiber->stack, STACK_SIZE);
+    TELL_ASAN(__sanitizer_start_switch_fiber, &fake_stack, fiber->stack, STACK_SIZE);
     switch_stacks(fiber, &fiber->resume_at[0], &fiber->resume_at[1]);
-    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+    TELL_ASAN(__sanitizer_finish_switch_fiber, fake_stack, NULL, NULL);
 }
 
 void fiber_yield(Fiber *fiber) {
     void *fake_stack = NULL;
-    __sanitizer_start_switch_fiber(&fake_stack, fiber->caller_stack, fiber->caller_stack_size);
+    TELL_ASAN(__sanitizer_start_switch_fiber, &fake_stack, fiber->caller_stack,
+              fiber->caller_stack_size);
     switch_stacks(fiber, &fiber->resume_at[1], &fiber->resume_at[0]);
-    __sanitizer_finish_switch_fiber(fake_stack, &fiber->caller_stack, &fiber->caller_stack_size);
+    TELL_ASAN(__sanitizer_finish_switch_fiber, fake_stack, &fiber->caller_stack,
+              &fiber->caller_stack_size);
 }
