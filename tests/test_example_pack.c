@@ -39,13 +39,16 @@ static void the_recorded_answers_catch_faults(void **state) {
     }
 }
 
+// The replay runs every target; the campaign takes one of each shape, to stay short.
 static void check_build(const char *name, const char *targets) {
     g_autofree char *image = official_image(name);
     const Run *run = SLICEFUZZ(0, "replay", "--pack", PACK, "--port", PORT, "--image", image);
     assert_contains(last_line(run), targets);
     run = SLICEFUZZ(0, "fuzz", "--pack", PACK, "--port", PORT, "--image", image, "--engine",
-                    "libfuzzer", "--time", "1s", "--out", "campaign");
-    assert_contains(last_line(run), targets);
+                    "libfuzzer", "--time", "1s", "--out", "campaign", "Q_CleanStr",
+                    "Info_SetValueForKey", "COM_ParseExt", "VectorNormalize", "CM_PointLeafnum",
+                    "message");
+    assert_contains(last_line(run), "6 of 6 targets");
 }
 
 static void it_runs_on_elf64(void **state) {

@@ -92,8 +92,8 @@ void Info_SetValueForKey(char *info, text_t key, const char *value) {
         Com_Printf("Info string length exceeded\n");
         return;
     }
-    memmove(info + added, info, kept + 1);
-    memcpy(info, pair, added);
+    memcpy(pair + added, info, kept + 1);
+    memcpy(info, pair, added + kept + 1);
 }
 
 char *Info_ValueForKey(const char *info, text_t key) {
