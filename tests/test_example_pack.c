@@ -7,7 +7,7 @@
 static void the_port_gives_the_recorded_answers(void **state) {
     (void)state;
     const Run *run = SLICEFUZZ(0, "replay", "--pack", PACK, "--port", PORT);
-    assert_contains(last_line(run), "33 of 33 targets");
+    assert_contains(last_line(run), "34 of 34 targets");
 }
 
 static void the_recorded_answers_catch_faults(void **state) {
@@ -18,6 +18,7 @@ static void the_recorded_answers_catch_faults(void **state) {
         {"Q_strncpyz", "s/if (size < 1)/if (size < 2)/"},
         {"COM_SkipPath", "s/slash + 1/slash/"},
         {"Info_SetValueForKey", "s/added + kept >= INFO_SIZE/added + kept > INFO_SIZE/"},
+        {"lookups", "s/calls++ % 2/0/"},
         {"COM_ParseExt", "s/com_lines += start.length. == .*//"},
         {"VectorRotate", "s/= \\(.*row.1.\\) + \\(.*\\);/= \\1 + (\\2);/"},
         {"CM_PointLeafnum", "s/point) >= 0/point) > 0/"},
@@ -53,22 +54,22 @@ static void check_build(const char *name, const char *targets) {
 
 static void it_runs_on_elf64(void **state) {
     (void)state;
-    check_build("Quake3-UrT-Ded.x86_64", "33 of 33 targets");
+    check_build("Quake3-UrT-Ded.x86_64", "34 of 34 targets");
 }
 
 static void it_runs_on_elf32(void **state) {
     (void)state;
-    check_build("Quake3-UrT-Ded.i386", "32 of 33 targets");
+    check_build("Quake3-UrT-Ded.i386", "33 of 34 targets");
 }
 
 static void it_runs_on_pe(void **state) {
     (void)state;
-    check_build("Quake3-UrT.exe", "31 of 33 targets");
+    check_build("Quake3-UrT.exe", "32 of 34 targets");
 }
 
 static void it_runs_on_mach_o(void **state) {
     (void)state;
-    check_build("Quake3-UrT-mac.x86_64", "32 of 33 targets");
+    check_build("Quake3-UrT-mac.x86_64", "33 of 34 targets");
 }
 
 int main(void) {

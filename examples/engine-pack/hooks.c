@@ -17,11 +17,3 @@ const char *sf_constrain_CM_PointLeafnum(CM_PointLeafnum_case *c) {
     }
     return rule;
 }
-
-// Copying is undefined for buffers that overlap in any other way.
-const char *sf_constrain_strip_in_place(strip_in_place_case *c) {
-    if (c->to == 0)
-        return NULL;
-    c->to = 0;
-    return "`to` is the start of `path`";
-}

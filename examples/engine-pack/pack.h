@@ -36,9 +36,9 @@ SF_TARGET void Q_strncpyz(char *to SF_OUT SF_OPTIONAL SF_COUNT(size), text_t fro
 SF_TARGET void COM_StripExtension(text_t path, char *to SF_OUT SF_OPTIONAL SF_COUNT(size),
                                   int size SF_RANGE(INT_MIN, 100));
 
-// The same function again, for the callers that pass one buffer twice. hooks.c has its rule.
+// The same function again, for the callers that pass one buffer twice.
 SF_TARGET SF_SYMBOL("COM_StripExtension") SF_PORT_NAME("COM_StripExtension")
-void strip_in_place(char path[100] SF_TEXT(99), char *to SF_INTO(path),
+void strip_in_place(char path[100] SF_TEXT(99), char to[100] SF_OUT SF_OR_SAME(path),
                     int size SF_RANGE(INT_MIN, 100));
 
 // The text may already be longer than `size`. A larger size would write past its buffer.
@@ -63,10 +63,13 @@ SF_IMAGE("202ebbc5", "5f95334e", "e2a74829", "de7f5d0f", "c5dc29fd")
 void set_long_value(char *info SF_TEXT(1100), text_t key, const char *value SF_TEXT(1100));
 
 // The result is in a static buffer, so its text is compared.
-SF_STATE SF_FOR(Info_ValueForKey) SF_SYMBOL("value") extern char value_buffers[];
-SF_STATE SF_FOR(Info_ValueForKey) extern int valueindex;
-SF_TARGET char *Info_ValueForKey(const char *info SF_TEXT(8300) SF_OPTIONAL,
-                                 text_t key SF_OPTIONAL);
+SF_STATE SF_FOR(Info_ValueForKey, lookups) SF_SYMBOL("value") extern char value_buffers[];
+SF_STATE SF_FOR(Info_ValueForKey, lookups) extern int valueindex;
+SF_TARGET SF_LASTING char *Info_ValueForKey(const char *info SF_TEXT(8300) SF_OPTIONAL,
+                                            text_t key SF_OPTIONAL);
+
+// Callers hold two results at once, so each must outlast the next call.
+SF_SEQUENCE(4) SF_STEPS(Info_ValueForKey) void lookups(text_t info);
 
 // ---- Parsing ----
 
