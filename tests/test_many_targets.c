@@ -34,7 +34,7 @@ static void a_case_that_the_audit_refuses_is_inconclusive(void **state) {
               run = WITH_PACK(3, "fuzz", "refused", DEBIAN, RIGHT_PORT, "--engine", engines[i],
                               "--time", "0.2", "--json"));
         assert_in_range(size_of(run, "doubts"), 2, 4);
-        assert_contains(run->out, "audit 0\\nsecond line");
+        assert_contains(run->out, "audit 0x0\\nsecond line");
         assert_true(run_integer(run, "executions") > run_integer(run, "inconclusive"));
     }
     const char *images = scratch_directory();

@@ -69,6 +69,37 @@ static void records_answers_with_no_port(void **state) {
     SLICEFUZZ(0, "replay", "--pack", pack_directory, "--image", PE32, "--port", PORT);
 }
 
+// The faulty library, as an image, stands for a build that differs from the one that recorded.
+static void a_known_finding_needs_the_recorded_answers(void **state) {
+    (void)state;
+    const char *directory = scratch_directory(),
+               *file = case_file("tint", "'colour': '0x5eed1234', 'magic': 77");
+    write_in(directory, "pack.h",
+             "SF_TARGET int tint(int colour, unsigned big SF_RANGE(10, 10), int magic, double d "
+             "SF_RANGE(1, 1));");
+#define ON_OTHER_BUILD(status, port)                                                               \
+    SLICEFUZZ(status, "run", file, "--pack", directory, "--image", FAULTY, "--port", port)
+    const json_t *finding =
+        json_array_get(json_object_get(SLICEFUZZ(1, "triage", file, "--json", "--pack", directory,
+                                                 "--image", FAULTY, "--port", PORT)
+                                           ->json,
+                                       "findings"),
+                       0);
+    g_autofree char *entry =
+        g_strdup_printf("{\"target\": \"tint\", \"case\": {}, \"known\": {\"cause\": \"It wants "
+                        "78.\", \"signatures\": [\"tint/result.value\"], \"code\": [\"%s\"]}}",
+                        sf_json_text_of(finding, "code"));
+    SHELL(0, "mkdir \"$1/known\"; echo \"$2\" > \"$1/known/tint.json\"", directory, entry);
+    ON_OTHER_BUILD(1, PORT);
+    SLICEFUZZ(0, "corpus", "add", case_file("tint", ""), "--name", "plain", "--pack", directory,
+              "--image", ELF64);
+    assert_contains(ON_OTHER_BUILD(0, PORT)->out, "It wants 78.");
+    SHELL(0, "echo 'int tint(void) { return 42; }' | clang -shared -xc - -o \"$1/wrong.so\"",
+          directory);
+    g_autofree char *wrong = g_build_filename(directory, "wrong.so", NULL);
+    ON_OTHER_BUILD(1, wrong);
+}
+
 static void only_the_named_images_record(void **state) {
     (void)state;
     const char *pack_directory = new_pack(
@@ -229,6 +260,7 @@ int main(void) {
         cmocka_unit_test(lists_and_locates_its_targets),
         cmocka_unit_test(finds_and_explains_a_fault_with_either_fuzzer),
         cmocka_unit_test(records_answers_with_no_port),
+        cmocka_unit_test(a_known_finding_needs_the_recorded_answers),
         cmocka_unit_test(only_the_named_images_record),
         cmocka_unit_test(a_campaign_becomes_a_corpus_with_evidence),
         cmocka_unit_test(sweeps_wide_values),

@@ -45,7 +45,7 @@ static bool holds_to_answers(const Pair *pair) {
 // The port's observation against what the model did. An image that the user has named is the
 // oracle, though, so a port may follow it away from an answer that the reference bears out.
 static Replayed check_answer(Pair *pair, const Document *document, bool sides_agree) {
-    if (!holds_to_answers(pair))
+    if (sides_agree && !holds_to_answers(pair))
         return (Replayed){RESULT_AGREE};
     document_load_answer(document, pair->recorded);
     Pair view = *pair;

@@ -85,5 +85,6 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
         cause = json_string_value(json_object_get(known, "cause"));
         widest = needed;
     }
-    return cause;
+    // With no reference to bear the port out on this case, the recorded answers must on theirs.
+    return cause && (pack->reference || pair_port_gives_answers(pair)) ? cause : NULL;
 }

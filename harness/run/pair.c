@@ -269,6 +269,34 @@ bool pair_port_matches_reference(Pair *pair) {
     return !pair->versus && !pair_port_faults(pair);
 }
 
+static bool gives_answers(Pair *pair) {
+    g_autoptr(GPtrArray) documents = documents_read_recorded(pair->target, NULL);
+    unsigned agreed = 0;
+    for (unsigned i = 0; documents && i < documents->len; i++) {
+        const Document *document = documents->pdata[i];
+        if (!document->answer)
+            continue;
+        case_unpack(pair->target, document->input, pair->input);
+        document_load_answer(document, pair->recorded);
+        port_side_run(pair->port);
+        Verdict verdict = compare_verdict(&pair->comparator, pair->recorded, pair->right);
+        if (verdict == VERDICT_DIVERGE)
+            return false;
+        agreed += verdict == VERDICT_AGREE;
+    }
+    return agreed;
+}
+
+bool pair_port_gives_answers(Pair *pair) {
+    if (!pair->gives_answers && pair->port) {
+        g_autoptr(GBytes) last = case_pack(pair->target, pair->input);
+        pair->gives_answers = gives_answers(pair) ? 1 : -1;
+        case_unpack(pair->target, last, pair->input);
+        port_side_run(pair->port);
+    }
+    return pair->gives_answers > 0;
+}
+
 char *pair_check_filler(Pair *pair) {
     if (pair->target->audit)
         return pair_audit(pair) == VERDICT_INCONCLUSIVE ? describe_inconclusive(pair) : NULL;

@@ -27,6 +27,7 @@ typedef struct {
     unsigned unaudited;         // runs
     bool spares_port;           // the reference runs in its place
     GHashTable *recurring;      // signatures of findings that have shown in a new process
+    int gives_answers;          // 1 or -1, once pair_port_gives_answers() knows
     char *absence;              // why it has no original, though the sides have an image
     FillerCheck *filler_checks[2]; // of each side's original, once a finding needs checking
 } Pair;
@@ -63,6 +64,10 @@ Original *pair_original(const Pair *pair, bool right);
 // if there is one.
 bool pair_port_matches_reference(Pair *pair);
 Symptoms pair_port_faults(Pair *pair); // how the port differs from the reference
+
+// Whether the target has recorded answers, and the port gives each. It leaves the last run as it
+// was.
+bool pair_port_gives_answers(Pair *pair);
 
 // After pair_run(): why the run proves nothing, if an original's answer depends on filler; or NULL.
 char *pair_check_filler(Pair *pair);
