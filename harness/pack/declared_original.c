@@ -103,13 +103,9 @@ static void run_original(Original *original, const void *input) {
     state->stop.kind = STOP_RETURNED;
     side_begin_case(side);
     data_pages_begin_case(state->pages);
-    side_run_calls(side);
-    bool has_ended = state->stop.kind == STOP_RETURNED || side->seen->outcome == OUTCOME_ERROR;
-    if (G_LIKELY(has_ended && !side->trouble.kind))
-        side_end_case(side);
+    bool has_ended = side_run_case(side);
     uint64_t stray = data_pages_end_case(state->pages);
-    if (G_LIKELY(has_ended && !side->trouble.kind && !stray &&
-                 side->seen->outcome <= OUTCOME_ERROR))
+    if (G_LIKELY(has_ended && !stray && side->seen->outcome <= OUTCOME_ERROR))
         return;
     uint64_t address = side->trouble.kind               ? side->trouble.address
                        : state->stop.kind == STOP_FAULT ? state->stop.address

@@ -231,10 +231,7 @@ static void run_port(PortSide *port, const void *input) {
     side_begin_case(side);
     if (state->has_inputs)
         watch_inputs(state, true);
-    side_run_calls(side);
-    if (G_LIKELY(!side->trouble.kind))
-        side_end_case(side);
-    if (G_UNLIKELY(side->trouble.kind))
+    if (G_UNLIKELY(!side_run_case(side)))
         note_trouble(state);
     else if (state->has_inputs)
         watch_inputs(state, false);

@@ -237,7 +237,21 @@ void side_plan_start(Side *side);
 
 // ---- side_moves.c ----
 
-void side_put_first(Side *side);
+// Most moves are of a few words, for which a call of memcpy() costs more than the copy.
+static inline void copy_bytes(void *to, const void *from, size_t size) {
+    if (size - 4 <= 4) {
+        memcpy(to, from, 4);
+        memcpy((uint8_t *)to + size - 4, (const uint8_t *)from + size - 4, 4);
+    } else if (size - 8 <= 8) {
+        memcpy(to, from, 8);
+        memcpy((uint8_t *)to + size - 8, (const uint8_t *)from + size - 8, 8);
+    } else if (size == 1) {
+        memcpy(to, from, 1);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
 void side_put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *memory);
 void side_take(Side *side, const Moves *moves, const uint8_t *memory);
 void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint32_t count);
@@ -268,11 +282,10 @@ static inline size_t object_size(const Arena *arena, const Object *object) {
 
 // ---- side_case.c ----
 
-// A case has these three parts. The last is only for one with no trouble, whose calls have returned
-// or been ended by a callee.
 void side_begin_case(Side *side);
-void side_run_calls(Side *side);
-void side_end_case(Side *side);
+// Makes the calls, and observes the outputs. Returns false after any trouble, or if a call has
+// neither returned nor been ended by a callee.
+bool side_run_case(Side *side);
 
 bool side_run_setups(Side *side);
 

@@ -9,7 +9,7 @@ static inline void empty(Arena *arena) {
 }
 
 // After a case that went wrong, any byte may have been written.
-static void reset(Side *side) {
+G_NO_INLINE static void reset(Side *side) {
     if (!side->first_copies)
         side_plan_start(side);
     for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count; arena++)
@@ -20,6 +20,15 @@ static void reset(Side *side) {
     g_array_set_size(side->pointers, 0);
 }
 
+static inline void put_first(Side *side) {
+    for (const FirstCopy *copy = (const FirstCopy *)side->first_copies->data; copy->from; copy++)
+        copy_bytes(copy->to, copy->from, copy->size);
+    for (unsigned i = 0; i < side->first_moves->len; i++) {
+        const FirstMove *first = &g_array_index(side->first_moves, FirstMove, i);
+        side_put(side, &(Moves){&first->move, &first->move + 1}, first->record, first->memory);
+    }
+}
+
 void side_begin_case(Side *side) {
     if (G_UNLIKELY(side->needs_reset))
         reset(side);
@@ -28,7 +37,7 @@ void side_begin_case(Side *side) {
     side->out = side->seen->words;
     for (Frame *callee = side->callees; callee < side->setups; callee++)
         callee->requests = 0;
-    side_put_first(side);
+    put_first(side);
     if (G_UNLIKELY(side->pointers->len) && side->shared.own)
         side_resolve_pointers(side);
 }
@@ -61,7 +70,7 @@ static void check_undeclared(Side *side, const Arena *arena, const Object *objec
 }
 
 // Puts the pattern back, and checks that it is then everywhere on the pages that were used.
-static void release(Side *side, Arena *arena) {
+G_NO_INLINE static void release(Side *side, Arena *arena) {
     if (arena->is_writable) {
         for (const Object *object = arena->objects; object < arena->objects + arena->object_count;
              object++) {
@@ -80,7 +89,7 @@ static void release(Side *side, Arena *arena) {
         empty(arena);
 }
 
-static void observe_objects(Side *side, const Arena *arena) {
+G_NO_INLINE static void observe_objects(Side *side, const Arena *arena) {
     for (uint32_t i = 0; i < arena->object_count && !side->trouble.kind; i++) {
         uint32_t *event = side_begin_event(side, arena->buffer->event);
         if (arena->kind == ARENA_GLOBAL)
@@ -104,12 +113,17 @@ static inline void release_buffers(Side *side, const Ending *ending) {
 
 static inline void observe_result(Side *side, const Frame *frame, int type, const uint8_t *slots) {
     uint32_t *event = side_begin_event(side, type);
-    side_take(side, &frame->take, slots);
+    const Move *move = frame->take.first;
+    // The usual result, which is also the case's first event, so that there is room.
+    if (G_LIKELY(frame->take.words == 1 && event == side->seen->words && !side->provenance))
+        memcpy(side->out++, slots + move->offset, sizeof(uint32_t));
+    else
+        side_take(side, &frame->take, slots);
     side_end_event(side, event);
 }
 
 // What lies in the case's own objects is compared with those.
-static void observe_lasting_results(Side *side, const Frame *frame) {
+G_NO_INLINE static void observe_lasting_results(Side *side, const Frame *frame) {
     if (side->lasting)
         observe_result(side, side->lasting, side->lasting->call->later_event,
                        side->lasting->earlier);
@@ -146,22 +160,24 @@ static inline bool end_last_call(Side *side) {
     return !side->trouble.kind;
 }
 
-void side_run_calls(Side *side) {
+// Returns whether each has returned, with no trouble.
+static inline bool run_calls(Side *side) {
     const Declared *declared = side->declared;
     side->last_call = side->lasting = NULL;
     for (unsigned i = 0; i < declared->first_count; i++)
         if (!end_last_call(side) || !run_call(side, &side->calls[i], side->input))
-            return;
+            return false;
     const uint8_t *step = side->input + declared->steps_at + sizeof(uint32_t);
     uint32_t count =
         declared->step_size ? *(const uint32_t *)(side->input + declared->steps_at) : 0;
     for (; count--; step += declared->step_size)
         if (!end_last_call(side) ||
             !run_call(side, &side->calls[declared->first_count + *(const uint32_t *)step], step))
-            return;
+            return false;
+    return true;
 }
 
-void side_end_case(Side *side) {
+static inline void end_case(Side *side) {
     const Declared *declared = side->declared;
     if (side->last_call)
         observe_buffers(side, &side->last_call->ending);
@@ -172,6 +188,12 @@ void side_end_case(Side *side) {
         release_buffers(side, &side->last_call->ending);
     release_buffers(side, &side->ending);
     side->needs_reset = side->trouble.kind;
+}
+
+__attribute__((flatten)) bool side_run_case(Side *side) {
+    if ((run_calls(side) || side->seen->outcome == OUTCOME_ERROR) && !side->trouble.kind)
+        end_case(side);
+    return !side->needs_reset;
 }
 
 bool side_run_setups(Side *side) {

@@ -47,21 +47,6 @@ const char *side_reach_text(Side *side, uint64_t address, size_t most, size_t *l
     return (const char *)side_reach(side, address, MIN(*length + 1, most), false);
 }
 
-// Most moves are of a few words, for which a call of memcpy() costs more than the copy.
-static inline void copy_bytes(void *to, const void *from, size_t size) {
-    if (size - 4 <= 4) {
-        memcpy(to, from, 4);
-        memcpy((uint8_t *)to + size - 4, (const uint8_t *)from + size - 4, 4);
-    } else if (size - 8 <= 8) {
-        memcpy(to, from, 8);
-        memcpy((uint8_t *)to + size - 8, (const uint8_t *)from + size - 8, 8);
-    } else if (size == 1) {
-        memcpy(to, from, 1);
-    } else {
-        memcpy(to, from, size);
-    }
-}
-
 static inline uint64_t extend(uint64_t value, unsigned bits, bool is_signed) {
     value <<= 64 - bits;
     return is_signed ? (uint64_t)((int64_t)value >> (64 - bits)) : value >> (64 - bits);
@@ -244,15 +229,6 @@ void side_put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *me
                 side->pointers,
                 &(PendingPointer){to, move->items->arena, *(const int32_t *)(record + move->at)},
                 1);
-    }
-}
-
-void side_put_first(Side *side) {
-    for (const FirstCopy *copy = (const FirstCopy *)side->first_copies->data; copy->from; copy++)
-        copy_bytes(copy->to, copy->from, copy->size);
-    for (unsigned i = 0; i < side->first_moves->len; i++) {
-        const FirstMove *first = &g_array_index(side->first_moves, FirstMove, i);
-        side_put(side, &(Moves){&first->move, &first->move + 1}, first->record, first->memory);
     }
 }
 
