@@ -110,6 +110,7 @@ static void answers_are_the_known_ones(void **state) {
         {"make_turned", "'x': 2.5, 'a': '-9007199254740993'",
          "\"a\": \"-9007199254740993\", \"x\": 2.5"},
         {"make_vector", "'a': {'x': 1, 'y': 2}, 'z': 3", "[3.0, 2.0, 1.0]"},
+        {"small_records", "'g': {'a': '0x7fc00001'}", "0xfffffff8"},
         {"by_fastcall", "'b': -1, 'c': 2, 'd': 3", "-7623"},
     };
     FOR_EACH_PLATFORM(image, "conventions")

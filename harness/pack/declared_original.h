@@ -22,8 +22,14 @@ typedef struct {
 // ---- declared_prepare.c ----
 
 bool declared_prepare(Original *original, GError **error);
+
+// ---- declared_start.c ----
+
 bool declared_start(Original *original, GError **error);
 bool declared_run_setups(Original *original, GError **error);
+
+// ---- inlining.c ----
+
 const char *declared_original_hides(Original *original, uint32_t event);
 
 // ---- declared_original.c ----

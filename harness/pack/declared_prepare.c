@@ -172,7 +172,9 @@ static void add_jump_table(const Image *image, uint64_t at, GArray *extents) {
         jump.operands[0].mem.scale != image->pointer_size)
         return;
     Extent table = {(uint32_t)jump.operands[0].mem.disp.value};
-    for (uint64_t entry = 0; sf_code_read(image, table.address + table.size, image->pointer_size, &entry) && sf_image_is_code(image, entry);)
+    for (uint64_t entry = 0;
+         sf_code_read(image, table.address + table.size, image->pointer_size, &entry) &&
+         sf_image_is_code(image, entry);)
         table.size += image->pointer_size;
     if (table.size)
         g_array_append_val(extents, table);
@@ -232,8 +234,8 @@ static bool needs_unicorn(const OriginalSide *state, const Instruction *instruct
 }
 
 static bool runs_natively(const OriginalSide *state, const GArray *code) {
-const Image *image = state->original->binary->image;
-Instruction instruction;
+    const Image *image = state->original->binary->image;
+    Instruction instruction;
     for (unsigned i = 0; i < code->len; i++)
         if (sf_code_decode(image, g_array_index(code, uint64_t, i), &instruction) &&
             needs_unicorn(state, &instruction))
@@ -263,7 +265,8 @@ bool declared_prepare(Original *original, GError **error) {
         !locate_functions(state, error) || !place_memory(state, error))
         return false;
     libc_replace_static_copies(original);
-    g_autoptr(GArray) code = sf_code_reachable(binary->image, (CodeRoots){original->entries, original->barriers, original->dead_ends});
+    g_autoptr(GArray) code = sf_code_reachable(
+        binary->image, (CodeRoots){original->entries, original->barriers, original->dead_ends});
     if (!find_state(state, code, extents, error))
         return false;
     side->seen = original->seen;
@@ -279,152 +282,8 @@ bool declared_prepare(Original *original, GError **error) {
         return true;
     state->pages =
         data_pages_open(original->machine, side, g_steal_pointer(&extents), state->is_audited);
-    if (original->cpu == CPU_NATIVE && binary->image->pointer_size == 8 && !runs_natively(state, code))
+    if (original->cpu == CPU_NATIVE && binary->image->pointer_size == 8 &&
+        !runs_natively(state, code))
         original->cpu = CPU_UNICORN;
     return true;
-}
-
-// The jump takes the place of a few instructions, none of which may be needed.
-static bool jump_to_stub(OriginalSide *state, uint64_t site, uint64_t stub, const char *name,
-                         GError **error) {
-    const Original *original = state->original;
-    const GArray *code = original->instructions;
-    unsigned size = stub_jump_size(&state->stubs, site), next = sf_code_lower_bound(code, site);
-    bool overlaps = (next < code->len && g_array_index(code, uint64_t, next) < site + size) ||
-                    sf_code_list_has(original->entries, site);
-    for (unsigned i = 1; i < size; i++)
-        overlaps |= sf_code_list_has(original->barriers, site + i);
-    if (overlaps)
-        return sf_error_set(
-            error,
-            "%s, at 0x%lx, needs %u bytes for a jump, and other code that runs begins within those",
-            name, site - original->binary->image->bias, size);
-    machine_replace(original->machine, site, &(Symbol){.address = stub});
-    return true;
-}
-
-static bool supply(OriginalSide *state, Frame *callee, GError **error) {
-    Side *side = &state->side;
-    const Image *image = state->original->binary->image;
-    callee->entry = stub_write_callee(&state->stubs, &callee->layout, frame_address(side, callee),
-                                      callee - side->callees, callee->host->takes_format);
-    for (unsigned i = 0; i < image->imports->len; i++) {
-        const Import *import = &g_array_index(image->imports, Import, i);
-        uint8_t *slot =
-            memory_at(&state->original->machine->memory, import->slot, image->pointer_size);
-        if (slot && g_str_equal(import->name, callee->own->symbol))
-            memcpy(slot, &callee->entry, image->pointer_size);
-    }
-    for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count; arena++)
-        if (arena->kind == ARENA_FUNCTION && arena->buffer->declaration == callee->host)
-            arena->start = arena->end = arena->objects->bytes = (uint8_t *)callee->entry;
-    return !callee->function ||
-           jump_to_stub(state, callee->function, callee->entry, callee->host->name, error);
-}
-
-static bool write_slice(OriginalSide *state, Frame *frame, GError **error) {
-    uint64_t slots = frame_address(&state->side, frame);
-    const Shape *result = &frame->own->value;
-    uint64_t number_at =
-        result->kind == SHAPE_VOID || result->location.kind ? 0 : slots + result->offset;
-    frame->entry = stub_write_slice(&state->stubs, &frame->layout, slots, frame->function);
-    for (unsigned i = 1; i < state->sites->len; i++) {
-        uint64_t stop = g_array_index(state->sites, uint64_t, i);
-        if (!stub_keeps_outputs(&state->stubs, &frame->layout, stop))
-            return sf_error_set(
-                error, "a slice of an image that lies this high cannot have an output in r11");
-        if (!jump_to_stub(state, stop,
-                          stub_write_stop(&state->stubs, &frame->layout, slots, number_at, i - 1),
-                          "a stop", error))
-            return false;
-    }
-    return true;
-}
-
-static bool write_stubs(OriginalSide *state, GError **error) {
-    Side *side = &state->side;
-    stub_write_gate(&state->stubs, declared_serve_callee, state, HOST_TARGET);
-    for (Frame *frame = side->calls; frame < side->setups + side->setup_count; frame++) {
-        if (frame >= side->callees && frame < side->setups) {
-            if (!supply(state, frame, error))
-                return false;
-        } else if (frame->function && frame->own->slice_count) {
-            if (!write_slice(state, frame, error))
-                return false;
-        } else if (frame->function) {
-            frame->entry = stub_write_call(&state->stubs, &frame->layout,
-                                           frame_address(side, frame), frame->function);
-        }
-    }
-    return state->stubs.used <= state->stubs.room ||
-           sf_error_set(error, "its functions have too many arguments in all");
-}
-
-bool declared_run_setups(Original *original, GError **error) {
-    OriginalSide *state = original->state;
-    if (side_run_setups(&state->side))
-        return true;
-    const Stop *stop = &state->stop;
-    const char *name = state->side.last_call->host->name;
-    if (stop->kind == STOP_UNTRUSTED)
-        return sf_error_set(error,
-                            "its set-up, %s, needs %s, which slicefuzz cannot run; if that is a "
-                            "function, supply it",
-                            name, stop->reason);
-    return sf_error_set(error, "its set-up, %s, did not return: %s", name,
-                        stop->kind == STOP_BUDGET  ? "it did not end"
-                        : stop->kind == STOP_FAULT ? stop->reason
-                                                   : "it called a callee that never returns");
-}
-
-bool declared_start(Original *original, GError **error) {
-    OriginalSide *state = original->state;
-    if (!write_stubs(state, error))
-        return false;
-    if (state->pages)
-        data_pages_start(state->pages);
-    return true;
-}
-
-// Compilers inline neither imports nor variadic functions.
-static bool may_have_inlined(const Original *original, const Frame *callee) {
-    const Image *image = original->binary->image;
-    bool is_called = callee->own->takes_format;
-    for (unsigned i = 0; i < image->imports->len; i++)
-        is_called |= !callee->function && g_str_equal(g_array_index(image->imports, Import, i).name,
-                                                      callee->own->symbol);
-    for (unsigned i = 0; i < original->instructions->len; i++) {
-        Step step;
-        if (!sf_code_step(image, g_array_index(original->instructions, uint64_t, i), &step))
-            continue;
-        const Symbol *target = step.target ? sf_image_function_at(image, step.target) : NULL;
-        if (target && target->address != callee->function &&
-            symbol_is_variant(target->name, callee->own->symbol, true))
-            return true;
-    }
-    if (is_called || !callee->function)
-        return !is_called;
-    // Without the callee's barrier, the code that can run then includes its entry.
-    g_autoptr(GArray) barriers = g_array_copy(original->barriers);
-    for (unsigned i = barriers->len; i--;)
-        if (g_array_index(barriers, uint64_t, i) == callee->function)
-            g_array_remove_index_fast(barriers, i);
-    g_autoptr(GArray) code =
-        sf_code_reachable(image, (CodeRoots){original->entries, barriers, original->dead_ends});
-    return !sf_code_list_has(code, callee->function);
-}
-
-const char *declared_original_hides(Original *original, uint32_t event) {
-    OriginalSide *state = original->state;
-    for (Frame *callee = state->side.callees; callee < state->side.setups; callee++) {
-        if (callee->call->event != (int)event)
-            continue;
-        if (!callee->inlining)
-            callee->inlining =
-                may_have_inlined(original, callee) ? INLINING_POSSIBLE : INLINING_NONE;
-        if (callee->inlining == INLINING_POSSIBLE)
-            return "the image's code never calls it as such, so it may have inlined it; if so, do "
-                   "not supply it";
-    }
-    return NULL;
 }

@@ -51,6 +51,16 @@ static bool read_member(const Reading *reading, const json_t *json, unsigned ind
             shape_refuse(member, reading->error, "only parameters and results have a place"));
 }
 
+// An integer compares each bit, where a float takes NaNs as equal and a struct skips its padding.
+static bool stands_for_more(const Shape *member, const Shape *other) {
+    bool is_exact = (member->kind == SHAPE_ARRAY ? member->item : member)->kind == SHAPE_INTEGER;
+    bool was_inexact = other->kind == SHAPE_FLOAT || other->kind == SHAPE_RECORD ||
+                       (other->kind == SHAPE_ARRAY && other->item->kind == SHAPE_FLOAT) ||
+                       other->bits;
+    return member->size > other->size ||
+           (member->size == other->size && is_exact && !member->bits && was_inexact);
+}
+
 static bool read_record(const Reading *reading, const json_t *json, bool is_union, Shape *record) {
     const json_t *members = json_object_get(json, "members"), *value;
     ByteRange *undeclared = KEEP_NEW(ByteRange, json_array_size(members));
@@ -69,7 +79,7 @@ static bool read_record(const Reading *reading, const json_t *json, bool is_unio
             continue;
         if (!is_union || !record->member_count)
             record->members[record->member_count++] = member;
-        else if (member.size > record->members->size)
+        else if (stands_for_more(&member, record->members))
             *record->members = member;
     }
     return true;

@@ -9,10 +9,10 @@ typedef struct {
     const char *name;
     uint64_t bias;
     GArray *entries;
-} Search;
+} FunctionQuery;
 
 // Returns whether `visit` ended the search.
-static bool visit_functions(Elf *elf, int (*visit)(Dwarf_Die *, void *), Search search) {
+static bool visit_functions(Elf *elf, int (*visit)(Dwarf_Die *, void *), FunctionQuery search) {
     g_autoptr(Dwarf) dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     Dwarf_Die root;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;)
@@ -22,12 +22,12 @@ static bool visit_functions(Elf *elf, int (*visit)(Dwarf_Die *, void *), Search 
 }
 
 static int stop_at_name(Dwarf_Die *function, void *context) {
-    const Search *search = context;
+    const FunctionQuery *search = context;
     return g_strcmp0(dwarf_diename(function), search->name) == 0 ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
 bool port_dwarf_defines(Elf *elf, const char *function) {
-    return visit_functions(elf, stop_at_name, (Search){function});
+    return visit_functions(elf, stop_at_name, (FunctionQuery){function});
 }
 
 // Wrappers share the name of the function that they call: C++'s and Rust's have another symbol, and
@@ -52,7 +52,7 @@ static bool holds_inlined_call(Dwarf_Die *scope, const char *callee) {
 
 // A function with a cold part has several ranges.
 static int add_inliner(Dwarf_Die *function, void *context) {
-    const Search *search = context;
+    const FunctionQuery *search = context;
     Dwarf_Addr base, start, end;
     if (holds_inlined_call(function, search->name))
         for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;)
@@ -61,5 +61,5 @@ static int add_inliner(Dwarf_Die *function, void *context) {
 }
 
 void port_dwarf_inliners(Elf *elf, const char *callee, uint64_t bias, GArray *entries) {
-    visit_functions(elf, add_inliner, (Search){callee, bias, entries});
+    visit_functions(elf, add_inliner, (FunctionQuery){callee, bias, entries});
 }
