@@ -24,7 +24,8 @@ static void lists_and_locates_its_targets(void **state) {
     const Run *run = SLICEFUZZ(0, "targets", "--pack", HEADER);
     assert_contains(run->out, "A sequence declared at declarations.h:");
     assert_null(strstr(run->out, "leaf-metadata"));
-    assert_contains(SLICEFUZZ(0, "inspect", "--pack", HEADER, PE32)->out, "add_cluster");
+    run = SLICEFUZZ(0, "inspect", "--pack", HEADER, PE32);
+    assert_true(g_regex_match_simple("renamed +0x40[[:xdigit:]]{4} +twice", run->out, 0, 0));
 }
 
 static void finds_and_explains_a_fault_with_either_fuzzer(void **state) {

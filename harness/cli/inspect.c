@@ -4,7 +4,17 @@
 
 #include "slicefuzz/terminal.h"
 
-static json_t *describe_target(const Binary *binary, const Target *target) {
+// A pack that does not describe its sites has one for each target: where that starts.
+static void add_site(const Original *original, json_t *sites) {
+    const Image *image = original->binary->image;
+    uint64_t entry = g_array_index(original->entries, uint64_t, 0);
+    g_autofree char *symbol = sf_code_symbolize(image, entry);
+    json_object_set_new(sites, original->target->name,
+                        json_pack("{so so}", "address", json_sprintf("0x%lx", entry - image->bias),
+                                  "note", sf_json_text(symbol)));
+}
+
+static json_t *describe_target(const Binary *binary, const Target *target, json_t *sites) {
     g_autoptr(GError) error = NULL;
     void *input = pages_allocate(target->case_size);
     Original *original = original_open(target, binary, CPU_UNICORN, input, NULL, &error);
@@ -12,6 +22,8 @@ static json_t *describe_target(const Binary *binary, const Target *target) {
     json_t *support =
         original ? json_pack("{sb ss}", "supported", true, "code", hash)
                  : json_pack("{sb so}", "supported", false, "reason", sf_json_text(error->message));
+    if (original && original->entries->len && !pack->describe)
+        add_site(original, sites);
     g_clear_pointer(&original, original_close);
     pages_free(input, target->case_size);
     return support;
@@ -22,7 +34,7 @@ static json_t *describe_binary(const Binary *binary) {
     if (pack->describe)
         pack->describe(binary, sites);
     for (const Target *const *target = pack->targets; *target; target++)
-        json_object_set_new(support, (*target)->name, describe_target(binary, *target));
+        json_object_set_new(support, (*target)->name, describe_target(binary, *target, sites));
     return json_pack("{so ss ss* ss so so}", "path", sf_json_text(binary->image->path), "kind",
                      sf_image_kind(binary->image), "family", binary->family, "sha256",
                      binary->image->sha256, "sites", sites, "targets", support);

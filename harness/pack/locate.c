@@ -22,6 +22,7 @@ static uint64_t start_of_text(const Image *image, uint64_t address) {
 }
 
 static uint64_t find_printer(const Declaration *own, Image *image, GError **error) {
+    enum { MOST_CHOICES_SHOWN = 8 };
     g_autoptr(GArray) texts = sf_code_find_text(image, own->prints);
     g_autoptr(GArray) references = sf_code_references(image);
     g_autoptr(GArray) users = g_array_new(false, false, sizeof(uint64_t));
@@ -38,8 +39,12 @@ static uint64_t find_printer(const Declaration *own, Image *image, GError **erro
     }
     if (users->len == 1)
         return g_array_index(users, uint64_t, 0);
-    sf_error_set(error, "%s was not found: %u functions use the text of its SF_PRINTS", own->name,
-                 users->len);
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(users->len, MOST_CHOICES_SHOWN); i++)
+        g_string_append_printf(choices, "%s0x%lx", i ? ", " : "; give SF_AT one such as ",
+                               g_array_index(users, uint64_t, i) - image->bias);
+    sf_error_set(error, "%s was not found: %u functions use the text of its SF_PRINTS%s", own->name,
+                 users->len, choices->str);
     return 0;
 }
 
@@ -76,8 +81,8 @@ uint64_t locate(const Declared *declared, const Declaration *own, const Binary *
                 GError **error) {
     const Image *image = binary->image;
     uint64_t address = find(declared, own, binary, error);
-    if (!address ||
-        (own->is_function ? sf_image_is_code(image, address) : sf_image_segment_at(image, address) != NULL))
+    if (!address || (own->is_function ? sf_image_is_code(image, address)
+                                      : sf_image_segment_at(image, address) != NULL))
         return address;
     sf_error_set(error, "%s, at 0x%lx, is not in the image's %s", own->name, address - image->bias,
                  own->is_function ? "code" : "data");
