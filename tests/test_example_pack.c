@@ -19,7 +19,7 @@ static void the_recorded_answers_catch_faults(void **state) {
         {"COM_SkipPath", "s/slash + 1/slash/"},
         {"Info_SetValueForKey", "s/added + kept >= INFO_SIZE/added + kept > INFO_SIZE/"},
         {"lookups", "s/calls++ % 2/0/"},
-        {"COM_ParseExt", "s/com_lines += start.length. == .*//"},
+        {"COM_ParseExt", "s/com_lines += .unsigned..start.length. == .*//"},
         {"VectorRotate", "s/= \\(.*row.1.\\) + \\(.*\\);/= \\1 + (\\2);/"},
         {"CM_PointLeafnum", "s/point) >= 0/point) > 0/"},
         {"enter_clip_loop", "s/count <= 0/count < 0/"},

@@ -55,11 +55,16 @@ static void expect_of_each_target(Verdict expected, SidesChoice choice) {
     }
 }
 
+// ASan's shadow memory has the addresses of the files that cannot move.
+static bool runs_natively(const char *image) {
+    return strstr(strrchr(image, '/'), __has_feature(address_sanitizer) ? "elf64" : "64");
+}
+
 #define EXPECT(verdict, name, library, on)                                                         \
     do {                                                                                           \
         load(PACK_HEADER(name));                                                                   \
         FOR_EACH_PLATFORM(image, name)                                                             \
-        if ((on) == CPU_UNICORN || strstr(image, "64"))                                            \
+        if ((on) == CPU_UNICORN || runs_natively(image))                                           \
             expect_of_each_target(                                                                 \
                 verdict,                                                                           \
                 (SidesChoice){(char *)image, .port = PACK_FIXTURE(name, library), .cpu = (on)});   \

@@ -41,7 +41,9 @@ static void a_fault_at_the_200000th_call_is_a_finding(void **state) {
                                           {"late-exit", "box-on-plane/port-it-called-exit"},
                                           {"late-hang", "box-on-plane/port-hang"},
                                           {"late-wrong", "box-on-plane/"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(rows) * G_N_ELEMENTS(engines); i++) {
+    // A sanitized port is always in a process apart, and each row takes half a minute.
+    size_t count = __has_feature(address_sanitizer) ? 1 : G_N_ELEMENTS(rows);
+    for (size_t i = 0; i < count * G_N_ELEMENTS(engines); i++) {
         const char *path;
         g_autoptr(json_t) saved = find(rows[i / 2][0], engines[i % 2], rows[i / 2][1], &path);
         assert_int_equal(cases_before(saved), 199999);

@@ -10,5 +10,6 @@ void *keep(void *memory);
 
 // The items of an array, which is freed. Those of one that was made to end in zeros still do.
 static inline void *keep_items(GArray *array) {
-    return keep(g_array_free(array, FALSE));
+    void *items = g_array_free(array, FALSE);
+    return keep(items ? items : g_malloc(1)); // so that it has an end, even with no items
 }

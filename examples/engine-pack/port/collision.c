@@ -16,7 +16,7 @@ int CM_PointLeafnum(const vec3_t point) {
         const node_t *node = &cm.nodes[child];
         child = node->children[height_above(node->plane, point) >= 0 ? 0 : 1];
     }
-    c_pointcontents++;
+    c_pointcontents += 1U; // wraps, as the original's does
     return ~child;
 }
 

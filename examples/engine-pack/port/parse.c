@@ -33,7 +33,7 @@ char *COM_ParseExt(script_t *cursor, int cross_lines) {
     while (start && *start) {
         if (!is_visible(*start)) {
             crossed |= *start == '\n';
-            com_lines += *start++ == '\n';
+            com_lines += (unsigned)(*start++ == '\n');
         } else if (crossed && !cross_lines) {
             *cursor = start;
             return token("", 0);
@@ -47,7 +47,7 @@ char *COM_ParseExt(script_t *cursor, int cross_lines) {
             int length = 1;
             while (is_visible(start[length]))
                 length++;
-            com_lines += start[length] == '\n'; // the next call counts it again
+            com_lines += (unsigned)(start[length] == '\n'); // the next call counts it again
             *cursor = start + length;
             return token(start, length);
         }
@@ -59,7 +59,7 @@ char *COM_ParseExt(script_t *cursor, int cross_lines) {
 // At the end of the text, the cursor passes the NUL.
 void SkipRestOfLine(text_t *cursor) {
     const char *end = *cursor + strcspn(*cursor, "\n");
-    com_lines += *end == '\n';
+    com_lines += (unsigned)(*end == '\n');
     *cursor = end + 1;
 }
 
