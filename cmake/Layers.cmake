@@ -19,6 +19,12 @@ function(add_layer folder)
   target_include_directories(${name}_objects PUBLIC "${view}")
   target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition -fno-strict-aliasing
                                                  -Werror=implicit-function-declaration)
+  # A short case is mostly calls between small functions of different files. Clang 14 cannot link
+  # `target_clones` that way.
+  if(NOT SLICEFUZZ_SANITIZE)
+    target_compile_options(${name}_objects PRIVATE -flto=thin)
+    set_source_files_properties(harness/run/pages.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+  endif()
   target_link_libraries(${name}_objects PUBLIC public_headers ${ARGN})
 
   add_library(${name}_layer SHARED)

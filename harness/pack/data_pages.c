@@ -1,7 +1,7 @@
 #include "harness/pack/data_pages.h"
 
 #include "harness/run/libc.h"
-#include "harness/run/record.h"
+#include "harness/run/pages.h"
 #include "slicefuzz/code_step.h"
 
 // State that few cases write is protected again now and then, so that the rest need not restore it.

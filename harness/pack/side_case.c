@@ -1,5 +1,6 @@
 // One case on one side.
 #include "harness/pack/side.h"
+#include "harness/run/pages.h"
 
 static inline void empty(Arena *arena) {
     if (!arena->is_fixed) {
@@ -42,19 +43,6 @@ void side_begin_case(Side *side) {
         side_resolve_pointers(side);
 }
 
-// They almost always are, so this beats memchr() by not stopping to look.
-__attribute__((target_clones("avx512f", "avx2", "default"))) static bool
-are_pages_unwritten(const uint8_t *pages, size_t size) {
-    typedef uint64_t Line __attribute__((vector_size(64), may_alias));
-    const Line *lines = (const Line *)pages, pattern = (Line){0} + PATTERN_POINTER;
-    Line changed = {0};
-    for (size_t i = 0; i < size / sizeof(Line); i += 4)
-        changed |= (lines[i] ^ pattern) | (lines[i + 1] ^ pattern) | (lines[i + 2] ^ pattern) |
-                   (lines[i + 3] ^ pattern);
-    return !(changed[0] | changed[1] | changed[2] | changed[3] | changed[4] | changed[5] |
-             changed[6] | changed[7]);
-}
-
 static void note_stray_write(Side *side, const Arena *arena, const uint8_t *bytes, size_t size) {
     for (const uint8_t *at = bytes; at < bytes + size && !side->trouble.kind; at++)
         if (*at != PATTERN_BYTE)
@@ -80,7 +68,7 @@ G_NO_INLINE static void release(Side *side, Arena *arena) {
         }
         const uint8_t *first = (const uint8_t *)page_floor((uintptr_t)arena->next - OBJECT_GAP);
         if (arena->kind == ARENA_FENCED &&
-            G_UNLIKELY(!are_pages_unwritten(first, arena->end - first)))
+            G_UNLIKELY(!pages_hold_pattern(first, arena->end - first)))
             note_stray_write(side, arena, first, arena->end - first);
     } else if (!arena->has_one_size) {
         memset(arena->next, PATTERN_BYTE, arena->end - arena->next);

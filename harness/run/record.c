@@ -1,5 +1,7 @@
 #include "harness/run/record.h"
 
+#include "harness/run/pages.h"
+
 #include "slicefuzz/guest.h"
 
 enum { GAP = 64 }; // after each record, for a write past its end to land in
@@ -204,29 +206,12 @@ static uint64_t report_stray_write(const Records *records, const Span *span, Obs
     return address;
 }
 
-// The pages are almost always equal, so this beats memcmp() by not stopping to look.
-__attribute__((target_clones("avx512f", "avx2", "default"))) static bool
-are_pages_equal(const uint8_t *left, const uint8_t *right, size_t size) {
-    typedef uint64_t Line __attribute__((vector_size(64), may_alias));
-    const Line *one = (const Line *)left, *other = (const Line *)right;
-    Line changed = {0};
-    for (size_t i = 0; i < size / sizeof(Line); i += 4)
-        changed |= (one[i] ^ other[i]) | (one[i + 1] ^ other[i + 1]) | (one[i + 2] ^ other[i + 2]) |
-                   (one[i + 3] ^ other[i + 3]);
-    return !(changed[0] | changed[1] | changed[2] | changed[3] | changed[4] | changed[5] |
-             changed[6] | changed[7]);
-}
-
-bool pages_are_equal(const uint8_t *left, const uint8_t *right, size_t size) {
-    return are_pages_equal(left, right, size);
-}
-
 uint64_t sf_records_check(Records *records, Observation *seen) {
     uint64_t first = 0;
     for (unsigned i = 0; i < records->spans->len; i++) {
         const Span *span = &g_array_index(records->spans, Span, i);
         if ((span->is_spare && records->spare_withheld) ||
-            G_LIKELY(are_pages_equal(span->bytes, span->shadow, span->size)))
+            G_LIKELY(pages_are_equal(span->bytes, span->shadow, span->size)))
             continue;
         first = first ? first : report_stray_write(records, span, seen);
         memcpy(span->bytes, span->shadow, span->size);

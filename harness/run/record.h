@@ -11,8 +11,5 @@ void records_free(Records *records);
 void records_keep_marks(Records *records);
 uint8_t *records_mark_at(const Records *records, uint64_t address); // NULL where there is none
 
-// Of whole, aligned pages that are almost always equal.
-bool pages_are_equal(const uint8_t *left, const uint8_t *right, size_t size);
-
 // The last record made that holds the address. It has no name if there is none.
 RecordName records_name_at(const Records *records, uint64_t address);
