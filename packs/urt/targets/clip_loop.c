@@ -186,11 +186,11 @@ static void run_original(Original *original, const void *input) {
     const Case *c = input;
     const Layout *layout = layout_of(original);
     const State *state = original->state;
-    Record clip = state->clip;
+    Record clip = state->clip, entities = state->entities;
     fields_put(clip, layout, FIELD_SET(clip, sf_move), &c->move);
     record_put(clip, layout->clip.trace, &c->result, sizeof c->result);
     for (size_t i = 0; i < c->obstacles.count; i++)
-        entity_put(record_at(state->entities, i * layout->entity.size), layout,
+        entity_put(record_at(entities, i * layout->entity.size), layout,
                    &c->obstacles.items[i].entity);
     ORIGINAL_CALL(original, original_site(original, SITE_SV_ClipMoveToEntities), clip.address);
     original_take(original, observe(original->seen, RESULT, TRACE_WORDS), clip, layout->clip.trace,
