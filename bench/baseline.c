@@ -14,6 +14,7 @@ typedef struct {
     uc_context *start_state;
     Original *original;
     GPtrArray *services;
+    GArray *copied; // of RecordName
     uint32_t previous_block;
     unsigned word; // bytes
     int stack_pointer, instruction_pointer, result;
@@ -120,14 +121,13 @@ static void call_function(Baseline *baseline, Mailbox *mailbox) {
     mailbox->result = read_register(baseline, baseline->result);
 }
 
-// Targets fill guest memory in place, so here their small records make the usual round trip.
+// Targets fill guest memory in place, so here their small, writable records make the usual round
+// trip.
 static void copy_records(const Baseline *baseline, bool into_guest) {
     const Records *records = &baseline->original->records;
     uint8_t buffer[PAGE_BYTES];
-    for (unsigned i = 0; i < records->names->len; i++) {
-        const RecordName *record = &g_array_index(records->names, RecordName, i);
-        if (record->size > sizeof buffer)
-            continue;
+    for (unsigned i = 0; i < baseline->copied->len; i++) {
+        const RecordName *record = &g_array_index(baseline->copied, RecordName, i);
         if (into_guest)
             uc_mem_write(
                 baseline->engine, record->address,
@@ -138,14 +138,17 @@ static void copy_records(const Baseline *baseline, bool into_guest) {
     }
 }
 
-// The usual harness maps them writable. Unicorn rebuilds its memory map for each write to a page
-// that is not.
-static void make_records_writable(Records *records) {
+// Unicorn rebuilds its memory map for each write to a read-only page, so those records stay in
+// place.
+static GArray *list_copied_records(const Records *records) {
+    GArray *copied = g_array_new(false, false, sizeof(RecordName));
     for (unsigned i = 0; i < records->names->len; i++) {
         const RecordName *record = &g_array_index(records->names, RecordName, i);
-        if (record->size <= PAGE_BYTES)
-            memory_grant(records->memory, record->address, record->size, ACCESS_WRITE);
+        if (record->size <= PAGE_BYTES &&
+            memory_access(records->memory, record->address) & ACCESS_WRITE)
+            g_array_append_vals(copied, record, 1);
     }
+    return copied;
 }
 
 static void run(Machine *machine, uint64_t entry) {
@@ -172,6 +175,7 @@ static void close_engine(Machine *machine) {
     uc_context_free(baseline->start_state);
     uc_close(baseline->engine);
     g_ptr_array_unref(baseline->services);
+    g_array_unref(baseline->copied);
     g_free(baseline);
 }
 
@@ -228,11 +232,11 @@ void baseline_attach(Original *original) {
     Baseline *baseline = machine->backend_state = g_new(Baseline, 1);
     *baseline = (Baseline){.original = original,
                            .services = g_ptr_array_new_with_free_func(g_free),
+                           .copied = list_copied_records(&original->records),
                            .word = machine->image->pointer_size,
                            .stack_pointer = wide ? UC_X86_REG_RSP : UC_X86_REG_ESP,
                            .instruction_pointer = wide ? UC_X86_REG_RIP : UC_X86_REG_EIP,
                            .result = wide ? UC_X86_REG_RAX : UC_X86_REG_EAX};
-    make_records_writable(&original->records);
     g_aligned_free(machine->edges.counters);
     machine->edges.counters = g_aligned_alloc0(1, machine->edges.size = MAP_SIZE, 64);
     if (uc_open(UC_ARCH_X86, wide ? UC_MODE_64 : UC_MODE_32, &baseline->engine) != UC_ERR_OK ||
