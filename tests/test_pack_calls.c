@@ -21,7 +21,7 @@ static Verdict run_cases(const Target *target, const Sides *sides, unsigned coun
     g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = pair_open(target, sides, &error);
     if (!pair)
-        fail_msg("%s: %s", target->name, error->message);
+        g_error("%s: %s", target->name, error->message);
     g_auto(Generator) generator;
     generator_init(&generator, (Mutator){target, FLOATS_ALL, {1}}, pair->input);
     for (unsigned i = 0; i < count; i++) {

@@ -141,9 +141,10 @@ static bool place_eightbytes(GArray *pieces, const CallValue *value, const unsig
 }
 
 static void place_sysv(CallLayout *layout, const CallValue *value, bool is_result) {
+    static const unsigned results[] = {RAX, RDX};
     const unsigned *registers;
     unsigned count = call_layout_registers(layout, &registers);
-    if (is_result && !place_eightbytes(layout->outputs, value, (const unsigned[]){RAX, RDX}, 2,
+    if (is_result && !place_eightbytes(layout->outputs, value, results, G_N_ELEMENTS(results),
                                        &(unsigned){0}, &(unsigned){0}))
         put(layout->inputs, address_of(value, true), LOCATION_REGISTER,
             registers[layout->registers_used++]);

@@ -114,10 +114,13 @@ static void move_vector(Stubs *stubs, const Piece *piece, uint64_t slots, bool l
            (const Operand[]){loads ? other : memory, loads ? memory : other});
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `piece`
 #define FOR_EACH(piece, pieces)                                                                    \
     for (const Piece *piece = (const Piece *)(pieces)->data,                                       \
                      *end_ = piece ? piece + (pieces)->len : NULL;                                 \
          piece != end_; piece++)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void load_registers(Stubs *stubs, const GArray *pieces, uint64_t slots) {
     FOR_EACH(piece, pieces) {

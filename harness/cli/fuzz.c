@@ -91,7 +91,8 @@ static void announce(const Supervisor *supervisor) {
 
 static void list_inconclusive(GPtrArray *caveats, const char *name, uint64_t count,
                               const Reasons *reasons) {
-    g_ptr_array_add(caveats, g_strdup_printf("%s: %lu %s inconclusive: %s", name, count, count == 1 ? "case was" : "cases were",
+    g_ptr_array_add(caveats, g_strdup_printf("%s: %lu %s inconclusive: %s", name, count,
+                                             count == 1 ? "case was" : "cases were",
                                              reasons ? reasons->texts[0] : "in an earlier run"));
     for (unsigned i = 1; reasons && i < reasons->count; i++)
         g_ptr_array_add(caveats,

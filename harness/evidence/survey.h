@@ -2,8 +2,8 @@
 // image.
 #pragma once
 
-#include "harness/schema/document.h"
 #include "harness/run/pair.h"
+#include "harness/schema/document.h"
 
 typedef struct {
     GPtrArray *targets;

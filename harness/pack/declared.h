@@ -11,7 +11,7 @@ typedef enum {
     STORED_EACH,   // one after the other
     STORED_CYCLED, // as a list, which repeats until there are enough
     STORED_BYTES,  // as a string. It repeats if they are counted, and NULs follow it if not.
-    STORED_TEXT, // or its number, if it has choices
+    STORED_TEXT,   // or its number, if it has choices
 } Storage;
 
 typedef struct Node Node;

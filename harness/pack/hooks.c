@@ -115,19 +115,23 @@ static json_t *build(const char *path, const char *prelude, const char *stem, GE
                                   : NULL;
     g_autofree char *text = bytes ? json_dumps(files, JSON_COMPACT) : NULL;
     return bytes &&
-           sf_file_replace(library, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                           error) &&
-           sf_file_replace(list, text, strlen(text), error) ? g_steal_pointer(&files) : NULL;
+                   sf_file_replace(library, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                                   error) &&
+                   sf_file_replace(list, text, strlen(text), error)
+               ? g_steal_pointer(&files)
+               : NULL;
 }
 
 // A new slicefuzz, or a comment in the header, must not make it another pack.
-static void add_own_files(GChecksum *identity, const char *source, const char *cache, json_t *files) {
+static void add_own_files(GChecksum *identity, const char *source, const char *cache,
+                          json_t *files) {
     g_autofree char *directory = g_path_get_dirname(source);
     const char *escaped;
     const json_t *hash;
     json_object_foreach (files, escaped, hash) {
         g_autofree char *path = g_strcompress(escaped);
-        if (g_str_has_prefix(path, directory) && !g_str_has_prefix(path, cache) && !strstr(path, "/include/slicefuzz/"))
+        if (g_str_has_prefix(path, directory) && !g_str_has_prefix(path, cache) &&
+            !strstr(path, "/include/slicefuzz/"))
             g_checksum_update(identity, (const guchar *)json_string_value(hash), -1);
     }
 }
@@ -138,7 +142,7 @@ void *hooks_load(const char *path, const Header *header, const Target *const *ta
     if (!source)
         return NULL;
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, source);
-    
+
     g_autofree char *prelude = write_prelude(header, targets);
     g_autofree char *stem = cache_path("", error, "hooks", path, hash, prelude, NULL);
     g_autoptr(json_t) files = stem ? build(path, prelude, stem, error) : NULL;

@@ -15,7 +15,9 @@ bool shape_check_alike(const Shape *host, const Shape *other, GError **error) {
                     g_strcmp0(host->count, other->count) == 0 &&
                     (host->kind != SHAPE_FLOAT || host->size == other->size);
     if (!is_alike && !(host->is_ignored && other->is_ignored))
-        return shape_refuse(other, error, "its type, its notes or the number of its parts differ from those on x86-64 Linux; only its layout may");
+        return shape_refuse(other, error,
+                            "its type, its notes or the number of its parts differ from those on "
+                            "x86-64 Linux; only its layout may");
     for (unsigned i = 0; !host->is_ignored && i < host->member_count; i++)
         if (!shape_check_alike(&host->members[i], &other->members[i], error))
             return false;

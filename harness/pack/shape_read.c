@@ -32,8 +32,8 @@ static uint32_t integer_bytes_of(const Shape *shape) {
 static void classify_member(Shape *record, const Shape *member) {
     if (member->offset < 16)
         record->integer_bytes |= integer_bytes_of(member) << member->offset;
-    record->has_misaligned_member |=
-        member->has_misaligned_member || (!member->bits && member->offset % member->alignment);
+    record->has_misaligned_member |= member->has_misaligned_member ||
+                                     (!member->bits && member->offset % MAX(member->alignment, 1));
 }
 
 static bool read_member(const Reading *reading, const json_t *json, unsigned index, Shape *member) {
@@ -113,7 +113,7 @@ static bool read_items(const Reading *reading, const json_t *json, bool is_param
 static void read_integer(const json_t *json, const char *kind, Shape *shape) {
     const json_t *enumerators = json_object_get(json, "enumerators");
     int32_t *hints = enumerators ? KEEP_NEW(int32_t, json_array_size(enumerators)) : NULL;
-    for (; shape->hint_count < json_array_size(enumerators); shape->hint_count++)
+    for (; hints && shape->hint_count < json_array_size(enumerators); shape->hint_count++)
         hints[shape->hint_count] =
             (int32_t)json_integer_value(json_array_get(enumerators, shape->hint_count));
     shape->hints = hints;

@@ -299,7 +299,7 @@ void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint3
 
 static void take_found(Side *side, const Items *items, uint64_t address, const uint8_t *memory) {
     uint32_t count;
-    if (!count_items(side, items, NULL, memory, &count))
+    if (!count_items(side, items, side->input, memory, &count))
         return;
     if (items->observed != SEEN_TEXT) {
         const uint8_t *bytes = side_reach(side, address, (size_t)count * items->size, false);

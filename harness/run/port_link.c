@@ -289,7 +289,10 @@ uint8_t *port_variable(Port *port, const char *name, size_t size, GError **error
         return NULL;
     }
     if (may_hide(port->link->symbols, name)) {
-        sf_error_set(error, "%s: it is stripped, and does not name %s, so a case cannot reach a static one; keep its symbols, or give the global an SF_FOR", port->path, name);
+        sf_error_set(error,
+                     "%s: it is stripped, and does not name %s, so a case cannot reach a static "
+                     "one; keep its symbols, or give the global an SF_FOR",
+                     port->path, name);
         return NULL;
     }
     const Provided *provided = g_hash_table_lookup(port->link->provided, name);

@@ -49,7 +49,8 @@ bool shrinker_is_spent(const Shrinker *shrinker) {
     return shrinker->effort && *shrinker->effort > shrinker->budget;
 }
 
-// A target may constrain a shortened case. A changed value could undo the change, so that is refused.
+// A target may constrain a shortened case. A changed value could undo the change, so that is
+// refused.
 static bool try_change(Shrinker *shrinker, bool may_mend) {
     bool mended = case_constrain(shrinker->target, shrinker->floats, shrinker->input);
     if ((mended && !may_mend) || shrinker_is_spent(shrinker) ||

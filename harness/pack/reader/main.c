@@ -59,13 +59,13 @@ static void check_diagnostics(CXTranslationUnit unit, const char *path) {
 static CXTranslationUnit parse(CXIndex index, char **argv, const char *text, size_t size) {
     const char *path = argv[1], *triple = argv[2];
     bool is_host = g_str_equal(triple, "x86_64-linux-gnu");
-    const char *options[] = {"-xc", "-std=gnu11", "-target", triple, "-D__SLICEFUZZ__",
-                             "-ferror-limit=0", "-fno-builtin", "-Werror=implicit-int", "-resource-dir",
-                             CLANG_RESOURCES, "-I", argv[3], "-include", "slicefuzz/pack.h",
-                             // The rest are for the other platforms.
-                             "-ffreestanding", "-nostdlibinc", "-idirafter", STAND_INS,
-                             "-idirafter", "/usr/include/x86_64-linux-gnu", "-idirafter",
-                             "/usr/include"};
+    const char *options[] = {
+        "-xc", "-std=gnu11", "-target", triple, "-D__SLICEFUZZ__", "-ferror-limit=0",
+        "-fno-builtin", "-Werror=implicit-int", "-resource-dir", CLANG_RESOURCES, "-I", argv[3],
+        "-include", "slicefuzz/pack.h",
+        // The rest are for the other platforms.
+        "-ffreestanding", "-nostdlibinc", "-idirafter", STAND_INS, "-idirafter",
+        "/usr/include/x86_64-linux-gnu", "-idirafter", "/usr/include"};
     enum { FOREIGN_OPTIONS = 8 };
     // With this word size, glibc makes its 64-bit types of `long long`.
     static const char word_size[] =
