@@ -21,12 +21,14 @@ static inline void float_control_set(FloatControl control) {
                      : "memory");
 }
 
-// Puts the default back, and returns what was there.
+// Puts the default back, and returns what was there. The two words are read apart: one load of
+// both would wait for the two stores to reach the cache.
 static inline FloatControl float_control_take(void) {
     enum { EXCEPTION_FLAGS = 0x3f };
-    FloatControl control;
-    __asm__ volatile("fnstcw %0; stmxcsr %1" : "=m"(control.x87), "=m"(control.mxcsr)::"memory");
-    control.mxcsr &= ~(uint32_t)EXCEPTION_FLAGS;
+    uint32_t mxcsr;
+    uint16_t x87;
+    __asm__ volatile("fnstcw %0; stmxcsr %1" : "=m"(x87), "=m"(mxcsr)::"memory");
+    FloatControl control = {mxcsr & ~(uint32_t)EXCEPTION_FLAGS, x87};
     if (__builtin_expect(!float_control_is_default(control), false))
         float_control_set(FLOAT_CONTROL_DEFAULT);
     return control;
