@@ -98,6 +98,12 @@ static void each_planted_fault_shows(void **state) {
     EXPECT(VERDICT_DIVERGE, "slices", "faulty.so", CPU_UNICORN);
 }
 
+static void each_planted_fault_shows_on_the_host_cpu(void **state) {
+    (void)state;
+    EXPECT(VERDICT_DIVERGE, "declarations", "faulty.so", CPU_NATIVE);
+    EXPECT(VERDICT_DIVERGE, "slices", "faulty.so", CPU_NATIVE);
+}
+
 static void builds_agree_with_each_other(void **state) {
     (void)state;
     load(PACK_HEADER("declarations"));
@@ -193,6 +199,7 @@ int main(void) {
         cmocka_unit_test(slices_agree),
         cmocka_unit_test(all_agree_on_the_host_cpu),
         cmocka_unit_test(each_planted_fault_shows),
+        cmocka_unit_test(each_planted_fault_shows_on_the_host_cpu),
         cmocka_unit_test(builds_agree_with_each_other),
         cmocka_unit_test(answers_are_the_known_ones),
         cmocka_unit_test(darwin_32_returns_records_by_its_own_rule),

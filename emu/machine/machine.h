@@ -58,7 +58,8 @@ void machine_close(Machine *machine);
 // A function of the runtime or of the services, or NULL.
 const Symbol *machine_guest_symbol(const Machine *machine, const char *name);
 
-// Fixes the memory map. `instructions` are those whose edges are counted, and must last.
+// Fixes the memory map, and may move `mailbox` and `stack_top` to another view of the same pages.
+// `instructions` are those whose edges are counted, and must last.
 bool machine_start(Machine *machine, Cpu cpu, const GArray *instructions, GError **error);
 
 // Changes code in this machine only, before or after it starts.

@@ -95,6 +95,9 @@ static bool start(Machine *machine, GError **error) {
     const uint8_t no_operation[] = {0x90, 0x90, 0x90};
     machine_patch(machine, machine_runtime_address(machine, "machine_leave_gate"), no_operation, 2);
     machine_patch(machine, machine_runtime_address(machine, "machine_call_host"), no_operation, 3);
+    // The CPU is slow with a cache line that it reaches by two addresses.
+    machine->mailbox = (Mailbox *)MACHINE_MAILBOX;
+    machine->stack_top = (uint8_t *)MACHINE_STACK_TOP;
     machine->mailbox->next = machine_runtime_address(machine, "machine_native_exit");
     machine->mailbox->host_function = (uintptr_t)on_host_call;
     native->enter = (void (*)(uint64_t))machine_runtime_address(machine, "machine_native_entry");

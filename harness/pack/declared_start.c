@@ -96,8 +96,21 @@ bool declared_run_setups(Original *original, GError **error) {
                                                    : "it called a callee that never returns");
 }
 
+// The host CPU is slow with a cache line that it reaches by two addresses.
+static void use_guest_addresses(Side *side) {
+    for (Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count; arena++)
+        if (arena->kind == ARENA_FENCED && arena->is_writable) {
+            arena->start = (uint8_t *)((uintptr_t)arena->start + arena->shift);
+            arena->end = arena->start + arena->room;
+            arena->shift = 0;
+        }
+    side_place(side, (uint8_t *)((uintptr_t)side->data + side->slot_shift), 0);
+}
+
 bool declared_start(Original *original, GError **error) {
     OriginalSide *state = original->state;
+    if (original->cpu == CPU_NATIVE)
+        use_guest_addresses(&state->side);
     if (!write_stubs(state, error))
         return false;
     if (state->pages)

@@ -191,6 +191,8 @@ static bool start(Original *original, GError **error) {
     Machine *machine = original->machine;
     if (!machine_start(machine, original->cpu, original->instructions, error))
         return false;
+    original->mailbox = machine->mailbox;
+    original->stack_top = machine->stack_top;
     begin_case(original);
     if (original->target->start && !original->target->start(original, error))
         return false;
