@@ -259,9 +259,11 @@ void side_take_bytes(Side *side, const void *bytes, uint32_t count);
 void side_resolve_pointers(Side *side);
 
 static inline uint64_t side_pointer_at(const Side *side, const uint8_t *slot) {
-    uint64_t address = 0;
-    memcpy(&address, slot, side->pointer_size);
-    return address;
+    uint64_t wide;
+    uint32_t narrow;
+    if (side->pointer_size == sizeof wide)
+        return memcpy(&wide, slot, sizeof wide), wide;
+    return memcpy(&narrow, slot, sizeof narrow), narrow;
 }
 
 void side_note_trouble(Side *side, Trouble trouble); // the first stands
