@@ -45,15 +45,10 @@ static void take_message(Side *side, const Frame *frame) {
                 *shape = &parameters->members[parameters->member_count - 1];
     Rest rest = {side, &frame->layout, frame->layout.registers_used, frame->layout.vectors_used,
                  side_pointer_at(side, (const uint8_t *)&side->data->stack)};
-    size_t length;
-    const char *format = side_reach_text(side, side_pointer_at(side, frame->slots + shape->offset),
-                                         FORMAT_MAX_OUTPUT, &length);
+    const char *format =
+        text_at(&rest, side_pointer_at(side, frame->slots + shape->offset), FORMAT_MAX_OUTPUT);
     if (!format)
         return;
-    if (length < FORMAT_MAX_OUTPUT && !memchr(format, '%', length)) {
-        side_take_bytes(side, format, length);
-        return;
-    }
     text = text ? g_string_truncate(text, 0) : g_string_new(NULL);
     unsigned long_size =
         side->platform == PLATFORM_WINDOWS64 ? sizeof(int32_t) : side->pointer_size;
