@@ -88,7 +88,7 @@ static bool count_items(Side *side, const Items *items, const uint8_t *record,
     }
     at += items->count_at;
     if (items->source == COUNT_BEHIND_POINTER &&
-        !(at = side_reach(side, load(at, side->pointer_size, false), items->count_size, false)))
+        !(at = side_reach(side, side_pointer_at(side, at), items->count_size, false)))
         return false;
     uint64_t value = load(at, items->count_size, items->is_count_signed);
     value = items->is_count_signed && (int64_t)value < 0 ? 0 : value;
@@ -186,7 +186,7 @@ static void put_pointer(Side *side, const Move *move, const uint8_t *record, uin
 
 static void put_through(Side *side, const Move *move, const uint8_t *record, uint8_t *memory) {
     const Items *items = move->items;
-    uint64_t address = load(memory + move->offset, side->pointer_size, false);
+    uint64_t address = side_pointer_at(side, memory + move->offset);
     uint32_t count;
     if (!address || !count_items(side, items, record, memory, &count))
         return;
@@ -357,7 +357,7 @@ static int64_t host_offset(const Shape *own, const Shape *host, uint32_t offset)
 }
 
 static void take_pointer(Side *side, const Move *move, const uint8_t *memory) {
-    uint64_t address = load(memory + move->offset, side->pointer_size, false);
+    uint64_t address = side_pointer_at(side, memory + move->offset);
     bool is_unwritten = address == PATTERN_POINTER >> (64 - 8 * side->pointer_size);
     const Arena *arena = address && !is_unwritten ? side_arena_near(side, address) : NULL;
     uint32_t *words = side->out;
@@ -384,7 +384,7 @@ static void take_pointer(Side *side, const Move *move, const uint8_t *memory) {
 
 static void take_through(Side *side, const Move *move, const uint8_t *memory) {
     const Items *items = move->items;
-    uint64_t address = load(memory + move->offset, side->pointer_size, false);
+    uint64_t address = side_pointer_at(side, memory + move->offset);
     if (items->shape->is_optional)
         *side->out++ = address != 0;
     else if (!address)

@@ -12,9 +12,9 @@ struct Original {
     const Target *target;
     const Binary *binary;
     struct Machine *machine;
-    Mailbox *mailbox;
-    uint8_t *stack_top;
-    void *input; // the case, which the guest sees too
+    Mailbox *mailbox;   // from start() on
+    uint8_t *stack_top; // likewise
+    void *input;        // the case, which the guest sees too
     Observation *seen;
     void *state;          // the target's own; freed with g_free
     GArray *instructions; // addresses of all that the slices can reach
