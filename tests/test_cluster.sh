@@ -77,8 +77,8 @@ check 1 6 one
 compgen -G "$out/findings/leaf-metadata.*.json"
 
 # The paths are relative, so a host finds nothing but its copy.
-mkdir -p "$scratch/work/the pack/parts"
-cd -- "$scratch/work"
+mkdir -p "$scratch/project/the pack/parts"
+cd -- "$scratch/project"
 echo 'int halve(int n) { return n / 2; }' | clang -shared -fPIC -xc - -o original.so
 echo 'int halve(int n) { return n >> 1; }' | clang -shared -fPIC -xc - -o port.so
 echo 'SF_TARGET int halve(int n);' >'one header.h'
