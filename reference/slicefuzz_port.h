@@ -22,6 +22,16 @@ extern "C" {
 // Returns SLICEFUZZ_PORT_VERSION.
 uint32_t slicefuzz_port_version(void);
 
+// ---- Giving up on a case ----
+
+// slicefuzz provides these two as it loads the port. Each returns: return from the case at once.
+
+// The port does not take this case. It is counted under `reason`, and not compared.
+void sf_decline(const char *reason);
+
+// The case has failed as by abort(), but the port's state is sound, so that no time is lost.
+void sf_abort(const char *message);
+
 // ---- Messages and errors ----
 
 enum { SF_CONSOLE = 0, SF_DEVELOPER = 1 };      // channels: Com_Printf and Com_DPrintf

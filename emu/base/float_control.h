@@ -12,8 +12,18 @@ typedef struct {
 
 #define FLOAT_CONTROL_DEFAULT ((FloatControl){0x1f80, 0x37f})
 
+typedef enum { ROUND_TO_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO, ROUNDING_MODES } Rounding;
+
+static inline FloatControl float_control_rounded(FloatControl control, Rounding mode) {
+    return (FloatControl){control.mxcsr | mode << 13, control.x87 | mode << 10};
+}
+
+static inline bool float_control_equal(FloatControl one, FloatControl other) {
+    return one.mxcsr == other.mxcsr && one.x87 == other.x87;
+}
+
 static inline bool float_control_is_default(FloatControl control) {
-    return control.mxcsr == FLOAT_CONTROL_DEFAULT.mxcsr && control.x87 == FLOAT_CONTROL_DEFAULT.x87;
+    return float_control_equal(control, FLOAT_CONTROL_DEFAULT);
 }
 
 static inline void float_control_set(FloatControl control) {

@@ -21,6 +21,7 @@ typedef struct {
     size_t case_size;
     char image[PATH_MAX], versus[PATH_MAX], port[PATH_MAX]; // empty if not used
     char pack[PATH_MAX], assets[MAX_ASSET_KINDS][PATH_MAX]; // likewise
+    char port_copy[PATH_MAX];                               // what runs in the port's place
     char hashes[(3 + MAX_ASSET_KINDS) * 65];                // of the two sides and of those
     char directory[PATH_MAX];                               // the campaign's
     Cpu cpu;

@@ -19,6 +19,7 @@ typedef struct {
     Pair *pair;
     Shrinker shrinker;
     Symptoms concern;
+    Cause cause;
     bool port_at_fault;         // it differs from the reference in this concern
     Symptoms required, allowed; // a case must show one of the first, and none outside the second
     char *outcome;              // the signature to keep, when the concern is the outcome
@@ -33,7 +34,7 @@ static bool is_same_kind(const Diagnosis *diagnosis) {
     Pair *pair = diagnosis->pair;
     g_autofree char *outcome =
         diagnosis->outcome ? describe_signature(pair, SYMPTOM_OUTCOME) : NULL;
-    return g_strcmp0(outcome, diagnosis->outcome) == 0 &&
+    return g_strcmp0(outcome, diagnosis->outcome) == 0 && pair->cause == diagnosis->cause &&
            diagnosis->port_at_fault == ((pair_port_faults(pair) & diagnosis->concern) != 0);
 }
 
@@ -162,6 +163,7 @@ static unsigned minimize(Pair *pair, Symptoms concern) {
                            {pair->target, pair->sides->floats, pair->input, still_diverges,
                             &diagnosis, pair->effort + EFFORT_FOR_A_CONCERN, &pair->effort},
                            concern,
+                           pair->cause,
                            (pair_port_faults(pair) & concern) != 0,
                            concern,
                            ~(Symptoms)0};

@@ -49,7 +49,7 @@ static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
     Symptoms symptoms = pair->symptoms;
     for (Symptoms left = symptoms; left; left &= left - 1)
         json_array_append_new(differences, take_text(describe_symptom(pair, symptoms_first(left))));
-    Difference difference = compare_locate(&pair->comparator, pair->left, pair->right, symptom);
+    Difference difference = pair_locate(pair, symptom);
     for (int side = 0; side < 2 && (symptoms & symptom_bit(symptom)); side++)
         if (pair_original(pair, side))
             json_array_append_new(instructions, provenance_explain(pair, side, &difference));

@@ -287,7 +287,7 @@ Verdict compare(const Comparator *comparator, const Observation *left, const Obs
                  memcmp(left->words, right->words, left->used * sizeof *left->words) == 0))
         return VERDICT_AGREE;
     // Two failures do not prove the sides alike, nor unlike.
-    if (left->outcome == OUTCOME_INCONCLUSIVE || right->outcome == OUTCOME_INCONCLUSIVE ||
+    if (left->outcome >= OUTCOME_INCONCLUSIVE || right->outcome >= OUTCOME_INCONCLUSIVE ||
         (went_wrong(left) && went_wrong(right) && !left->wrote_input && !right->wrote_input))
         return VERDICT_INCONCLUSIVE;
     *symptoms = search_all(comparator, left, right, NULL);

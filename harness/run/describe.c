@@ -101,7 +101,7 @@ static char *describe_place(const Pair *pair, const Difference *difference) {
 }
 
 char *describe_symptom(const Pair *pair, unsigned symptom) {
-    Difference difference = compare_locate(&pair->comparator, pair->left, pair->right, symptom);
+    Difference difference = pair_locate(pair, symptom);
     g_autofree char *place = describe_place(pair, &difference);
     GString *text = g_string_new(place);
     for (int side = 0; side < 2; side++) {
@@ -142,8 +142,7 @@ unsigned describe_earliest(const Pair *pair) {
     unsigned earliest = symptoms_first(symptoms);
     ptrdiff_t least = PTRDIFF_MAX;
     for (; symptoms; symptoms &= symptoms - 1) {
-        Difference difference =
-            compare_locate(&pair->comparator, pair->left, pair->right, symptoms_first(symptoms));
+        Difference difference = pair_locate(pair, symptoms_first(symptoms));
         ptrdiff_t position = difference.events[0]   ? difference.events[0] - pair->left->words
                              : difference.events[1] ? difference.events[1] - pair->right->words
                                                     : 0;

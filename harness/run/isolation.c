@@ -15,6 +15,11 @@
 // The child watches for hangs itself. This is for a port that has blocked its signals.
 enum { LAST_RESORT_MILLISECONDS = 20000, OUTPUT_KEPT = 16384 };
 
+// What the child is told for each case.
+typedef struct {
+    unsigned hang_milliseconds, rounding;
+} Request;
+
 struct Isolation {
     PortSide *side;
     pid_t child;
@@ -56,7 +61,9 @@ static _Noreturn void serve(Isolation *isolation, int channel, const GArray *ear
     port_make_fresh(port);
     if (side->history)
         side->history->is_stale = true;
-    while (recv(channel, &side->hang_milliseconds, sizeof side->hang_milliseconds, 0) > 0) {
+    for (Request request; recv(channel, &request, sizeof request, 0) > 0;) {
+        side->hang_milliseconds = request.hang_milliseconds;
+        side->rounding = request.rounding;
         for (size_t i = 0; i < port->counter_count; i++)
             port->counters[i] = 0;
         (void)!ftruncate(isolation->output, lseek(isolation->output, 0, SEEK_SET));
@@ -148,13 +155,14 @@ static void run_in_child(Isolation *isolation, const GArray *earlier) {
     PortSide *side = isolation->side;
     if (!isolation->child)
         start_child(isolation, earlier);
-    send(isolation->channel, &side->hang_milliseconds, sizeof side->hang_milliseconds,
-         MSG_NOSIGNAL);
+    Request request = {side->hang_milliseconds, side->rounding};
+    send(isolation->channel, &request, sizeof request, MSG_NOSIGNAL);
     bool answered = wait_for_answer(isolation);
     char done;
     if (!answered || TEMP_FAILURE_RETRY(recv(isolation->channel, &done, 1, 0)) != 1)
         note_death(side->seen, answered, end_child(isolation));
-    else if (side->seen->outcome > OUTCOME_ERROR || earlier)
+    else if ((side->seen->outcome > OUTCOME_ERROR && side->seen->outcome != OUTCOME_DECLINED) ||
+             earlier)
         end_child(isolation);
     if (side->seen->outcome == OUTCOME_FAULT)
         add_last_words(isolation, side->seen);

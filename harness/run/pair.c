@@ -233,6 +233,10 @@ Verdict pair_run(Pair *pair) {
     return run(pair, NULL);
 }
 
+Difference pair_locate(const Pair *pair, unsigned symptom) {
+    return compare_locate(&pair->comparator, pair->left, pair->right, symptom);
+}
+
 char *pair_lacks(Pair *pair, const Document *document) {
     if (!pair->original && !document->answer)
         return g_strconcat("it has no answer, and the target does not apply: ", pair->absence,

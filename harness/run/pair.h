@@ -6,6 +6,9 @@
 
 #include "harness/run/filler.h"
 
+// Of a divergence. Whoever shrinks or groups cases must not let one stand for another.
+typedef enum { CAUSE_LOGIC, CAUSE_NAN, CAUSE_ROUNDING, CAUSE_COUNT } Cause;
+
 typedef struct {
     const Target *target;
     const Sides *sides;
@@ -16,7 +19,8 @@ typedef struct {
     Observation *recorded; // room for a recorded answer, once it is needed
     Comparator comparator;
     Symptoms symptoms;        // of the last run
-    const Document *document; // likewise, if it was of one
+    Cause cause;              // of those
+    const Document *document; // of the last run, if it was of one
     int64_t effort;           // of all runs: a measure of their cost that does not vary with load
     Original *original, *versus;
     Original *emulated;         // beside an original on the host CPU, once a finding needs checking
@@ -49,6 +53,9 @@ Verdict pair_run(Pair *pair);
 // After pair_run(): its verdict once the target's audit has run. That is too slow for every case,
 // but due for each that takes a new path. It adds no coverage.
 Verdict pair_audit(Pair *pair);
+
+// Where a symptom of the last run first shows.
+Difference pair_locate(const Pair *pair, unsigned symptom);
 
 // Why the pair cannot run a stored case, or NULL. Free it.
 char *pair_lacks(Pair *pair, const Document *document);

@@ -5,6 +5,7 @@
 #include "harness/run/port_linker.h"
 #include "harness/schema/message.h"
 #include "harness/schema/packed.h"
+#include "slicefuzz/pack.h"
 
 #include <unistd.h>
 
@@ -35,6 +36,24 @@ void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *for
         side->seen->outcome = OUTCOME_FAULT;
         g_strlcpy(side->seen->detail, "null text in a message", sizeof side->seen->detail);
     }
+}
+
+static Observation *running; // for the calls that a port makes with no context
+
+static void give_up(Outcome outcome, const char *manner, const char *text) {
+    if (!running || running->outcome > OUTCOME_ERROR)
+        return;
+    running->outcome = outcome;
+    g_strlcpy(running->detail, manner, sizeof running->detail);
+    g_strlcat(running->detail, text && *text ? text : "no reason given", sizeof running->detail);
+}
+
+void sf_decline(const char *reason) {
+    give_up(OUTCOME_DECLINED, "", reason);
+}
+
+void sf_abort(const char *message) {
+    give_up(OUTCOME_FAULT, "Aborted: ", message);
 }
 
 PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, void *input,
@@ -116,14 +135,14 @@ static void check_guard_zones(PortSide *side) {
     }
 }
 
-static void set_float_control(const Port *port) {
-    if (G_UNLIKELY(!float_control_is_default(port->float_control)))
-        float_control_set(port->float_control);
+static void set_float_control(FloatControl control) {
+    if (G_UNLIKELY(!float_control_is_default(control)))
+        float_control_set(control);
 }
 
 static void run_case(void *context) {
     PortSide *side = context;
-    set_float_control(side->port);
+    set_float_control(float_control_rounded(side->port->float_control, side->rounding));
     side->target->run_port(side, side->input);
     check_guard_zones(side);
 }
@@ -175,7 +194,7 @@ static void clear_case(PortSide *side) {
 
 static void run_start_port(void *context) {
     PortSide *side = context;
-    set_float_control(side->port);
+    set_float_control(side->port->float_control);
     if (side->target->start_port)
         side->target->start_port(side);
 }
@@ -239,13 +258,16 @@ void port_side_run_here(PortSide *side) {
             history->in_port = false;
         return;
     }
+    running = side->seen;
     int end = guard_run(run_case, side, side->hang_milliseconds);
+    running = NULL;
     FloatControl left = float_control_take();
     if (history)
         history->in_port = false;
     if (G_UNLIKELY(end != GUARD_RETURNED))
         note_bad_case(side, end);
-    else if (G_UNLIKELY(!float_control_is_default(left)))
+    else if (G_UNLIKELY(!float_control_equal(
+                 left, float_control_rounded(FLOAT_CONTROL_DEFAULT, side->rounding))))
         put_words(observe(side->seen, EVENT_FLOAT_CONTROL, 2), (uint32_t[]){left.mxcsr, left.x87},
                   2);
 }
@@ -254,7 +276,7 @@ static void recover_or_end(const PortSide *side) {
     // A kind of crash is what its detail has before any colon.
     char kind[sizeof side->history->detail];
     g_strlcpy(kind, side->seen->detail, MIN(strcspn(side->seen->detail, ":") + 1, sizeof kind));
-    if (g_strcmp0(kind, side->port->survivable) == 0) {
+    if (side->is_experiment || g_strcmp0(kind, side->port->survivable) == 0) {
         port_make_fresh(side->port);
         side->history->is_stale = true;
         return;

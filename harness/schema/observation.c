@@ -30,7 +30,8 @@ void sf_observation_copy(Observation *to, const Observation *from) {
 }
 
 const char *sf_outcome_name(Outcome outcome) {
-    static const char *const names[] = {"returned", "error", "fault", "budget", "inconclusive"};
+    static const char *const names[] = {"returned", "error",        "fault",
+                                        "budget",   "inconclusive", "declined"};
     return names[outcome];
 }
 

@@ -30,6 +30,7 @@ typedef enum {
     OUTCOME_FAULT,
     OUTCOME_BUDGET,
     OUTCOME_INCONCLUSIVE,
+    OUTCOME_DECLINED, // by a port; the detail is its reason
 } Outcome;
 
 enum {

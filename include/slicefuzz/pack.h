@@ -82,4 +82,22 @@
 #define SF_THISCALL
 #endif
 
+// ---- For a port: giving up on a case ----
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// slicefuzz provides these two as it loads the port. Each returns: return from the case at once.
+
+// The port does not take this case. It is counted under `reason`, and not compared.
+void sf_decline(const char *reason);
+
+// The case has failed as by abort(), but the port's state is sound, so that no time is lost.
+void sf_abort(const char *message);
+
+#ifdef __cplusplus
+}
+#endif
+
 #endif

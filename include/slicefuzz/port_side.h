@@ -23,6 +23,8 @@ struct PortSide {
     const void *input; // a read-only view of the case
     Observation *seen;
     unsigned hang_milliseconds; // of CPU time
+    unsigned rounding;          // as both of x86's control words have it; 0 is to nearest
+    bool is_experiment;         // the run varies a case, so a death in it is no finding
     uint8_t *outputs, *next_output;
     struct {
         const char *name;
