@@ -37,9 +37,10 @@ static void trap_imports(Machine *machine) {
 }
 
 static void set_float_start_state(Machine *machine) {
-    machine->mailbox->mxcsr = 0x1f80;
     // Windows starts a thread at 53 bits, but MinGW's start-up code runs fninit before main.
-    machine->mailbox->x87_control = 0x37f;
+    FloatControl control = float_control_rounded(FLOAT_CONTROL_DEFAULT, machine->rounding);
+    machine->mailbox->mxcsr = control.mxcsr;
+    machine->mailbox->x87_control = control.x87;
 }
 
 // What prologues and stack probes use of Windows' thread block. The rest leads to a trap.
@@ -214,8 +215,13 @@ StopKind machine_resume(Machine *machine, uint64_t address) {
     return machine_run(machine, machine->resume_entry);
 }
 
-void machine_reset(Machine *machine) {
-    memset(machine->stack_top - STACK_FILLED, STACK_FILL, STACK_FILLED);
+void machine_set_rounding(Machine *machine, Rounding mode) {
+    machine->rounding = mode;
     set_float_start_state(machine);
     machine_run(machine, machine->reset_entry);
+}
+
+void machine_reset(Machine *machine) {
+    memset(machine->stack_top - STACK_FILLED, STACK_FILL, STACK_FILLED);
+    machine_set_rounding(machine, machine->rounding);
 }

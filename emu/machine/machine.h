@@ -1,6 +1,7 @@
 // Runs an image's instructions, in Unicorn or on the host CPU, in one address space.
 #pragma once
 
+#include "emu/base/float_control.h"
 #include "emu/machine/edges.h"
 #include "emu/machine/memory.h"
 #include "slicefuzz/mailbox.h"
@@ -38,6 +39,7 @@ typedef struct Machine {
     Stop stop;
     Stop host_stop; // from machine_set_stop()
     int64_t budget; // blocks that may still run; the host CPU has a time limit instead
+    Rounding rounding;
     Tracer tracer;
     void (*host_call)(void *context, Mailbox *mailbox); // serves machine_call_host()
     void *host_context;
@@ -99,6 +101,9 @@ static inline unsigned machine_long_size(const Machine *machine) {
 
 // Puts the registers and the stack back to their start state.
 void machine_reset(Machine *machine);
+
+// For all that runs from now on.
+void machine_set_rounding(Machine *machine, Rounding mode);
 
 // A general register, numbered as x86 encodes them. For tracers.
 uint64_t machine_register(const Machine *machine, unsigned number);

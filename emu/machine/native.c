@@ -106,6 +106,8 @@ static bool start(Machine *machine, GError **error) {
 
 static void enter(void *context) {
     const Native *native = context;
+    if (G_UNLIKELY(native->machine->rounding)) // the port and the harness share the CPU's own
+        float_control_set(float_control_rounded(FLOAT_CONTROL_DEFAULT, native->machine->rounding));
     native->enter(native->entry);
 }
 

@@ -162,6 +162,7 @@ bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error)
     const Status *status = turn->launch.status;
     TargetState *state = turn->plan.state;
     totals_add(totals, &(Totals){.afl_unstable_edges = launch_unstable_edges(&turn->launch)});
+    tally_merge(sides->tally, &status->tally);
     bool goes_on = true;
     if (status->state == WORKER_FAILED) {
         goes_on =

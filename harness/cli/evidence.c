@@ -99,6 +99,7 @@ void evidence_print(const Evidence *evidence, EvidenceDetails *details, const ch
     json_array_foreach (json_object_get(evidence->report, "skipped"), index, entry)
         sf_terminal_print(stdout, "%-*s does not apply: %s\n", cli_name_width(),
                           sf_json_text_of(entry, "target"), sf_json_text_of(entry, "reason"));
+    scope_print_exceptions(&evidence->scope);
     g_autofree char *extent = scope_describe(&evidence->scope);
     sf_terminal_print(stdout, "%s%s\n", evidence->footnote ? evidence->footnote : "", extent);
 }

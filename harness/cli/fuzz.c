@@ -231,6 +231,7 @@ static void print_text(const FuzzRun *run, const GPtrArray *caveats, ExitStatus 
     bool stopped_at_first = supervisor->stop_at_first && verdict == EXIT_DIVERGE;
     for (unsigned i = 0; !stopped_at_first && i < caveats->len; i++)
         sf_terminal_print(stdout, "%s\n", (char *)caveats->pdata[i]);
+    scope_print_exceptions(run->scope);
     print_verdict(run, verdict);
 }
 

@@ -106,6 +106,7 @@ static ExitStatus command_matrix(const Options *options) {
     } else {
         g_autofree char *extent = scope_describe(&scope);
         table_print(table);
+        scope_print_exceptions(&scope);
         sf_terminal_print(stdout, "%s\n", extent);
     }
     if (options->html && !table_write_page(table, options->report, &error))
@@ -118,6 +119,6 @@ const Command matrix_command = {
     .arguments = "DIR [TARGET...]",
     .summary = "Run every target on every image in a directory, and group the images.",
     .example = "slicefuzz matrix ~/.cache/slicefuzz/images/all --html builds.html",
-    .shared_options = "pack port assets floats json jobs seed html",
+    .shared_options = "pack port accept assets floats json jobs seed html",
     .run = command_matrix,
 };

@@ -71,6 +71,8 @@ static GOptionGroup *make_group(const Command *command, Options *options) {
          "Your port, in the reference's place", "LIBRARY"},
         {"versus", 0, 0, G_OPTION_ARG_FILENAME, &options->sides.versus,
          "A second original, in the port's place", "IMAGE"},
+        {"accept", 0, 0, G_OPTION_ARG_FILENAME, &options->sides.accept,
+         "The differences that are deliberate", "FILE"},
         PARSED(cpu, "What runs the image; native executes its code on this CPU", CPUS),
         PARSED(floats, "Which floats cases may hold (default: all)", FLOATS),
         PARSED(engine, "Which fuzzer to use", ENGINES),
@@ -171,8 +173,9 @@ bool sf_options_want_json(const Options *options) {
 }
 
 void options_free(Options *options) {
-    char *texts[] = {options->sides.image, options->sides.versus, options->sides.port, options->out,
-                     options->html,        options->corpus,       options->pack};
+    char *texts[] = {options->sides.image, options->sides.versus, options->sides.port,
+                     options->out,         options->html,         options->corpus,
+                     options->pack,        options->sides.accept};
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         g_free(options->sides.assets[kind]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

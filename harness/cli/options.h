@@ -5,7 +5,7 @@
 #include "harness/report/report_file.h"
 #include "harness/run/pair.h"
 
-#define SIDES_OPTIONS "pack image port versus assets cpu floats json"
+#define SIDES_OPTIONS "pack image port versus accept assets cpu floats json"
 
 // What several commands take. The others are in their commands' files.
 struct Options {

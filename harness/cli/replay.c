@@ -100,7 +100,7 @@ static json_t *summarize(GPtrArray *documents, const GArray *results) {
             increment(tallies[t], "cases");
             increment(tallies[t], result_name(replayed->result));
         }
-        if (replayed->result != RESULT_AGREE)
+        if (replayed->result != RESULT_AGREE && replayed->result <= RESULT_SKIPPED)
             add_to_group(groups, document, replayed);
     }
     const char *key;
@@ -158,6 +158,7 @@ static void print_report(json_t *report, const Scope *scope) {
         print_tally(name, value);
         sf_terminal_print(stdout, "\n");
     }
+    scope_print_exceptions(scope);
     print_tally("total", report);
     g_autofree char *extent = scope_describe(scope);
     sf_terminal_print(stdout, "; %s\n", extent);

@@ -9,10 +9,12 @@ static const char *verdict_of(const Replayed *replayed) {
 static void print_text(const Pair *pair, const Replayed *replayed, const Observed *observed) {
     sides_print(stdout, pair->sides);
     sf_terminal_print(stdout, "%s", observed->text->str);
+    sf_terminal_print(stdout, "\n");
+    tally_print(stdout, pair->tally, pair->sides->accept);
     sf_terminal_colour(stdout, replayed->result == RESULT_AGREE     ? COLOUR_GREEN
                                : replayed->result == RESULT_DIVERGE ? COLOUR_RED
                                                                     : COLOUR_YELLOW);
-    sf_terminal_print(stdout, "\n%s", verdict_of(replayed));
+    sf_terminal_print(stdout, "%s", verdict_of(replayed));
     sf_terminal_colour(stdout, COLOUR_NONE);
     if (replayed->signature)
         sf_terminal_print(stdout, " (%s)", replayed->signature);
@@ -26,6 +28,7 @@ static void print_json(const Pair *pair, const Replayed *replayed, const Observe
         "signature", replayed->signature, "message",
         replayed->message ? sf_json_text(replayed->message) : NULL, "observations", observed->json);
     sides_describe(report, pair->sides);
+    tally_add_to_json(report, pair->tally, pair->sides->accept);
     sf_cli_print_json(report);
 }
 
@@ -51,8 +54,9 @@ static ExitStatus command_run(const Options *options) {
     g_autoptr(GString) text = g_string_new(NULL);
     Observed observed = {json, text};
     Replayed replayed = replay_case(pair, document, &observed);
-    static const ExitStatus statuses[] = {EXIT_AGREE, EXIT_AGREE, EXIT_DIVERGE, EXIT_INCONCLUSIVE,
-                                          EXIT_BAD_INPUT};
+    static const ExitStatus statuses[] = {EXIT_AGREE,        EXIT_AGREE,     EXIT_DIVERGE,
+                                          EXIT_INCONCLUSIVE, EXIT_BAD_INPUT, EXIT_INCONCLUSIVE,
+                                          EXIT_INCONCLUSIVE};
     ExitStatus status = replayed.is_alone ? EXIT_AGREE : statuses[replayed.result];
     if (status == EXIT_BAD_INPUT)
         sf_cli_fail_with("%s: %s", path, replayed.message);

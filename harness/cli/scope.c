@@ -29,8 +29,20 @@ void scope_add_absent(Scope *scope, const Target *target) {
         g_hash_table_add(scope->missing, (void *)target);
 }
 
+static bool is_incomplete(const Scope *scope, const Target *target) {
+    return g_hash_table_contains(scope->missing, target) ||
+           tally_has_skipped_all(scope->sides->tally, target);
+}
+
 ExitStatus scope_status(const Scope *scope, ExitStatus status) {
-    return status == EXIT_AGREE && g_hash_table_size(scope->missing) ? EXIT_INCONCLUSIVE : status;
+    for (const Target *const *target = pack->targets; *target && status == EXIT_AGREE; target++)
+        if (is_incomplete(scope, *target))
+            return EXIT_INCONCLUSIVE;
+    return status;
+}
+
+void scope_print_exceptions(const Scope *scope) {
+    tally_print(stdout, scope->sides->tally, scope->sides->accept);
 }
 
 static char *describe_images(const Scope *scope) {
@@ -56,9 +68,10 @@ char *scope_describe(const Scope *scope) {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u of %u target%s ran on %s", g_hash_table_size(scope->ran), asked,
                     asked == 1 ? "" : "s", binary);
+    tally_summarize(text, scope->sides->tally, scope->sides->accept);
     const char *separator = "; incomplete: ";
     for (const Target *const *target = pack->targets; *target; target++)
-        if (g_hash_table_contains(scope->missing, *target)) {
+        if (is_incomplete(scope, *target)) {
             g_string_append_printf(text, "%s%s", separator, (*target)->name);
             separator = ", ";
         }
@@ -69,8 +82,9 @@ void scope_add_to_json(const Scope *scope, json_t *report) {
     g_autofree char *binary = describe_images(scope);
     json_t *missing = json_array();
     for (const Target *const *target = pack->targets; *target; target++)
-        if (g_hash_table_contains(scope->missing, *target))
+        if (is_incomplete(scope, *target))
             json_array_append_new(missing, json_string((*target)->name));
+    tally_add_to_json(report, scope->sides->tally, scope->sides->accept);
     json_object_update_new(report,
                            json_pack("{si si so so}", "targets_ran", g_hash_table_size(scope->ran),
                                      "targets_asked", g_hash_table_size(scope->asked), "incomplete",

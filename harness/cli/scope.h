@@ -21,8 +21,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 void scope_add(Scope *scope, const Target *target, bool ran);
 void scope_add_absent(Scope *scope, const Target *target); // it cannot run
 
-// Turns agreement into EXIT_INCONCLUSIVE if a target is missing.
+// Turns agreement into EXIT_INCONCLUSIVE if a target is missing, or none of its cases was compared.
 ExitStatus scope_status(const Scope *scope, ExitStatus status);
+
+// A line for each section of the accept file, and for each reason why the port declined a case.
+void scope_print_exceptions(const Scope *scope);
 
 // "8 of 11 targets ran on server (ELF64)", and which are missing.
 char *scope_describe(const Scope *scope);

@@ -4,7 +4,8 @@
 #include "harness/schema/codec.h"
 
 const char *result_name(Result result) {
-    static const char *const names[] = {"agree", "known", "diverge", "inconclusive", "skipped"};
+    static const char *const names[] = {"agree",   "known",    "diverge", "inconclusive",
+                                        "skipped", "declined", "excluded"};
     return names[result];
 }
 
@@ -44,25 +45,21 @@ static bool holds_to_answers(const Pair *pair) {
 
 // The port's observation against what the model did. An image that the user has named is the
 // oracle, though, so a port may follow it away from an answer that the reference bears out.
-static Replayed check_answer(Pair *pair, const Document *document, bool sides_agree) {
+static Replayed check_answer(Pair *pair, bool sides_agree) {
     if (sides_agree && !holds_to_answers(pair))
         return (Replayed){RESULT_AGREE};
-    document_load_answer(document, pair->recorded);
-    Pair view = *pair;
-    view.left = pair->recorded;
-    view.names[0] = "recorded";
-    view.names[1] = pair->names[!sides_agree];
-    Verdict verdict = compare(&pair->comparator, view.left, view.right, &view.symptoms);
     // An answer for another width of `long` says nothing against two sides that have just run.
-    if (verdict != VERDICT_DIVERGE)
+    g_autofree char *difference = pair_differs_from_answer(pair, pair->names[!sides_agree]);
+    if (!difference)
         return (Replayed){RESULT_AGREE};
     if (pair->reference && !pair->sides->is_stand_in) {
         port_side_run(pair->reference);
-        if (compare_verdict(&pair->comparator, view.left, pair->reference->seen) == VERDICT_AGREE)
+        if (compare_verdict(&pair->comparator, pair->recorded, pair->reference->seen) ==
+            VERDICT_AGREE)
             return (Replayed){RESULT_AGREE};
     }
     return (Replayed){RESULT_DIVERGE, g_strconcat(pair->target->name, "/recorded-answer", NULL),
-                      describe_symptom(&view, describe_earliest(&view))};
+                      g_steal_pointer(&difference)};
 }
 
 static void note_observation(Observed *observed, const Pair *pair, bool right) {
@@ -107,16 +104,20 @@ Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
     if (lack)
         return skip(pair->sides, pair->target, lack);
     Verdict verdict = pair_run_document(pair, document);
+    pair_count(pair, verdict);
     bool is_alone = pair->right == pair->recorded;
     for (int side = 0; observed && side < (is_alone && !document->answer ? 1 : 2); side++)
         note_observation(observed, pair, side);
     if (is_alone)
         return judge_alone(pair, document, verdict);
+    if (verdict == VERDICT_SKIPPED)
+        return (Replayed){pair->is_outside_limits ? RESULT_EXCLUDED : RESULT_DECLINED, NULL,
+                          g_strdup(pair->right->detail)};
     if (verdict == VERDICT_INCONCLUSIVE)
         return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_inconclusive(pair)};
     // Two other builds may well agree with each other and not with the model.
     Replayed answer = document->answer && pair->original && !pair->versus
-                          ? check_answer(pair, document, verdict == VERDICT_AGREE)
+                          ? check_answer(pair, verdict == VERDICT_AGREE)
                           : (Replayed){RESULT_AGREE};
     if (verdict == VERDICT_AGREE)
         return answer;

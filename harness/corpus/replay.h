@@ -8,7 +8,9 @@ typedef enum {
     RESULT_KNOWN,
     RESULT_DIVERGE,
     RESULT_INCONCLUSIVE,
-    RESULT_SKIPPED,
+    RESULT_SKIPPED,  // this and those after it were not compared
+    RESULT_DECLINED, // by the port
+    RESULT_EXCLUDED, // by a limit of the accept file
     RESULT_COUNT
 } Result;
 

@@ -2,19 +2,17 @@
 
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
+#include "harness/schema/term.h"
 
 enum { VALUES, LENGTHS };
+enum { MAX_VALUES = 1 << 20 };
 
 static Axis *make_members(const Field *fields, const char *prefix);
 
 static uint64_t default_of(const Field *field) {
     Wide wide = field_wide_default(field);
-    union {
-        float real;
-        uint32_t bits;
-    } narrow = {(float)wide.real};
     return field_is_wide(field)         ? wide.bits
-           : field->type == FIELD_FLOAT ? narrow.bits
+           : field->type == FIELD_FLOAT ? float_bits((float)wide.real)
                                         : (uint32_t)field_default(field);
 }
 
@@ -102,26 +100,11 @@ void domain_free(Domain *domain) {
     g_free(domain);
 }
 
-// A list's own path stands for its lengths. Numbers or texts in a list go by "path[]".
-static char *key_of(const Axis *axis, int part) {
-    bool is_list = axis->field->capacity;
-    if (part == LENGTHS ? !is_list : axis->members != NULL)
-        return NULL;
-    return g_strconcat(axis->path, part == VALUES && is_list ? "[]" : "", NULL);
-}
-
-static Axis *find_axis(Axis *members, const char *path, int *part) {
-    for (Axis *axis = members; axis && axis->field; axis++) {
-        for (*part = VALUES; *part <= LENGTHS; ++*part) {
-            g_autofree char *key = key_of(axis, *part);
-            if (key && g_ascii_strcasecmp(key, path) == 0)
-                return axis;
-        }
-        Axis *member = find_axis(axis->members, path, part);
-        if (member)
-            return member;
-    }
-    return NULL;
+static Axis *find_axis(Axis *axis, const Term *term) {
+    for (unsigned depth = 0; depth < term->path->len; depth++)
+        for (axis = axis->members; axis->field != term->path->pdata[depth];)
+            axis++;
+    return axis;
 }
 
 // A value that was given twice would make the count of cases untrue.
@@ -137,34 +120,44 @@ static bool has_repeats(const Axis *axis, int part) {
     return false;
 }
 
-static bool set_axis(Axis *axis, int part, FloatMode floats, const char *text, GError **error) {
+static bool add_range(GArray *words, const Term *term, ValueRange range, GError **error) {
+    if (term_is_of_floats(term)) {
+        uint64_t bits = 0;
+        field_set_real(term_field(term), &bits, range.first.real);
+        g_array_append_val(words, bits);
+        return range.first.bits == range.last.bits ||
+               sf_error_set(error, "a sweep takes single floats, and no range of them");
+    }
+    uint64_t span = (range.last.bits - range.first.bits) & term_mask(term);
+    if (span >= MAX_VALUES - words->len)
+        return sf_error_set(error, "a field takes at most %d values", MAX_VALUES);
+    for (uint64_t i = 0; i <= span; i++)
+        g_array_append_vals(words, &(uint64_t){(range.first.bits + i) & term_mask(term)}, 1);
+    return true;
+}
+
+static bool set_axis(Axis *axis, const Term *term, GError **error) {
+    int part = term->is_of_lengths ? LENGTHS : VALUES;
+    GArray *words = part == LENGTHS ? axis->lengths : axis->words;
     g_free(axis->stated[part]);
-    axis->stated[part] = g_strdup(text);
-    g_array_set_size(part == LENGTHS ? axis->lengths : axis->words, 0);
-    if (part == VALUES)
-        g_ptr_array_set_size(axis->texts, 0);
-    if (part == VALUES && axis->field->type <= FIELD_WORD && g_ascii_strcasecmp(text, "index") == 0)
-        return true;
-    g_auto(GStrv) items = *text ? g_strsplit(text, ",", 0) : g_strdupv((char *[]){"", NULL});
-    for (char **item = items; *item; item++)
-        if (!(part == LENGTHS ? domain_parse_lengths(axis, *item, error)
-                              : domain_parse_values(axis, floats, *item, error)))
+    axis->stated[part] = g_strdup(term->stated);
+    g_array_set_size(words, 0);
+    if (part == VALUES) {
+        g_ptr_array_unref(axis->texts);
+        axis->texts = g_ptr_array_ref(term->texts);
+    }
+    for (unsigned i = 0; i < term->ranges->len; i++)
+        if (!add_range(words, term, g_array_index(term->ranges, ValueRange, i), error))
             return false;
     return !has_repeats(axis, part) || sf_error_set(error, "a value is there twice");
 }
 
-bool domain_vary(Domain *domain, const char *term, GError **error) {
-    g_auto(GStrv) halves = g_strsplit(term, "=", 2);
-    int part;
-    if (g_strv_length(halves) != 2)
-        return sf_error_set(error, "\"%s\" is not of the form FIELD=VALUES", term);
-    Axis *axis = find_axis(domain->root.members, halves[0], &part);
-    if (!axis)
-        return sf_error_set(error,
-                            "%s has no field \"%s\" to vary; a sweep prints those that it has",
-                            domain->target->name, halves[0]);
-    if (!set_axis(axis, part, domain->floats, halves[1], error)) {
-        g_prefix_error(error, "%s: ", halves[0]);
+bool domain_vary(Domain *domain, const char *text, GError **error) {
+    g_autoptr(Term) term = term_parse(domain->target, domain->floats, text, error);
+    if (!term)
+        return false;
+    if (!set_axis(find_axis(&domain->root, term), term, error)) {
+        g_prefix_error(error, "%.*s: ", (int)strcspn(text, "="), text);
         return false;
     }
     domain->root.size = measure_members(domain->root.members);
@@ -189,12 +182,6 @@ static uint32_t take_length(const Axis *axis, uint64_t *choice) {
     }
 }
 
-static void write_text(AnyText *text, const char *value) {
-    text->length = strlen(value);
-    memcpy(text->bytes, value, text->length);
-    memset(text->bytes + text->length, 0, 4 - text->length % 4);
-}
-
 static void write_members(const Axis *axis, uint64_t number, void *record, uint32_t place) {
     for (; axis->field; axis++) {
         const Field *field = axis->field;
@@ -209,7 +196,7 @@ static void write_members(const Axis *axis, uint64_t number, void *record, uint3
             if (axis->members)
                 write_members(axis->members, digit, value, index);
             else if (field->type == FIELD_TEXT)
-                write_text((AnyText *)value, axis->texts->pdata[digit]);
+                text_set((AnyText *)value, axis->texts->pdata[digit]);
             else if (field_is_wide(field))
                 memcpy(value, &g_array_index(axis->words, uint64_t, digit), sizeof(uint64_t));
             else
@@ -236,7 +223,7 @@ static void describe_members(json_t *object, const Axis *members) {
     for (const Axis *axis = members; axis && axis->field; axis++) {
         const Field *field = axis->field;
         for (int part = LENGTHS; part >= VALUES; part--) {
-            g_autofree char *key = key_of(axis, part);
+            g_autofree char *key = term_key(field, axis->path, part == LENGTHS);
             if (key)
                 json_object_set_new(object, key,
                                     axis->stated[part] ? sf_json_text(axis->stated[part])

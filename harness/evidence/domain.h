@@ -33,14 +33,10 @@ void domain_free(Domain *domain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_free)
 
 // Applies one term, as "items=0..4" or "items.kind=-1,0".
-bool domain_vary(Domain *domain, const char *term, GError **error);
+bool domain_vary(Domain *domain, const char *text, GError **error);
 
 // Writes case `index`, which is below root.size. The target's constrain() has not seen it.
 void domain_write(const Domain *domain, uint64_t index, void *input);
 
 // An object with every field's values, and every list's lengths, under their paths.
 json_t *domain_to_json(const Domain *domain);
-
-// Local to domain*.c: appends an axis's values, or a list's lengths, from one item of a term.
-bool domain_parse_values(Axis *axis, FloatMode floats, const char *text, GError **error);
-bool domain_parse_lengths(Axis *axis, const char *text, GError **error);

@@ -50,7 +50,7 @@ static bool run_case(void *context) {
     run->effort_left -=
         EFFORT_OF_A_CASE + *run->generator.size / 4 + run->executor.pair->right->used;
     run->cases++;
-    if (verdict != VERDICT_AGREE)
+    if (verdict != VERDICT_AGREE && verdict != VERDICT_SKIPPED)
         note_difference(run);
     return run->effort_left > 0;
 }
@@ -93,6 +93,7 @@ static json_t *survey_target(const Survey *survey, const Sides *sides, const Tar
     generator_init(&run.generator,
                    (Mutator){target, sides->floats, {survey->seed}, .assets = sides->assets},
                    pair->input);
+    generator_keep_limits(&run.generator, pair);
     executor_init(&run.executor, pair, THROTTLE_THRICE);
     run_cases(&run, survey);
     json_t *result = describe_results(&run);

@@ -11,8 +11,9 @@ enum { CASES_PER_PART = 50000, MAX_PARTS = 10000 };
 static const char *const count_names[] = {[VERDICT_AGREE] = "agree",
                                           [VERDICT_DIVERGE] = "diverge",
                                           [VERDICT_INCONCLUSIVE] = "inconclusive",
+                                          [VERDICT_SKIPPED] = "skipped",
                                           "adjusted"};
-enum { ADJUSTED = VERDICT_INCONCLUSIVE + 1, COUNTS };
+enum { ADJUSTED = VERDICT_SKIPPED + 1, COUNTS };
 
 typedef struct {
     const Sweep *sweep;
@@ -65,6 +66,7 @@ static bool run_cases(SweepPart *part, const Domain *domain, uint64_t first, uin
         if (target->bind)
             target->bind(pair->input, &pair->sides->assets);
         Verdict verdict = pair_run(pair);
+        pair_count(pair, verdict);
         if (!counts[verdict]++ && verdict == VERDICT_INCONCLUSIVE) {
             g_autofree char *reason = describe_inconclusive(pair);
             json_object_set_new(part->result, "doubt", sf_json_text(reason));

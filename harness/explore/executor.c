@@ -1,5 +1,6 @@
 #include "harness/explore/executor.h"
 
+#include "harness/run/cause.h"
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/json.h"
@@ -37,7 +38,7 @@ void executor_clear(Executor *executor) {
 // it then gets less time, until it runs out of that in a case that counts.
 static Verdict run_pair(Executor *executor) {
     Pair *pair = executor->pair;
-    Verdict verdict = pair_run(pair);
+    Verdict verdict = pair_compare(pair);
     if (G_LIKELY(pair->right->outcome != OUTCOME_BUDGET) || !pair->port)
         return verdict;
     unsigned *limit = &pair->port->hang_milliseconds, *full = &executor->full_hang_milliseconds;
@@ -48,7 +49,7 @@ static Verdict run_pair(Executor *executor) {
         *limit = *full;
         *full = 0;
         counters_clear(&executor->counters);
-        return pair_run(pair);
+        return pair_compare(pair);
     }
     return verdict;
 }
@@ -114,12 +115,23 @@ static void schedule_sample(Executor *executor) {
                                  executor->emulated ? LONGEST_NATIVE_GAP : LONGEST_GAP);
 }
 
-Verdict executor_run(Executor *executor, bool may_skip) {
+// Finding a cause takes several runs, so a case with nothing but the symptoms of faults that are on
+// record gets that only when it is to be diagnosed.
+static bool weigh_divergence(Executor *executor) {
+    Pair *pair = executor->pair;
+    bool is_on_record = !(pair->symptoms & ~executor->faults);
+    if (is_on_record && !throttle_admits(executor->throttle))
+        return false;
+    executor->verdict = cause_find(pair);
+    return executor->verdict == VERDICT_DIVERGE &&
+           (is_on_record || throttle_admits(executor->throttle));
+}
+
+static Verdict run_and_weigh(Executor *executor, bool may_skip) {
     executor->verdict = run_pair(executor);
     executor->feedback = weigh_coverage(executor, may_skip);
     executor->emulation_is_inconclusive = false;
-    executor->needs_diagnosis =
-        executor->verdict == VERDICT_DIVERGE && throttle_admits(executor->throttle);
+    executor->needs_diagnosis = executor->verdict == VERDICT_DIVERGE && weigh_divergence(executor);
     if (G_LIKELY(executor->feedback == FEEDBACK_SKIPPED && !executor->needs_diagnosis))
         return executor->verdict;
     if (executor->emulated)
@@ -130,6 +142,12 @@ Verdict executor_run(Executor *executor, bool may_skip) {
         schedule_sample(executor);
     executor->needs_diagnosis &= executor->verdict == VERDICT_DIVERGE;
     return executor->verdict;
+}
+
+Verdict executor_run(Executor *executor, bool may_skip) {
+    Verdict verdict = run_and_weigh(executor, may_skip);
+    pair_count(executor->pair, verdict);
+    return verdict;
 }
 
 static char *describe_reason(Executor *executor) {
@@ -159,7 +177,15 @@ GPtrArray *executor_diagnose(Executor *executor, char **reason) {
         executor->pair->port->hang_milliseconds = executor->full_hang_milliseconds;
     executor->full_hang_milliseconds = 0;
     counters_save(&executor->counters, executor->kept_counters);
-    return throttle_diagnose(executor->throttle, reason);
+    Symptoms symptoms = executor->pair->cause == CAUSE_LOGIC ? executor->pair->symptoms : 0;
+    GPtrArray *findings = throttle_diagnose(executor->throttle, reason);
+    for (unsigned i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        if (!finding->known && !finding->emulator)
+            executor->faults |=
+                symptoms & executor->pair->comparator.symptoms[finding->symptom].concern;
+    }
+    return findings;
 }
 
 void executor_restore_counters(const Executor *executor) {

@@ -28,6 +28,7 @@ typedef struct {
     bool needs_diagnosis;
     bool emulation_is_inconclusive;
 
+    Symptoms faults; // findings on record have these from logic
     uint8_t *seen_counters, *kept_counters;
     uint64_t samples_in_vain, until_sample;
     unsigned full_hang_milliseconds; // not 0 while the port has less

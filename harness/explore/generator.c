@@ -15,6 +15,22 @@ void generator_clear(Generator *generator) {
     g_free(generator->own_packed);
 }
 
+void generator_keep_limits(Generator *generator, const Pair *pair) {
+    generator->limited = pair->rules && pair->rules->limits->len ? pair : NULL;
+}
+
+static bool steer(Generator *generator) {
+    const Pair *pair = generator->limited;
+    uint64_t marks = pair ? accept_steer(pair->rules, &generator->mutator, generator->input) : 0;
+    if (marks)
+        tally_add_excused(pair->tally, pair->rules, marks);
+    return marks;
+}
+
+static void pack_case(Generator *generator) {
+    *generator->size = case_encode(generator->mutator.target, generator->input, generator->packed);
+}
+
 static void decode(Generator *generator) {
     if (generator->decoded)
         return;
@@ -23,11 +39,14 @@ static void decode(Generator *generator) {
                 generator->input);
     if (mutator->target->bind)
         mutator->target->bind(generator->input, &mutator->assets);
+    if (steer(generator))
+        pack_case(generator);
     generator->decoded = true;
 }
 
 static void encode(Generator *generator) {
-    *generator->size = case_encode(generator->mutator.target, generator->input, generator->packed);
+    steer(generator);
+    pack_case(generator);
     generator->decoded = true;
 }
 

@@ -2,6 +2,7 @@
 // straight back from a fuzzer is not decoded again.
 #pragma once
 
+#include "harness/run/pair.h"
 #include "harness/schema/mutate.h"
 
 typedef struct {
@@ -12,12 +13,16 @@ typedef struct {
     bool decoded; // `input` is `packed`; clear it after changing either
     uint8_t *own_packed;
     uint32_t own_size;
+    const Pair *limited; // optional
 } Generator;
 
 // Its cases are written to `input`.
 void generator_init(Generator *generator, Mutator mutator, void *input);
 void generator_clear(Generator *generator);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Generator, generator_clear)
+
+// From now on each case is brought within the pair's limits, and its tally counts that.
+void generator_keep_limits(Generator *generator, const Pair *pair);
 
 // Makes these bytes the case.
 void generator_load(Generator *generator, const uint8_t *bytes, size_t size);

@@ -59,6 +59,10 @@ Status *status_new(const Target *target, const Sides *sides, const char *directo
             g_strlcpy(orders->assets[kind], sides->assets.of[kind].name, PATH_MAX);
     g_autofree char *hashes = hashes_of(sides);
     g_strlcpy(orders->hashes, hashes, sizeof orders->hashes);
+    if (sides->accept) {
+        copy_path(orders->accept, sides->accept->path);
+        g_strlcpy(orders->accepted, sides->accept->text, sizeof orders->accepted);
+    }
     orders->cpu = sides->cpu;
     orders->floats = sides->floats;
     orders->is_stand_in = sides->is_stand_in;
@@ -106,8 +110,13 @@ Mutator status_mutator(const Status *status, Assets assets, bool in_afl_fuzz) {
 
 SidesChoice status_choice(Status *status) {
     Orders *orders = &status->orders;
-    SidesChoice choice = {orders->image, text_or_null(orders->versus), text_or_null(orders->port),
-                          .cpu = orders->cpu, .floats = orders->floats};
+    SidesChoice choice = {orders->image,
+                          text_or_null(orders->versus),
+                          text_or_null(orders->port),
+                          .cpu = orders->cpu,
+                          .floats = orders->floats,
+                          .accept = text_or_null(orders->accept),
+                          .accepted = orders->accepted};
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         choice.assets[kind] = text_or_null(orders->assets[kind]);
     return choice;

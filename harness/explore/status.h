@@ -24,6 +24,7 @@ typedef struct {
     char port_copy[PATH_MAX];                               // what runs in the port's place
     char hashes[(3 + MAX_ASSET_KINDS) * 65];                // of the two sides and of those
     char directory[PATH_MAX];                               // the campaign's
+    char accept[PATH_MAX], accepted[ACCEPT_MAX_BYTES + 1];  // that file, and what it held
     Cpu cpu;
     FloatMode floats;
     uint32_t seed;
@@ -53,6 +54,7 @@ typedef struct {
     char error[STATUS_TEXT_BYTES]; // why it failed
     Reasons reasons;               // for inconclusive cases
 
+    Tally tally;
     uint32_t constant_count, constants[STATUS_MAX_CONSTANTS];
     _Alignas(64) uint8_t reached[STATUS_MAX_COUNTERS]; // non-zero for each edge of the original
     History history;                                   // of a user's port

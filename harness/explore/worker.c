@@ -33,6 +33,8 @@ static Pair *open_pair(Worker *worker, void (*adapt_original)(Original *), GErro
         sides->port->survivable = *status->crash ? status->crash : NULL;
     }
     Pair *pair = pair_open(status_target(status), sides, error);
+    if (pair)
+        pair->tally = &status->tally;
     if (pair && pair->history)
         pair->port->history = &status->history;
     return pair;
@@ -56,6 +58,7 @@ Worker *worker_open(Status *status, void (*adapt_original)(Original *original)) 
                    pair->input);
     worker->generator.packed = status->current;
     worker->generator.size = &status->current_size;
+    generator_keep_limits(&worker->generator, pair);
     executor_init(&worker->executor, pair, THROTTLE_TIMED);
     shorten_hangs(worker);
     return worker;
@@ -142,7 +145,7 @@ static bool run_case(Worker *worker) {
         port->packed_size = status->current_size;
     }
     Verdict verdict = executor_run(executor, status->mutated);
-    if (executor->feedback != FEEDBACK_SKIPPED)
+    if (executor->feedback != FEEDBACK_SKIPPED && verdict != VERDICT_SKIPPED)
         note_edges(status->reached, executor->edges->counters, executor->edges->size);
     if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
         note_inconclusive(worker);

@@ -11,7 +11,7 @@ static void append_attribute(GString *xml, const char *name, const char *text) {
 
 // A report must not be green for a case that was owed and did not run.
 static Result result_of(const Replayed *replayed) {
-    return replayed->is_owed ? RESULT_INCONCLUSIVE : replayed->result;
+    return replayed->is_owed ? RESULT_INCONCLUSIVE : MIN(replayed->result, RESULT_SKIPPED);
 }
 
 static void append_case(GString *xml, const Document *document, const Replayed *replayed) {

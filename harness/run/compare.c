@@ -1,5 +1,6 @@
 #include "harness/run/compare.h"
 
+#include "harness/schema/codec.h"
 #include "harness/schema/packed.h"
 
 #include <math.h>
@@ -19,6 +20,13 @@ static int precedence(const Target *target, uint32_t type) {
     return type == EVENT_ERROR ? 0 : target_event(target, type)->is_output ? 1 : 2;
 }
 
+static bool has_reals(const Field *field) {
+    for (const Field *member = field->members; member && member->name; member++)
+        if (has_reals(member))
+            return true;
+    return field_is_real(field);
+}
+
 static void number_symptoms(Comparator *comparator, uint32_t type) {
     const EventType *event = target_event(comparator->target, type);
     g_assert(type < MAX_EVENT_TYPES);
@@ -27,19 +35,37 @@ static void number_symptoms(Comparator *comparator, uint32_t type) {
     for (const Field *field = event->fields; field->name; field++) {
         g_assert(comparator->count + 2 < MAX_SYMPTOMS);
         comparator->symptoms[comparator->count].event = event;
+        comparator->of_floats |= has_reals(field) ? symptom_bit(comparator->count) : 0;
         comparator->symptoms[comparator->count++].field = field;
     }
 }
 
+static bool is_masked_whole(const Comparator *comparator, uint32_t type) {
+    return comparator->masked_events >> type & 1;
+}
+
+static bool shares_stream(const Comparator *comparator, uint32_t type) {
+    return !target_event(comparator->target, type)->is_output && !is_masked_whole(comparator, type);
+}
+
 // Requests of one concern share a stream. Each kind of output has its own.
 static uint32_t stream_of(const Comparator *comparator, uint32_t type) {
-    const Target *target = comparator->target;
     const char *concern = concern_of(comparator, comparator->of_event[type]);
-    for (uint32_t other = 0; other < type && !target_event(target, type)->is_output; other++)
-        if (!target_event(target, other)->is_output &&
+    for (uint32_t other = 0; other < type && shares_stream(comparator, type); other++)
+        if (shares_stream(comparator, other) &&
             strcmp(concern_of(comparator, comparator->of_event[other]), concern) == 0)
             return other;
     return type;
+}
+
+void comparator_set_masks(Comparator *comparator, const GArray *masks) {
+    comparator->masks = masks;
+    for (unsigned i = 0; masks && i < masks->len; i++) {
+        const Mask *mask = &g_array_index(masks, Mask, i);
+        comparator->masked_events |= (uint64_t)!mask->path->len << mask->event;
+    }
+    for (uint32_t type = 0; target_event(comparator->target, type); type++)
+        comparator->stream[type] = stream_of(comparator, type);
 }
 
 void comparator_init(Comparator *comparator, const Target *target) {
@@ -48,8 +74,7 @@ void comparator_init(Comparator *comparator, const Target *target) {
         for (uint32_t type = 0; target_event(target, type); type++)
             if (precedence(target, type) == rank)
                 number_symptoms(comparator, type);
-    for (uint32_t type = 0; target_event(target, type); type++)
-        comparator->stream[type] = stream_of(comparator, type);
+    comparator_set_masks(comparator, NULL);
     for (unsigned symptom = SYMPTOM_FIRST_EVENT; symptom < comparator->count; symptom++)
         if (comparator->symptoms[symptom].event->is_premise)
             comparator->premises |= symptom_bit(symptom);
@@ -65,17 +90,68 @@ unsigned symptoms_first(Symptoms symptoms) {
 }
 
 static bool is_computed_nan(const Field *field, const uint32_t *words) {
-    if (field->type == FIELD_RESULT)
-        return (*words & 0x7fffffff) > 0x7f800000;
-    double real = 0;
-    if (field->type == FIELD_DOUBLE || field->type == FIELD_FLOAT64)
-        memcpy(&real, words, sizeof real);
-    return isnan(real);
+    return field_is_real(field) && field->type != FIELD_FLOAT && isnan(field_real(field, words));
 }
 
 typedef struct {
-    const uint32_t *at[2], *end[2];
-    Difference *difference; // optional
+    const Comparator *comparator;
+    const uint32_t *start[2], *end[2];
+    Leniency *leniency;
+    Difference *wanted; // filled when its symptom is first found
+    Symptoms found;
+    bool is_out_of_line; // a side has an event that the other lacks, and that was overlooked
+} Search;
+
+// A field, and those that hold it.
+typedef struct Trail {
+    const Field *field;
+    const struct Trail *outer;
+    unsigned depth; // 0 for an event's own
+} Trail;
+
+static bool leads_to(const GPtrArray *path, const Trail *trail) {
+    if (path->len > (trail ? trail->depth + 1 : 0))
+        return false;
+    for (; trail; trail = trail->outer)
+        if (trail->depth < path->len && trail->field != path->pdata[trail->depth])
+            return false;
+    return true;
+}
+
+// `trail` is NULL for an event as a whole.
+static bool is_masked(const Search *search, uint32_t type, const Trail *trail) {
+    const GArray *masks = search->comparator->masks;
+    uint64_t marks = 0;
+    for (unsigned i = 0; masks && i < masks->len; i++) {
+        const Mask *mask = &g_array_index(masks, Mask, i);
+        marks |= mask->event == type && leads_to(mask->path, trail) ? mask->mark : 0;
+    }
+    search->leniency->marks |= marks;
+    return marks;
+}
+
+static bool is_wanted(const Search *search, unsigned symptom) {
+    return search->wanted && search->wanted->symptom == symptom &&
+           !(search->found & symptom_bit(symptom));
+}
+
+// Returns whether it counts.
+static bool note(Search *search, const Difference *difference) {
+    const Leniency *leniency = search->leniency;
+    if (leniency->overlooks && leniency->overlooks(leniency->context, difference))
+        return false;
+    if (is_wanted(search, difference->symptom))
+        *search->wanted = *difference;
+    search->found |= symptom_bit(difference->symptom);
+    return true;
+}
+
+// Through one field of an event, on both sides.
+typedef struct {
+    Search *search;
+    unsigned symptom;
+    const uint32_t *events[2], *at[2], *end[2];
+    Difference *wanted; // gets its path, or NULL
 } Walk;
 
 static void prepend_step(Difference *difference, const char *name, const Field *field,
@@ -89,22 +165,21 @@ static void prepend_step(Difference *difference, const char *name, const Field *
         g_snprintf(difference->path, sizeof rest, "%s%s%s", name, dot, rest);
 }
 
-static bool differ_here(Walk *walk, const Field *leaf, const uint32_t *left,
+static bool differ_here(Walk *walk, const Trail *trail, const Field *leaf, const uint32_t *left,
                         const uint32_t *right) {
-    if (walk->difference) {
-        walk->difference->leaf = leaf;
-        walk->difference->words[0] = left;
-        walk->difference->words[1] = right;
-    }
-    return true;
+    return !is_masked(walk->search, event_type(walk->events[0]), trail) &&
+           note(walk->search,
+                &(Difference){
+                    walk->symptom, {walk->events[0], walk->events[1]}, {left, right}, leaf});
 }
 
-static bool field_differs(Walk *walk, const Field *field);
+static bool field_differs(Walk *walk, const Trail *trail);
 
-static bool value_differs(Walk *walk, const Field *field) {
+static bool value_differs(Walk *walk, const Trail *trail) {
+    const Field *field = trail->field;
     if (field->type == FIELD_RECORD) {
         for (const Field *member = field->members; member->name; member++)
-            if (field_differs(walk, member))
+            if (field_differs(walk, &(Trail){member, trail, trail->depth + 1}))
                 return true;
         return false;
     }
@@ -115,45 +190,32 @@ static bool value_differs(Walk *walk, const Field *field) {
     if (words == (size_t)(walk->at[1] - right) && memcmp(left, right, words * sizeof *left) == 0)
         return false;
     return !(is_computed_nan(field, left) && is_computed_nan(field, right)) &&
-           differ_here(walk, field, left, right);
+           differ_here(walk, trail, field, left, right);
 }
 
-static bool field_differs(Walk *walk, const Field *field) {
+// If it does not, the walk is past it.
+static bool field_differs(Walk *walk, const Trail *trail) {
     static const Field length = {"length", FIELD_INTEGER};
-    const uint32_t *left = walk->at[0], *right = walk->at[1];
+    const Field *field = trail->field;
+    const uint32_t *start[] = {walk->at[0], walk->at[1]};
     uint32_t count = packed_count(field, &walk->at[0]), other = packed_count(field, &walk->at[1]);
     uint32_t index = 0;
-    while (index < MIN(count, other) && !value_differs(walk, field))
+    while (index < MIN(count, other) && !value_differs(walk, trail))
         index++;
     if (index == count && index == other)
         return false;
     bool in_value = index < MIN(count, other);
-    if (walk->difference && !in_value)
-        prepend_step(walk->difference, length.name, NULL, 0);
-    if (walk->difference)
-        prepend_step(walk->difference, field->name,
-                     in_value && (field->capacity || field->repeat) ? field : NULL, index);
-    return in_value || differ_here(walk, &length, left, right);
-}
-
-typedef struct {
-    const Comparator *comparator;
-    const uint32_t *start[2], *end[2];
-    Symptoms found;
-    Difference *wanted; // filled when its symptom is first found
-} Search;
-
-static bool is_wanted(const Search *search, unsigned symptom) {
-    return search->wanted && search->wanted->symptom == symptom &&
-           !(search->found & symptom_bit(symptom));
-}
-
-static void note(Search *search, unsigned symptom, const uint32_t *left, const uint32_t *right) {
-    if (is_wanted(search, symptom)) {
-        search->wanted->events[0] = left;
-        search->wanted->events[1] = right;
+    if (!in_value && !differ_here(walk, trail, &length, start[0], start[1])) {
+        for (int side = 0; side < 2; side++)
+            walk->at[side] = packed_skip_field(field, start[side], walk->end[side]);
+        return false;
     }
-    search->found |= symptom_bit(symptom);
+    if (walk->wanted && !in_value)
+        prepend_step(walk->wanted, length.name, NULL, 0);
+    if (walk->wanted)
+        prepend_step(walk->wanted, field->name,
+                     in_value && (field->capacity || field->repeat) ? field : NULL, index);
+    return true;
 }
 
 static void compare_fields(Search *search, const uint32_t *left, const uint32_t *right) {
@@ -164,16 +226,20 @@ static void compare_fields(Search *search, const uint32_t *left, const uint32_t 
     unsigned symptom = comparator->of_event[event_type(left)];
     if (!packed_is_event(comparator->target, left, end[0]) ||
         !packed_is_event(comparator->target, right, end[1])) {
-        note(search, symptom, left, right);
+        note(search, &(Difference){symptom, {left, right}});
         return;
     }
     const uint32_t *at[2] = {left + 1, right + 1};
     for (const Field *field = comparator->symptoms[symptom].event->fields; field->name; field++) {
         symptom++;
-        Walk walk = {
-            {at[0], at[1]}, {end[0], end[1]}, is_wanted(search, symptom) ? search->wanted : NULL};
-        if (!(search->found & symptom_bit(symptom)) && field_differs(&walk, field))
-            note(search, symptom, left, right);
+        if (!(search->found & symptom_bit(symptom)))
+            field_differs(&(Walk){search,
+                                  symptom,
+                                  {left, right},
+                                  {at[0], at[1]},
+                                  {end[0], end[1]},
+                                  is_wanted(search, symptom) ? search->wanted : NULL},
+                          &(Trail){field});
         for (int side = 0; side < 2; side++)
             at[side] = packed_skip_field(field, at[side], end[side]);
     }
@@ -210,18 +276,26 @@ static void compare_stream(Search *search, unsigned stream) {
             break;
         compare_fields(search, left, right);
     }
-    if (left || right) {
-        uint32_t type =
-            MIN(left ? event_type(left) : UINT32_MAX, right ? event_type(right) : UINT32_MAX);
-        note(search, search->comparator->of_event[type], left, right);
-    }
+    uint32_t type =
+        MIN(left ? event_type(left) : UINT32_MAX, right ? event_type(right) : UINT32_MAX);
+    if ((left || right) && !is_masked(search, type, NULL))
+        search->is_out_of_line |=
+            !note(search, &(Difference){search->comparator->of_event[type], {left, right}});
 }
 
+static const uint32_t *next_unmasked(const Search *search, int side, const uint32_t *event) {
+    while (event < search->end[side] && is_masked_whole(search->comparator, event_type(event)))
+        event = event_next(event);
+    return event < search->end[side] ? event : NULL;
+}
+
+// Both sides have as many events of each type that is not masked.
 static void compare_order(Search *search) {
-    const uint32_t *left = search->start[0], *right = search->start[1];
-    for (; left < search->end[0]; left = event_next(left), right = event_next(right))
+    for (const uint32_t *left = search->start[0], *right = search->start[1];
+         (left = next_unmasked(search, 0, left)) && (right = next_unmasked(search, 1, right));
+         left = event_next(left), right = event_next(right))
         if (event_type(left) != event_type(right)) {
-            note(search, search->comparator->order, left, right);
+            note(search, &(Difference){search->comparator->order, {left, right}});
             return;
         }
 }
@@ -247,16 +321,18 @@ static bool went_wrong(const Observation *seen) {
 }
 
 static Symptoms search_all(const Comparator *comparator, const Observation *left,
-                           const Observation *right, Difference *wanted) {
+                           const Observation *right, Leniency *leniency, Difference *wanted) {
     const Search start = {comparator,
                           {left->words, right->words},
                           {left->words + left->used, right->words + right->used},
-                          .wanted = wanted};
+                          leniency,
+                          wanted};
     Search search = start;
     if (went_wrong(left) || went_wrong(right))
         return symptom_bit(SYMPTOM_OUTCOME);
-    if (!wanted && left->used == right->used && left->outcome == right->outcome &&
-        compare_in_step(&search, left, right))
+    // That pass may have to be taken back, which a caller's `overlooks` would not learn.
+    if (!wanted && !leniency->overlooks && left->used == right->used &&
+        left->outcome == right->outcome && compare_in_step(&search, left, right))
         return search.found;
     search = start;
     if (!has_whole_events(comparator, left) || !has_whole_events(comparator, right))
@@ -264,8 +340,9 @@ static Symptoms search_all(const Comparator *comparator, const Observation *left
     for (unsigned type = 0; type < MAX_EVENT_TYPES && comparator->of_event[type]; type++)
         if (comparator->stream[type] == type)
             compare_stream(&search, type);
-    if (!search.found)
-        compare_order(&search);
+    if (search.found || search.is_out_of_line)
+        return search.found;
+    compare_order(&search);
     // An error on one side shows in its event. This is for a side whose outcome belies its events.
     if (!search.found && left->outcome != right->outcome)
         return symptom_bit(SYMPTOM_OUTCOME);
@@ -273,27 +350,34 @@ static Symptoms search_all(const Comparator *comparator, const Observation *left
 }
 
 Difference compare_locate(const Comparator *comparator, const Observation *left,
-                          const Observation *right, unsigned symptom) {
+                          const Observation *right, Leniency leniency, unsigned symptom) {
     Difference difference = {symptom};
-    search_all(comparator, left, right, &difference);
+    search_all(comparator, left, right, &leniency, &difference);
     return difference;
 }
 
-Verdict compare(const Comparator *comparator, const Observation *left, const Observation *right,
-                Symptoms *symptoms) {
+Verdict compare_leniently(const Comparator *comparator, const Observation *left,
+                          const Observation *right, Leniency *leniency, Symptoms *symptoms) {
     *symptoms = 0;
     if (G_LIKELY(left->outcome == right->outcome && !went_wrong(left) &&
                  left->used == right->used &&
                  memcmp(left->words, right->words, left->used * sizeof *left->words) == 0))
         return VERDICT_AGREE;
+    if (right->outcome == OUTCOME_DECLINED)
+        return VERDICT_SKIPPED;
     // Two failures do not prove the sides alike, nor unlike.
-    if (left->outcome >= OUTCOME_INCONCLUSIVE || right->outcome >= OUTCOME_INCONCLUSIVE ||
+    if (left->outcome >= OUTCOME_INCONCLUSIVE || right->outcome == OUTCOME_INCONCLUSIVE ||
         (went_wrong(left) && went_wrong(right) && !left->wrote_input && !right->wrote_input))
         return VERDICT_INCONCLUSIVE;
-    *symptoms = search_all(comparator, left, right, NULL);
+    *symptoms = search_all(comparator, left, right, leniency, NULL);
     if (G_UNLIKELY(*symptoms & comparator->premises)) {
         *symptoms = 0;
         return VERDICT_INCONCLUSIVE;
     }
     return *symptoms ? VERDICT_DIVERGE : VERDICT_AGREE;
+}
+
+Verdict compare(const Comparator *comparator, const Observation *left, const Observation *right,
+                Symptoms *symptoms) {
+    return compare_leniently(comparator, left, right, &(Leniency){0}, symptoms);
 }

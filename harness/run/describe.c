@@ -111,6 +111,10 @@ char *describe_symptom(const Pair *pair, unsigned symptom) {
                                        : sf_describe_event(pair->target, difference.events[side]);
         g_string_append_printf(text, "%s %s %s", side ? "," : ":", pair->names[side], value);
     }
+    if (symptom != SYMPTOM_OUTCOME && pair->cause != CAUSE_LOGIC)
+        g_string_append(text, pair->cause == CAUSE_NAN
+                                  ? "; it goes with numbers in the place of NaN and infinity"
+                                  : "; rounding explains it");
     return g_string_free(text, false);
 }
 
@@ -134,7 +138,8 @@ char *describe_signature(const Pair *pair, unsigned symptom) {
                             : !event
                                 ? g_strdup("order")
                                 : g_strjoin(".", event->name, field ? field->name : NULL, NULL);
-    return g_strconcat(pair->target->name, "/", name, NULL);
+    return g_strjoin("/", pair->target->name, name,
+                     symptom == SYMPTOM_OUTCOME ? NULL : cause_name(pair->cause), NULL);
 }
 
 unsigned describe_earliest(const Pair *pair) {

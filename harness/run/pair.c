@@ -1,5 +1,6 @@
 #include "harness/run/pair.h"
 
+#include "harness/run/cause.h"
 #include "harness/run/describe.h"
 
 #include "slicefuzz/code.h"
@@ -9,7 +10,7 @@
 enum { RUNS_BETWEEN_AUDITS = 2048 };
 
 // In words of an observation, which take about 15 ns each.
-enum { EFFORT_OF_A_RUN = 500, EFFORT_OF_A_CRASH = 30000, EFFORT_OF_A_HANG = 500000 };
+enum { EFFORT_OF_A_SIDE = 250, EFFORT_OF_A_CRASH = 30000, EFFORT_OF_A_HANG = 500000 };
 
 static bool open_right_side(Pair *pair, GError **error) {
     const Sides *sides = pair->sides;
@@ -47,6 +48,10 @@ Pair *pair_open_recorded(const Target *target, const Sides *sides, GError **erro
                    .recorded = pages_allocate(sizeof(Observation)),
                    .recurring = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     comparator_init(&pair->comparator, target);
+    pair->index = target_index(target);
+    pair->tally = sides->tally;
+    if ((pair->rules = accept_rules(sides->accept, target)))
+        comparator_set_masks(&pair->comparator, pair->rules->masks);
     if (!open_right_side(pair, error))
         return NULL;
     pair->left = pair->recorded;
@@ -96,6 +101,7 @@ void pair_close(Pair *pair) {
     pages_free(pair->recorded, sizeof(Observation));
     g_hash_table_unref(pair->recurring);
     g_free(pair->absence);
+    g_clear_pointer(&pair->tolerance, tolerance_free);
     for (int side = 0; side < 2; side++)
         g_clear_pointer(&pair->filler_checks[side], filler_check_close);
     g_clear_pointer(&pair->original, original_close);
@@ -134,10 +140,11 @@ static void hold_to_reference(Pair *pair) {
     }
 }
 
-static int64_t effort_of(const Observation *seen) {
-    return seen->used + (seen->outcome == OUTCOME_FAULT    ? EFFORT_OF_A_CRASH
-                         : seen->outcome == OUTCOME_BUDGET ? EFFORT_OF_A_HANG
-                                                           : 0);
+void pair_add_effort(Pair *pair, const Observation *seen) {
+    pair->effort += EFFORT_OF_A_SIDE + seen->used +
+                    (seen->outcome == OUTCOME_FAULT    ? EFFORT_OF_A_CRASH
+                     : seen->outcome == OUTCOME_BUDGET ? EFFORT_OF_A_HANG
+                                                       : 0);
 }
 
 static void audit(Original *original) {
@@ -177,8 +184,18 @@ static bool hides_requests(Pair *pair) {
     return false;
 }
 
+static Verdict compare_sides(Pair *pair) {
+    Leniency leniency = {0};
+    Verdict verdict =
+        compare_leniently(&pair->comparator, pair->left, pair->right, &leniency, &pair->symptoms);
+    pair->excused |= leniency.marks;
+    pair->cause = CAUSE_LOGIC;
+    g_clear_pointer(&pair->tolerance, tolerance_free);
+    return verdict;
+}
+
 static Verdict judge(Pair *pair) {
-    Verdict verdict = compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
+    Verdict verdict = compare_sides(pair);
     if (G_LIKELY(verdict != VERDICT_DIVERGE || !pair->target->original_hides ||
                  !hides_requests(pair)))
         return verdict;
@@ -186,11 +203,31 @@ static Verdict judge(Pair *pair) {
     return VERDICT_INCONCLUSIVE;
 }
 
-Verdict pair_audit(Pair *pair) {
+static Verdict with_cause(Pair *pair, Verdict verdict) {
+    return verdict == VERDICT_DIVERGE ? cause_find(pair) : verdict;
+}
+
+static Verdict audit_and_judge(Pair *pair) {
     if (pair->target->audit) {
         audit(pair->original);
         audit(pair->versus);
     }
+    return judge(pair);
+}
+
+Verdict pair_audit(Pair *pair) {
+    return with_cause(pair, audit_and_judge(pair));
+}
+
+static void leave_right_side(Pair *pair, Outcome outcome, const char *why) {
+    sf_observation_clear(pair->right);
+    pair->right->outcome = outcome;
+    g_strlcpy(pair->right->detail, why, sizeof pair->right->detail);
+}
+
+static Verdict finish_run(Pair *pair) {
+    pair_add_effort(pair, pair->left);
+    pair_add_effort(pair, pair->right);
     return judge(pair);
 }
 
@@ -201,40 +238,87 @@ static Verdict run_with_audits(Pair *pair, const Document *document) {
     if (G_UNLIKELY(is_audited))
         audit(pair->original);
     if (G_UNLIKELY(pair->left->outcome == OUTCOME_INCONCLUSIVE && pair->right != pair->recorded)) {
-        sf_observation_clear(pair->right);
-        pair->right->outcome = OUTCOME_INCONCLUSIVE;
-        g_strlcpy(pair->right->detail, "not run", sizeof pair->right->detail);
+        leave_right_side(pair, OUTCOME_INCONCLUSIVE, "not run");
     } else {
         run_right_side(pair, document ? document->earlier : NULL);
         if (G_UNLIKELY(is_audited))
             audit(pair->versus);
     }
-    pair->effort += EFFORT_OF_A_RUN + effort_of(pair->left) + effort_of(pair->right);
-    Verdict verdict = judge(pair);
+    Verdict verdict = finish_run(pair);
     return verdict == VERDICT_AGREE && ++pair->unaudited % RUNS_BETWEEN_AUDITS == 0
-               ? pair_audit(pair)
+               ? audit_and_judge(pair)
                : verdict;
+}
+
+static Verdict skip_outside_limits(Pair *pair) {
+    unsigned index = g_array_index(pair->rules->sections, unsigned, __builtin_ctzll(pair->excused));
+    g_autofree char *why =
+        g_strdup_printf("it is outside the limit of [%s]",
+                        g_array_index(pair->sides->accept->sections, Section, index).name);
+    leave_right_side(pair, OUTCOME_DECLINED, why);
+    return finish_run(pair);
 }
 
 static Verdict run(Pair *pair, const Document *document) {
     pair->document = document;
     if (pair->original)
         sf_original_run(pair->original);
+    pair->excused = pair->rules && pair->right != pair->recorded
+                        ? accept_broken_limits(pair->rules, pair->input)
+                        : 0;
+    pair->is_outside_limits = pair->excused;
+    if (G_UNLIKELY(pair->is_outside_limits))
+        return skip_outside_limits(pair);
     if (pair->target->audit)
         return run_with_audits(pair, document);
     run_right_side(pair, document ? document->earlier : NULL);
     if (pair->sides->is_stand_in && pair->original && pair->reference)
         hold_to_reference(pair);
-    pair->effort += EFFORT_OF_A_RUN + effort_of(pair->left) + effort_of(pair->right);
-    return compare(&pair->comparator, pair->left, pair->right, &pair->symptoms);
+    return finish_run(pair);
 }
 
-Verdict pair_run(Pair *pair) {
+Verdict pair_compare(Pair *pair) {
     return run(pair, NULL);
 }
 
+Verdict pair_run(Pair *pair) {
+    return with_cause(pair, run(pair, NULL));
+}
+
+void pair_count(const Pair *pair, Verdict verdict) {
+    TargetTally *own = &pair->tally->targets[pair->index];
+    if (G_UNLIKELY(pair->excused))
+        tally_add_excused(pair->tally, pair->rules, pair->excused);
+    if (G_UNLIKELY(pair->is_outside_limits))
+        own->outside_limits++;
+    else if (G_UNLIKELY(verdict == VERDICT_SKIPPED))
+        tally_add_declined(pair->tally, pair->index, pair->right->detail);
+    else if (G_UNLIKELY(!own->has_compared))
+        own->has_compared = true;
+}
+
+char *pair_differs_from_answer(const Pair *pair, const char *right_name) {
+    document_load_answer(pair->document, pair->recorded);
+    if (!pair->symptoms &&
+        compare_verdict(&pair->comparator, pair->recorded, pair->left) == VERDICT_AGREE)
+        return NULL;
+    Pair view = *pair;
+    view.left = pair->recorded;
+    view.names[0] = "recorded";
+    view.names[1] = right_name;
+    view.tolerance = NULL;
+    char *difference = with_cause(&view, compare_sides(&view)) == VERDICT_DIVERGE
+                           ? describe_symptom(&view, describe_earliest(&view))
+                           : NULL;
+    g_clear_pointer(&view.tolerance, tolerance_free);
+    return difference;
+}
+
 Difference pair_locate(const Pair *pair, unsigned symptom) {
-    return compare_locate(&pair->comparator, pair->left, pair->right, symptom);
+    Leniency leniency = pair->tolerance && pair->cause != CAUSE_ROUNDING
+                            ? tolerance_leniency(pair->tolerance, pair->left, pair->right)
+                            : (Leniency){0};
+    return compare_locate(&pair->comparator, pair->left, pair->right, leniency, symptom);
 }
 
 char *pair_lacks(Pair *pair, const Document *document) {
@@ -251,7 +335,7 @@ Verdict pair_run_document(Pair *pair, const Document *document) {
     case_unpack(pair->target, document->input, pair->input);
     if (!pair->original || (pair->right == pair->recorded && document->answer))
         document_load_answer(document, pair->recorded);
-    return run(pair, document);
+    return with_cause(pair, run(pair, document));
 }
 
 Original *pair_original(const Pair *pair, bool right) {
@@ -319,8 +403,9 @@ char *pair_check_filler(Pair *pair) {
 }
 
 unsigned pair_divergence_class(Pair *pair) {
-    return pair_port_matches_reference(pair) ? case_floats(pair->target, pair->input)
-                                             : CLASS_PORTS_OWN;
+    return pair->cause * CLASSES_OF_A_CAUSE + (pair_port_matches_reference(pair)
+                                                   ? case_floats(pair->target, pair->input)
+                                                   : CLASS_PORTS_OWN);
 }
 
 const char *pair_code_hash(Pair *pair) {

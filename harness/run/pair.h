@@ -5,9 +5,7 @@
 #include "harness/schema/document.h"
 
 #include "harness/run/filler.h"
-
-// Of a divergence. Whoever shrinks or groups cases must not let one stand for another.
-typedef enum { CAUSE_LOGIC, CAUSE_NAN, CAUSE_ROUNDING, CAUSE_COUNT } Cause;
+#include "harness/run/tolerance.h"
 
 typedef struct {
     const Target *target;
@@ -18,8 +16,14 @@ typedef struct {
     const char *names[2];
     Observation *recorded; // room for a recorded answer, once it is needed
     Comparator comparator;
+    const AcceptRules *rules; // or NULL
+    Tally *tally;             // the sides', unless the caller gives it another
+    unsigned index;           // of the target
     Symptoms symptoms;        // of the last run
     Cause cause;              // of those
+    Tolerance *tolerance;     // what rounding explains beside them, or NULL
+    uint64_t excused;         // the marks of the sections that had a part in the last run
+    bool is_outside_limits;   // so that the right side did not run
     const Document *document; // of the last run, if it was of one
     int64_t effort;           // of all runs: a measure of their cost that does not vary with load
     Original *original, *versus;
@@ -49,6 +53,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_close)
 // Where a stand-in differs from the reference, and a user's port does too, the reference's
 // observation becomes the left one.
 Verdict pair_run(Pair *pair);
+
+// Its first half. A divergence is put down to logic, until cause_find() has had it.
+Verdict pair_compare(Pair *pair);
+
+// Adds the last run to the tally. That is for each case that a command reports, and no rerun.
+void pair_count(const Pair *pair, Verdict verdict);
+
+// After the run of a document: how the right side differs from its answer, in words; or NULL.
+char *pair_differs_from_answer(const Pair *pair, const char *right_name);
+
+void pair_add_effort(Pair *pair, const Observation *seen); // of one side's run
 
 // After pair_run(): its verdict once the target's audit has run. That is too slow for every case,
 // but due for each that takes a new path. It adds no coverage.
@@ -80,8 +95,13 @@ bool pair_port_gives_answers(Pair *pair);
 char *pair_check_filler(Pair *pair);
 
 // After a run that diverged. It is the port's own, or else one that may be known, by the floats of
-// its case. Whoever diagnoses only some cases must not let one class stand for another.
-enum { CLASS_PORTS_OWN = FLOATS_EXACT + 1, CLASS_COUNT };
+// its case; and each cause has classes of its own, after those of logic. Whoever diagnoses only
+// some cases must not let one class stand for another.
+enum {
+    CLASS_PORTS_OWN = FLOATS_EXACT + 1,
+    CLASSES_OF_A_CAUSE,
+    CLASS_COUNT = CAUSE_COUNT * CLASSES_OF_A_CAUSE
+};
 unsigned pair_divergence_class(Pair *pair);
 
 // Names the original's code for this target, wherever it lies in the image.

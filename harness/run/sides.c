@@ -34,7 +34,10 @@ static bool open_binaries(const SidesChoice *choice, bool need_image, Sides *sid
 
 bool sides_open(const SidesChoice *choice, bool need_image, bool isolate, Sides *sides,
                 GError **error) {
-    *sides = (Sides){.cpu = choice->cpu, .floats = choice->floats};
+    *sides = (Sides){
+        .cpu = choice->cpu, .floats = choice->floats, .tally = pages_allocate(sizeof(Tally))};
+    if (choice->accept && !(sides->accept = accept_open(choice->accept, choice->accepted, error)))
+        return false;
     if (!open_binaries(choice, need_image, sides, error) ||
         !assets_open(choice->assets, &sides->assets, error))
         return false;
@@ -58,6 +61,8 @@ void sides_close(Sides *sides) {
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         if (sides->assets.of[kind].contents)
             pack->asset_kinds[kind].close(sides->assets.of[kind].contents);
+    g_clear_pointer(&sides->accept, accept_close);
+    pages_free(sides->tally, sizeof(Tally));
     *sides = (Sides){0};
 }
 

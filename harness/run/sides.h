@@ -4,12 +4,15 @@
 #include "harness/base/json.h"
 #include "harness/run/original.h"
 #include "harness/run/port.h"
+#include "harness/run/tally.h"
 
 // Paths, which are NULL where the user gave none.
 typedef struct {
     char *image, *versus, *port, *assets[MAX_ASSET_KINDS];
     Cpu cpu;
     FloatMode floats;
+    char *accept;
+    const char *accepted; // optional: what that file held
 } SidesChoice;
 
 // The option of the first asset that is given, or NULL.
@@ -23,6 +26,8 @@ typedef struct {
     Cpu cpu;
     FloatMode floats;
     Assets assets;
+    Accept *accept; // or NULL
+    Tally *tally;   // of all pairs, in forked processes too
     // The user named no image, and `binary` is not the pack's model. A port is held to that all
     // the same.
     bool is_stand_in;

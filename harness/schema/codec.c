@@ -277,3 +277,24 @@ static FloatMode narrowest_floats(const Field *field, const void *record, FloatM
 FloatMode case_floats(const Target *target, const void *input) {
     return narrowest_floats(target->fields, input, FLOATS_EXACT);
 }
+
+double field_real(const Field *field, const void *value) {
+    if (field_is_single(field))
+        return (Bits){*(const uint32_t *)value}.real;
+    double real;
+    memcpy(&real, value, sizeof real);
+    return real;
+}
+
+void field_set_real(const Field *field, void *value, double real) {
+    if (field_is_single(field))
+        *(uint32_t *)value = float_bits((float)real);
+    else
+        memcpy(value, &real, sizeof real);
+}
+
+void text_set(AnyText *text, const char *value) {
+    text->length = strlen(value);
+    memcpy(text->bytes, value, text->length);
+    memset(text->bytes + text->length, 0, 4 - text->length % 4);
+}

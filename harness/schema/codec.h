@@ -29,3 +29,23 @@ bool case_fits_floats(const Target *target, FloatMode floats, GBytes *packed);
 
 // The narrowest mode that allows each float of the case, whatever the target computes from them.
 FloatMode case_floats(const Target *target, const void *input);
+
+static inline uint32_t float_bits(float real) {
+    uint32_t word;
+    memcpy(&word, &real, sizeof word);
+    return word;
+}
+
+static inline bool field_is_single(const Field *field) {
+    return field->type == FIELD_FLOAT || field->type == FIELD_RESULT;
+}
+
+// Whether a field of a case or of an event holds floats or doubles. The next two are for those.
+static inline bool field_is_real(const Field *field) {
+    return field_is_single(field) || field->type == FIELD_DOUBLE || field->type == FIELD_FLOAT64;
+}
+
+double field_real(const Field *field, const void *value);
+void field_set_real(const Field *field, void *value, double real);
+
+void text_set(AnyText *text, const char *value); // it must have the room

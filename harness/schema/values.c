@@ -15,12 +15,6 @@ static const uint32_t edge_floats[] = {
     0x80000000, 0x00000001, 0x007fffff, 0x00800000, 0x7f7fffff, 0xff7fffff, 0x7f800000, 0xff800000,
     0x7fc00000, 0xffc00001, 0x7f800001, 0x4b800000, 0x4f000000, 0xcf000000, 0x3f7fffff, 0x33800000};
 
-static uint32_t bits_of(float real) {
-    uint32_t word;
-    memcpy(&word, &real, sizeof word);
-    return word;
-}
-
 static uint32_t draw_constant(Mutator *mutator) {
     Random *random = &mutator->random;
     if (!mutator->constant_count)
@@ -43,17 +37,17 @@ static uint32_t draw_float(Mutator *mutator) {
     case 4:
     case 5:
     case 6:
-        return bits_of((float)(any % 5) / 4);
+        return float_bits((float)(any % 5) / 4);
     case 7:
     case 8:
     case 9:
-        return bits_of((float)(any % 300));
+        return float_bits((float)(any % 300));
     case 10:
     case 11:
     case 12:
-        return bits_of((float)any / 0x1p31F);
+        return float_bits((float)any / 0x1p31F);
     default:
-        return bits_of((float)any / 0x1p22F);
+        return float_bits((float)any / 0x1p22F);
     }
 }
 
@@ -151,7 +145,7 @@ void mutator_nudge_wide(Mutator *mutator, const Field *field, void *value) {
 
 uint32_t sf_mutator_draw(Mutator *mutator, const Field *field) {
     if (G_UNLIKELY(field->type == FIELD_FLOAT && (field->is_bounded || field->hint_count)))
-        return sf_field_fit(field, mutator->floats, bits_of((float)draw_double(mutator, field)));
+        return sf_field_fit(field, mutator->floats, float_bits((float)draw_double(mutator, field)));
     uint32_t word = field->type == FIELD_FLOAT ? draw_float(mutator) : draw_integer(mutator, field);
     return sf_field_fit(field, mutator->floats, word);
 }
