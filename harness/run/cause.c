@@ -100,17 +100,20 @@ static void set_float(const Spot *spot, double real) {
         *(uint32_t *)spot->at = sf_field_fit(spot->field, FLOATS_ALL, *(uint32_t *)spot->at);
 }
 
-// Whether no product of a few of its floats overflows or underflows. Those stay in nearby cases.
-static bool is_moderate(const Experiment *experiment) {
+// The size of its largest float, and at least 1. It is 0 if a product of a few could overflow or
+// underflow.
+static double scale_of(const Experiment *experiment) {
+    double scale = 1;
     for (const Spot *spot = first_float(experiment); spot != floats_end(experiment); spot++) {
         double size = fabs(field_real(spot->field, spot->at));
         if (size != 0 && !(size >= 0x1p-20 && size <= 0x1p20))
-            return false;
+            return 0;
+        scale = MAX(scale, size);
     }
-    return true;
+    return scale;
 }
 
-// Each float moves by a few units in a float's last place, and by more in later cases.
+// Each float moves by a few units in the last place of itself or of 1, and by more in later cases.
 static void try_nearby_cases(const Experiment *experiment, Tolerance *tolerance) {
     Pair *pair = experiment->pair;
     g_autoptr(GBytes) own = case_pack(pair->target, pair->input);
@@ -120,9 +123,11 @@ static void try_nearby_cases(const Experiment *experiment, Tolerance *tolerance)
         uint32_t most = 1U << (i / NEARBY_CASES_PER_DOUBLING);
         for (const Spot *spot = first_float(experiment); spot != floats_end(experiment); spot++) {
             double units = (double)random_below(&random, 2 * most + 1) - most;
-            double moved = field_real(spot->field, spot->at) * (1 + units * FLT_EPSILON);
-            if (!spot->field->is_bounded ||
-                (spot->field->low.real <= moved && moved <= spot->field->high.real))
+            double real = field_real(spot->field, spot->at);
+            double moved = real + units * FLT_EPSILON * MAX(fabs(real), 1);
+            if (isfinite((float)moved) &&
+                (!spot->field->is_bounded ||
+                 (spot->field->low.real <= moved && moved <= spot->field->high.real)))
                 set_float(spot, moved);
         }
         case_constrain(pair->target, FLOATS_ALL, pair->input);
@@ -139,7 +144,7 @@ static Tolerance *measure_rounding(const Experiment *experiment, const Observati
     for (int side = 0; side < 2; side++)
         for (Rounding mode = ROUND_DOWN; mode < ROUNDING_MODES && can_run(experiment, side); mode++)
             tolerance_add_mode(tolerance, side, run(experiment, side, mode));
-    if (is_moderate(experiment) && tolerance_doubt_large(tolerance))
+    if (tolerance_find_doubts(tolerance, scale_of(experiment)))
         try_nearby_cases(experiment, tolerance);
     return tolerance;
 }

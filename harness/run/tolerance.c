@@ -18,15 +18,19 @@ typedef struct {
     bool varies_in_order;
 } SideVariation;
 
+// A difference that is explained only if it does not stay in nearby cases.
 typedef struct {
     double size;
     bool has_stayed; // in the nearby case in hand
-} LargeDifference;
+} Doubt;
 
 struct Tolerance {
     const Comparator *comparator;
     SideVariation sides[2];
-    GHashTable *large; // those that are still in doubt, by key_of()
+    GHashTable *doubts; // by key_of()
+    double scale;
+    // A float has lost most of its bits. What follows from it may differ where no mode shows that.
+    bool has_cancellation;
     // Of the comparison in hand.
     const Observation *compared[2];
     SideVariation *varied;
@@ -40,7 +44,7 @@ static GHashTable *table_new(void) {
 Tolerance *tolerance_new(const Comparator *comparator, const Observation *left,
                          const Observation *right) {
     Tolerance *tolerance = g_new(Tolerance, 1);
-    *tolerance = (Tolerance){comparator, .large = table_new()};
+    *tolerance = (Tolerance){comparator, .doubts = table_new()};
     for (int i = 0; i < 2; i++) {
         SideVariation *side = &tolerance->sides[i];
         const Observation *seen = i ? right : left;
@@ -57,7 +61,7 @@ void tolerance_free(Tolerance *tolerance) {
         g_free(tolerance->sides[side].seen);
         g_hash_table_unref(tolerance->sides[side].variations);
     }
-    g_hash_table_unref(tolerance->large);
+    g_hash_table_unref(tolerance->doubts);
     g_free(tolerance);
 }
 
@@ -173,11 +177,12 @@ static bool is_unstable(const Tolerance *tolerance, const Difference *difference
     return false;
 }
 
-static bool is_small(const Difference *difference) {
-    const double most = 0x1p-16;
+// `scale` is the size of the operands, or 0.
+static bool is_small(const Difference *difference, double scale) {
     double distance = fabs(distance_of(difference));
     return isfinite(distance) &&
-           distance <= most * fabs(field_real(difference->leaf, difference->words[0]));
+           distance <= MAX(0x1p-16 * fabs(field_real(difference->leaf, difference->words[0])),
+                           0x1p-20 * scale);
 }
 
 static void *key_of(const Tolerance *tolerance, const Difference *difference) {
@@ -185,48 +190,61 @@ static void *key_of(const Tolerance *tolerance, const Difference *difference) {
     return (void *)(offset_of(tolerance, 0, word) * MAX_SYMPTOMS + difference->symptom);
 }
 
-static bool note_large(void *context, const Difference *difference) {
+static bool note_cancellation(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    if (is_within_spread(tolerance, difference) ? !is_small(difference)
-                                                : is_unstable(tolerance, difference))
-        g_hash_table_insert(
-            tolerance->large, key_of(tolerance, difference),
-            g_memdup2(&(LargeDifference){distance_of(difference)}, sizeof(LargeDifference)));
+    tolerance->has_cancellation |=
+        is_within_spread(tolerance, difference) && !is_small(difference, 0);
     return true;
 }
 
-bool tolerance_doubt_large(Tolerance *tolerance) {
-    compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, note_large);
-    return g_hash_table_size(tolerance->large);
+static bool is_in_doubt(const Tolerance *tolerance, const Difference *difference) {
+    if (is_within_spread(tolerance, difference))
+        return tolerance->scale && !is_small(difference, tolerance->scale);
+    return is_unstable(tolerance, difference) ? tolerance->scale != 0 : tolerance->has_cancellation;
+}
+
+static bool note_doubt(void *context, const Difference *difference) {
+    Tolerance *tolerance = context;
+    if (is_in_doubt(tolerance, difference))
+        g_hash_table_insert(tolerance->doubts, key_of(tolerance, difference),
+                            g_memdup2(&(Doubt){distance_of(difference)}, sizeof(Doubt)));
+    return true;
+}
+
+bool tolerance_find_doubts(Tolerance *tolerance, double scale) {
+    tolerance->scale = scale;
+    compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, note_cancellation);
+    compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, note_doubt);
+    return g_hash_table_size(tolerance->doubts);
 }
 
 static bool note_nearby(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    LargeDifference *large = g_hash_table_lookup(tolerance->large, key_of(tolerance, difference));
-    if (large)
-        large->has_stayed = !(fabs(distance_of(difference) - large->size) > fabs(large->size) / 2);
+    Doubt *doubt = g_hash_table_lookup(tolerance->doubts, key_of(tolerance, difference));
+    if (doubt)
+        doubt->has_stayed = !(fabs(distance_of(difference) - doubt->size) > fabs(doubt->size) / 2);
     return true;
 }
 
 static gboolean has_gone(void *key, void *value, void *unused) {
     (void)key, (void)unused;
-    LargeDifference *large = value;
-    bool has_stayed = large->has_stayed;
-    large->has_stayed = false;
+    Doubt *doubt = value;
+    bool has_stayed = doubt->has_stayed;
+    doubt->has_stayed = false;
     return !has_stayed;
 }
 
 bool tolerance_add_nearby(Tolerance *tolerance, const Observation *left, const Observation *right) {
     if (!compare_with(tolerance, left, right, note_nearby)) // else the two could not be compared
-        g_hash_table_foreach_remove(tolerance->large, has_gone, NULL);
-    return g_hash_table_size(tolerance->large);
+        g_hash_table_foreach_remove(tolerance->doubts, has_gone, NULL);
+    return g_hash_table_size(tolerance->doubts);
 }
 
 static bool is_explained(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    bool explained =
-        (is_within_spread(tolerance, difference) || is_unstable(tolerance, difference)) &&
-        !g_hash_table_contains(tolerance->large, key_of(tolerance, difference));
+    bool explained = (is_within_spread(tolerance, difference) ||
+                      is_unstable(tolerance, difference) || tolerance->has_cancellation) &&
+                     !g_hash_table_contains(tolerance->doubts, key_of(tolerance, difference));
     tolerance->has_excused |= explained;
     return explained;
 }

@@ -18,9 +18,10 @@ const Observation *tolerance_observation(const Tolerance *tolerance, int side);
 void tolerance_add_mode(Tolerance *tolerance, int side, const Observation *seen);
 
 // An explicit rounding to an integer varies with the mode too, but its result stays when the
-// inputs move a little. After this call, a large difference is explained only once it has gone, or
-// changed its size, in such a nearby case. Each of the two returns whether any is left.
-bool tolerance_doubt_large(Tolerance *tolerance);
+// inputs move a little. So a large difference is in doubt until it has gone, or changed its size,
+// in such a nearby case. `scale` is the size of the inputs, or 0 if they may overflow or underflow,
+// which stays as well. Each of the two returns whether any doubt is left.
+bool tolerance_find_doubts(Tolerance *tolerance, double scale);
 bool tolerance_add_nearby(Tolerance *tolerance, const Observation *left, const Observation *right);
 
 // The symptoms that are not explained. `has_excused` gets whether any difference was.
