@@ -125,8 +125,7 @@ static bool add_range(GArray *words, const Term *term, ValueRange range, GError 
         uint64_t bits = 0;
         field_set_real(term_field(term), &bits, range.first.real);
         g_array_append_val(words, bits);
-        return range.first.bits == range.last.bits ||
-               sf_error_set(error, "a sweep takes single floats, and no range of them");
+        return true;
     }
     uint64_t span = (range.last.bits - range.first.bits) & term_mask(term);
     if (span >= MAX_VALUES - words->len)
@@ -136,7 +135,18 @@ static bool add_range(GArray *words, const Term *term, ValueRange range, GError 
     return true;
 }
 
+static bool is_for_limits_only(const Term *term) {
+    for (unsigned i = 0; i < term->ranges->len; i++) {
+        const ValueRange *range = &g_array_index(term->ranges, ValueRange, i);
+        if (range->is_mask || (term_is_of_floats(term) && range->first.bits != range->last.bits))
+            return true;
+    }
+    return term->classes->len;
+}
+
 static bool set_axis(Axis *axis, const Term *term, GError **error) {
+    if (is_for_limits_only(term))
+        return sf_error_set(error, "a sweep takes no mask, class of texts or range of floats");
     int part = term->is_of_lengths ? LENGTHS : VALUES;
     GArray *words = part == LENGTHS ? axis->lengths : axis->words;
     g_free(axis->stated[part]);

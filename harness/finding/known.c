@@ -27,6 +27,14 @@ static bool lists(const json_t *known, const char *key, const char *text) {
     return false;
 }
 
+// One that names no cause stands for the same symptom from any.
+static bool lists_signature(const json_t *known, const char *signature) {
+    const char *cause = strchr(strchr(signature, '/') + 1, '/');
+    g_autofree char *symptom = cause ? g_strndup(signature, cause - signature) : NULL;
+    return lists(known, "signatures", signature) ||
+           (symptom && lists(known, "signatures", symptom));
+}
+
 static FloatMode needed_floats(const Target *target, GBytes *packed) {
     g_autofree void *input = g_malloc(target->case_size);
     case_unpack(target, packed, input);
@@ -74,7 +82,7 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     for (unsigned i = 0; i < documents->len; i++) {
         const Document *entry = documents->pdata[i];
         json_t *known = json_object_get(entry->extra, "known");
-        if (!lists(known, "signatures", signature) || !lists(known, "code", pair_code_hash(pair)))
+        if (!lists_signature(known, signature) || !lists(known, "code", pair_code_hash(pair)))
             continue;
         // One signature can come from logic, from rounding or from NaN. An entry's own case has the
         // floats that its cause needs.

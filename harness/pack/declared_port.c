@@ -231,7 +231,10 @@ static void run_port(PortSide *port, const void *input) {
     side_begin_case(side);
     if (state->has_inputs)
         watch_inputs(state, true);
-    if (G_UNLIKELY(!side_run_case(side)))
+    bool has_ended = side_run_case(side);
+    if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR && !side->trouble.kind))
+        return;
+    if (G_UNLIKELY(!has_ended))
         note_trouble(state);
     else if (state->has_inputs)
         watch_inputs(state, false);

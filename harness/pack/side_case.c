@@ -130,7 +130,7 @@ static inline bool run_call(Side *side, const Frame *frame, const uint8_t *recor
     if (G_UNLIKELY(side->pointers->len))
         side_resolve_pointers(side);
     side->last_call = frame;
-    if (!side->call(side, frame))
+    if (!side->call(side, frame) || side->seen->outcome > OUTCOME_ERROR) // a port has given up
         return false;
     if (frame->call->event >= 0)
         observe_result(side, frame, frame->call->event, frame->slots);

@@ -102,7 +102,7 @@ void tally_print(FILE *out, const Tally *tally, const Accept *accept) {
                               cases_of(entry), plural(cases_of(entry)));
         else
             sf_terminal_print(out, "excused nothing");
-        sf_terminal_print(out, " (%s)\n", sf_json_text_of(entry, "reason"));
+        sf_terminal_print(out, "\n");
     }
     json_array_foreach (declined, index, entry)
         sf_terminal_print(out, "declined %lld case%s of %s: %s\n", cases_of(entry),

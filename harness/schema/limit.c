@@ -13,6 +13,8 @@ static uint64_t span_of(const Term *term, const ValueRange *range) {
 }
 
 static bool is_in(const Term *term, const ValueRange *range, Wide value) {
+    if (range->is_mask)
+        return !(value.bits & ~range->last.bits);
     if (!term_is_of_floats(term))
         return ((value.bits - range->first.bits) & term_mask(term)) <= span_of(term, range);
     return isnan(range->first.real)
@@ -36,7 +38,9 @@ static Wide allowed_number(const Limiting *limiting, Wide value) {
     const Term *term = limiting->term;
     const ValueRange *range =
         &g_array_index(term->ranges, ValueRange, choose(value.bits, term->ranges->len));
-    if (!term_is_of_floats(term)) // in a range from 0, a mask of flags keeps its low bits
+    if (range->is_mask)
+        return (Wide){value.bits & range->last.bits};
+    if (!term_is_of_floats(term))
         return (Wide){range->first.bits + value.bits % (span_of(term, range) + 1)};
     const Field bounded = {.type = FIELD_FLOAT64, .is_bounded = true, range->first, range->last};
     return range->first.real < range->last.real ? field_fit_wide(&bounded, limiting->floats, value)
@@ -65,13 +69,43 @@ static bool limit_number(const Limiting *limiting, void *at, uint32_t place) {
     return true;
 }
 
+static bool is_of_class(const TextClass *class, const AnyText *text) {
+    if (text->length < class->shortest || text->length > class->longest)
+        return false;
+    for (uint32_t i = 0; i < text->length; i++)
+        if (!class->has[(uint8_t)text->bytes[i]])
+            return false;
+    return true;
+}
+
+static void fit_to_class(const TextClass *class, AnyText *text) {
+    uint32_t length = CLAMP(text->length, class->shortest, class->longest);
+    for (uint32_t i = 0; i < length; i++) {
+        uint8_t byte = i < text->length ? text->bytes[i] : 'a';
+        while (!class->has[byte])
+            byte = byte * 5 + 1; // this goes through all 256
+        text->bytes[i] = (char)byte;
+    }
+    text->length = length;
+    memset(text->bytes + length, 0, 4 - length % 4);
+}
+
 static bool limit_text(const Limiting *limiting, AnyText *text) {
     const GPtrArray *texts = limiting->term->texts;
+    const GArray *classes = limiting->term->classes;
+    for (unsigned i = 0; i < classes->len; i++)
+        if (is_of_class(&g_array_index(classes, TextClass, i), text))
+            return false;
     for (unsigned i = 0; i < texts->len; i++)
         if (strlen(texts->pdata[i]) == text->length && g_str_equal(texts->pdata[i], text->bytes))
             return false;
-    if (limiting->enforces)
-        text_set(text, texts->pdata[choose(g_str_hash(text->bytes), texts->len)]);
+    if (!limiting->enforces)
+        return true;
+    unsigned chosen = choose(g_str_hash(text->bytes), texts->len + classes->len);
+    if (chosen < texts->len)
+        text_set(text, texts->pdata[chosen]);
+    else
+        fit_to_class(&g_array_index(classes, TextClass, chosen - texts->len), text);
     return true;
 }
 

@@ -31,7 +31,8 @@ static bool find_field(Term *term, const Field *fields, const char *prefix, cons
 static Term *term_of_field(const Target *target, const char *text) {
     g_autoptr(Term) term = g_new(Term, 1);
     *term = (Term){g_ptr_array_new(), .ranges = g_array_new(false, false, sizeof(ValueRange)),
-                   .texts = g_ptr_array_new_with_free_func(g_free)};
+                   .texts = g_ptr_array_new_with_free_func(g_free),
+                   .classes = g_array_new(false, false, sizeof(TextClass))};
     g_autofree char *key = g_strndup(text, strcspn(text, "="));
     return find_field(term, target->fields, "", key, strcmp) ||
                    find_field(term, target->fields, "", key, g_ascii_strcasecmp)
@@ -48,6 +49,7 @@ void term_free(Term *term) {
     g_ptr_array_unref(term->path);
     g_array_unref(term->ranges);
     g_ptr_array_unref(term->texts);
+    g_array_unref(term->classes);
     g_free(term->stated);
     g_free(term);
 }
@@ -95,7 +97,7 @@ static bool parse_name(const Field *field, const char *text, ValueRange *range) 
     return false;
 }
 
-// "7", "0x100", "-1..3", "0.5" or a name.
+// "7", "0x100", "-1..3", "&0xf0", "0.5" or a name.
 static bool parse_range(const Term *term, const char *text, ValueRange *range, GError **error) {
     const Field *field = term_field(term);
     if (!term->is_of_lengths && parse_name(field, text, range))
@@ -106,6 +108,11 @@ static bool parse_range(const Term *term, const char *text, ValueRange *range, G
     if (term_is_of_floats(term))
         return parse_reals(ends, field, range) ||
                sf_error_set(error, "\"%s\" is not a float", text);
+    __int128 mask;
+    if (*text == '&' && !term->is_of_lengths && parse_integer(text + 1, term_mask(term), &mask)) {
+        *range = (ValueRange){{0}, {mask & term_mask(term)}, true};
+        return true;
+    }
     if (parse_integers(ends, term_mask(term), range))
         return true;
     if (!field->names || term->is_of_lengths)
@@ -139,9 +146,30 @@ static bool check_range(const Term *term, FloatMode floats, const char *text, Va
            sf_error_set(error, "--floats leaves out %s", text);
 }
 
-// "abc", or "a*255" for a repeat.
+// `bytes` is a regular expression's class, and `lengths` a range.
+static bool add_class(Term *term, const char *bytes, const char *lengths, GError **error) {
+    const Field *field = term_field(term);
+    g_autoptr(GRegex) regex = g_regex_new(bytes, G_REGEX_RAW, 0, error);
+    ValueRange range = {0};
+    if (!regex || !parse_range(&(Term){term->path, .is_of_lengths = true}, lengths, &range, error))
+        return false;
+    if (range.first.bits > range.last.bits || range.last.bits > field->longest)
+        return sf_error_set(error, "it holds at most %u characters", field->longest);
+    TextClass class = {.shortest = range.first.bits, range.last.bits};
+    for (unsigned byte = !field->has_nuls; byte < sizeof class.has; byte++)
+        class.has[byte] = g_regex_match_full(regex, &(char){(char)byte}, 1, 0, 0, NULL, NULL);
+    g_array_append_val(term->classes, class);
+    return memchr(class.has, true, sizeof class.has) ||
+           sf_error_set(error, "%s matches no character", bytes);
+}
+
+// "abc", "a*255" for a repeat, or "[a-z]*0..8" for any of a kind.
 static bool add_text(Term *term, const char *text, GError **error) {
     const char *star = strrchr(text, '*');
+    if (*text == '[' && star && star[-1] == ']' && strstr(star, "..")) {
+        g_autofree char *bytes = g_strndup(text, star - text);
+        return add_class(term, bytes, star + 1, error);
+    }
     guint64 times = 1;
     bool repeats = star && g_ascii_string_to_unsigned(star + 1, 10, 0, UINT32_MAX, &times, NULL);
     size_t length = repeats ? (size_t)(star - text) : strlen(text);

@@ -7,7 +7,14 @@
 // Inclusive. An integer's ends are its bits, and may wrap around. A float's are `real`.
 typedef struct {
     Wide first, last;
+    bool is_mask; // it is the integers that have no bit but those of `last`
 } ValueRange;
+
+// Any text of these bytes and lengths.
+typedef struct {
+    bool has[256];
+    uint32_t shortest, longest;
+} TextClass;
 
 typedef struct {
     GPtrArray *path; // of Field, from the case's own down to the one that is named
@@ -15,6 +22,7 @@ typedef struct {
     bool is_index;    // each value is its item's place in the list
     GArray *ranges;   // of ValueRange: numbers, or lengths
     GPtrArray *texts; // or else these
+    GArray *classes;  // and these (TextClass)
     char *stated;     // what follows the "="
 } Term;
 
