@@ -1,0 +1,144 @@
+// Rounding and NaN are told from logic by experiment.
+#include "tests/support/packs.h"
+
+#define FLOATS(port) "--pack", PACK_HEADER("floats"), "--port", PACK_FIXTURE("floats", port)
+#define ELF64 "--image", PACK_FIXTURE("floats", "elf64.so")
+#define ROUNDED_DOT "'a': [0.1, 0.2, 0.7], 'b': [1, 1, 0.3]"
+#define ROUNDED_SUM "'a': 0.1, 'b': 0.2, 'c': 0.3"
+#define ABSORBED "'a': 1, 'b': 1e30, 'c': -1e30, 'limit': 0.5"
+
+static const char *accepting(const char *words) {
+    g_autofree char *text = g_strdup_printf("[floats]\nreason = a test\nignore = %s\n", words);
+    return scratch_file("accept.ini", text);
+}
+
+static const char *signature_of(const Run *run) {
+    return sf_json_text_of(run->json, "signature");
+}
+
+static void each_cause_has_a_signature_and_a_section_of_its_own(void **state) {
+    (void)state;
+    static const char *const rows[][4] = {
+        {"sum", ROUNDED_SUM, "sum/result.value/rounding", "nan"},
+        {"reaches", ABSORBED, "reaches/result.value/rounding", "nan"},
+        {"is_less", "'a': 'nan'", "is_less/result.value/nan", "rounding"},
+    };
+    static const char *const cpus[] = {"unicorn", "native"};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(rows); i++) {
+        const char *const *row = rows[i / 2];
+        const char *file = case_file(row[0], row[1]), *cpu = cpus[i % 2];
+        const Run *run = SLICEFUZZ(1, "run", file, FLOATS("port.so"), ELF64, "--cpu", cpu, "--json",
+                                   "--accept", accepting(row[3]));
+        assert_string_equal(signature_of(run), row[2]);
+        run = SLICEFUZZ(0, "run", file, FLOATS("port.so"), ELF64, "--cpu", cpu, "--accept",
+                        accepting(strrchr(row[2], '/') + 1));
+        assert_contains(run->out, "accepted [floats]: excused 1 case\n");
+    }
+}
+
+static void no_fault_of_logic_is_excused(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {
+        {"dot", ROUNDED_DOT},                  // a small factor, beside rounding
+        {"sum", ROUNDED_SUM},                  // an epsilon
+        {"reaches", "'a': 1, 'limit': 1"},     // a tie
+        {"nearest", "'x': 0.75"},              // truncation
+        {"nearest_integer", "'x': -200.9"},    // likewise
+        {"is_less", "'a': 'inf', 'b': 'inf'"}, // any two equal numbers show it
+    };
+    const char *accept = accepting("rounding nan");
+    FOR_EACH_PLATFORM(image, "floats")
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *signature = g_strconcat(rows[i][0], "/result.value", NULL);
+        const Run *run = SLICEFUZZ(1, "run", case_file(rows[i][0], rows[i][1]), FLOATS("faulty.so"),
+                                   "--image", image, "--accept", accept, "--json");
+        assert_string_equal(signature_of(run), signature);
+    }
+}
+
+static void a_faithful_port_runs_clean_on_each_platform(void **state) {
+    (void)state;
+    const char *accept = accepting("rounding nan");
+    FOR_EACH_PLATFORM(image, "floats")
+    SLICEFUZZ(0, "fuzz", "dot", "sum", "reaches", "is_less", FLOATS("port.so"), "--image", image,
+              "--accept", accept, "--engine", "libfuzzer", "--seed", "1", "--time", "0.1");
+}
+
+static void rounding_never_stands_in_for_a_fault(void **state) {
+    (void)state;
+    const char *out = scratch_directory();
+    const Run *run;
+    UNTIL(strstr(run->out, "\"reaches/result.value\"") &&
+              strstr(run->out, "\"reaches/result.value/rounding\""),
+          run = run_command((const char *[]){PROGRAM, "fuzz", "reaches", FLOATS("faulty.so"), ELF64,
+                                             "--time", "0.3", "--jobs", "1", "--out", out, "--json",
+                                             NULL}));
+}
+
+static void recorded_answers_need_no_image(void **state) {
+    (void)state;
+    const char *accept = accepting("rounding");
+    const Run *run = SLICEFUZZ(1, "replay", "--port", FAULTY_PORT("sum_order"));
+    assert_contains(run->out, "diverge box-on-plane/oblique.sides/rounding");
+    SLICEFUZZ(0, "replay", "--port", FAULTY_PORT("sum_order"), "--accept", accept);
+    run = SLICEFUZZ(1, "replay", "--port", FAULTY_PORT("sum_order_and_tie"), "--accept", accept);
+    assert_contains(run->out, "diverge box-on-plane/oblique.sides,");
+}
+
+static void every_planted_fault_is_still_found(void **state) {
+    (void)state;
+    static const char *const ports[] = {
+        FAULTY_PORT("capacity"),  FAULTY_PORT("areas"),       FAULTY_PORT("tie"),
+        FAULTY_PORT("last_leaf"), FAULTY_PORT("bound"),       FAULTY_PORT("overrun"),
+        FAULTY_PORT("plane_tie"), FAULTY_PORT("sector_tie"),  FAULTY_PORT("capacity_of_query"),
+        FAULTY_PORT("creation"),  FAULTY_PORT("nan_fraction")};
+    const char *accept = accepting("rounding");
+    for (size_t i = 0; i < G_N_ELEMENTS(ports); i++) {
+        json_int_t diverging =
+            run_integer(SLICEFUZZ(1, "replay", "--port", ports[i], "--json"), "diverge");
+        const Run *run = SLICEFUZZ(1, "replay", "--port", ports[i], "--accept", accept, "--json");
+        assert_in_range(run_integer(run, "diverge"), MAX(diverging / 2, 1), diverging);
+    }
+}
+
+// A port that answers wrongly once would seem to vary with the rounding mode.
+static void a_port_that_keeps_state_is_not_excused(void **state) {
+    (void)state;
+    g_setenv("PORT_FAULT", "late-wrong", true);
+    const Run *run = SLICEFUZZ(1, "fuzz", "box-on-plane", "--image", DEBIAN_IMAGE, "--port",
+                               FAULTY_PORT("misbehaving"), "--accept", accepting("rounding nan"),
+                               "--engine", "libfuzzer", "--jobs", "1", "--first", "--time", "2m");
+    assert_contains(run->out, "it passes alone");
+    g_unsetenv("PORT_FAULT");
+}
+
+// Each entry's own case must have the cause that its signatures claim.
+static void known_causes_hold_by_experiment(void **state) {
+    (void)state;
+    g_autofree char *image = official_image("Quake3-UrT-Ded.i386");
+    static const char *const rows[][2] = {{"box-on-plane.x87", "/rounding"},
+                                          {"leaf-metadata.x87", "/rounding"},
+                                          {"box-on-plane.axial", "/axial.sides"},
+                                          {"cvar-update.signalling-nan", "/nan"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *path = g_strdup_printf(SOURCE_DIR "/crashes/known/%s.json", rows[i][0]);
+        const Run *run = SLICEFUZZ(0, "run", path, "--image", image, "--json");
+        assert_string_equal(sf_json_text_of(run->json, "verdict"), "known");
+        assert_true(g_str_has_suffix(signature_of(run), rows[i][1]));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(each_cause_has_a_signature_and_a_section_of_its_own,
+                               use_scratch_cache),
+        cmocka_unit_test_setup(no_fault_of_logic_is_excused, use_scratch_cache),
+        cmocka_unit_test_setup(a_faithful_port_runs_clean_on_each_platform, use_scratch_cache),
+        cmocka_unit_test_setup(rounding_never_stands_in_for_a_fault, use_scratch_cache),
+        cmocka_unit_test_setup(recorded_answers_need_no_image, use_scratch_cache),
+        cmocka_unit_test_setup(every_planted_fault_is_still_found, use_scratch_cache),
+        cmocka_unit_test_setup(a_port_that_keeps_state_is_not_excused, use_scratch_cache),
+        cmocka_unit_test(known_causes_hold_by_experiment),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
