@@ -115,8 +115,8 @@ static void a_port_that_keeps_state_is_not_excused(void **state) {
 // Each entry's own case must have the cause that its signatures claim.
 static void known_causes_hold_by_experiment(void **state) {
     (void)state;
-    g_autofree char *image = official_image("Quake3-UrT-Ded.i386");
-    static const char *const rows[][2] = {{"box-on-plane.x87", "/rounding"},
+    g_autofree char *image = official_image("Quake3-UrT-Ded.exe");
+    static const char *const rows[][2] = {{"world.x87", "/rounding"},
                                           {"leaf-metadata.x87", "/rounding"},
                                           {"box-on-plane.axial", "/axial.sides"},
                                           {"cvar-update.signalling-nan", "/nan"}};
