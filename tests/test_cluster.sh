@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Runs scripts/cluster against an sshd of its own on 127.0.0.1. Takes the program and a faulty port.
+# Runs scripts/cluster against an sshd of its own on 127.0.0.1. Takes the program, a port with a
+# fault in leaf-metadata, and one without.
 set -euo pipefail
-program=$1 port=$2
+program=$1 port=$2 other_port=$3
 cluster=$(realpath -- "$(dirname -- "$0")/../scripts/cluster")
 
 for tool in /usr/sbin/sshd ssh parallel rsync; do
@@ -75,6 +76,14 @@ check 2 4 lost
 arguments=(leaf-metadata --port "$port")
 check 1 6 one
 compgen -G "$out/findings/leaf-metadata.*.json"
+
+# The port is rebuilt. The old findings' cases are a corpus too, at a path that no host has.
+cd -- "$scratch"
+cp -R "$out/findings" cases
+arguments=(leaf-metadata --port "$other_port" --corpus cases)
+check 0 8 one
+compgen -G "$out/regression.cases/leaf-metadata.*.json"
+[[ -z $(ls "$out/findings") ]]
 
 # The paths are relative, so a host finds nothing but its copy.
 mkdir -p "$scratch/project/the pack/parts"

@@ -65,6 +65,23 @@ static void its_campaign_goes_on_and_merges(void **state) {
     assert_contains(first_finding(SLICEFUZZ(1, "triage", merged, "--json"), "command"), merged);
 }
 
+static void its_findings_are_fixed_by_a_rebuilt_port(void **state) {
+    (void)state;
+    const char *night = scratch_path("night");
+    SHELL(0,
+          "cp -R \"$1/campaign\" \"$2\"; state=$2/campaign.json\n"
+          "old=$(grep -m1 -o '[0-9a-f]\\{64\\}' \"$state\")\n"
+          "sed -i s/$old/$(sha256sum <\"$3\" | cut -c-64)/ \"$state\"",
+          RELEASE, night, DEBIAN_IMAGE);
+    const Run *run = SLICEFUZZ(0, "fuzz", "leaf-access", DEBIAN, "--port", FAULTY_PORT("tie"),
+                               "--time", "0.1", "--out", night);
+    assert_contains(run->out, "fixed        leaf-store/list.last_leaf");
+    assert_contains(run->out, "fixed        box-leafs/query.last_leaf");
+    assert_contains(run->out, "that other builds of the port ran");
+    assert_contains(SLICEFUZZ(1, "replay", night, DEBIAN, "--port", build_old_port())->out,
+                    CAMPAIGN_REGRESSION_CASES "/leaf-store.list.last_leaf.");
+}
+
 // The old header's guard keeps today's out, so every record has its old layout.
 static void its_port_interface_holds_for_every_target(void **state) {
     (void)state;
@@ -83,6 +100,7 @@ int main(void) {
         cmocka_unit_test(its_queues_hold_the_same_cases),
         cmocka_unit_test(its_finding_shows_and_runs),
         cmocka_unit_test(its_campaign_goes_on_and_merges),
+        cmocka_unit_test(its_findings_are_fixed_by_a_rebuilt_port),
         cmocka_unit_test(its_port_interface_holds_for_every_target),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,7 +39,9 @@ Campaign *campaign_new(const char *directory, const Sides *sides) {
     if (sides->versus)
         campaign->versus = describe(sides->versus->image);
     else if (sides->port != sides->reference)
-        campaign->port = describe(sides->port->image);
+        campaign->port = describe_file(sides->port->path, sides->port->image->sha256);
+    if (campaign->port.sha256)
+        g_strlcpy(campaign->build, campaign->port.sha256, sizeof campaign->build);
     campaign->pack = describe_file(pack_path, pack_sha256);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         campaign->assets[kind] =
@@ -89,17 +91,19 @@ bool campaign_write(const Campaign *campaign, GError **error) {
     json_t *runs = json_array();
     for (unsigned i = 0; i < campaign->runs->len; i++) {
         const CampaignRun *run = &g_array_index(campaign->runs, CampaignRun, i);
-        json_array_append_new(runs, json_pack("{ss sf sf so}", "id", run->id, "start", run->start,
-                                              "seconds", run->seconds, "targets",
-                                              totals_to_json(run->totals)));
+        json_array_append_new(runs,
+                              json_pack("{ss ss sf sf so}", "id", run->id, "build", run->build,
+                                        "start", run->start, "seconds", run->seconds, "targets",
+                                        totals_to_json(run->totals)));
     }
-    g_autoptr(json_t) state = json_pack(
-        "{si si so so so so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec", CODEC_VERSION,
-        "image", file_to_json(&campaign->image), "versus", file_to_json(&campaign->versus), "port",
-        file_to_json(&campaign->port), "pack", file_to_json(&campaign->pack), "floats",
-        float_names[campaign->floats], "seconds", campaign_seconds(campaign), "seconds_asked",
-        campaign->seconds_asked, "seconds_left", campaign->seconds_left, "targets",
-        campaign_targets_to_json(campaign), "runs", runs);
+    g_autoptr(json_t) state =
+        json_pack("{si si so so so ss so ss sf sf sf so so}", "format", CAMPAIGN_FORMAT, "codec",
+                  CODEC_VERSION, "image", file_to_json(&campaign->image), "versus",
+                  file_to_json(&campaign->versus), "port", file_to_json(&campaign->port), "build",
+                  campaign->build, "pack", file_to_json(&campaign->pack), "floats",
+                  float_names[campaign->floats], "seconds", campaign_seconds(campaign),
+                  "seconds_asked", campaign->seconds_asked, "seconds_left", campaign->seconds_left,
+                  "targets", campaign_targets_to_json(campaign), "runs", runs);
     for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++)
         json_object_set_new(state, pack->asset_kinds[kind].option,
                             file_to_json(&campaign->assets[kind]));
@@ -116,22 +120,29 @@ char *campaign_json_text(const json_t *value, size_t flags) {
     return text;
 }
 
-static bool runs_from_json(GArray *runs, json_t *array) {
+static bool runs_from_json(Campaign *campaign, json_t *array) {
     size_t index;
     json_t *value, *totals;
     json_array_foreach (array, index, value) {
         g_autofree Totals *figures = totals_new();
         CampaignRun run = {0};
-        const char *id;
-        if (json_unpack(value, "{ss sF sF so}", "id", &id, "start", &run.start, "seconds",
-                        &run.seconds, "targets", &totals) != 0 ||
+        const char *id, *build = campaign->build;
+        if (json_unpack(value, "{ss s?s sF sF so}", "id", &id, "build", &build, "start", &run.start,
+                        "seconds", &run.seconds, "targets", &totals) != 0 ||
             !g_uuid_string_is_valid(id) || !totals_from_json(figures, totals))
             return false;
         g_strlcpy(run.id, id, sizeof run.id);
+        g_strlcpy(run.build, build, sizeof run.build);
         run.totals = g_steal_pointer(&figures);
-        g_array_append_val(runs, run);
+        g_array_append_val(campaign->runs, run);
     }
     return json_is_array(array);
+}
+
+static bool build_from_json(Campaign *campaign, json_t *state) {
+    const char *build = campaign->port.sha256 ? campaign->port.sha256 : "";
+    return json_unpack(state, "{s?s}", "build", &build) == 0 &&
+           g_strlcpy(campaign->build, build, sizeof campaign->build) < sizeof campaign->build;
 }
 
 static bool state_from_json(Campaign *campaign, json_t *state) {
@@ -151,7 +162,7 @@ static bool state_from_json(Campaign *campaign, json_t *state) {
     return file_from_json(&campaign->image, image) && campaign->image.path &&
            file_from_json(&campaign->versus, versus) && file_from_json(&campaign->port, port) &&
            file_from_json(&campaign->pack, json_object_get(state, "pack")) &&
-           runs_from_json(campaign->runs, runs);
+           build_from_json(campaign, state) && runs_from_json(campaign, runs);
 }
 
 // The file names its pack, but loading that unasked would run whatever code it names.
@@ -178,7 +189,7 @@ static bool read_state(Campaign *campaign, GError **error) {
         return false;
     int format, codec;
     bool has_version = json_unpack(state, "{si si}", "format", &format, "codec", &codec) == 0;
-    if (has_version && (format != CAMPAIGN_FORMAT || codec != CODEC_VERSION))
+    if (has_version && (format < 1 || format > CAMPAIGN_FORMAT || codec != CODEC_VERSION))
         return sf_error_set(error,
                             "%s: has format %d and codec %d, but this slicefuzz has %d and %d",
                             path, format, codec, CAMPAIGN_FORMAT, CODEC_VERSION);

@@ -6,7 +6,7 @@
 #include "harness/schema/document.h"
 #include "harness/schema/target_table.h"
 
-enum { CAMPAIGN_FORMAT = 1 };
+enum { CAMPAIGN_FORMAT = 2 }; // in format 1, all runs had the same port
 
 typedef enum { FUZZER_LIBFUZZER = 1, FUZZER_AFL = 2, FUZZER_BOTH = 3 } Fuzzers;
 
@@ -21,6 +21,7 @@ typedef struct {
 // One invocation of `fuzz`. Only it changes its figures, so merging can never count them twice.
 typedef struct {
     char id[40];
+    char build[65];        // of its port
     double start, seconds; // on the campaign's clock
     Totals *totals;        // from totals_new()
 } CampaignRun;
@@ -32,6 +33,7 @@ typedef struct {
 typedef struct {
     char *directory;
     CampaignFile pack, image, versus, port, assets[MAX_ASSET_KINDS];
+    char build[65]; // the hash of the latest port, as in a PortCopy; empty if there is none
     FloatMode floats;
     double seconds_asked, seconds_left;
     GArray *runs; // of CampaignRun, by start
@@ -49,19 +51,27 @@ void campaign_free(Campaign *campaign);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Campaign, campaign_free)
 
 // Locks `directory` and reads its campaign, or starts one like `model` if it is new or empty.
-// Refuses one that is in use, holds other things, or compares other sides than `model`.
+// Refuses one that is in use, holds other things, or compares other sides than `model`; but its
+// port may be another build.
 Campaign *campaign_claim(const char *directory, const Campaign *model, GError **error);
+
+// Goes on with the port of `model`. Another build than the last has no time left over from that.
+bool campaign_adopt_port(Campaign *campaign, const Campaign *model, GError **error);
 
 // Adds the runs, queues and findings of `from` to `into`, which may be new. Doing it again changes
 // nothing.
 bool campaign_merge(const char *into, const char *from, GError **error);
+
+// The time of all runs. The figures below are of those with the latest port alone.
+double campaign_clock(const Campaign *campaign);
+uint64_t campaign_executions_of_other_builds(const Campaign *campaign);
 
 double campaign_seconds(const Campaign *campaign);
 
 // Zeros for each target, in the order of pack->targets. Free it.
 Totals *totals_new(void);
 
-// Over all runs: for each target, as from totals_new(); and for all together.
+// For each target, as from totals_new(); and for all together.
 Totals *campaign_target_totals(const Campaign *campaign);
 Totals campaign_total(const Campaign *campaign);
 
@@ -76,7 +86,7 @@ void totals_add(Totals *sum, const Totals *part);
 // An object with a member for each target that is used.
 json_t *totals_to_json(const Totals *totals);
 bool totals_from_json(Totals *totals, json_t *object);
-json_t *campaign_targets_to_json(const Campaign *campaign); // likewise, over all runs
+json_t *campaign_targets_to_json(const Campaign *campaign); // likewise
 
 // How the directory's JSON files are written. `flags` are Jansson's.
 char *campaign_json_text(const json_t *value, size_t flags);

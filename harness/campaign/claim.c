@@ -1,5 +1,5 @@
 // Taking a directory for one campaign.
-#include "harness/campaign/campaign.h"
+#include "harness/campaign/findings.h"
 
 #include "harness/explore/store.h"
 #include "slicefuzz/file.h"
@@ -61,8 +61,8 @@ static bool check_sides(const Campaign *campaign, const Campaign *model, GError 
     return check_file(campaign, "--pack", &campaign->pack, &model->pack, error) &&
            check_file(campaign, "image", &campaign->image, &model->image, error) &&
            check_file(campaign, "--versus", &campaign->versus, &model->versus, error) &&
-           check_file(campaign, "--port", &campaign->port, &model->port, error) &&
-
+           ((campaign->port.path && model->port.path) ||
+            check_file(campaign, "--port", &campaign->port, &model->port, error)) &&
            (campaign->floats == model->floats ||
             sf_error_set(error, "%s: its campaign ran with other --floats", campaign->directory));
 }
@@ -91,8 +91,39 @@ Campaign *campaign_claim(const char *directory, const Campaign *model, GError **
     campaign->lock = lock;
     g_autofree char *findings = g_build_filename(directory, CAMPAIGN_FINDINGS, NULL);
     g_autofree char *work = g_build_filename(directory, CAMPAIGN_WORK, NULL);
+    g_autofree char *regression_cases =
+        g_build_filename(directory, CAMPAIGN_REGRESSION_CASES, NULL);
     sf_file_remove_tree(work);
     remove_unfinished_files(directory);
     remove_unfinished_files(findings);
+    remove_unfinished_files(regression_cases);
     return sf_file_make_directory(findings, error) ? g_steal_pointer(&campaign) : NULL;
+}
+
+// In format 1, only campaign.json says which port a finding is of.
+static bool name_port_in_findings(const Campaign *campaign, GError **error) {
+    g_autoptr(GPtrArray) findings = saved_findings_new();
+    bool goes_on = saved_findings_update(findings, campaign->directory, error);
+    for (unsigned i = 0; goes_on && i < findings->len; i++) {
+        SavedFinding *finding = findings->pdata[i];
+        if (*finding->port_sha256)
+            continue;
+        finding->port_sha256 = campaign->port.sha256;
+        goes_on = saved_finding_copy(finding, finding->path, NULL, error);
+    }
+    return goes_on;
+}
+
+bool campaign_adopt_port(Campaign *campaign, const Campaign *model, GError **error) {
+    if (!model->port.path)
+        return true;
+    if (!name_port_in_findings(campaign, error))
+        return false;
+    if (!g_str_equal(campaign->build, model->build))
+        campaign->seconds_left = 0;
+    memcpy(campaign->build, model->build, sizeof campaign->build);
+    g_free(campaign->port.path);
+    g_free(campaign->port.sha256);
+    campaign->port = (CampaignFile){g_strdup(model->port.path), g_strdup(model->port.sha256)};
+    return campaign_write(campaign, error);
 }

@@ -28,7 +28,8 @@ bool journal_open(Journal *journal, Campaign *campaign, GError **error) {
         !sf_file_make_directory(journal->work, error))
         return false;
     journal->timeline = timeline_format(samples);
-    CampaignRun run = {.start = campaign_seconds(campaign), .totals = totals_new()};
+    CampaignRun run = {.start = campaign_clock(campaign), .totals = totals_new()};
+    memcpy(run.build, campaign->build, sizeof run.build);
     g_autofree char *id = g_uuid_string_random();
     g_strlcpy(run.id, id, sizeof run.id);
     g_array_append_val(campaign->runs, run);

@@ -3,42 +3,56 @@
 #include "harness/campaign/findings.h"
 #include "harness/campaign/timeline.h"
 #include "harness/explore/store.h"
-#include "harness/finding/command.h"
 #include "slicefuzz/file.h"
 
-// The command that reproduces a finding names its file and the sides as they were where it was
-// found.
-static json_t *relocated_command(const SavedFinding *finding, const char *path,
-                                 const Campaign *campaign) {
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(finding->command, NULL, &words, NULL))
-        return NULL;
-    const char *const *has = (const char *const *)words;
-    Reproduction reproduction = {
-        path, g_strv_contains(has, "--image") ? campaign->image.path : NULL, campaign->versus.path,
-        campaign->port.path, g_strv_contains(has, "--cpu")};
-    for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
-        g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
-        if (g_strv_contains(has, option))
-            reproduction.assets[kind] = campaign->assets[kind].path;
-    }
-    return reproduction_command(&reproduction);
+// Of two cases with one signature, a fix may cure only one, so the second is a regression case.
+static bool merge_finding(const Campaign *into, const SavedFinding *finding, GError **error) {
+    g_autofree char *name = g_path_get_basename(finding->path);
+    g_autofree char *path = g_build_filename(into->directory, CAMPAIGN_FINDINGS, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return campaign_copy_finding(into, finding, path, error);
+    g_autoptr(GPtrArray) present = saved_findings_new();
+    if (!saved_findings_read(present, path, error))
+        return false;
+    g_autofree char *had = saved_finding_case_hash(present->pdata[0]);
+    g_autofree char *given = saved_finding_case_hash(finding);
+    if (g_str_equal(had, given))
+        return true;
+    g_autofree char *kept = regression_case_add(into, finding, error);
+    return kept != NULL;
 }
 
-static bool merge_findings(const Campaign *into, const char *from, GError **error) {
-    g_autoptr(GPtrArray) findings = saved_findings_new();
-    if (!saved_findings_update(findings, from, error))
+// A finding of either campaign stays one, even if the other has fixed it: only a run can tell.
+static bool merge_findings(const Campaign *into, const Campaign *from, GError **error) {
+    g_autoptr(GPtrArray) findings = saved_findings_new(), regression_cases = saved_findings_new();
+    if (!saved_findings_update(findings, from->directory, error) ||
+        !regression_cases_read(regression_cases, from->directory, error))
         return false;
     for (unsigned i = 0; i < findings->len; i++) {
-        const SavedFinding *finding = findings->pdata[i];
-        g_autofree char *name = g_path_get_basename(finding->path);
-        g_autofree char *path = g_build_filename(into->directory, CAMPAIGN_FINDINGS, name, NULL);
-
-        if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
-            !saved_finding_copy(finding, path, relocated_command(finding, path, into), error))
+        SavedFinding *finding = findings->pdata[i];
+        if (!*finding->port_sha256 && from->port.sha256)
+            finding->port_sha256 = from->port.sha256;
+        if (!merge_finding(into, finding, error))
+            return false;
+    }
+    for (unsigned i = 0; i < regression_cases->len; i++) {
+        g_autofree char *kept = regression_case_add(into, regression_cases->pdata[i], error);
+        if (!kept)
             return false;
     }
     return true;
+}
+
+// What a later or an unrelated port has fixed may well be wrong in the port of `into`.
+static bool check_build(const Campaign *into, const Campaign *from, GError **error) {
+    bool has_run_it = g_str_equal(into->build, from->build);
+    for (unsigned i = 0; i < into->runs->len; i++)
+        has_run_it |= g_str_equal(g_array_index(into->runs, CampaignRun, i).build, from->build);
+    return has_run_it ||
+           sf_error_set(error,
+                        "%s: its campaign ran with another --port: %s (SHA-256 %.12s); go on with "
+                        "both for a moment on one port first",
+                        into->directory, into->port.path, into->port.sha256);
 }
 
 static bool merge_queue(const char *into, const char *from, const Target *target, GError **error) {
@@ -103,11 +117,11 @@ bool campaign_merge(const char *into, const char *from, GError **error) {
     if (!source)
         return false;
     g_autoptr(Campaign) campaign = campaign_claim(into, source, error);
-    if (!campaign) {
+    if (!campaign || !check_build(campaign, source, error)) {
         g_prefix_error(error, "cannot merge %s into ", from);
         return false;
     }
-    if (!merge_findings(campaign, from, error) || !merge_timeline(into, from, error))
+    if (!merge_findings(campaign, source, error) || !merge_timeline(into, from, error))
         return false;
     for (unsigned i = 0; pack->targets[i]; i++)
         if (!merge_queue(into, from, pack->targets[i], error))

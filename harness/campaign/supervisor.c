@@ -3,6 +3,7 @@
 #include "harness/campaign/answers.h"
 #include "harness/campaign/display.h"
 #include "harness/campaign/journal.h"
+#include "harness/campaign/seeds.h"
 
 #include <math.h>
 #include <signal.h>
@@ -30,6 +31,7 @@ typedef struct {
 void supervisor_init(Supervisor *supervisor) {
     supervisor->states = g_array_new(false, true, sizeof(TargetState));
     supervisor->answered = g_ptr_array_new();
+    supervisor->rechecked = rechecked_new();
 }
 
 bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError **error) {
@@ -49,8 +51,10 @@ bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError 
 
 bool supervisor_open(Supervisor *supervisor, const char *directory, GError **error) {
     g_autoptr(Campaign) model = campaign_new(directory, supervisor->sides);
+    if (supervisor->port_copy)
+        memcpy(model->build, supervisor->port_copy->build, sizeof model->build);
     Campaign *campaign = supervisor->campaign = campaign_claim(directory, model, error);
-    if (!campaign)
+    if (!campaign || !campaign_adopt_port(campaign, model, error))
         return false;
     if (campaign->seconds_left <= 0 || fabs(campaign->seconds_asked - supervisor->seconds) > 1e-3)
         campaign->seconds_asked = campaign->seconds_left = supervisor->seconds;
@@ -68,6 +72,8 @@ void supervisor_clear(Supervisor *supervisor) {
     }
     g_array_unref(supervisor->states);
     g_ptr_array_unref(supervisor->answered);
+    g_ptr_array_unref(supervisor->rechecked);
+    g_free(supervisor->seed_lack);
     g_clear_pointer(&supervisor->campaign, campaign_free);
     g_clear_pointer(&supervisor->findings, g_ptr_array_unref);
 }
@@ -98,6 +104,9 @@ static void start_turn(Supervision *run, Turn *turn) {
                      ((uint64_t)run->turn_count++ << 32)};
     status->orders.seed = 1 + random_below(&random, INT32_MAX - 1);
     status->orders.run_corpus = plan.is_first && supervisor->use_corpus;
+    if (supervisor->port_copy)
+        g_strlcpy(status->orders.port_copy, supervisor->port_copy->path,
+                  sizeof status->orders.port_copy);
     turn_start(turn, plan, status, next_error(run));
 }
 
@@ -161,6 +170,48 @@ static bool fill_slots(Supervision *run) {
     return busy;
 }
 
+static void list_stop_signals(sigset_t *signals) {
+    sigemptyset(signals);
+    sigaddset(signals, SIGINT);
+    sigaddset(signals, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as under nohup
+        sigaddset(signals, SIGHUP);
+}
+
+bool supervisor_is_interrupted(Supervisor *supervisor) {
+    sigset_t signals;
+    list_stop_signals(&signals);
+    return supervisor->interrupted |= sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0;
+}
+
+static bool is_interrupted(void *supervisor) {
+    return supervisor_is_interrupted(supervisor);
+}
+
+static void recheck_findings(Supervision *run) {
+    Supervisor *supervisor = run->supervisor;
+    recheck_campaign(&(Recheck){supervisor->campaign, supervisor->sides, is_interrupted, supervisor,
+                                supervisor->rechecked},
+                     &run->error);
+    g_ptr_array_set_size(supervisor->findings, 0);
+    saved_findings_update(supervisor->findings, supervisor->campaign->directory, next_error(run));
+}
+
+static void run_seeds(Supervision *run) {
+    for (unsigned i = 0; run->supervisor->seeds && i < run->schedule.count && !must_stop(run);
+         i++) {
+        TargetState *state = &run->schedule.states[i];
+        Totals *totals = &run->journal.run->totals[state->index];
+        int64_t start = g_get_monotonic_time();
+        seeds_run(run->supervisor, state, totals, &run->error);
+        int64_t milliseconds = (g_get_monotonic_time() - start) / 1000;
+        totals->milliseconds += milliseconds;
+        journal_advance(&run->journal, milliseconds / 1000.0, next_error(run));
+        update_findings(run);
+    }
+}
+
 static void check_answers(Supervision *run) {
     Supervisor *supervisor = run->supervisor;
     g_autofree char *directory =
@@ -187,13 +238,8 @@ static void run_turns(Supervision *run) {
 
 // They stay blocked, so that a second Ctrl-C cannot cut off the summary.
 static void take_signals(sigset_t *signals) {
-    sigemptyset(signals);
-    sigaddset(signals, SIGINT);
-    sigaddset(signals, SIGTERM);
+    list_stop_signals(signals);
     sigaddset(signals, SIGCHLD);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as under nohup
-        sigaddset(signals, SIGHUP);
     sigprocmask(SIG_BLOCK, signals, NULL);
     (void)signal(SIGCHLD, SIG_DFL);
     (void)signal(SIGXFSZ, SIG_IGN);
@@ -208,12 +254,16 @@ bool supervisor_run(Supervisor *supervisor, GError **error) {
                        turns,
                        .display = {supervisor}};
     take_signals(&run.signals);
-    if (journal_open(&run.journal, supervisor->campaign, &run.error)) {
+    if (journal_open(&run.journal, supervisor->campaign, &run.error) &&
+        (!supervisor->port_copy ||
+         port_copy_write(supervisor->port_copy, run.journal.work, &run.error))) {
         for (unsigned i = 0; i < run.schedule.count; i++) {
             const TargetState *state = &run.schedule.states[i];
             edges_count(state->branches, state->reached, &run.journal.run->totals[state->index]);
         }
+        recheck_findings(&run);
         check_answers(&run);
+        run_seeds(&run);
         run_turns(&run);
         display_erase(&run.display);
         if (!must_stop(&run))

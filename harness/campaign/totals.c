@@ -58,7 +58,7 @@ bool totals_from_json(Totals *totals, json_t *object) {
     return json_is_object(object);
 }
 
-double campaign_seconds(const Campaign *campaign) {
+double campaign_clock(const Campaign *campaign) {
     double seconds = 0;
     for (unsigned i = 0; i < campaign->runs->len; i++) {
         const CampaignRun *run = &g_array_index(campaign->runs, CampaignRun, i);
@@ -67,11 +67,41 @@ double campaign_seconds(const Campaign *campaign) {
     return seconds;
 }
 
+static bool counts(const Campaign *campaign, const CampaignRun *run) {
+    return g_str_equal(run->build, campaign->build);
+}
+
+// Runs on several hosts overlap.
+double campaign_seconds(const Campaign *campaign) {
+    double seconds = 0, until = 0;
+    for (unsigned i = 0; i < campaign->runs->len; i++) {
+        const CampaignRun *run = &g_array_index(campaign->runs, CampaignRun, i);
+        double end = run->start + run->seconds;
+        if (counts(campaign, run) && end > until) {
+            seconds += end - MAX(run->start, until);
+            until = end;
+        }
+    }
+    return seconds;
+}
+
+uint64_t campaign_executions_of_other_builds(const Campaign *campaign) {
+    uint64_t executions = 0;
+    for (unsigned i = 0; i < campaign->runs->len; i++) {
+        const CampaignRun *run = &g_array_index(campaign->runs, CampaignRun, i);
+        for (unsigned target = 0; pack->targets[target] && !counts(campaign, run); target++)
+            executions += run->totals[target].executions;
+    }
+    return executions;
+}
+
 Totals *campaign_target_totals(const Campaign *campaign) {
     Totals *sums = totals_new();
-    for (unsigned run = 0; run < campaign->runs->len; run++)
-        for (unsigned i = 0; pack->targets[i]; i++)
-            totals_add(&sums[i], &g_array_index(campaign->runs, CampaignRun, run).totals[i]);
+    for (unsigned i = 0; i < campaign->runs->len; i++) {
+        const CampaignRun *run = &g_array_index(campaign->runs, CampaignRun, i);
+        for (unsigned target = 0; pack->targets[target] && counts(campaign, run); target++)
+            totals_add(&sums[target], &run->totals[target]);
+    }
     return sums;
 }
 

@@ -1,6 +1,8 @@
 // slicefuzz fuzz
 #include "harness/campaign/display.h"
+#include "harness/cli/fuzz_recheck.h"
 #include "harness/cli/scope.h"
+#include "harness/corpus/corpus.h"
 #include "harness/finding/print.h"
 #include "harness/finding/repeats.h"
 #include "slicefuzz/terminal.h"
@@ -11,10 +13,13 @@
 enum { DEFAULT_SECONDS = 20 };
 
 static gboolean stop_at_first, no_corpus;
+static char **seed_paths;
 
 static const GOptionEntry own_options[] = {
     {"first", 0, 0, G_OPTION_ARG_NONE, &stop_at_first, "Stop at the first divergence"},
-    {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &no_corpus, "Start from an empty corpus"},
+    {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &no_corpus, "Leave out the recorded corpus"},
+    {"corpus", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &seed_paths,
+     "Also start from these cases, this corpus or this campaign", "PATH"},
     {0},
 };
 
@@ -63,6 +68,27 @@ static bool add_targets(const FuzzRun *run, GError **error) {
     if (!fuzzed->len && !(supervisor->answered->len && g_hash_table_size(run->scope->missing)))
         return sf_error_set(error, "%s: no target applies", image);
     return cli_check_assets(supervisor->sides, fuzzed, NULL, error);
+}
+
+// Fails if none of the cases is of a target that is fuzzed.
+static bool read_seeds(Supervisor *supervisor, GPtrArray *seeds, GError **error) {
+    if (!cli_read_cases(seeds, seed_paths, corpus_read_queues, error))
+        return false;
+    g_autoptr(GHashTable) fuzzed = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < supervisor->states->len; i++)
+        g_hash_table_add(fuzzed, (void *)g_array_index(supervisor->states, TargetState, i).target);
+    unsigned others = 0;
+    for (unsigned i = 0; i < seeds->len; i++)
+        others += !g_hash_table_contains(fuzzed, ((const Document *)seeds->pdata[i])->target);
+    if (others == seeds->len)
+        return sf_error_set(error, "%s: no case of it is of a target that this run fuzzes",
+                            seed_paths[0]);
+    if (others)
+        sf_terminal_print(
+            stderr, "--corpus: %u of its %u cases are of targets that this run does not fuzz\n",
+            others, seeds->len);
+    supervisor->seeds = seeds;
+    return true;
 }
 
 // Making it is what tells two runs of the same second apart.
@@ -122,6 +148,11 @@ static GPtrArray *list_caveats(const Supervisor *supervisor) {
             g_ptr_array_add(caveats,
                             g_strdup_printf("%s: Unicorn and the host CPU disagree", name));
     }
+    rechecked_add_caveats(supervisor->rechecked, supervisor->sides, caveats);
+    if (supervisor->seeds_not_run)
+        g_ptr_array_add(caveats,
+                        g_strdup_printf("--corpus: %lu of its cases could not run, such as %s",
+                                        supervisor->seeds_not_run, supervisor->seed_lack));
     return caveats;
 }
 
@@ -171,7 +202,11 @@ static void print_json(const FuzzRun *run, const GPtrArray *caveats, ExitStatus 
                   campaign_targets_to_json(campaign), "not_applicable", run->skipped);
     sides_describe(report, supervisor->sides);
     scope_add_to_json(run->scope, report);
-    json_object_set_new(report, "recorded_answers", json_integer((json_int_t)supervisor->answers));
+    rechecked_add_to_json(supervisor->rechecked, report);
+    json_object_update_new(report, json_pack("{sI sI sI}", "recorded_answers", supervisor->answers,
+                                             "corpus_cases", supervisor->seeds_run,
+                                             "other_builds_executions",
+                                             campaign_executions_of_other_builds(campaign)));
     sf_cli_print_json(report);
 }
 
@@ -194,6 +229,14 @@ static void print_verdict(const FuzzRun *run, ExitStatus verdict) {
     if (supervisor->answers)
         sf_terminal_print(stdout, "The port was held to %lu answers recorded from %s.\n",
                           supervisor->answers, pack->model.release);
+    if (supervisor->seeds)
+        sf_terminal_print(stdout, "%lu of the %u cases of --corpus ran.\n", supervisor->seeds_run,
+                          supervisor->seeds->len);
+    uint64_t of_other_builds = campaign_executions_of_other_builds(campaign);
+    if (of_other_builds)
+        sf_terminal_print(stdout,
+                          "The figures leave out %s cases that other builds of the port ran.\n",
+                          display_count(of_other_builds).text);
     sf_terminal_print(stdout, "The campaign is in %s\n", campaign->directory);
     g_autoptr(GPtrArray) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
     unsigned unknown = distinct->len;
@@ -228,6 +271,7 @@ static void print_text(const FuzzRun *run, const GPtrArray *caveats, ExitStatus 
                 sf_terminal_print(stdout, "\n");
         }
     }
+    rechecked_print(supervisor->rechecked);
     bool stopped_at_first = supervisor->stop_at_first && verdict == EXIT_DIVERGE;
     for (unsigned i = 0; !stopped_at_first && i < caveats->len; i++)
         sf_terminal_print(stdout, "%s\n", (char *)caveats->pdata[i]);
@@ -258,6 +302,8 @@ static ExitStatus report(const FuzzRun *run, const GError *error) {
 static ExitStatus command_fuzz(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Sides) sides = {0};
+    g_autoptr(PortCopy) port_copy = NULL;
+    g_autoptr(GPtrArray) seeds = documents_new();
     g_auto(Supervisor) supervisor = {
         .sides = &sides,
         .jobs = options->jobs,
@@ -272,9 +318,13 @@ static ExitStatus command_fuzz(const Options *options) {
     supervisor_init(&supervisor);
     if (!sides_open(&options->sides, true, true, &sides, &error) || !cli_check_port(&sides, &error))
         return sf_cli_fail(error);
+    if (options->sides.port &&
+        !(supervisor.port_copy = port_copy = port_copy_read(sides.port, &error)))
+        return sf_cli_fail(error);
     sides_print(options->json ? stderr : stdout, &sides);
     (void)fflush(stdout);
-    if (!choose_fuzzers(options, &supervisor.fuzzers, &error) || !add_targets(&run, &error))
+    if (!choose_fuzzers(options, &supervisor.fuzzers, &error) || !add_targets(&run, &error) ||
+        (seed_paths && !read_seeds(&supervisor, seeds, &error)))
         return sf_cli_fail(error);
     g_autofree char *directory = options->out ? g_strdup(options->out) : new_run_directory();
     if (!supervisor_open(&supervisor, directory, &error))

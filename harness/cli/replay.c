@@ -1,4 +1,5 @@
 #include "harness/cli/scope.h"
+#include "harness/corpus/corpus.h"
 #include "harness/report/junit.h"
 #include "slicefuzz/terminal.h"
 
@@ -49,7 +50,7 @@ static bool read_documents(const Options *options, GPtrArray *documents, GPtrArr
     if (!paths->len)
         g_ptr_array_add(paths, corpus);
     g_ptr_array_add(paths, NULL);
-    return cli_read_cases(documents, (char **)paths->pdata, NULL, error) &&
+    return cli_read_cases(documents, (char **)paths->pdata, corpus_read_queues, error) &&
            (!named->len || keep_targets(documents, named, error));
 }
 
@@ -199,7 +200,7 @@ static ExitStatus command_replay(const Options *options) {
 const Command replay_command = {
     .name = "replay",
     .arguments = "[PATH...] [TARGET...]",
-    .summary = "Check cases, corpora or findings; the recorded corpus by default.",
+    .summary = "Check cases, corpora or campaigns; the recorded corpus by default.",
     .example = "slicefuzz replay --port libmyport.so --junit report.xml",
     .shared_options = SIDES_OPTIONS,
     .own_options = own_options,

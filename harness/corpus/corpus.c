@@ -16,11 +16,13 @@ static bool read_queue(GPtrArray *documents, const Campaign *campaign, const Tar
                        GError **error) {
     g_autoptr(GPtrArray) queue = queue_read(campaign->directory, target, error);
     g_autofree void *input = g_malloc(target->case_size);
+    g_autofree char *folder = queue_path(campaign->directory, target);
     for (unsigned i = 0; queue && i < queue->len; i++) {
         case_decode(target, campaign->floats, g_bytes_get_data(queue->pdata[i], NULL),
                     g_bytes_get_size(queue->pdata[i]), input);
         Document *document = document_new(target, input);
-        document->place = queue_path(campaign->directory, target);
+        g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, queue->pdata[i]);
+        document->place = g_build_filename(folder, name, NULL);
         document->is_generated = true;
         g_ptr_array_add(documents, document);
     }

@@ -116,7 +116,8 @@ SidesChoice status_choice(Status *status) {
                           .cpu = orders->cpu,
                           .floats = orders->floats,
                           .accept = text_or_null(orders->accept),
-                          .accepted = orders->accepted};
+                          .accepted = orders->accepted,
+                          .port_copy = text_or_null(orders->port_copy)};
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         choice.assets[kind] = text_or_null(orders->assets[kind]);
     return choice;

@@ -73,6 +73,8 @@ static json_t *finding_to_json(const Finding *finding, Pair *pair, const char *p
         document_to_json(&(Document){pair->target, .input = finding->document->input}, true);
     json_object_set(details, "essentials", json_object_get(terse, "case"));
     sides_describe(details, pair->sides);
+    if (pair->port)
+        json_object_set_new(details, "port_sha256", json_string(pair->sides->port->image->sha256));
     if (pair->original)
         json_object_set_new(details, "code", json_string(pair_code_hash(pair)));
     add_evidence(details, pair, finding->symptom);
@@ -92,13 +94,21 @@ static char *choose_path(const Finding *finding, const char *directory, GHashTab
     return path;
 }
 
+char *finding_path(const Finding *finding, const char *directory) {
+    return choose_path(finding, directory, NULL);
+}
+
+bool finding_write(const Finding *finding, Pair *pair, const char *path, GError **error) {
+    g_autoptr(json_t) saved = finding_to_json(finding, pair, path);
+    return write_file(path, saved, error);
+}
+
 char *finding_save(const Finding *finding, Pair *pair, const char *directory, GHashTable *taken,
                    GError **error) {
     g_autofree char *path = choose_path(finding, directory, taken);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&path);
-    g_autoptr(json_t) saved = finding_to_json(finding, pair, path);
-    if (!sf_file_make_directory(directory, error) || !write_file(path, saved, error))
+    if (!sf_file_make_directory(directory, error) || !finding_write(finding, pair, path, error))
         return NULL;
     return g_steal_pointer(&path);
 }
@@ -173,6 +183,9 @@ static SavedFinding *finding_from_json(json_t *contents, const Target *target, c
         .known = *known ? known : NULL,
         .command = sf_json_text_of(details, "command"),
         .image_sha256 = sf_json_text_of(json_object_get(details, "image"), "sha256"),
+        .port_sha256 = sf_json_text_of(details, "port_sha256"),
+        .is_elusive = json_object_get(details, "cases_before") ||
+                      strstr(sf_json_text_of(details, "summary"), "did not come again"),
         .sides = {text_at(sides, 0), text_at(sides, 1)},
         .essentials = essentials ? g_strchomp(json_to_text(essentials, true)) : g_strdup(""),
         .differences = texts_from_json(json_object_get(details, "differences")),
@@ -223,11 +236,27 @@ const char *document_signature(const Document *document) {
     return details ? sf_json_text_of(details, "signature") : NULL;
 }
 
+bool saved_finding_has_option(const SavedFinding *finding, const char *option) {
+    g_auto(GStrv) words = NULL;
+    return g_shell_parse_argv(finding->command, NULL, &words, NULL) &&
+           g_strv_contains((const char *const *)words, option);
+}
+
+char *saved_finding_case_hash(const SavedFinding *finding) {
+    g_autoptr(json_t) cases = json_pack("[O? O?]", json_object_get(finding->contents, "case"),
+                                        json_object_get(finding->contents, "earlier"));
+    g_autofree char *text = json_to_text(cases, false);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
 bool saved_finding_copy(const SavedFinding *finding, const char *path, json_t *command,
                         GError **error) {
     g_autoptr(json_t) contents = json_deep_copy(finding->contents);
+    json_t *details = json_object_get(contents, "finding");
     if (command)
-        json_object_set_new(json_object_get(contents, "finding"), "command", command);
+        json_object_set_new(details, "command", command);
+    if (*finding->port_sha256)
+        json_object_set_new(details, "port_sha256", json_string(finding->port_sha256));
     return write_file(path, contents, error);
 }
 

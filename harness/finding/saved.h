@@ -21,6 +21,8 @@ typedef struct {
     const char *signature, *summary;
     const char *known; // the cause, or NULL
     const char *command, *image_sha256;
+    const char *port_sha256;
+    bool is_elusive; // its case alone did not bring it back
     const char *sides[2];
     char *essentials;       // the case as text, without the fields that are 0
     GPtrArray *differences; // each in words
@@ -39,6 +41,10 @@ char *finding_save(const Finding *finding, Pair *pair, const char *directory, GH
                    GError **error);
 bool findings_save(const GPtrArray *findings, Pair *pair, const char *directory, GError **error);
 
+// Where finding_save() puts it if no path is taken; and writing it over whatever is there.
+char *finding_path(const Finding *finding, const char *directory);
+bool finding_write(const Finding *finding, Pair *pair, const char *path, GError **error);
+
 // Appends the finding in a file.
 bool saved_findings_read(GPtrArray *findings, const char *path, GError **error);
 
@@ -46,7 +52,14 @@ bool saved_findings_read(GPtrArray *findings, const char *path, GError **error);
 void saved_findings_add_document(GPtrArray *findings, const Document *document);
 const char *document_signature(const Document *document); // NULL if it is no finding
 
-// Writes a copy. It takes `command`, which replaces the finding's own unless it is NULL.
+// Whether its command has that word, such as "--cpu".
+bool saved_finding_has_option(const SavedFinding *finding, const char *option);
+
+// Tells cases apart, with their earlier ones.
+char *saved_finding_case_hash(const SavedFinding *finding);
+
+// Writes a copy, with its `port_sha256`. It takes `command`, which replaces the finding's own
+// unless it is NULL.
 bool saved_finding_copy(const SavedFinding *finding, const char *path, json_t *command,
                         GError **error);
 

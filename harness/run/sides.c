@@ -32,6 +32,20 @@ static bool open_binaries(const SidesChoice *choice, bool need_image, Sides *sid
     return true;
 }
 
+// The path of its image stays that of the file that was loaded.
+static Port *open_port(const SidesChoice *choice, bool isolate, GError **error) {
+    if (!choice->port_copy)
+        return port_open(choice->port, isolate, error);
+    Port *port = port_open(choice->port_copy, isolate, error);
+    if (!port) {
+        g_prefix_error(error, "%s: the campaign's copy does not load: ", choice->port);
+        return NULL;
+    }
+    g_free(port->path);
+    port->path = g_canonicalize_filename(choice->port, NULL);
+    return port;
+}
+
 bool sides_open(const SidesChoice *choice, bool need_image, bool isolate, Sides *sides,
                 GError **error) {
     *sides = (Sides){
@@ -48,7 +62,7 @@ bool sides_open(const SidesChoice *choice, bool need_image, bool isolate, Sides 
     g_autofree char *reference = paths_installed(pack->reference);
     if (reference && !(sides->reference = port_open(reference, false, error)))
         return false;
-    sides->port = choice->port ? port_open(choice->port, isolate, error) : sides->reference;
+    sides->port = choice->port ? open_port(choice, isolate, error) : sides->reference;
     return sides->port || !choice->port;
 }
 

@@ -9,6 +9,7 @@ enum { DOCUMENT_FORMAT = 1, DOCUMENT_MAX_FILE_SIZE = 256 << 20 };
 
 #define CAMPAIGN_STATE "campaign.json"
 #define CAMPAIGN_FINDINGS "findings"
+#define CAMPAIGN_REGRESSION_CASES "regression.cases" // no target has a dot in its name
 
 bool campaign_exists(const char *directory);
 
@@ -44,7 +45,8 @@ bool documents_read_file(GPtrArray *documents, const char *path, GError **error)
 // The pack's corpus of one target.
 GPtrArray *documents_read_recorded(const Target *target, GError **error);
 
-// As documents_read(), and each campaign also gives what `read_queues` appends.
+// As documents_read(), and each campaign also gives its regression cases and what `read_queues`
+// appends.
 typedef bool QueueReader(GPtrArray *documents, const char *campaign, GError **error);
 bool documents_read_with(GPtrArray *documents, const char *path, QueueReader *read_queues,
                          GError **error);

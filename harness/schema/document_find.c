@@ -15,12 +15,18 @@ bool document_is_file_name(const char *path) {
                                 G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
+static bool read_folder(GPtrArray *documents, const char *campaign, const char *name,
+                        GError **error) {
+    g_autofree char *folder = g_build_filename(campaign, name, NULL);
+    return !g_file_test(folder, G_FILE_TEST_EXISTS) || documents_read(documents, folder, error);
+}
+
+// The findings come first, so that a report names one of those for a signature.
 static bool read_campaign(GPtrArray *documents, const char *path, QueueReader *read_queues,
                           GError **error) {
-    g_autofree char *findings = g_build_filename(path, CAMPAIGN_FINDINGS, NULL);
-    return (!read_queues || read_queues(documents, path, error)) &&
-           (!g_file_test(findings, G_FILE_TEST_EXISTS) ||
-            documents_read(documents, findings, error));
+    return read_folder(documents, path, CAMPAIGN_FINDINGS, error) &&
+           (!read_queues || (read_folder(documents, path, CAMPAIGN_REGRESSION_CASES, error) &&
+                             read_queues(documents, path, error)));
 }
 
 bool documents_read_with(GPtrArray *documents, const char *path, QueueReader *read_queues,
