@@ -157,27 +157,28 @@ static void merging_keeps_findings_and_regression_cases(void **state) {
 static void workers_run_a_copy_of_the_port_and_its_libraries(void **state) {
     (void)state;
     Project project = project_with(RIGHT);
-    const char *source =
-        "#include <stdlib.h>\n"
-        "int doubled(int);\n"
-        "int twice(int n) { return doubled(n); }\n"
-        "int same(int n) { return n + 1; }\n"
-        "__attribute__((constructor)) static void ruin(void) {\n"
-        "    if (getenv(\"SLICEFUZZ_STATUS\")) system(\"echo >\" PORT \"; rm -f \" LIBRARY);\n"
-        "}\n";
+    const char *source = "#include <stdlib.h>\n"
+                         "int doubled(int);\n"
+                         "int twice(int n) { return doubled(n); }\n"
+                         "int same(int n) { return n + 1; }\n"
+                         "__attribute__((constructor)) static void ruin(void) {\n"
+                         "    if (getenv(\"SLICEFUZZ_STATUS\"))\n"
+                         "        system(\"echo >\\\"$USERS_PORT\\\"; rm -f "
+                         "\\\"${USERS_PORT%/*}/lib/libd.so\\\"\");\n"
+                         "}\n";
     SHELL(
         0,
-        "cd \"${1%/*}\"; mkdir lib; here=${PWD##*/}\n"
+        "cd \"${1%/*}\"; mkdir lib\n"
         "echo 'int doubled(int n) { return 2 * n; }' | clang -shared -fPIC -xc - -o lib/libd.so\n"
-        "clang -shared -fPIC \"$2\" -DPORT=\\\"$1\\\" -DLIBRARY=\\\"$PWD/lib/libd.so\\\" -Llib -ld"
-        " -Wl,-rpath,'$ORIGIN'/../$here/lib -o \"$1\"",
+        "clang -shared -fPIC \"$2\" -Llib -ld -Wl,-rpath,\"\\$ORIGIN/../${PWD##*/}/lib\" -o \"$1\"",
         project.port, scratch_file("port.c", source));
+    g_setenv("USERS_PORT", project.port, true);
     const Run *run = FUZZ(1, project, "--no-corpus");
     assert_int_equal(run_integer(run, "targets_ran"), 2);
     assert_int_equal(json_array_size(json_object_get(run->json, "doubts")), 0);
     assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 1);
-    g_autofree char *named = g_strconcat("--port ", project.port, NULL);
-    assert_contains(SLICEFUZZ(1, "triage", project.out, "--pack", project.header)->out, named);
+    run = SLICEFUZZ(1, "triage", project.out, "--pack", project.header, "--json");
+    assert_contains(first_finding(run, "command"), project.port);
     SHELL(0, "test $(wc -c <\"$1\") = 1; test ! -e \"$2/work\"; ! grep -r work/port \"$2\"",
           project.port, project.out);
 }

@@ -36,7 +36,10 @@ static void its_finding_shows_and_runs(void **state) {
         SLICEFUZZ(1, "triage", RELEASE "/campaign", "--html", scratch_path("page.html"));
     assert_contains(run->out, "DIVERGES leaf-store/list.last_leaf");
     SLICEFUZZ(1, "replay", RELEASE "/campaign", DEBIAN, "--port", build_old_port());
-    SLICEFUZZ(0, "replay", RELEASE "/campaign", DEBIAN);
+    SLICEFUZZ(0, "replay", RELEASE "/campaign", "leaf-store", "box-leafs", DEBIAN);
+    // Its queues are of more targets than Debian's build has.
+    assert_int_equal(
+        run_integer(SLICEFUZZ(3, "replay", RELEASE "/campaign", DEBIAN, "--json"), "cases"), 24);
 }
 
 // A campaign is tied to its sides' hashes, so it gets those of the files at hand.

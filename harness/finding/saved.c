@@ -12,11 +12,6 @@ static json_t *take_text(char *text) {
     return value;
 }
 
-static bool write_file(const char *path, const json_t *contents, GError **error) {
-    g_autofree char *text = json_to_text(contents, true);
-    return sf_file_replace(path, text, strlen(text), error);
-}
-
 static json_t *aligned_to_json(const Pair *pair, const Difference *difference) {
     g_autoptr(GArray) rows = align_observations(pair, difference);
     json_t *array = json_array();
@@ -98,9 +93,26 @@ char *finding_path(const Finding *finding, const char *directory) {
     return choose_path(finding, directory, NULL);
 }
 
+// As it stands inside a string of a file.
+static char *escaped(const char *text) {
+    g_autoptr(json_t) value = sf_json_text(text);
+    g_autofree char *quoted = g_strchomp(json_to_text(value, true));
+    return g_strndup(quoted + 1, strlen(quoted) - 2);
+}
+
+// A sanitizer's report names the file that was loaded, and a campaign's copy does not last.
+static void name_users_port(GString *text, const Port *port) {
+    g_autofree char *loaded = escaped(port->image->path), *own = escaped(port->path);
+    g_string_replace(text, loaded, own, 0);
+}
+
 bool finding_write(const Finding *finding, Pair *pair, const char *path, GError **error) {
     g_autoptr(json_t) saved = finding_to_json(finding, pair, path);
-    return write_file(path, saved, error);
+    g_autofree char *plain = json_to_text(saved, true);
+    g_autoptr(GString) text = g_string_new(plain);
+    if (pair->port)
+        name_users_port(text, pair->sides->port);
+    return sf_file_replace(path, text->str, text->len, error);
 }
 
 char *finding_save(const Finding *finding, Pair *pair, const char *directory, GHashTable *taken,
@@ -257,7 +269,8 @@ bool saved_finding_copy(const SavedFinding *finding, const char *path, json_t *c
         json_object_set_new(details, "command", command);
     if (*finding->port_sha256)
         json_object_set_new(details, "port_sha256", json_string(finding->port_sha256));
-    return write_file(path, contents, error);
+    g_autofree char *text = json_to_text(contents, true);
+    return sf_file_replace(path, text, strlen(text), error);
 }
 
 json_t *saved_finding_to_json(const SavedFinding *finding, bool in_full) {
