@@ -98,6 +98,30 @@ static void a_finding_that_cannot_run_is_not_fixed(void **state) {
     assert_rechecked(FUZZ(0, project, "same"), "fixed");
 }
 
+static void an_inconclusive_case_is_not_fixed(void **state) {
+    (void)state;
+    Project project = project_with(WRONG);
+    build(project.image,
+          "int undeclared; int twice(int n) { return n == 5 ? undeclared : 2 * n; }");
+    FUZZ(1, project, "twice", "--first");
+    edit_findings(&project, "s/\"n\": 0/\"n\": 5/");
+    build(project.port, RIGHT);
+    const json_t *entry = assert_rechecked(FUZZ(1, project, "same"), "unchecked");
+    assert_contains(sf_json_text_of(entry, "reason"), "undeclared");
+}
+
+// Debian's build cannot run this target.
+static void a_finding_against_a_recorded_answer_is_checked_against_that(void **state) {
+    (void)state;
+    const char *out = scratch_path("out"), *port = FAULTY_PORT("creation");
+    WITH_STAND_IN(1, "fuzz", "cvar-register", "--port", port, BRIEFLY, "--out", out);
+    const Run *run = WITH_STAND_IN(1, "fuzz", "leaf-access", "--port", port, BRIEFLY, "--out", out);
+    assert_contains(run->out, "still there  cvar-register/");
+    run = WITH_STAND_IN(0, "fuzz", "leaf-access", "--port", FAULTY_PORT("tie"), BRIEFLY, "--out",
+                        out);
+    assert_contains(run->out, "fixed        cvar-register/");
+}
+
 // The port is wrong for as long as a variable is set, so its hash stays the same.
 static void only_a_reliable_finding_is_fixed_by_the_same_port(void **state) {
     (void)state;
@@ -222,6 +246,8 @@ int main(void) {
         cmocka_unit_test(a_finding_is_still_there_then_fixed_and_then_returns),
         cmocka_unit_test(a_finding_that_diverges_in_another_way_shows_as_it_is_now),
         cmocka_unit_test(a_finding_that_cannot_run_is_not_fixed),
+        cmocka_unit_test(an_inconclusive_case_is_not_fixed),
+        cmocka_unit_test(a_finding_against_a_recorded_answer_is_checked_against_that),
         cmocka_unit_test(only_a_reliable_finding_is_fixed_by_the_same_port),
         cmocka_unit_test(the_old_ports_counts_and_time_are_not_the_new_ones),
         cmocka_unit_test(merging_keeps_findings_and_regression_cases),

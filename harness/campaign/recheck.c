@@ -110,10 +110,13 @@ static void run_trial(TargetRecheck *run, Trial *trial) {
         return;
     }
     trial->verdict = run_afresh(trial->pair, trial->document);
+    bool hung = trial->pair->port && trial->pair->right->outcome == OUTCOME_BUDGET;
     if (trial->verdict == VERDICT_INCONCLUSIVE)
         result->reason = describe_inconclusive(trial->pair);
     if (trial->verdict == VERDICT_DIVERGE)
         findings_merge(trial->findings, findings_diagnose(trial->pair, &result->reason));
+    if (hung && trial->findings->len)
+        trial->pair->port->hang_milliseconds = 5 * PORT_SHORT_HANG_MILLISECONDS; // in a new process
     for (unsigned i = 0; i < trial->findings->len; i++)
         g_ptr_array_add(result->now, g_strdup(((Finding *)trial->findings->pdata[i])->signature));
 }

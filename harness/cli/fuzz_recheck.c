@@ -27,7 +27,9 @@ static void print_result(const Rechecked *result) {
     sf_terminal_print(stdout, "  %-11s", recheck_state_name(result->state));
     sf_terminal_colour(stdout, COLOUR_NONE);
     sf_terminal_print(stdout, "  %s", result->signature);
-    for (unsigned i = 0; result->state == RECHECK_CHANGED && i < result->now->len; i++)
+    bool has_other_signatures =
+        !g_ptr_array_find_with_equal_func(result->now, result->signature, g_str_equal, NULL);
+    for (unsigned i = 0; has_other_signatures && i < result->now->len; i++)
         sf_terminal_print(stdout, "%s%s", i ? ", " : ": now ", (char *)result->now->pdata[i]);
     if (result->reason)
         sf_terminal_print(stdout, ": %s", result->reason);
