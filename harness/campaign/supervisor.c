@@ -74,6 +74,7 @@ void supervisor_clear(Supervisor *supervisor) {
     g_ptr_array_unref(supervisor->answered);
     g_ptr_array_unref(supervisor->rechecked);
     g_free(supervisor->seed_lack);
+    g_clear_pointer(&supervisor->port_copy, port_copy_free);
     g_clear_pointer(&supervisor->campaign, campaign_free);
     g_clear_pointer(&supervisor->findings, g_ptr_array_unref);
 }

@@ -13,7 +13,7 @@ typedef struct {
     double seconds;
     uint64_t seed;
     bool stop_at_first, use_corpus;
-    PortCopy *port_copy;    // optional: what workers load in the place of a user's port
+    PortCopy *port_copy;    // optional, and taken over: workers load it in the port's place
     const GPtrArray *seeds; // optional: the user's cases (Document) to start from
 
     GArray *states;      // of TargetState

@@ -302,7 +302,6 @@ static ExitStatus report(const FuzzRun *run, const GError *error) {
 static ExitStatus command_fuzz(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Sides) sides = {0};
-    g_autoptr(PortCopy) port_copy = NULL;
     g_autoptr(GPtrArray) seeds = documents_new();
     g_auto(Supervisor) supervisor = {
         .sides = &sides,
@@ -318,8 +317,7 @@ static ExitStatus command_fuzz(const Options *options) {
     supervisor_init(&supervisor);
     if (!sides_open(&options->sides, true, true, &sides, &error) || !cli_check_port(&sides, &error))
         return sf_cli_fail(error);
-    if (options->sides.port &&
-        !(supervisor.port_copy = port_copy = port_copy_read(sides.port, &error)))
+    if (options->sides.port && !(supervisor.port_copy = port_copy_read(sides.port, &error)))
         return sf_cli_fail(error);
     sides_print(options->json ? stderr : stdout, &sides);
     (void)fflush(stdout);
