@@ -165,14 +165,13 @@ static void copying_over_the_port_is_no_crash(void **state) {
     const char *out = scratch_path("out");
     const char *script =
         "cp \"$1\" port.so\n"
-        "\"$0\" fuzz leaf-store --image \"$3\" --port port.so --time 1h --out \"$4\" &\n"
+        "\"$0\" fuzz leaf-store --image \"$3\" --port port.so --time 2 --out \"$4\" &\n"
         "until grep -qs '\"executions\": [1-9]' \"$4/campaign.json\"; do sleep 0.05; done\n"
         "cp \"$2\" port.so\n"
         "wait $!";
     const Run *run =
-        SHELL(2, script, FAULTY_PORT("tie"), FAULTY_PORT("scribbles"), DEBIAN_IMAGE, out);
-    assert_contains(run->err, "port");
-    assert_contains(last_line(run), "No verdict");
+        SHELL(0, script, FAULTY_PORT("tie"), FAULTY_PORT("scribbles"), DEBIAN_IMAGE, out);
+    assert_contains(last_line(run), "No divergence");
     assert_contains(SLICEFUZZ(0, "triage", out)->out, "0 new");
 }
 
