@@ -223,7 +223,7 @@ static void a_campaign_goes_on_under_a_new_section(void **state) {
         "0.1"
     SLICEFUZZ(1, CAMPAIGN);
     assert_contains(SLICEFUZZ(0, CAMPAIGN, "--accept", accept)->out,
-                    "accepted leaf-metadata/message");
+                    "accepted     leaf-metadata/message");
     SLICEFUZZ(1, CAMPAIGN, "--no-corpus");
 }
 
@@ -232,7 +232,7 @@ static void a_finding_reproduces_with_its_accept_file(void **state) {
     const Run *run = SLICEFUZZ(1, "triage", case_file("leaf-metadata", THREE_AREAS), DEBIAN,
                                "--port", FAULTY_PORT("deliberate_and_wrong"), "--accept",
                                accept_file(DELIBERATE), "--json");
-    assert_contains(first_finding(run, "command"), "--accept /");
+    assert_contains(first_finding(run, "command"), "/accept.ini'");
 }
 
 int main(void) {

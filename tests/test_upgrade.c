@@ -80,7 +80,7 @@ static void its_findings_are_fixed_by_a_rebuilt_port(void **state) {
                                "--time", "0.1", "--out", night);
     assert_contains(run->out, "fixed        leaf-store/list.last_leaf");
     assert_contains(run->out, "fixed        box-leafs/query.last_leaf");
-    assert_contains(run->out, "that other builds of the port ran");
+    assert_contains(run->out, "cases of other builds of the port");
     assert_contains(SLICEFUZZ(1, "replay", night, DEBIAN, "--port", build_old_port())->out,
                     CAMPAIGN_REGRESSION_CASES "/leaf-store.list.last_leaf.");
 }

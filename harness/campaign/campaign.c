@@ -26,7 +26,15 @@ static void run_clear(void *run) {
     g_free(((CampaignRun *)run)->totals);
 }
 
-Campaign *campaign_new(const char *directory, const Sides *sides) {
+// Cases that agreed under one accept file say nothing for another.
+static void name_build(Campaign *campaign, const char *port_hash) {
+    const char *port = port_hash ? port_hash : campaign->port.sha256 ? campaign->port.sha256 : "";
+    g_autofree char *both = g_strconcat(port, campaign->accept.sha256, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+    g_strlcpy(campaign->build, campaign->accept.path ? hash : port, sizeof campaign->build);
+}
+
+Campaign *campaign_new(const char *directory, const Sides *sides, const char *port_hash) {
     Campaign *campaign = g_new0(Campaign, 1);
     campaign->directory = g_strdup(directory);
     campaign->runs = g_array_new(false, true, sizeof(CampaignRun));
@@ -40,8 +48,9 @@ Campaign *campaign_new(const char *directory, const Sides *sides) {
         campaign->versus = describe(sides->versus->image);
     else if (sides->port != sides->reference)
         campaign->port = describe_file(sides->port->path, sides->port->image->sha256);
-    if (campaign->port.sha256)
-        g_strlcpy(campaign->build, campaign->port.sha256, sizeof campaign->build);
+    if (sides->accept)
+        campaign->accept = describe_file(sides->accept->path, sides->accept->sha256);
+    name_build(campaign, port_hash);
     campaign->pack = describe_file(pack_path, pack_sha256);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         campaign->assets[kind] =
@@ -59,6 +68,7 @@ void campaign_free(Campaign *campaign) {
     file_clear(&campaign->image);
     file_clear(&campaign->versus);
     file_clear(&campaign->port);
+    file_clear(&campaign->accept);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         file_clear(&campaign->assets[kind]);
     if (campaign->lock >= 0)
@@ -104,6 +114,7 @@ bool campaign_write(const Campaign *campaign, GError **error) {
                   float_names[campaign->floats], "seconds", campaign_seconds(campaign),
                   "seconds_asked", campaign->seconds_asked, "seconds_left", campaign->seconds_left,
                   "targets", campaign_targets_to_json(campaign), "runs", runs);
+    json_object_set_new(state, "accept", file_to_json(&campaign->accept));
     for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++)
         json_object_set_new(state, pack->asset_kinds[kind].option,
                             file_to_json(&campaign->assets[kind]));
@@ -162,6 +173,7 @@ static bool state_from_json(Campaign *campaign, json_t *state) {
     return file_from_json(&campaign->image, image) && campaign->image.path &&
            file_from_json(&campaign->versus, versus) && file_from_json(&campaign->port, port) &&
            file_from_json(&campaign->pack, json_object_get(state, "pack")) &&
+           file_from_json(&campaign->accept, json_object_get(state, "accept")) &&
            build_from_json(campaign, state) && runs_from_json(campaign, runs);
 }
 
@@ -200,6 +212,6 @@ static bool read_state(Campaign *campaign, GError **error) {
 }
 
 Campaign *campaign_read(const char *directory, GError **error) {
-    g_autoptr(Campaign) campaign = campaign_new(directory, NULL);
+    g_autoptr(Campaign) campaign = campaign_new(directory, NULL, NULL);
     return read_state(campaign, error) ? g_steal_pointer(&campaign) : NULL;
 }

@@ -21,7 +21,7 @@ typedef struct {
 // One invocation of `fuzz`. Only it changes its figures, so merging can never count them twice.
 typedef struct {
     char id[40];
-    char build[65];        // of its port
+    char build[65];        // as the campaign's was then
     double start, seconds; // on the campaign's clock
     Totals *totals;        // from totals_new()
 } CampaignRun;
@@ -32,8 +32,8 @@ typedef struct {
 
 typedef struct {
     char *directory;
-    CampaignFile pack, image, versus, port, assets[MAX_ASSET_KINDS];
-    char build[65]; // the hash of the latest port, as in a PortCopy; empty if there is none
+    CampaignFile pack, image, versus, port, accept, assets[MAX_ASSET_KINDS];
+    char build[65]; // a hash of the latest port and accept file; empty if there is neither
     FloatMode floats;
     double seconds_asked, seconds_left;
     GArray *runs; // of CampaignRun, by start
@@ -43,8 +43,9 @@ typedef struct {
 // Takes no lock, so it may be running.
 Campaign *campaign_read(const char *directory, GError **error);
 
-// A campaign with no runs, which is not on the disk. `sides` may be NULL.
-Campaign *campaign_new(const char *directory, const Sides *sides);
+// A campaign with no runs, which is not on the disk. `sides` may be NULL. So may `port_hash`, which
+// stands for a user's port in the place of its file's own.
+Campaign *campaign_new(const char *directory, const Sides *sides, const char *port_hash);
 
 bool campaign_write(const Campaign *campaign, GError **error);
 void campaign_free(Campaign *campaign);
@@ -52,11 +53,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Campaign, campaign_free)
 
 // Locks `directory` and reads its campaign, or starts one like `model` if it is new or empty.
 // Refuses one that is in use, holds other things, or compares other sides than `model`; but its
-// port may be another build.
+// port may be another build, and its accept file another.
 Campaign *campaign_claim(const char *directory, const Campaign *model, GError **error);
 
-// Goes on with the port of `model`. Another build than the last has no time left over from that.
-bool campaign_adopt_port(Campaign *campaign, const Campaign *model, GError **error);
+// Goes on with the port and accept file of `model`. Others than the last have no time left over.
+bool campaign_adopt_build(Campaign *campaign, const Campaign *model, GError **error);
 
 // Adds the runs, queues and findings of `from` to `into`, which may be new. Doing it again changes
 // nothing.

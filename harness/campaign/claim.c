@@ -114,16 +114,19 @@ static bool name_port_in_findings(const Campaign *campaign, GError **error) {
     return goes_on;
 }
 
-bool campaign_adopt_port(Campaign *campaign, const Campaign *model, GError **error) {
-    if (!model->port.path)
-        return true;
-    if (!name_port_in_findings(campaign, error))
+static void adopt_file(CampaignFile *file, const CampaignFile *model) {
+    g_free(file->path);
+    g_free(file->sha256);
+    *file = (CampaignFile){g_strdup(model->path), g_strdup(model->sha256)};
+}
+
+bool campaign_adopt_build(Campaign *campaign, const Campaign *model, GError **error) {
+    if (model->port.path && !name_port_in_findings(campaign, error))
         return false;
     if (!g_str_equal(campaign->build, model->build))
         campaign->seconds_left = 0;
     memcpy(campaign->build, model->build, sizeof campaign->build);
-    g_free(campaign->port.path);
-    g_free(campaign->port.sha256);
-    campaign->port = (CampaignFile){g_strdup(model->port.path), g_strdup(model->port.sha256)};
+    adopt_file(&campaign->port, &model->port);
+    adopt_file(&campaign->accept, &model->accept);
     return campaign_write(campaign, error);
 }

@@ -37,9 +37,13 @@ static json_t *relocated_command(const SavedFinding *finding, const char *path,
                                  const Campaign *campaign) {
     if (!g_shell_parse_argv(finding->command, NULL, NULL, NULL))
         return NULL;
-    Reproduction reproduction = {
-        path, saved_finding_has_option(finding, "--image") ? campaign->image.path : NULL,
-        campaign->versus.path, campaign->port.path, saved_finding_has_option(finding, "--cpu")};
+    Reproduction reproduction = {path,
+                                 saved_finding_has_option(finding, "--image") ? campaign->image.path
+                                                                              : NULL,
+                                 campaign->versus.path,
+                                 campaign->port.path,
+                                 saved_finding_has_option(finding, "--cpu"),
+                                 campaign->accept.path};
     for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
         g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
         if (saved_finding_has_option(finding, option))

@@ -50,9 +50,9 @@ static bool check_build(const Campaign *into, const Campaign *from, GError **err
         has_run_it |= g_str_equal(g_array_index(into->runs, CampaignRun, i).build, from->build);
     return has_run_it ||
            sf_error_set(error,
-                        "%s: its campaign ran with another --port: %s (SHA-256 %.12s); go on with "
-                        "both for a moment on one port first",
-                        into->directory, into->port.path, into->port.sha256);
+                        "%s: its campaign ran with another --port or --accept; go on with "
+                        "both for a moment on the same ones first",
+                        into->directory);
 }
 
 static bool merge_queue(const char *into, const char *from, const Target *target, GError **error) {

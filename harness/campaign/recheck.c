@@ -9,9 +9,10 @@
 typedef struct {
     const SavedFinding *saved;
     Rechecked *result;
-    Document *document;  // NULL if it cannot be read
-    Pair *pair;          // that ran it
-    Verdict verdict;     // inconclusive if it did not run
+    Document *document; // NULL if it cannot be read
+    Pair *pair;         // that ran it
+    Verdict verdict;    // inconclusive if it did not run
+    bool is_accepted;
     GPtrArray *findings; // that it shows
 } Trial;
 
@@ -25,6 +26,7 @@ typedef struct {
 
 const char *recheck_state_name(RecheckState state) {
     static const char *const names[] = {[RECHECK_FIXED] = "fixed",
+                                        [RECHECK_ACCEPTED] = "accepted",
                                         [RECHECK_STILL_THERE] = "still there",
                                         [RECHECK_CHANGED] = "changed",
                                         [RECHECK_RETURNED] = "returned",
@@ -102,6 +104,21 @@ static Verdict run_afresh(Pair *pair, const Document *document) {
     return verdict;
 }
 
+// Whether the last run, which has agreed, would show the finding's symptom without the accept file.
+static bool is_excused(const Pair *pair, const char *signature) {
+    Pair plain = *pair;
+    comparator_init(&plain.comparator, pair->target);
+    compare(&plain.comparator, pair->left, pair->right, &plain.symptoms);
+    plain.cause = CAUSE_LOGIC;
+    g_autofree char *stored = signature_without_cause(signature);
+    for (Symptoms left = plain.symptoms; left; left &= left - 1) {
+        g_autofree char *own = describe_signature(&plain, symptoms_first(left));
+        if (g_str_equal(own, stored))
+            return true;
+    }
+    return false;
+}
+
 static void run_trial(TargetRecheck *run, Trial *trial) {
     Rechecked *result = trial->result;
     g_autoptr(GError) error = NULL;
@@ -110,6 +127,9 @@ static void run_trial(TargetRecheck *run, Trial *trial) {
         return;
     }
     trial->verdict = run_afresh(trial->pair, trial->document);
+    trial->is_accepted =
+        trial->verdict == VERDICT_SKIPPED ||
+        (trial->verdict == VERDICT_AGREE && is_excused(trial->pair, result->signature));
     bool hung = trial->pair->port && trial->pair->right->outcome == OUTCOME_BUDGET;
     if (trial->verdict == VERDICT_INCONCLUSIVE)
         result->reason = describe_inconclusive(trial->pair);
@@ -186,10 +206,8 @@ static RecheckState decide(const TargetRecheck *run, const Trial *trial) {
         return RECHECK_UNCHECKED;
     if (trial->findings->len)
         return RECHECK_CHANGED;
-    if (trial->verdict != VERDICT_AGREE) {
-        result->reason = g_strdup("the sides were not compared on it");
-        return RECHECK_UNCHECKED;
-    }
+    if (trial->is_accepted)
+        return RECHECK_ACCEPTED;
     if (trial->saved->is_elusive)
         result->reason = g_strdup("it did not show every time with the earlier port either");
     return RECHECK_FIXED;

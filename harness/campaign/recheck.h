@@ -5,6 +5,7 @@
 
 typedef enum {
     RECHECK_FIXED,       // the sides agree on it
+    RECHECK_ACCEPTED,    // the accept file covers it, or the port declines its case
     RECHECK_STILL_THERE, // its signature still shows
     RECHECK_CHANGED,     // it diverges under other signatures
     RECHECK_RETURNED,    // a regression case is a finding again

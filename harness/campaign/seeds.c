@@ -58,6 +58,7 @@ static bool run_seed(const Seeding *run, const Document *given, GError **error) 
     Verdict verdict = pair_run_document(pair, seed);
     if (supervisor_is_interrupted(run->supervisor)) // the signal may have ended the port
         return true;
+    pair_count(pair, verdict);
     run->supervisor->seeds_run++;
     run->totals->executions++;
     run->state->ran = true;

@@ -50,11 +50,10 @@ bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError 
 }
 
 bool supervisor_open(Supervisor *supervisor, const char *directory, GError **error) {
-    g_autoptr(Campaign) model = campaign_new(directory, supervisor->sides);
-    if (supervisor->port_copy)
-        memcpy(model->build, supervisor->port_copy->build, sizeof model->build);
+    g_autoptr(Campaign) model = campaign_new(
+        directory, supervisor->sides, supervisor->port_copy ? supervisor->port_copy->build : NULL);
     Campaign *campaign = supervisor->campaign = campaign_claim(directory, model, error);
-    if (!campaign || !campaign_adopt_port(campaign, model, error))
+    if (!campaign || !campaign_adopt_build(campaign, model, error))
         return false;
     if (campaign->seconds_left <= 0 || fabs(campaign->seconds_asked - supervisor->seconds) > 1e-3)
         campaign->seconds_asked = campaign->seconds_left = supervisor->seconds;

@@ -234,9 +234,10 @@ static void print_verdict(const FuzzRun *run, ExitStatus verdict) {
                           supervisor->seeds->len);
     uint64_t of_other_builds = campaign_executions_of_other_builds(campaign);
     if (of_other_builds)
-        sf_terminal_print(stdout,
-                          "The figures leave out %s cases that other builds of the port ran.\n",
-                          display_count(of_other_builds).text);
+        sf_terminal_print(
+            stdout,
+            "The figures leave out %s cases of other builds of the port, or accept files.\n",
+            display_count(of_other_builds).text);
     sf_terminal_print(stdout, "The campaign is in %s\n", campaign->directory);
     g_autoptr(GPtrArray) distinct = distinct_findings(supervisor, FINDING_UNKNOWN);
     unsigned unknown = distinct->len;

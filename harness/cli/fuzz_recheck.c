@@ -9,19 +9,20 @@ static bool is_listed(const Rechecked *result) {
 }
 
 static json_t *tally_regression_cases(const GPtrArray *results) {
-    unsigned cases = 0, agree = 0, unchecked = 0;
+    unsigned cases = 0, agree = 0, accepted = 0, unchecked = 0;
     for (unsigned i = 0; i < results->len; i++) {
         const Rechecked *result = results->pdata[i];
         cases += result->is_regression_case;
         agree += result->is_regression_case && result->state == RECHECK_FIXED;
+        accepted += result->is_regression_case && result->state == RECHECK_ACCEPTED;
         unchecked += result->is_regression_case && result->state == RECHECK_UNCHECKED;
     }
-    return json_pack("{si si si si}", "cases", cases, "agree", agree, "diverge",
-                     cases - agree - unchecked, "unchecked", unchecked);
+    return json_pack("{si si si si si}", "cases", cases, "agree", agree, "accepted", accepted,
+                     "diverge", cases - agree - accepted - unchecked, "unchecked", unchecked);
 }
 
 static void print_result(const Rechecked *result) {
-    sf_terminal_colour(stdout, result->state == RECHECK_FIXED       ? COLOUR_GREEN
+    sf_terminal_colour(stdout, result->state <= RECHECK_ACCEPTED    ? COLOUR_GREEN
                                : result->state == RECHECK_UNCHECKED ? COLOUR_YELLOW
                                                                     : COLOUR_RED);
     sf_terminal_print(stdout, "  %-11s", recheck_state_name(result->state));
@@ -49,9 +50,12 @@ void rechecked_print(const GPtrArray *results) {
     }
     g_autoptr(json_t) tally = tally_regression_cases(results);
     json_int_t cases = json_integer_value(json_object_get(tally, "cases"));
+    json_int_t accepted = json_integer_value(json_object_get(tally, "accepted"));
+    g_autofree char *others = g_strdup_printf(", and %lld are accepted", accepted);
     if (cases)
-        sf_terminal_print(stdout, "Regression cases: %lld of %lld agree.\n",
-                          json_integer_value(json_object_get(tally, "agree")), cases);
+        sf_terminal_print(stdout, "Regression cases: %lld of %lld agree%s.\n",
+                          json_integer_value(json_object_get(tally, "agree")), cases,
+                          accepted ? others : "");
     if (lines || cases)
         sf_terminal_print(stdout, "\n");
 }

@@ -20,6 +20,7 @@ json_t *reproduction_command(const Reproduction *reproduction) {
     add_path(command, "image", reproduction->image);
     add_path(command, "versus", reproduction->versus);
     add_path(command, "port", reproduction->port);
+    add_path(command, "accept", reproduction->accept);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         add_path(command, pack->asset_kinds[kind].option, reproduction->assets[kind]);
     return sf_json_text(

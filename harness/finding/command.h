@@ -7,7 +7,7 @@ typedef struct {
     const char *path;                  // of the finding
     const char *image, *versus, *port; // NULL for those that it does without
     bool is_native;
-    const char *assets[MAX_ASSET_KINDS]; // likewise
+    const char *accept, *assets[MAX_ASSET_KINDS]; // likewise
 } Reproduction;
 
 // A line for any POSIX shell, from any directory.

@@ -1,6 +1,7 @@
 #include "harness/finding/known.h"
 
 #include "harness/base/paths.h"
+#include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
 #include "harness/schema/json.h"
@@ -29,10 +30,8 @@ static bool lists(const json_t *known, const char *key, const char *text) {
 
 // One that names no cause stands for the same symptom from any.
 static bool lists_signature(const json_t *known, const char *signature) {
-    const char *cause = strchr(strchr(signature, '/') + 1, '/');
-    g_autofree char *symptom = cause ? g_strndup(signature, cause - signature) : NULL;
-    return lists(known, "signatures", signature) ||
-           (symptom && lists(known, "signatures", symptom));
+    g_autofree char *symptom = signature_without_cause(signature);
+    return lists(known, "signatures", signature) || lists(known, "signatures", symptom);
 }
 
 static FloatMode needed_floats(const Target *target, GBytes *packed) {

@@ -2,6 +2,7 @@
 
 #include "harness/base/json_file.h"
 #include "harness/finding/command.h"
+#include "harness/finding/offer.h"
 #include "harness/finding/provenance.h"
 #include "harness/run/describe.h"
 #include "slicefuzz/file.h"
@@ -30,10 +31,12 @@ static json_t *reproducing_command(const Pair *pair, const char *path) {
     const Sides *sides = pair->sides;
     unsigned uses = target_asset_use(pair->target, pair->input, &sides->assets);
     bool holds_port = sides->is_stand_in && (pair->reference || !pair->original);
-    Reproduction reproduction = {
-        path, sides->binary && !holds_port ? sides->binary->image->path : NULL,
-        sides->versus ? sides->versus->image->path : NULL,
-        sides_have_users_port(sides) ? sides->port->path : NULL, sides->cpu == CPU_NATIVE};
+    Reproduction reproduction = {path,
+                                 sides->binary && !holds_port ? sides->binary->image->path : NULL,
+                                 sides->versus ? sides->versus->image->path : NULL,
+                                 sides_have_users_port(sides) ? sides->port->path : NULL,
+                                 sides->cpu == CPU_NATIVE,
+                                 sides->accept ? sides->accept->path : NULL};
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         reproduction.assets[kind] = uses >> kind & 1 ? sides->assets.of[kind].name : NULL;
     return reproduction_command(&reproduction);
@@ -72,6 +75,10 @@ static json_t *finding_to_json(const Finding *finding, Pair *pair, const char *p
         json_object_set_new(details, "port_sha256", json_string(pair->sides->port->image->sha256));
     if (pair->original)
         json_object_set_new(details, "code", json_string(pair_code_hash(pair)));
+    char *section =
+        finding->known || finding->emulator ? NULL : offer_section(pair, finding->signature);
+    if (section)
+        json_object_set_new(details, "accept", take_text(section));
     add_evidence(details, pair, finding->symptom);
     json_t *saved = document_to_json(finding->document, false);
     json_object_set_new(saved, "finding", details);
@@ -194,6 +201,7 @@ static SavedFinding *finding_from_json(json_t *contents, const Target *target, c
         .summary = sf_json_text_of(details, "summary"),
         .known = *known ? known : NULL,
         .command = sf_json_text_of(details, "command"),
+        .accept = sf_json_text_of(details, "accept"),
         .image_sha256 = sf_json_text_of(json_object_get(details, "image"), "sha256"),
         .port_sha256 = sf_json_text_of(details, "port_sha256"),
         .is_elusive = json_object_get(details, "cases_before") ||

@@ -22,7 +22,8 @@ typedef struct {
     const char *known; // the cause, or NULL
     const char *command, *image_sha256;
     const char *port_sha256;
-    bool is_elusive; // its case alone did not bring it back
+    const char *accept; // the section that would accept it
+    bool is_elusive;    // its case alone did not bring it back
     const char *sides[2];
     char *essentials;       // the case as text, without the fields that are 0
     GPtrArray *differences; // each in words

@@ -248,11 +248,12 @@ static char *read_text(const char *path, GError **error) {
 
 Accept *accept_open(const char *path, const char *text, GError **error) {
     g_autoptr(Accept) accept = g_new(Accept, 1);
-    *accept = (Accept){g_strdup(path), text ? g_strdup(text) : read_text(path, error),
+    *accept = (Accept){g_strdup(path), text ? g_strdup(text) : read_text(path, error), NULL,
                        array_new(sizeof(Section), section_clear),
                        g_hash_table_new_full(NULL, NULL, NULL, rules_free)};
     if (!accept->text)
         return NULL;
+    accept->sha256 = g_compute_checksum_for_string(G_CHECKSUM_SHA256, accept->text, -1);
     if (parse(accept, error))
         return g_steal_pointer(&accept);
     g_prefix_error(error, "%s: ", path);
@@ -262,6 +263,7 @@ Accept *accept_open(const char *path, const char *text, GError **error) {
 void accept_close(Accept *accept) {
     g_free(accept->path);
     g_free(accept->text);
+    g_free(accept->sha256);
     g_array_unref(accept->sections);
     g_hash_table_unref(accept->rules);
     g_free(accept);

@@ -25,7 +25,7 @@ typedef struct {
 } AcceptRules;
 
 typedef struct {
-    char *path, *text;
+    char *path, *text, *sha256;
     GArray *sections;  // of Section
     GHashTable *rules; // AcceptRules by target
 } Accept;

@@ -142,6 +142,12 @@ char *describe_signature(const Pair *pair, unsigned symptom) {
                      symptom == SYMPTOM_OUTCOME ? NULL : cause_name(pair->cause), NULL);
 }
 
+char *signature_without_cause(const char *signature) {
+    const char *last = strrchr(signature, '/');
+    return last != strchr(signature, '/') ? g_strndup(signature, last - signature)
+                                          : g_strdup(signature);
+}
+
 unsigned describe_earliest(const Pair *pair) {
     Symptoms symptoms = pair->symptoms;
     unsigned earliest = symptoms_first(symptoms);

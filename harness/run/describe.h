@@ -6,12 +6,14 @@
 // "returned", or "fault (bad read at 0x0)"
 char *describe_outcome(const Observation *seen);
 
+char *signature_without_cause(const char *signature);
+
 // The rest are about the pair's last run.
 
 // "list.count: original 3, reference 2"
 char *describe_symptom(const Pair *pair, unsigned symptom);
 
-// "append/list.count"
+// "append/list.count", or "append/list.sum/rounding"
 char *describe_signature(const Pair *pair, unsigned symptom);
 
 // The symptom that shows earliest.
