@@ -170,9 +170,7 @@ static Symptoms still_shown(const Experiment *experiment, const Tolerance *first
                                                      : tolerance_observation(first, 1);
     const Observation *right = run(experiment, 1, ROUND_TO_NEAREST);
     Symptoms shown;
-    if (compare(&experiment->pair->comparator, left, right, &shown) > VERDICT_DIVERGE ||
-        shown & symptom_bit(SYMPTOM_OUTCOME))
-        return symptoms;
+    compare(&experiment->pair->comparator, left, right, &shown);
     if (!can_run(experiment, 0))
         return symptoms & ~shown;
     g_autoptr(Tolerance) tolerance =
