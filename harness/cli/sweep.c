@@ -77,6 +77,9 @@ static void print_details(const Evidence *evidence, json_t *entry) {
         sf_terminal_print(stdout,
                           "  %lld of them broke a rule of the target, and were adjusted to it\n",
                           evidence_count(entry, "adjusted"));
+    if (evidence_count(entry, "skipped"))
+        sf_terminal_print(stdout, "  %lld of them were declined, or outside the accepted limits\n",
+                          evidence_count(entry, "skipped"));
     if (evidence_count(entry, "inconclusive"))
         sf_terminal_print(stdout, "  inconclusive: %s\n", sf_json_text_of(entry, "doubt"));
     static const char *const labels[] = {

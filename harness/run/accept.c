@@ -221,7 +221,9 @@ static bool add_section(Accept *accept, GKeyFile *file, const char *name, GError
 
 static bool parse(Accept *accept, GError **error) {
     const char mark[] = "\xef\xbb\xbf";
-    const char *text = accept->text + (g_str_has_prefix(accept->text, mark) ? strlen(mark) : 0);
+    g_autofree char *text =
+        g_strdup(accept->text + (g_str_has_prefix(accept->text, mark) ? strlen(mark) : 0));
+    g_strdelimit(text, "\r", '\n');
     g_autoptr(GKeyFile) file = g_key_file_new();
     if (!g_key_file_load_from_data(file, text, -1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
         return false;
