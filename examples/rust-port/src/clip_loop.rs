@@ -1,21 +1,8 @@
 // SPDX-License-Identifier: MIT
 //! SV_ClipMoveToEntities: clips a move against each entity near it.
-use crate::ffi::{Entity, Move, Trace, TraceRequest, FLAG_CAPSULE, MAX_ENTITIES, NO_ENTITY};
-use crate::{Vec3, ABSENT};
-use std::mem::MaybeUninit;
-
-pub trait World {
-    fn area_entities<'a>(
-        &self,
-        mins: &Vec3,
-        maxs: &Vec3,
-        room: &'a mut [MaybeUninit<i32>],
-    ) -> &'a [i32];
-    fn entity(&self, number: i32) -> Entity;
-    fn inline_model(&self, model: i32) -> i32;
-    fn box_model(&self, mins: &Vec3, maxs: &Vec3, capsule: bool) -> i32;
-    fn trace(&self, request: &TraceRequest) -> Trace;
-}
+use crate::{Port, ABSENT};
+use slicefuzz::{ClipLoop, ClipServices, Entity, Move, Result, Trace, TraceRequest};
+use slicefuzz::{FLAG_CAPSULE, MAX_ENTITIES, NO_ENTITY};
 
 /// The entity that moves. It passes through itself, what it owns, and what its owner owns.
 struct Mover {
@@ -24,7 +11,7 @@ struct Mover {
 }
 
 impl Mover {
-    fn find(world: &impl World, number: i32) -> Option<Self> {
+    fn find(world: &mut impl ClipServices, number: i32) -> Option<Self> {
         (number != NO_ENTITY).then(|| match world.entity(number).owner {
             NO_ENTITY => Self {
                 number,
@@ -39,7 +26,7 @@ impl Mover {
     }
 }
 
-fn trace_entity(world: &impl World, movement: &Move, entity: &Entity) -> Trace {
+fn trace_entity(world: &mut impl ClipServices, movement: &Move, entity: &Entity) -> Trace {
     let (hull, angles) = if entity.brush_model != 0 {
         (world.inline_model(entity.model), entity.angles)
     } else {
@@ -79,22 +66,22 @@ fn merge(result: &mut Trace, trace: Trace, entity: i32) {
     };
 }
 
-pub fn clip_move(world: &impl World, movement: &Move, result: &mut Trace) {
-    let mut room = [MaybeUninit::uninit(); MAX_ENTITIES];
-    let candidates = world.area_entities(&movement.box_mins, &movement.box_maxs, &mut room);
-    let mover = Mover::find(world, movement.pass);
-    for &number in candidates {
-        if result.all_solid != 0 {
-            return;
+impl ClipLoop for Port {
+    fn clip_move(world: &mut impl ClipServices, movement: &Move, result: &mut Trace) -> Result {
+        let mut room = [0; MAX_ENTITIES];
+        let count = world.area_entities(&movement.box_mins, &movement.box_maxs, &mut room);
+        let mover = Mover::find(world, movement.pass);
+        for &number in &room[..count.max(0) as usize] {
+            if result.all_solid != 0 {
+                break;
+            }
+            let entity = world.entity(number);
+            let passes = matches!(&mover, Some(mover) if mover.passes_through(number, &entity));
+            if !passes && movement.mask & entity.contents != 0 {
+                let trace = trace_entity(world, movement, &entity);
+                merge(result, trace, entity.number);
+            }
         }
-        let entity = world.entity(number);
-        let passes = matches!(&mover, Some(mover) if mover.passes_through(number, &entity));
-        if !passes && movement.mask & entity.contents != 0 {
-            merge(
-                result,
-                trace_entity(world, movement, &entity),
-                entity.number,
-            );
-        }
+        Ok(())
     }
 }

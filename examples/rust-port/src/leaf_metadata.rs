@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: MIT
 //! SV_LinkEntity: the areas and clusters that an entity's box touches.
-use crate::ffi::{BoxEntity, Link, MAX_LINK_CLUSTERS, MAX_LINK_LEAFS};
-use crate::{Vec3, ABSENT};
+use crate::{present, Port, ABSENT};
+use slicefuzz::{BoxEntity, Console, LeafMetadata, LeafServices, Link, Result};
+use slicefuzz::{MAX_LINK_CLUSTERS, MAX_LINK_LEAFS};
 use std::array;
 
 const STATE_THAT_WARNS: i32 = 1;
 
-pub struct Query {
-    /// May be negative.
-    pub count: i32,
-    pub last_leaf: i32,
-}
-
-pub trait World {
-    fn box_leafs(&self, mins: &Vec3, maxs: &Vec3, leafs: &mut [i32]) -> Query;
-    fn area(&self, leaf: i32) -> Option<i32>;
-    fn cluster(&self, leaf: i32) -> Option<i32>;
-    fn warn_of_third_area(&self, entity: i32, place: &Vec3);
+fn warn_of_third_area(console: &Console, entity: &BoxEntity, link: &Link) {
+    let [x, y, z] = link.absmin;
+    console.print_developer(
+        "Object %i touching 3 areas at %f %f %f\n",
+        &[entity.number.into(), x.into(), y.into(), z.into()],
+    );
 }
 
 /// The first area keeps its slot, and the second slot holds the latest other one.
@@ -35,8 +31,11 @@ fn note_area(link: &mut Link, area: i32) -> bool {
 }
 
 /// Returns whether the slots filled up, even if that took the last leaf. Duplicates stay.
-fn append_clusters(world: &impl World, leafs: &[i32], link: &mut Link) -> bool {
-    for cluster in leafs.iter().filter_map(|&leaf| world.cluster(leaf)) {
+fn append_clusters(world: &mut impl LeafServices, leafs: &[i32], link: &mut Link) -> bool {
+    for cluster in leafs
+        .iter()
+        .filter_map(|&leaf| present(world.leaf_cluster(leaf)))
+    {
         let used = link.cluster_count as usize;
         if cfg!(feature = "unique-clusters") && link.clusters[..used].contains(&cluster) {
             continue; // Mistake: a duplicate looks useless.
@@ -53,28 +52,40 @@ fn append_clusters(world: &impl World, leafs: &[i32], link: &mut Link) -> bool {
     false
 }
 
-pub fn link_entity(world: &impl World, server_state: i32, entity: &BoxEntity, link: &mut Link) {
-    link.solid = 0;
-    link.absmin = array::from_fn(|axis| entity.origin[axis] + entity.mins[axis] - 1.0);
-    link.absmax = array::from_fn(|axis| entity.origin[axis] + entity.maxs[axis] + 1.0);
-    (link.area, link.area2) = (ABSENT, ABSENT);
-    (link.cluster_count, link.last_cluster) = (0, 0);
+impl LeafMetadata for Port {
+    fn link_entity(
+        console: &Console,
+        world: &mut impl LeafServices,
+        server_state: i32,
+        entity: &BoxEntity,
+        link: &mut Link,
+    ) -> Result {
+        link.solid = 0;
+        link.absmin = array::from_fn(|axis| entity.origin[axis] + entity.mins[axis] - 1.0);
+        link.absmax = array::from_fn(|axis| entity.origin[axis] + entity.maxs[axis] + 1.0);
+        (link.area, link.area2) = (ABSENT, ABSENT);
+        (link.cluster_count, link.last_cluster) = (0, 0);
 
-    let mut room = [0; MAX_LINK_LEAFS];
-    let query = world.box_leafs(&link.absmin, &link.absmax, &mut room);
-    if query.count == 0 {
-        return; // outside the world
-    }
-    let leafs = &room[..query.count.max(0) as usize];
-    for area in leafs.iter().filter_map(|&leaf| world.area(leaf)) {
-        if note_area(link, area) && server_state == STATE_THAT_WARNS {
-            world.warn_of_third_area(entity.number, &link.absmin);
+        let mut room = [0; MAX_LINK_LEAFS];
+        let query = world.box_leafs(&link.absmin, &link.absmax, &mut room);
+        if query.count == 0 {
+            return Ok(()); // outside the world
         }
+        let leafs = &room[..query.count.max(0) as usize];
+        for area in leafs
+            .iter()
+            .filter_map(|&leaf| present(world.leaf_area(leaf)))
+        {
+            if note_area(link, area) && server_state == STATE_THAT_WARNS {
+                warn_of_third_area(console, entity, link);
+            }
+        }
+        if append_clusters(world, leafs, link) || query.count < 0 {
+            link.last_cluster = world.leaf_cluster(query.last_leaf);
+        }
+        link.link_count = link.link_count.wrapping_add(1);
+        link.linked = 1;
+        link.sector = 0;
+        Ok(())
     }
-    if append_clusters(world, leafs, link) || query.count < 0 {
-        link.last_cluster = world.cluster(query.last_leaf).unwrap_or(ABSENT);
-    }
-    link.link_count = link.link_count.wrapping_add(1);
-    link.linked = 1;
-    link.sector = 0;
 }

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: MIT
 //! CM_StoreLeafs: adds one leaf to the result of a box query.
-use crate::ffi::{Leaf, LeafList};
-use crate::present;
+use crate::{present, Port};
+use slicefuzz::{Leaf, LeafList, LeafStore, Result, Slots};
 
-/// Returns the slot that the leaf's number goes into, unless the list is full.
-pub fn store(list: &mut LeafList, number: i32, leaf: &Leaf) -> Option<i32> {
-    if present(leaf.cluster).is_some() {
-        list.last_leaf = number; // even when the list is full
+impl LeafStore for Port {
+    fn store_leaf(leafs: &[Leaf], list: &mut LeafList, slots: &mut Slots, child: i32) -> Result {
+        let number = -1 - child;
+        if present(leafs[number as usize].cluster).is_some() {
+            list.last_leaf = number; // even when the list is full
+        }
+        if list.count < list.capacity {
+            slots[list.count] = number;
+            list.count += 1;
+        } else {
+            list.overflowed = 1;
+        }
+        Ok(())
     }
-    if list.count >= list.capacity {
-        list.overflowed = 1;
-        return None;
-    }
-    let slot = list.count;
-    list.count += 1;
-    Some(slot)
 }

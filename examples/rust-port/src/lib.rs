@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-//! An example port. `ffi` speaks slicefuzz_port.h; the other modules are safe engine logic.
-#![deny(unsafe_code)]
+//! An example port: each module implements the trait of one target.
+#![forbid(unsafe_code)]
 
 mod clip_loop;
-#[allow(unsafe_code)]
-mod ffi;
 mod leaf_metadata;
 mod leaf_store;
 
-type Vec3 = [f32; 3];
+pub struct Port;
+
+slicefuzz::export!(Port: LeafMetadata, LeafStore, ClipLoop);
 
 /// The engine's word for no area, cluster or owner.
 const ABSENT: i32 = -1;

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+//! Panics as findings. The harness tries a port's constants as values, and leaves out those of any
+//! module with this name.
+use crate::{stop, Result};
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::mem::{self, MaybeUninit};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+/// How often the earlier hook hears of each place. Its output and backtrace cost far more than a
+/// case, and a fuzzer can reach one panic a million times.
+const TIMES_SHOWN: u64 = 3;
+
+struct Panics {
+    latest_place: Option<String>,
+    times: Option<BTreeMap<String, u64>>, // by place
+}
+
+/// Not thread-local: the harness puts a port's data back after a crash, and a destructor would then
+/// be registered twice.
+fn panics() -> MutexGuard<'static, Panics> {
+    static PANICS: Mutex<Panics> = Mutex::new(Panics {
+        latest_place: None,
+        times: None,
+    });
+    PANICS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Returns how often that place has panicked.
+fn note(place: String) -> u64 {
+    let mut panics = panics();
+    panics.latest_place = Some(place.clone());
+    let times = panics.times.get_or_insert_with(BTreeMap::new);
+    let times = times.entry(place).or_default();
+    *times += 1;
+    *times
+}
+
+/// Only a hook is told where a panic is.
+#[cold]
+#[inline(never)]
+fn install_hook() {
+    let earlier = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let times = info.location().map_or(0, |place| note(place.to_string()));
+        if times <= TIMES_SHOWN {
+            earlier(info);
+        }
+    }));
+}
+
+#[cold]
+#[inline(never)]
+fn report(payload: Box<dyn Any + Send>) {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+    let place = panics().latest_place.take();
+    let place = place.as_deref().unwrap_or("an unknown place");
+    let message = ["panicked at ", place, ": ", text.unwrap_or("no message")].concat();
+    stop::abort(&message.replace(['\n', '\0'], " "));
+    if text.is_none() {
+        mem::forget(payload); // its destructor could panic
+    }
+}
+
+/// Runs a port's function. The result of a case that ended early is ignored, and is zeros.
+#[inline(always)]
+pub fn catch<T>(function: impl FnOnce() -> Result<T>) -> MaybeUninit<T> {
+    static HOOK: Once = Once::new();
+    if cfg!(panic = "unwind") {
+        HOOK.call_once(install_hook);
+    }
+    match panic::catch_unwind(AssertUnwindSafe(function)) {
+        Ok(Ok(result)) => return MaybeUninit::new(result),
+        Ok(Err(_)) => {}
+        Err(payload) => report(payload),
+    }
+    MaybeUninit::zeroed()
+}
