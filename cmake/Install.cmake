@@ -36,7 +36,21 @@ install_parts("${PROJECT_SOURCE_DIR}")
 install(DIRECTORY corpus crashes/known DESTINATION share/slicefuzz PATTERN ".*" EXCLUDE)
 install(PROGRAMS scripts/get-images DESTINATION share/slicefuzz/scripts)
 install(FILES scripts/common.sh scripts/images.txt DESTINATION share/slicefuzz/scripts)
-install(DIRECTORY examples DESTINATION share/slicefuzz REGEX "/examples/[^/]*/(target|build)$" EXCLUDE)
+install(DIRECTORY examples DESTINATION share/slicefuzz
+        REGEX "/examples/[^/]*/(target|build|Cargo.toml)$" EXCLUDE)
+
+# Users copy the Rust example elsewhere, so the installed one holds its own copy of the crate.
+set(rust_example examples/rust-port)
+foreach(place rust ${rust_example}/slicefuzz)
+  install(DIRECTORY rust/src DESTINATION share/slicefuzz/${place})
+  install(FILES rust/Cargo.toml rust/LICENSE DESTINATION share/slicefuzz/${place})
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rust_example}/Cargo.toml)
+file(READ ${rust_example}/Cargo.toml manifest)
+string(REPLACE "../../rust" slicefuzz manifest "${manifest}")
+file(WRITE "${generated}/Cargo.toml" "${manifest}")
+install(FILES "${generated}/Cargo.toml" DESTINATION share/slicefuzz/${rust_example})
+
 install(DIRECTORY docs DESTINATION share/doc/slicefuzz)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/slicefuzz)
 install(FILES reference/LICENSE DESTINATION share/doc/slicefuzz/reference)

@@ -72,6 +72,7 @@ for engine in libfuzzer afl; do
 done
 
 bash "$tests/install_packs.sh" "$prefix"
+bash "$tests/install_rust.sh" "$prefix"
 
 zgrep -qF '\-\-no\-corpus' "$prefix/share/man/man1/slicefuzz.1.gz"
 # shellcheck source=packaging/completion.sh

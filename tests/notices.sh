@@ -16,6 +16,7 @@ holds() {
 
 holds LICENSE 'GNU GENERAL PUBLIC LICENSE'
 holds reference/LICENSE 'Permission is hereby granted'
+holds ../../slicefuzz/rust/LICENSE 'Permission is hereby granted'
 holds licenses/Apache-2.0 'Version 2.0, January 2004'
 holds licenses/LGPL-2 'Version 2, June 1991'
 holds licenses/LGPL-2.1 'Version 2.1, February 1999'

@@ -72,7 +72,7 @@ impl Replay {
         self.argument("--pack").cases(path)
     }
 
-    /// Adds any other argument of `slicefuzz replay`.
+    /// Adds any other argument of `slicefuzz replay` but `--json`.
     pub fn argument(mut self, argument: impl Into<OsString>) -> Self {
         self.arguments.push(argument.into());
         self
@@ -85,7 +85,10 @@ impl Replay {
         let mut command = Command::new(program);
         command.args(["replay", "--port"]).arg(self.library_path());
         let output = self.succeed(command.args(&self.arguments));
-        print!("{}", String::from_utf8_lossy(&output.stdout));
+        let report = String::from_utf8_lossy(&output.stdout);
+        print!("{report}");
+        let has_total = report.lines().any(|line| line.starts_with("total "));
+        assert!(has_total, "{command:?} gave no report of cases");
     }
 
     /// One compilation makes the cdylib and the rlib that this test links, so that is never older.
