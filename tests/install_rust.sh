@@ -49,6 +49,8 @@ SLICEFUZZ=absent replay 101 'cannot run "absent"' ''
 # Nor may a library from before a change.
 sed -i 's/?\.area/?.cluster/' src/lib.rs
 replay 101 leaf-access/result.value '.cases("cases")'
+printf '[values]\nreason = a test\ntarget = leaf-access\nignore = result.value\n' >accept.ini
+replay 0 '1 of 1 target ran' '.cases("cases").accept("accept.ini")'
 sed -i 's/"cdylib", //' Cargo.toml
 replay 101 'is no cdylib' ''
 sed -i 's/"rlib"/"cdylib", &/' Cargo.toml
@@ -60,7 +62,7 @@ block rust 3 >src/lib.rs
 ends_with 0 'No divergence' bash -ec "$(block sh 4) --jobs 1"
 block rust 3 | sed 's/Ok((!crc).into())/Ok((crc + 1).into())/' >src/lib.rs
 echo '{"target": "crc32", "case": {"sum": 0, "size": 0}}' >zero.json
-slicefuzz corpus add zero.json --pack zlib-pack.h --image /usr/lib/x86_64-linux-gnu/libz.so.1 --out sums
+slicefuzz corpus add zero.json --name zero --pack zlib-pack.h --image /usr/lib/x86_64-linux-gnu/libz.so.1 --out sums
 replay 101 crc32/port-aborted '.pack("zlib-pack.h").cases("sums")'
 grep -F 'attempt to add with overflow' output
 block rust 3 | sed 's/size: c_uint/size: c_ulong/' >src/lib.rs

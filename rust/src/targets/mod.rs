@@ -5,6 +5,7 @@
 //! in the order of a case. Their pointers and services are then valid until it returns, and no two
 //! outputs overlap. What is lent to a port cannot outlast the call, or leave its thread.
 #![allow(clippy::missing_safety_doc)]
+#![allow(clippy::declare_interior_mutable_const)] // Clippy 1.63 sees one in `thread_local!`
 
 pub mod clip;
 pub mod collision;
