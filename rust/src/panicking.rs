@@ -78,3 +78,27 @@ pub fn catch<T>(function: impl FnOnce() -> Result<T>) -> MaybeUninit<T> {
     }
     MaybeUninit::zeroed()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+    #[test]
+    fn the_earlier_hook_hears_of_each_place_a_few_times() {
+        static HEARD: AtomicU64 = AtomicU64::new(0);
+        let default = panic::take_hook();
+        panic::set_hook(Box::new(|_| {
+            HEARD.fetch_add(1, Relaxed);
+        }));
+        catch(|| {
+            for _ in 0..10 {
+                let _ = panic::catch_unwind(|| panic!("here"));
+                let _ = panic::catch_unwind(|| panic!("there"));
+            }
+            Err::<(), _>(crate::decline("no harness hears this"))
+        });
+        panic::set_hook(default);
+        assert_eq!(HEARD.load(Relaxed), 2 * TIMES_SHOWN);
+    }
+}
