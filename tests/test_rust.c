@@ -187,9 +187,12 @@ static void a_panic_that_aborts_is_a_finding(void **state) {
     assert_panic_is_found(port, "afl");
 }
 
+// Unoptimized, the port is behind calls into the standard library's code for panics.
 static void a_constant_of_the_port_is_tried(void **state) {
     (void)state;
     fuzz_to_finding(build_faulty("constant", ""), "libfuzzer", "leaf-store/list.last_leaf");
+    fuzz_to_finding(build_faulty("constant", "-Copt-level=0"), "libfuzzer",
+                    "leaf-store/list.last_leaf");
     fuzz_to_finding(build_faulty("constant", COVERAGE), "afl", "leaf-store/list.last_leaf");
 }
 

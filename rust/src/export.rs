@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: MIT
 //! The macros that make a library a port.
 
+/// Apart from `catch`, since the harness does not search that module for constants.
+pub(crate) fn call<T>(function: impl FnOnce() -> T) -> T {
+    function()
+}
+
 /// Exports the built-in targets that each type implements, and the interface's version. Use it once.
 ///
 /// ```text

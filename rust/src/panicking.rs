@@ -6,6 +6,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::mem::{self, MaybeUninit};
 use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// How often the earlier hook hears of each place. Its output and backtrace cost far more than a
@@ -66,12 +67,16 @@ fn report(payload: Box<dyn Any + Send>) {
 
 /// Runs a port's function. The result of a case that ended early is ignored, and is zeros.
 #[inline(always)]
-pub fn catch<T>(function: impl FnOnce() -> Result<T>) -> MaybeUninit<T> {
+pub fn catch<T, F: FnOnce() -> Result<T>>(function: F) -> MaybeUninit<T> {
     static HOOK: Once = Once::new();
     if cfg!(panic = "unwind") {
         HOOK.call_once(install_hook);
     }
-    match panic::catch_unwind(AssertUnwindSafe(function)) {
+    // The search for constants would stop in catch_unwind, but follows an address taken here.
+    let call: fn(F) -> Result<T> = crate::export::call;
+    // SAFETY: it reads a local.
+    let call = unsafe { ptr::read_volatile(&call) };
+    match panic::catch_unwind(AssertUnwindSafe(|| call(function))) {
         Ok(Ok(result)) => return MaybeUninit::new(result),
         Ok(Err(_)) => {}
         Err(payload) => report(payload),
