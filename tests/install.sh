@@ -71,6 +71,8 @@ for engine in libfuzzer afl; do
     done
 done
 
+mkdir porting
+(cd porting && bash "$tests/install_porting.sh" "$prefix")
 bash "$tests/install_packs.sh" "$prefix"
 bash "$tests/install_rust.sh" "$prefix"
 

@@ -8,18 +8,8 @@ page=$1/share/doc/slicefuzz/docs/rust.md
 export share CARGO_NET_OFFLINE=true
 unset CARGO_TARGET_DIR SLICEFUZZ
 
-# Takes a language, and the number of a code block in it.
-block() {
-    awk -v fence="\`\`\`$1" -v wanted="$2" '/^```/ { inside = $0 == fence && ++count == wanted; next } inside' "$page"
-}
-
-# Takes the exit status, a text that the output must hold, and a command.
-ends_with() {
-    local status=0
-    "${@:3}" >output 2>&1 || status=$?
-    cat output
-    [[ $status == "$1" ]] && grep -qF -- "$2" output
-}
+# shellcheck source=tests/page.sh
+source "$(dirname -- "$0")/page.sh"
 
 # Takes the exit status, a text, and what stands between replay!() and run().
 replay() {
