@@ -25,9 +25,9 @@ GPtrArray *findings_new(void);
 void findings_add(GPtrArray *findings, Finding *finding);
 void findings_merge(GPtrArray *findings, GPtrArray *more);
 
-// The pair's last run diverged. Shrinks its case once for each concern that differs. Returns at
+// The pair's last run diverged. Shrinks its case once for each fault that it shows. Returns at
 // least one finding, or else sets `reason` to why the case is inconclusive after all. It takes
-// about a millisecond, and overwrites the pair's case and observations.
+// some milliseconds, and overwrites the pair's case and observations.
 GPtrArray *findings_diagnose(Pair *pair, char **reason);
 
 // Runs the finding's case again. If the port did as the reference does, that stands in for it, so

@@ -5,6 +5,7 @@
 enum {
     WIDEST_UNROLLING = 8, // removing up to this many items keeps the rest in their lanes
     MOST_ITEMS_TRIED_ALONE = 64,
+    BYTES_FOR_ONE_EFFORT = 16, // that a try packs or unpacks
 };
 
 static void add_spots(GArray *spots, const Field *fields, void *record) {
@@ -37,16 +38,34 @@ void shrinker_free(Shrinker *shrinker) {
     g_free(shrinker->kept);
 }
 
+static void count_try(Shrinker *shrinker) {
+    if (shrinker->effort)
+        *shrinker->effort += (int64_t)(shrinker->kept_size / BYTES_FOR_ONE_EFFORT);
+}
+
 void shrinker_keep(Shrinker *shrinker) {
     shrinker->kept_size = case_encode(shrinker->target, shrinker->input, shrinker->kept);
+    count_try(shrinker);
 }
 
 void shrinker_undo(Shrinker *shrinker) {
     case_decode(shrinker->target, FLOATS_ALL, shrinker->kept, shrinker->kept_size, shrinker->input);
+    count_try(shrinker);
 }
 
 bool shrinker_is_spent(const Shrinker *shrinker) {
     return shrinker->effort && *shrinker->effort > shrinker->budget;
+}
+
+bool shrinker_may_set(const Shrinker *shrinker, const GArray *spots, const Field *field,
+                      uint32_t word) {
+    if (!shrinker->keeps_operations || !field->names ||
+        (word <= (uint32_t)field->max && g_str_equal(field->names[word], "none")))
+        return true;
+    for (const Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
+        if (spot->field == field && !spot->is_list && *(const uint32_t *)spot->at == word)
+            return true;
+    return false;
 }
 
 // A target may constrain a shortened case. A changed value could undo the change, so that is
@@ -95,8 +114,9 @@ static bool shorten(Shrinker *shrinker, const Spot *spot) {
                 first += size > WIDEST_UNROLLING || !spot->is_list ? size : 1;
         }
     // Items that are referred to by position survive only when all around them goes at once.
-    for (uint32_t i = 1, length;
-         length = length_of(spot), least == 1 && i + 1 < length && length <= MOST_ITEMS_TRIED_ALONE;
+    for (uint32_t i = 1, length; length = length_of(spot), least == 1 && i + 1 < length &&
+                                                               length <= MOST_ITEMS_TRIED_ALONE &&
+                                                               !shrinker_is_spent(shrinker);
          i++) {
         cut(spot, i + 1, length - i - 1);
         cut(spot, 0, i);
@@ -157,7 +177,8 @@ static unsigned replace_all(const Shrinker *shrinker, GArray *spots, const Spot 
         if (spot_is_number(other) && other->field->type == spot->field->type &&
             *(uint32_t *)other->at == old &&
             sf_field_fit(other->field, shrinker->floats, word) == word &&
-            field_default(other->field) == field_default(spot->field)) {
+            field_default(other->field) == field_default(spot->field) &&
+            shrinker_may_set(shrinker, spots, other->field, word)) {
             *(uint32_t *)other->at = word;
             count++;
         }
@@ -168,7 +189,8 @@ static bool simplify_number(Shrinker *shrinker, GArray *spots, const Spot *spot)
     uint32_t words[8];
     unsigned count = plainer_words(spot->field, *(uint32_t *)spot->at, words);
     for (unsigned i = 0; i < count && !shrinker_is_spent(shrinker); i++) {
-        if (sf_field_fit(spot->field, shrinker->floats, words[i]) != words[i])
+        if (sf_field_fit(spot->field, shrinker->floats, words[i]) != words[i] ||
+            !shrinker_may_set(shrinker, spots, spot->field, words[i]))
             continue;
         unsigned replaced = replace_all(shrinker, spots, spot, words[i]);
         if (try_change(shrinker, false))
@@ -230,7 +252,7 @@ bool shrink_values(Shrinker *shrinker) {
     bool simplified = false;
     g_autoptr(GArray) spots = case_spots(shrinker->target, shrinker->input);
     for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
-        while (!spot->is_list &&
+        while (!spot->is_list && !shrinker_is_spent(shrinker) &&
                (spot_is_number(spot)         ? simplify_number(shrinker, spots, spot)
                 : field_is_wide(spot->field) ? simplify_wide(shrinker, spot)
                                              : simplify_text(shrinker, spot->field, spot->at)))

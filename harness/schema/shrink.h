@@ -10,7 +10,8 @@ typedef struct {
     bool (*holds)(void *context); // of the case now in `input`
     void *context;
     int64_t budget;        // nothing more is tried once `effort` has passed it
-    const int64_t *effort; // optional; `holds` adds to it
+    int64_t *effort;       // optional; `holds` adds to it, and so does each try, by the case's size
+    bool keeps_operations; // see shrinker_may_set()
     // Internal: the last case that was kept, packed.
     void *kept;
     size_t kept_size;
@@ -38,6 +39,11 @@ typedef struct {
 } Spot;
 
 GArray *case_spots(const Target *target, void *input);
+
+// Where it `keeps_operations`, a field with names takes only "none" or a value that it has
+// somewhere among the case's `spots`.
+bool shrinker_may_set(const Shrinker *shrinker, const GArray *spots, const Field *field,
+                      uint32_t word);
 
 // Of one word.
 static inline bool spot_is_number(const Spot *spot) {

@@ -1,0 +1,38 @@
+#include "harness/finding/background.h"
+
+#include "harness/schema/codec.h"
+#include "harness/schema/mutate.h"
+
+enum { MOST_EFFORT = 2000000, OFTEN_IS_ONE_IN = 10 };
+
+Symptoms trial_run(Pair *pair) {
+    pair_run(pair);
+    if (pair->port && pair->right->outcome == OUTCOME_BUDGET)
+        pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
+    return pair->symptoms;
+}
+
+static void run_cases(Background *background) {
+    Pair *pair = background->pair;
+    g_autoptr(GBytes) own = case_pack(pair->target, pair->input);
+    Mutator mutator = {pair->target, FLOATS_EXACT, .assets = pair->sides->assets};
+    Symptoms error = symptom_bit(pair->comparator.of_event[EVENT_ERROR]);
+    int64_t budget = pair->effort + MOST_EFFORT;
+    while (background->count < BACKGROUND_CASES && pair->effort < budget) {
+        case_generate(&mutator, pair->input, 1 + background->count % 2);
+        Symptoms symptoms = trial_run(pair);
+        background->shown[background->count++] =
+            symptoms && trial_is_cut_short(pair) ? error : symptoms;
+    }
+    case_unpack(pair->target, own, pair->input);
+}
+
+bool background_shows_alone(Background *background, unsigned symptom, unsigned other) {
+    if (!background->count)
+        run_cases(background);
+    Symptoms both = symptom_bit(symptom) | symptom_bit(other);
+    unsigned alone = 0;
+    for (unsigned i = 0; i < background->count; i++)
+        alone += (background->shown[i] & both) == symptom_bit(symptom);
+    return alone * OFTEN_IS_ONE_IN >= background->count;
+}
