@@ -1,48 +1,94 @@
 #include "harness/finding/provenance.h"
 
+#include "harness/finding/origins.h"
 #include "harness/schema/document.h"
-#include "slicefuzz/code.h"
+#include "slicefuzz/code_step.h"
 
 enum { LINES_BEFORE = 6, LINES_AFTER = 3 };
 
 struct Provenance {
     Original *original;
+    Origins *origins;
     GHashTable *slice;   // its instructions' addresses
+    GHashTable *returns; // the address after each call that has run
     GHashTable *writers; // the last instruction to write each word
-    GArray *origins;     // for each word of the observation; 0 for an output that was never written
-    uint64_t current;    // while a service runs, this is its call
+    GArray *requests;    // for each word of the observation, the call that was running, or 0
+    GArray *outputs;     // an Origin for each byte of the observation
+    Instruction last;    // of the slice
+    bool may_have_left;  // it is a call or a jump, and nothing has been seen since
 };
 
-static void attribute_up_to(Provenance *provenance, size_t words) {
-    while (provenance->origins->len < words)
-        g_array_append_val(provenance->origins, provenance->current);
+static uint32_t words_seen(const Provenance *provenance) {
+    return MIN(provenance->original->seen->used, OBSERVATION_BYTES / 4);
+}
+
+// What a callee outside the slice gives: a service has it from the case, and a library computes it.
+static Origin origin_outside(const Provenance *provenance) {
+    if (!provenance->may_have_left)
+        return (Origin){0};
+    bool is_supplied =
+        words_seen(provenance) > provenance->requests->len ||
+        sf_code_list_has(provenance->original->barriers, sf_code_branch_target(&provenance->last));
+    return (Origin){provenance->last.address, is_supplied ? ORIGIN_COPY : ORIGIN_COMPUTED};
+}
+
+// The run has come to `address`, or is back in the harness if that is 0.
+static void arrive(Provenance *provenance, uint64_t address) {
+    const Instruction *last = &provenance->last;
+    bool is_expected = address && address == sf_code_branch_target(last);
+    bool is_entry = sf_code_list_has(provenance->original->entries, address);
+    if (is_entry && !is_expected && sf_code_flow(&last->decoded) != FLOW_CALL &&
+        address != last->address + last->decoded.length)
+        origins_forget_registers(provenance->origins);
+    else if (provenance->may_have_left && !is_expected &&
+             (!address || g_hash_table_contains(provenance->returns, (void *)address)))
+        origins_set_results(provenance->origins, origin_outside(provenance));
+    uint64_t call = provenance->may_have_left ? last->address : 0;
+    while (provenance->requests->len < words_seen(provenance))
+        g_array_append_val(provenance->requests, call);
+    provenance->may_have_left = false;
 }
 
 static void on_instruction(void *context, uint64_t address) {
     Provenance *provenance = context;
-    if (!provenance->original || !g_hash_table_contains(provenance->slice, (void *)address))
+    Instruction *last = &provenance->last;
+    if (!provenance->original)
         return;
-    attribute_up_to(provenance, MIN(provenance->original->seen->used, OBSERVATION_BYTES / 4));
-    provenance->current = address;
+    if (!g_hash_table_contains(provenance->slice, (void *)address)) {
+        // A jump to where a slice stops calls nothing.
+        provenance->may_have_left &=
+            sf_code_flow(&last->decoded) == FLOW_CALL ||
+            sf_image_function_at(provenance->original->binary->image, address) !=
+                sf_image_function_at(provenance->original->binary->image, last->address);
+        return;
+    }
+    arrive(provenance, address);
+    if (!sf_code_decode(provenance->original->binary->image, address, last))
+        return;
+    Flow flow = sf_code_flow(&last->decoded);
+    provenance->may_have_left = flow == FLOW_CALL || flow == FLOW_JUMP || flow == FLOW_BRANCH;
+    if (flow == FLOW_CALL)
+        g_hash_table_add(provenance->returns, (void *)(address + last->decoded.length));
+    origins_step(provenance->origins, last);
 }
 
 static void on_write(void *context, uint64_t address, unsigned size) {
     Provenance *provenance = context;
+    if (!provenance->original)
+        return;
+    origins_write(provenance->origins, address, size, origin_outside(provenance));
     for (uint64_t word = address / 4; word <= (address + size - 1) / 4; word++)
-        g_hash_table_insert(provenance->writers, (void *)word, (void *)provenance->current);
-}
-
-static uint64_t writer_of(const Provenance *provenance, uint64_t address) {
-    return (uint64_t)g_hash_table_lookup(provenance->writers, (void *)(address / 4));
+        g_hash_table_insert(provenance->writers, (void *)word, (void *)provenance->last.address);
 }
 
 static void note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
                         uint32_t count) {
-    size_t first = to - provenance->original->seen->words;
-    attribute_up_to(provenance, first + count);
-    for (size_t i = 0; i < count; i++)
-        g_array_index(provenance->origins, uint64_t, first + i) =
-            writer_of(provenance, address + 4 * i);
+    arrive(provenance, 0);
+    size_t first = (to - provenance->original->seen->words) * sizeof *to, size = count * sizeof *to;
+    g_array_set_size(provenance->outputs, MAX(provenance->outputs->len, first + size));
+    for (size_t i = 0; i < size; i++)
+        g_array_index(provenance->outputs, Origin, first + i) =
+            origins_at(provenance->origins, address + i);
 }
 
 static json_t *disassemble_around(const Original *original, uint64_t address) {
@@ -68,17 +114,36 @@ static json_t *disassemble_around(const Original *original, uint64_t address) {
     return lines;
 }
 
-// Of several words, as in a buffer, the first that differs.
-static const uint32_t *differing_word(const Difference *difference, bool right) {
-    if (!difference->leaf)
-        return difference->events[right];
-    size_t offset = 0;
+// Of a value, which may be a text or a buffer, the offset of the first byte that differs.
+static size_t differing_byte(const Difference *difference) {
+    const Field *leaf = difference->leaf;
     const uint32_t *const *words = difference->words;
-    bool is_string = difference->leaf->type == FIELD_TEXT && *words[0] == *words[1];
-    while ((is_string || difference->leaf->type == FIELD_BYTES) &&
-           words[0][offset] == words[1][offset])
-        offset++;
-    return difference->words[right] + offset;
+    size_t at = leaf->type == FIELD_TEXT ? sizeof(uint32_t) : 0;
+    size_t end = leaf->type == FIELD_TEXT    ? at + MIN(*words[0], *words[1])
+                 : leaf->type == FIELD_BYTES ? leaf->size
+                 : field_is_wide(leaf)       ? sizeof(Wide)
+                                             : sizeof(uint32_t);
+    while (at < end && ((const uint8_t *)words[0])[at] == ((const uint8_t *)words[1])[at])
+        at++;
+    return at;
+}
+
+static Origin output_origin(const Provenance *provenance, size_t byte) {
+    return byte < provenance->outputs->len ? g_array_index(provenance->outputs, Origin, byte)
+                                           : (Origin){0};
+}
+
+static Origin value_origin(const Provenance *provenance, const Observation *seen, bool right,
+                           const Difference *difference) {
+    const Field *leaf = difference->leaf;
+    const uint32_t *value = difference->words[right];
+    size_t start = (value - seen->words) * sizeof *value;
+    Origin origin = output_origin(provenance, start + differing_byte(difference));
+    // A length is in no memory, so what it counts stands for it.
+    bool has_items = (leaf->type == FIELD_TEXT || g_str_equal(leaf->name, "length")) && *value;
+    if (!origin.instruction && (has_items || field_is_wide(leaf)))
+        origin = output_origin(provenance, start + (has_items ? sizeof *value : 0));
+    return origin;
 }
 
 static uint64_t find_origin(Provenance *provenance, const Observation *seen, bool right,
@@ -87,24 +152,33 @@ static uint64_t find_origin(Provenance *provenance, const Observation *seen, boo
     const Original *original = provenance->original;
     *role = "ran last";
     if (difference->symptom == SYMPTOM_OUTCOME)
-        return seen->outcome > OUTCOME_ERROR ? provenance->current : 0;
+        return seen->outcome > OUTCOME_ERROR ? provenance->last.address : 0;
     if (!event)
         return 0;
-    *role = target_event(original->target, event_type(event))->is_output ? "wrote it"
-                                                                         : "made the request";
+    *role = "wrote it";
     if (event_type(event) == EVENT_STRAY_WRITE)
-        return writer_of(provenance, original->stray_address);
-    size_t word = differing_word(difference, right) - seen->words;
-    attribute_up_to(provenance, word + 1);
-    return g_array_index(provenance->origins, uint64_t, word);
+        return (uint64_t)g_hash_table_lookup(provenance->writers,
+                                             (void *)(original->stray_address / 4));
+    if (target_event(original->target, event_type(event))->is_output) {
+        Origin origin =
+            difference->leaf ? value_origin(provenance, seen, right, difference) : (Origin){0};
+        *role = origin.kind == ORIGIN_COMPUTED ? "computed it" : *role;
+        return origin.instruction;
+    }
+    *role = "made the request";
+    size_t word = event - seen->words;
+    return word < provenance->requests->len ? g_array_index(provenance->requests, uint64_t, word)
+                                            : 0;
 }
 
 json_t *provenance_explain(const Pair *pair, bool right, const Difference *difference) {
     const Binary *binary = right ? pair->sides->versus : pair->sides->binary;
     g_autoptr(GHashTable) slice = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) returns = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) writers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) origins = g_array_new(false, false, sizeof(uint64_t));
-    Provenance provenance = {NULL, slice, writers, origins};
+    g_autoptr(GArray) requests = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) outputs = g_array_new(false, true, sizeof(Origin));
+    Provenance provenance = {NULL, NULL, slice, returns, writers, requests, outputs};
     g_autoptr(Original) original =
         original_open(pair->target, binary, CPU_UNICORN, pair->input,
                       &(Tracer){on_instruction, on_write, &provenance}, NULL);
@@ -113,9 +187,12 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
     for (unsigned i = 0; i < original->instructions->len; i++)
         g_hash_table_add(slice, (void *)g_array_index(original->instructions, uint64_t, i));
     provenance.original = original;
+    provenance.origins = origins_new(original->machine);
     original->provenance = &provenance;
     original->note_output = note_output;
     sf_original_run(original);
+    arrive(&provenance, 0);
+    origins_free(provenance.origins);
 
     const char *role;
     uint64_t address =

@@ -1,4 +1,4 @@
-// Which of the original's instructions made a request or wrote an output.
+// Which of the original's instructions made a request or produced an output.
 #pragma once
 
 #include "harness/run/pair.h"

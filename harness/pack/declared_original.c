@@ -37,6 +37,19 @@ uint8_t *declared_reach(Side *side, uint64_t address, size_t size, bool writes) 
     return bytes;
 }
 
+static uint64_t place_of(const Machine *machine, Location location) {
+    switch (location.kind) {
+    case LOCATION_REGISTER:
+        return place_of_register(location.number);
+    case LOCATION_VECTOR:
+        return PLACE_OF_VECTORS + (uint64_t)location.number * PLACE_SIZE;
+    case LOCATION_X87:
+        return PLACE_OF_X87 + (uint64_t)location.number * PLACE_SIZE;
+    default:
+        return machine_register(machine, location.number) + location.offset;
+    }
+}
+
 static void note_origin(Side *side, const uint8_t *bytes, uint32_t words) {
     const Original *original = ((OriginalSide *)side)->original;
     const Memory *memory = &original->machine->memory;
@@ -44,6 +57,18 @@ static void note_origin(Side *side, const uint8_t *bytes, uint32_t words) {
         if ((uintptr_t)bytes - (uintptr_t)region->host < region->size)
             original->note_output(side->provenance, side->out,
                                   region->address + (bytes - region->host), words);
+    // The stub has copied the last call's outputs to its slots.
+    const GArray *outputs = side->last_call ? side->last_call->layout.outputs : NULL;
+    for (unsigned i = 0; outputs && i < outputs->len; i++) {
+        const Piece *piece = &g_array_index(outputs, Piece, i);
+        for (size_t word = 0; word < words && !piece->by_address; word++) {
+            size_t offset =
+                (uintptr_t)(bytes + 4 * word) - (uintptr_t)(side->last_call->slots + piece->slot);
+            if (offset < piece->size)
+                original->note_output(side->provenance, side->out + word,
+                                      place_of(original->machine, piece->location) + offset, 1);
+        }
+    }
 }
 
 // A fault that no better declaration would take away, such as a division by zero.

@@ -8,6 +8,14 @@
 
 typedef struct Provenance Provenance;
 
+// Nothing is mapped this low, so these stand for registers where an output's address is noted.
+enum { PLACE_SIZE = 16, PLACE_OF_GENERAL = 0x100, PLACE_OF_VECTORS = 0x200, PLACE_OF_X87 = 0x300 };
+
+// Numbered as x86 encodes them.
+static inline uint64_t place_of_register(unsigned number) {
+    return PLACE_OF_GENERAL + (uint64_t)number * PLACE_SIZE;
+}
+
 struct Original {
     const Target *target;
     const Binary *binary;
@@ -73,12 +81,24 @@ void sf_original_extend_budget(Original *original, int64_t blocks);
 // Runs from inside a function with the mailbox's registers. Returns the stop site, or 0.
 uint64_t sf_original_resume(Original *original, uint64_t address);
 
+// Says where `count` words of an event come from, so that a finding can name their instruction.
+static inline void original_note(Original *original, const uint32_t *to, uint64_t address,
+                                 uint32_t count) {
+    if (G_UNLIKELY(original->provenance))
+        original->note_output(original->provenance, to, address, count);
+}
+
+// Puts the last call's result in an event.
+static inline void original_take_result(Original *original, uint32_t *to) {
+    original_note(original, to, place_of_register(0), 1);
+    *to = original_result(original);
+}
+
 // Copies `count` output words to an event, and returns the place after them. Whatever else has
 // changed in a writable record when the case ends is a stray write.
 static inline uint32_t *original_take(Original *original, uint32_t *to, Record record,
                                       uint32_t offset, uint32_t count) {
-    if (G_UNLIKELY(original->provenance))
-        original->note_output(original->provenance, to, record.address + offset, count);
+    original_note(original, to, record.address + offset, count);
     record_accept(record, offset, count * 4);
     return put_words(to, record.bytes + offset, count);
 }

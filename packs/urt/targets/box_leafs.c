@@ -124,8 +124,11 @@ static void run_original(Original *original, const void *input) {
     call_query(original, c);
     uint32_t *event = sf_observe_begin(seen, QUERY);
     slots_take(original, state->leafs, slot_count(c, &original->binary->assets));
-    sf_observe_append_word(seen, original_result(original));
-    sf_observe_append_word(seen, word_at(state->list + layout->leaf_list.overflowed));
+    original_take_result(original, seen->words + seen->used++);
+    const uint8_t *overflowed = state->list + layout->leaf_list.overflowed;
+    original_note(original, seen->words + seen->used,
+                  MACHINE_STACK_TOP - (original->stack_top - overflowed), 1);
+    sf_observe_append_word(seen, word_at(overflowed));
     original_append(original, state->last_leaf, 0, 1);
     original_append(original, state->trees.cm, layout->cm.check_count, 1);
     sf_observe_end(seen, event);
@@ -158,8 +161,6 @@ const Target box_leafs_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "leafs",
-    OVERLAPS({"leaf-store", "", "leaf|\\.count|overflowed"},
-             {"box-on-plane", "", "leaf|\\.count|overflowed"}),
     .constrain = tree_constrain,
     .aim = aim,
     .thin = thin,

@@ -21,9 +21,8 @@ static const EventType events[] = {
     {0},
 };
 
-static void observe_sides(Observation *seen, const Case *c, uint32_t sides) {
-    if (seen->outcome == OUTCOME_RETURNED)
-        observe_word(seen, SIDES + (c->plane.type > 2), sides);
+static uint32_t *observe_sides(Observation *seen, const Case *c) {
+    return observe(seen, SIDES + (c->plane.type > 2), 1);
 }
 
 static void aim(void *input, Mutator *mutator) {
@@ -61,14 +60,16 @@ static void run_original(Original *original, const void *input) {
     record_put(state->mins, 0, c->box.mins, sizeof c->box.mins);
     record_put(state->maxs, 0, c->box.maxs, sizeof c->box.maxs);
     fields_put(state->plane, layout_of(original), FIELD_SET(plane, sf_plane), &c->plane);
-    ORIGINAL_CALL(original, original_site(original, SITE_BoxOnPlaneSide), state->mins.address,
-                  state->maxs.address, state->plane.address);
-    observe_sides(original->seen, c, original_result(original));
+    if (ORIGINAL_CALL(original, original_site(original, SITE_BoxOnPlaneSide), state->mins.address,
+                      state->maxs.address, state->plane.address))
+        original_take_result(original, observe_sides(original->seen, c));
 }
 
 static void run_port(PortSide *side, const void *input) {
     const Case *c = input;
-    observe_sides(side->seen, c, PORT_FUNCTION(side, slicefuzz_box_on_plane)(&c->box, &c->plane));
+    uint32_t sides = PORT_FUNCTION(side, slicefuzz_box_on_plane)(&c->box, &c->plane);
+    if (side->seen->outcome == OUTCOME_RETURNED)
+        *observe_sides(side->seen, c) = sides;
 }
 
 const Target box_on_plane_target = {

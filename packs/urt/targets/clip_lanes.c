@@ -155,6 +155,9 @@ static void run_original(Original *original, const void *input) {
                            (int32_t)(registers[lanes->registers.second_pointer] - list)};
     uint32_t *words =
         observe_lane(original->seen, c, next, &after, is_frame_broken(original, c, next, list));
+    original_note(original, words + 1, place_of_register(lanes->registers.counter), 1);
+    original_note(original, words + 2, place_of_register(lanes->registers.pointer), 1);
+    original_note(original, words + 3, place_of_register(lanes->registers.second_pointer), 1);
     original_take(original, words + 4, state->frame, lanes->frame.related, 1);
 }
 

@@ -68,7 +68,6 @@ const Target cvar_register_target = {
     .case_size = sizeof(Case),
     .events = script_events,
     .concern = "cvars",
-    OVERLAPS({"cvar-update", "", "mirror|error"}),
     .constrain = script_constrain,
     .aim = script_aim,
     .sweep = "cheats=0,1 steps=0..2 steps.operation=get,set2,register,update steps.nulls=none "

@@ -133,6 +133,24 @@ static const char *live_text(ScriptRun *run, uint64_t address) {
     return (const char *)heap.bytes + offset + 4;
 }
 
+// The event has the cvar's handle, its texts in this order, and then its numbers.
+static void note_origins(const CvarTable *table, Record cvar, const uint32_t *event) {
+    Original *original = table->original;
+    const Layout *layout = table->layout;
+    const uint32_t texts[] = {layout->cvar.name, layout->cvar.string, layout->cvar.reset_string};
+    const uint32_t numbers[] = {layout->cvar.flags, layout->cvar.modified,
+                                layout->cvar.modification_count, layout->cvar.value,
+                                layout->cvar.integer};
+    const uint32_t *to = event + 2, *first_number = event_next(event) - G_N_ELEMENTS(numbers);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        for (const uint32_t *end = to + 1 + text_words(*to); to < end; to++)
+            original_note(original, to, cvar.address + texts[i], 1);
+    for (; to < first_number; to++)
+        original_note(original, to, cvar.address + layout->cvar.latched_string, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        original_note(original, to + i, cvar.address + numbers[i], 1);
+}
+
 static void take_cvar(ScriptRun *run, int32_t handle) {
     const Layout *layout = run->table->layout;
     Record cvar = slot(run->table, handle);
@@ -144,7 +162,11 @@ static void take_cvar(ScriptRun *run, int32_t handle) {
     state.latched_string = latched ? live_text(run, latched) : NULL;
     fields_accept(&state, cvar, layout, FIELD_SET(cvar, sf_cvar_state));
     record_take_pointer(cvar, layout->cvar.hash_next); // later look-ups judge the hash chains
-    script_observe_cvar(run->table->original->seen, &state);
+    Observation *seen = run->table->original->seen;
+    const uint32_t *event = seen->words + seen->used;
+    script_observe_cvar(seen, &state);
+    if (G_UNLIKELY(run->table->original->provenance))
+        note_origins(run->table, cvar, event);
     run->filled = MAX(run->filled, handle - run->first + 1);
 }
 
@@ -172,12 +194,13 @@ static void take_mirrors(const CvarTable *table, MirrorRange range) {
                       table->mirrors[i], 0, MIRROR_WORDS);
 }
 
-static void take_step(ScriptRun *run, int32_t result, MirrorRange mirrors) {
+static void take_step(ScriptRun *run, int32_t result, bool has_result, MirrorRange mirrors) {
     CvarTable *table = run->table;
     Observation *seen = table->original->seen;
     uint32_t used = seen->used;
     take_cvars(run);
     uint32_t *step = observe(seen, SCRIPT_STEP, 3);
+    original_note(table->original, step, place_of_register(0), has_result);
     step[0] = result;
     original_take(table->original, step + 1, table->count, 0, 1);
     original_take(table->original, step + 2, table->modified_flags, 0, 1);
@@ -234,7 +257,8 @@ static void run_step(ScriptRun *run, const ScriptStep *step) {
         table->run_game(table, step->operation);
     else
         result = call_engine(table, step, mirrors);
-    take_step(run, result, mirrors);
+    take_step(run, result, step->operation == SF_CVAR_GET || step->operation == SF_CVAR_SET2,
+              mirrors);
 }
 
 // Only what was taken is cleared, so that sf_records_check finds any other write.

@@ -48,7 +48,7 @@ static void run_original(Original *original, const void *input) {
         leaf_table_set(table, layout, c->leaf, c->record);
     Site accessor = c->accessor == SF_LEAF_AREA ? SITE_CM_LeafArea : SITE_CM_LeafCluster;
     if (ORIGINAL_CALL(original, original_site(original, accessor), (uint32_t)c->leaf))
-        observe_word(original->seen, RESULT, original_result(original));
+        original_take_result(original, observe(original->seen, RESULT, 1));
     if (is_in_table(c))
         leaf_table_set(table, layout, c->leaf, unset_leaf);
 }

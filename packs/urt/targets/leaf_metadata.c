@@ -197,7 +197,9 @@ static void run_original(Original *original, const void *input) {
                   PATTERN_POINTER);
 
     uint32_t *link = observe(original->seen, LINK, LINK_WORDS);
-    *link_take(original, link, entity, server_entity) = take_sector(state, layout);
+    uint32_t *sector = link_take(original, link, entity, server_entity);
+    original_note(original, sector, server_entity.address + layout->server_entity.sector, 1);
+    *sector = take_sector(state, layout);
 }
 
 static void run_port(PortSide *side, const void *input) {

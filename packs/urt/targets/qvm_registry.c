@@ -201,8 +201,6 @@ const Target qvm_registry_target = {
     .case_size = sizeof(Case),
     .events = script_events,
     .concern = "cvars",
-    OVERLAPS({"cvar-update", "", "mirror|error"},
-             {"cvar-register", "", "cvar|step|mirror|error|message"}),
     .constrain = constrain,
     .aim = aim,
     .bind = bind,

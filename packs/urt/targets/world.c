@@ -158,8 +158,6 @@ void world_play(const WorldCase *c, Observation *seen, WorldCaller *call, void *
         play_ending(c, call, context);
 }
 
-#define FROM_LEAFS "area|cluster|message|error|check_count"
-
 const Target world_target = {
     .name = "world",
     .summary = "SV_LinkEntity, SV_UnlinkEntity and SV_AreaEntities: sequences, with real callees",
@@ -167,14 +165,6 @@ const Target world_target = {
     .case_size = sizeof(WorldCase),
     .events = events,
     .concern = "areas",
-    OVERLAPS({"leaf-metadata", "area|message", "area|message"},
-             {"leaf-metadata", "cluster", "cluster"},
-             {"leaf-metadata", "absm|box_leafs.m", "absm|sector|lists|query"},
-             {"leaf-metadata", "solid", "solid"},
-             {"leaf-metadata", "link\\.(link|sector)", "link|sector|lists|query"},
-             {"leaf-metadata", "box_leafs", FROM_LEAFS}, {"leaf-access", "", FROM_LEAFS},
-             {"leaf-store", "", FROM_LEAFS}, {"box-on-plane", "", FROM_LEAFS},
-             {"box-leafs", "", FROM_LEAFS}),
     .constrain = constrain,
     .keep_exact = keep_exact,
     .aim = world_aim,

@@ -48,20 +48,21 @@ void world_play(const WorldCase *c, Observation *seen, WorldCaller *call, void *
 sf_box world_bounds(const WorldCase *c, const Assets *assets);
 
 // Adds the event of all sector lists. `follow` gives a sector's first entity, if `entity` is
-// WORLD_NONE, or the one after `entity`.
-typedef int32_t WorldFollower(void *context, int32_t sector, int32_t entity);
+// WORLD_NONE, or the one after `entity`. That will go to `to`.
+typedef int32_t WorldFollower(void *context, int32_t sector, int32_t entity, const uint32_t *to);
 G_ALWAYS_INLINE static inline void world_observe_lists(Observation *seen, WorldFollower *follow,
                                                        void *context) {
     uint32_t *event = sf_observe_begin(seen, WORLD_LISTS), *count = event + 1, *to = count + 1;
     uint32_t listed = *count = 0;
     for (int32_t sector = 0; sector < SF_SECTORS; sector++) {
-        int32_t entity = follow(context, sector, WORLD_NONE);
+        int32_t entity = follow(context, sector, WORLD_NONE, to + 2);
         if (entity == WORLD_NONE)
             continue;
         ++*count;
         *to++ = sector;
         uint32_t *length = to++;
-        for (; entity >= 0 && listed++ < SF_MAX_ENTITIES; entity = follow(context, sector, entity))
+        for (; entity >= 0 && listed++ < SF_MAX_ENTITIES;
+             entity = follow(context, sector, entity, to))
             *to++ = entity;
         if (entity != WORLD_NONE)
             *to++ = WORLD_BROKEN;

@@ -98,18 +98,25 @@ static inline int32_t take_index(Record record, size_t offset, Record table, uin
                : WORLD_BROKEN;
 }
 
-static int32_t take_sector(const State *state, Record record, size_t offset) {
-    return take_index(record, offset, state->sectors, state->layout->sector.size, SF_SECTORS);
+static void take_sector(Original *original, uint32_t *to, Record record, size_t offset) {
+    const State *state = original->state;
+    original_note(original, to, record.address + offset, 1);
+    *to = take_index(record, offset, state->sectors, state->layout->sector.size, SF_SECTORS);
 }
 
-static int32_t follow(void *context, int32_t sector, int32_t entity) {
-    const State *state = context;
+static int32_t follow(void *context, int32_t sector, int32_t entity, const uint32_t *to) {
+    Original *original = context;
+    const State *state = original->state;
     const Layout *layout = state->layout;
     bool is_first = entity == WORLD_NONE;
-    return take_index(is_first ? state->sectors : server_entity(state, entity),
-                      is_first ? sector * layout->sector.size + layout->sector.entities
-                               : layout->server_entity.next,
-                      state->server_entities, layout->server_entity.size, SF_MAX_ENTITIES);
+    Record record = is_first ? state->sectors : server_entity(state, entity);
+    size_t offset = is_first ? sector * layout->sector.size + layout->sector.entities
+                             : layout->server_entity.next;
+    int32_t next = take_index(record, offset, state->server_entities, layout->server_entity.size,
+                              SF_MAX_ENTITIES);
+    if (next != WORLD_NONE)
+        original_note(original, to, record.address + offset, 1);
+    return next;
 }
 
 static void call_clear(Original *original) {
@@ -125,10 +132,10 @@ static void call_clear(Original *original) {
         Record sector = record_at(state->sectors, i * layout->sector.size);
         fields_take(original, to, sector, layout, FIELD_SET(sector, sf_sector));
         to += offsetof(sf_sector, children) / 4;
-        *to++ = take_sector(state, sector, layout->sector.children);
-        *to++ = take_sector(state, sector, layout->sector.children + sector.pointer_size);
+        take_sector(original, to++, sector, layout->sector.children);
+        take_sector(original, to++, sector, layout->sector.children + sector.pointer_size);
     }
-    world_observe_lists(original->seen, follow, original->state);
+    world_observe_lists(original->seen, follow, original);
 }
 
 static void call_query(Original *original, const sf_world_call *call) {
@@ -141,7 +148,7 @@ static void call_query(Original *original, const sf_world_call *call) {
         return;
     uint32_t *event = sf_observe_begin(original->seen, WORLD_QUERY);
     slots_take(original, state->found, c->last_entity + 1);
-    sf_observe_append_word(original->seen, original_result(original));
+    original_take_result(original, original->seen->words + original->seen->used++);
     sf_observe_end(original->seen, event);
 }
 
@@ -173,9 +180,9 @@ static void call_with_entity(Original *original, uint64_t function, const sf_ent
     uint32_t *to = observe(original->seen, WORLD_ENTITY, LINK_WORDS + 2);
     *to++ = entity->number;
     to = link_take(original, to, game, server);
-    *to++ = take_sector(state, server, layout->server_entity.sector);
+    take_sector(original, to++, server, layout->server_entity.sector);
     original_take(original, to, state->trees.cm, layout->cm.check_count, 1);
-    world_observe_lists(original->seen, follow, original->state);
+    world_observe_lists(original->seen, follow, original);
 }
 
 static void call_engine(void *context, const sf_world_call *call) {

@@ -13,7 +13,8 @@ typedef struct {
     int32_t *next;
 } PortWorld;
 
-static int32_t follow(void *context, int32_t sector, int32_t entity) {
+static int32_t follow(void *context, int32_t sector, int32_t entity, const uint32_t *to) {
+    (void)to;
     const PortWorld *run = context;
     int32_t next = entity == WORLD_NONE ? run->world->first[sector] : run->next[entity];
     return next >= WORLD_NONE && next < run->entity_count ? next : WORLD_BROKEN;
