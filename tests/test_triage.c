@@ -1,6 +1,7 @@
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
-#include "tests/support/program.h"
+#include "harness/schema/shrink.h"
+#include "tests/support/packs.h"
 
 #define DEBIAN "--image", DEBIAN_IMAGE
 #define NAN_FRACTION(more)                                                                         \
@@ -52,6 +53,120 @@ static void two_faults_are_two_minimal_findings(void **state) {
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
 }
 
+#define STEPS(steps) case_file("cvar-register", "'steps': [" steps "]")
+#define GET_AND_SET "{'name': 'a'}, {'operation': 'set', 'name': 'A'}"
+
+// Debian's build has other rules for cvars.
+static const Run *triage_cvars(const char *path, const char *port) {
+    g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
+    return SLICEFUZZ(1, "triage", path, "--image", image, "--port", port, "--json");
+}
+
+static void assert_operations(const json_t *finding, const char *expected) {
+    g_autoptr(GString) operations = g_string_new(NULL);
+    size_t index;
+    json_t *step;
+    json_array_foreach (json_object_get(json_object_get(finding, "input"), "steps"), index, step)
+        g_string_append_printf(operations, "%s%s", index ? " " : "",
+                               sf_json_text_of(step, "operation"));
+    assert_string_equal(operations->str, expected);
+}
+
+static void shrinking_keeps_to_the_fault_that_it_was_given(void **state) {
+    (void)state;
+    const Run *run = triage_cvars(STEPS(GET_AND_SET), FAULTY_PORT("case_and_update"));
+    assert_int_equal(finding_count(run), 1);
+    assert_operations(finding_named(run, "cvar-register/cvar"), "get set");
+    run =
+        triage_cvars(STEPS("{'operation': 'set', 'name': 'a'}, {'operation': 'set', 'name': 'A'}"),
+                     FAULTY_PORT("case_and_update"));
+    assert_operations(finding_named(run, "cvar-register/cvar"), "set set");
+    // The port's error takes the place of a message, and of all that follows.
+    run = triage_cvars(STEPS("{'name': 'a'}, {'operation': 'update'}, {'name': ';'}"),
+                       FAULTY_PORT("case_and_update"));
+    assert_operations(finding_named(run, "cvar-register/error"), "get update");
+    assert_int_equal(finding_count(run), 1);
+    // Alone, the second step is an error, whose text this port gets wrong.
+    run = triage_cvars(STEPS("{'operation': 'register', 'name': 'a'}, {'operation': 'update'}"),
+                       FAULTY_PORT("padding_and_text"));
+    assert_int_equal(finding_count(run), 1);
+    assert_operations(finding_named(run, "cvar-register/mirror.string"), "register");
+}
+
+static void two_faults_of_one_concern_are_two_findings(void **state) {
+    (void)state;
+    const Run *run = triage_cvars(STEPS(GET_AND_SET ", {'operation': 'register', 'name': 'b'}"),
+                                  FAULTY_PORT("case_and_count"));
+    assert_int_equal(finding_count(run), 2);
+    assert_operations(finding_named(run, "cvar-register/cvar"), "get set");
+    finding_named(run, "cvar-register/cvar.modification_count");
+    run = triage_cvars(STEPS("{'flags': 513, 'value': '010'}"), FAULTY_PORT("flag_and_number"));
+    assert_int_equal(finding_count(run), 2);
+    finding_named(run, "cvar-register/cvar.flags");
+    finding_named(run, "cvar-register/cvar.integer");
+}
+
+// The count is wrong after every link, and `linked` only for one count, in the same concern.
+static void a_fault_in_every_case_hides_none_of_its_concern(void **state) {
+    (void)state;
+    const Run *run =
+        SLICEFUZZ(1, "triage", case_file("leaf-metadata", "'link_count': 77, 'leafs': [{}, {}]"),
+                  DEBIAN, "--port", FAULTY_PORT("link_fields"), "--json");
+    assert_int_equal(finding_count(run), 2);
+    finding_named(run, "leaf-metadata/link.linked");
+    finding_named(run, "leaf-metadata/link.link_count");
+}
+
+static void a_port_that_hangs_on_smaller_cases_keeps_its_finding(void **state) {
+    (void)state;
+    g_autoptr(GString) fields = g_string_new("'last_cluster': 1, 'leafs': [{}");
+    for (int i = 1; i < 20; i++)
+        g_string_append(fields, ", {}");
+    const Run *run =
+        SLICEFUZZ(1, "triage", case_file("leaf-metadata", g_string_append_c(fields, ']')->str),
+                  DEBIAN, "--port", FAULTY_PORT("hangs_when_shrunk"), "--json");
+    assert_int_equal(finding_count(run), 1);
+    assert_contains(first_finding(run, "signature"), "leaf-metadata/link.");
+}
+
+static bool never_holds(void *tries) {
+    ++*(unsigned *)tries;
+    return false;
+}
+
+// Each try costs by the case's size, even where its run costs nothing.
+static void a_large_case_is_shrunk_within_its_budget(void **state) {
+    (void)state;
+    const Target *target = target_named("world", NULL);
+    g_autofree void *input = g_malloc0(target->case_size);
+    case_generate(&(Mutator){target, FLOATS_FINITE, {7}}, input, 1000);
+    enum { BUDGET = 100000 };
+    unsigned tries = 0;
+    int64_t effort = 0;
+    Shrinker shrinker = {target, FLOATS_ALL, input, never_holds, &tries, BUDGET, &effort};
+    shrinker_init(&shrinker);
+    shrink_lengths(&shrinker);
+    shrink_values(&shrinker);
+    shrinker_free(&shrinker);
+    assert_in_range(tries, 1, 100);
+    assert_in_range(effort, BUDGET, 2 * BUDGET);
+}
+
+static void findings_from_other_instructions_are_listed_apart(void **state) {
+    (void)state;
+    const char *cases = scratch_file(
+        "two.jsonl", "{\"target\": \"leaf-store\", \"case\": {\"calls\": [{\"leaf\": 1}]}}\n"
+                     "{\"target\": \"world\", \"case\": {\"tree\": {\"nodes\": [{}, {\"front\": "
+                     "{\"area\": 2}, \"back\": {\"area\": 1}}]}, \"steps\": [{}]}}\n");
+    const Run *run =
+        SLICEFUZZ(1, "triage", cases, DEBIAN, "--port", FAULTY_PORT("leaf_and_areas"), "--json");
+    assert_int_equal(finding_count(run), 2);
+    assert_int_equal(json_array_size(json_object_get(
+                         finding_named(run, "leaf-store/list.last_leaf"), "repeats")),
+                     0);
+    finding_named(run, "world/entity.area2");
+}
+
 static void a_fault_that_two_targets_show_is_one_finding(void **state) {
     (void)state;
     g_autofree char *campaign = g_build_filename(scratch_directory(), "campaign", NULL);
@@ -65,10 +180,13 @@ static void a_fault_that_two_targets_show_is_one_finding(void **state) {
             strstr(run->out, found ? "world/entity.area2" : "leaf-metadata/link.area2") != NULL;
     }
     const Run *run = SLICEFUZZ(1, "triage", campaign, "--json");
-    assert_int_equal(finding_count(run), 1);
+    size_t index;
+    json_t *finding;
+    json_array_foreach (json_object_get(run->json, "findings"), index, finding)
+        assert_string_not_equal(sf_json_text_of(finding, "signature"), "world/entity.area2");
     const json_t *repeats =
         json_object_get(finding_named(run, "leaf-metadata/link.area2"), "repeats");
-    assert_contains(sf_json_text_of(json_array_get(repeats, 0), "signature"), "world/");
+    assert_contains(sf_json_text_of(json_array_get(repeats, 0), "signature"), "world/entity.area2");
 }
 
 static void a_fault_in_every_case_hides_no_other(void **state) {
@@ -224,6 +342,12 @@ static void the_baseline_gives_the_same_verdicts(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_faults_are_two_minimal_findings),
+        cmocka_unit_test(shrinking_keeps_to_the_fault_that_it_was_given),
+        cmocka_unit_test(two_faults_of_one_concern_are_two_findings),
+        cmocka_unit_test(a_fault_in_every_case_hides_none_of_its_concern),
+        cmocka_unit_test(a_port_that_hangs_on_smaller_cases_keeps_its_finding),
+        cmocka_unit_test(a_large_case_is_shrunk_within_its_budget),
+        cmocka_unit_test(findings_from_other_instructions_are_listed_apart),
         cmocka_unit_test(a_fault_that_two_targets_show_is_one_finding),
         cmocka_unit_test(a_fault_in_every_case_hides_no_other),
         cmocka_unit_test(one_fault_in_every_lane_is_one_finding),

@@ -37,7 +37,7 @@ static void print_in_full(FILE *out, const SavedFinding *finding) {
         print_lines(out, blamed->disassembly);
     }
     if (!finding->instructions->len)
-        sf_terminal_print(out, "  no instruction of the original made that write or request\n");
+        sf_terminal_print(out, "  no instruction of the original is known to be behind it\n");
     sf_terminal_print(out, "  image sha256: %s\n", finding->image_sha256);
     sf_terminal_print(out, "  reproduce: %s\n", finding->command);
 }
@@ -56,7 +56,7 @@ void finding_print(FILE *out, const SavedFinding *finding, bool in_full) {
     sf_terminal_print(out, "  case: %s\n", finding->path);
     for (unsigned i = 0; i < finding->repeats->len; i++) {
         const SavedFinding *repeat = finding->repeats->pdata[i];
-        sf_terminal_print(out, "  probably the cause of %s too: %s\n", repeat->signature,
+        sf_terminal_print(out, "  the same difference shows as %s: %s\n", repeat->signature,
                           repeat->path);
     }
     if (in_full)

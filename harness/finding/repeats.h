@@ -1,4 +1,5 @@
-// Targets that run the same code show the same fault. It is reported once, where it is simplest.
+// Targets that run the same code show the same fault. Findings whose runs differ in the same field,
+// from the same instruction, are listed under the one whose target comes first in the pack.
 #pragma once
 
 #include "harness/finding/saved.h"

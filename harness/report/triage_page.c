@@ -23,8 +23,8 @@ static void add_finding(GString *page, const SavedFinding *finding, unsigned num
     page_add_lines(page, finding->differences, finding->summary);
     for (unsigned i = 0; i < finding->repeats->len; i++) {
         const SavedFinding *repeat = finding->repeats->pdata[i];
-        page_add(page, "<p>Probably the cause of %s too: <code>%s</code></p>\n", repeat->signature,
-                 repeat->path);
+        page_add(page, "<p>The same difference shows as %s: <code>%s</code></p>\n",
+                 repeat->signature, repeat->path);
     }
     page_add(page, "<h4>Minimal case, without the fields that are 0</h4><pre>%s</pre>\n",
              finding->essentials);

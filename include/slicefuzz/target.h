@@ -21,8 +21,7 @@ typedef struct {
     Asset of[MAX_ASSET_KINDS]; // in the order of the pack's kinds
 } Assets;
 
-// A smaller target that runs some of the same code. Its findings whose symptom matches `theirs` (a
-// regular expression) are taken to be the cause of those that match `ours`.
+// It has no effect, and is here so that packs which set it still build.
 typedef struct {
     const char *target, *theirs, *ours;
 } Overlap;
@@ -35,7 +34,7 @@ typedef struct Target {
     const EventType *events; // its own, from EVENT_FIRST_OWN
     const char *concern;     // of messages, errors and whatever else names none
     const char *sweep;       // its domain: terms as for --vary, with a space between them
-    const Overlap *overlaps; // optional
+    const Overlap *overlaps; // unused
     bool is_build_specific;  // it describes one compiler's output, so no image owes it
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
