@@ -260,7 +260,7 @@ static void a_raw_artifact_needs_its_target(void **state) {
 static void a_known_finding_is_known_only_for_its_code(void **state) {
     (void)state;
     const char *input = scratch_file("nan.json", NAN_FRACTION(""));
-    assert_contains(SLICEFUZZ(0, "run", input, DEBIAN)->out, "known (clip-loop/result.trace)");
+    assert_contains(SLICEFUZZ(0, "run", input, DEBIAN)->out, "known (clip-loop/result.trace/nan)");
     const char *other = plant_fault(
         DEBIAN_IMAGE, (Fault){"SV_ClipMoveToEntities", "test byte.*0x4$", 0, -1, 8}, NULL);
     SLICEFUZZ(1, "run", input, "--image", other);
