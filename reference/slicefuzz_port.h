@@ -101,7 +101,8 @@ typedef struct {
 } sf_leaf_list;
 
 // `child` is a tree's negative code for a leaf. Counts can be huge or negative, so only a window of
-// the list exists: slot i is window[i - window_start], in wrapping 32-bit arithmetic.
+// the list exists: slot i is window[i - window_start], in wrapping 32-bit arithmetic. It starts
+// two slots before the first count, and has four more than the case has calls.
 void slicefuzz_leaf_store(const sf_leaf *leafs, sf_leaf_list *list, int32_t *window,
                           int32_t window_start, int32_t child);
 
@@ -208,7 +209,7 @@ typedef struct {
 } sf_tree;
 
 // `list` arrives with only its capacity, which may be negative. `check_count` is the engine's count
-// of queries.
+// of queries. `leafs` has that many slots, but no more than node_count + 1.
 void slicefuzz_box_leafs(const sf_tree *tree, const sf_box *box, sf_leaf_list *list, int32_t *leafs,
                          int32_t *check_count);
 
@@ -246,7 +247,8 @@ typedef struct {
     const sf_entity *entity; // to link or unlink; may be null, or have a number out of range
 } sf_world_call;
 
-// Called for each step of a case, and first to clear. A query fills `found` and returns its count.
+// Called for each step of a case, and first to clear. A query fills `found`, which has a slot for
+// each entity, and returns its count. `sector_count` starts as the pattern.
 int32_t slicefuzz_world(const sf_console *console, const sf_level *level, sf_world *world,
                         const sf_world_call *call, int32_t *found);
 
@@ -269,6 +271,7 @@ typedef struct {
 } sf_cvar;
 
 // `cvar_count` may be negative; a handle that passes the engine's guard is always in `cvars`.
+// Only the mirror's own cvar is set.
 void slicefuzz_cvar_update(const sf_console *console, const sf_cvar *cvars, int32_t cvar_count,
                            sf_mirror *mirror);
 

@@ -58,7 +58,7 @@ static void a_port_that_follows_the_stand_in_is_a_finding(void **state) {
     const char *port = FAULTY_PORT("nan_fraction");
     const Run *run = WITH_STAND_IN(1, "fuzz", "clip-loop", "--port", port, "--no-corpus", "--first",
                                    BRIEFLY, "--json");
-    assert_string_equal(first_finding(run, "signature"), "clip-loop/result.trace");
+    assert_string_equal(first_finding(run, "signature"), "clip-loop/result.trace/nan");
     assert_true(run_integer(run, "recorded_answers") > 50);
 
     // No recorded answer is needed.

@@ -61,7 +61,7 @@ static void its_campaign_goes_on_and_merges(void **state) {
     assert_true(json_equal(json_object_get(before, "world"), json_object_get(after, "world")));
     assert_false(
         json_equal(json_object_get(before, "leaf-store"), json_object_get(after, "leaf-store")));
-    assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 1);
+    assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 2);
 
     const char *merged = scratch_path("merged");
     SLICEFUZZ(0, "corpus", "merge", RELEASE "/campaign", "--out", merged);

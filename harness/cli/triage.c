@@ -65,6 +65,8 @@ static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
     g_autofree char *reason = pair_lacks(pair, document);
     scope_add(triage->scope, pair->target, !reason);
     Verdict verdict = reason ? VERDICT_INCONCLUSIVE : pair_run_document(pair, document);
+    if (!reason)
+        pair_count(pair, verdict);
     triage->agreeing += verdict == VERDICT_AGREE;
     if (verdict == VERDICT_DIVERGE)
         findings_merge(distinct, findings_diagnose(pair, &reason));
@@ -161,6 +163,8 @@ static ExitStatus report(const Triage *triage) {
         has_run ? scope_describe(triage->scope) : g_strdup("shown as stored, so no target ran");
     if (has_run)
         scope_add_to_json(triage->scope, lists);
+    if (has_run && !triage->options->json)
+        scope_print_exceptions(triage->scope);
     if (triage->options->json)
         sf_cli_print_json(lists);
     else
@@ -169,6 +173,7 @@ static ExitStatus report(const Triage *triage) {
             fresh, triage->findings->len - fresh, triage->agreeing, triage->inconclusive, extent);
     return fresh > of_emulator                   ? EXIT_DIVERGE
            : triage->inconclusive || of_emulator ? EXIT_INCONCLUSIVE
+           : has_run                             ? scope_status(triage->scope, EXIT_AGREE)
                                                  : EXIT_AGREE;
 }
 
@@ -183,7 +188,11 @@ static ExitStatus command_triage(const Options *options) {
     g_autoptr(GPtrArray) documents = documents_new();
     if (error || !read_cases(&triage, documents, &error))
         return sf_cli_fail(error);
-    if (take_stored(&triage, documents))
+    bool is_stored = take_stored(&triage, documents);
+    if (is_stored && options->sides.accept)
+        return sf_cli_fail_with(
+            "%s: --accept needs its findings to run again; give --port or --image", triage.path);
+    if (is_stored)
         triage.inconclusive = campaign ? campaign_total(campaign).inconclusive : 0;
     else if (!diagnose_all(&triage, documents, &error))
         return sf_cli_fail(error);

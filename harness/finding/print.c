@@ -7,6 +7,12 @@ static void print_lines(FILE *out, const GPtrArray *lines) {
         sf_terminal_print(out, "    %s\n", (const char *)lines->pdata[i]);
 }
 
+static void print_indented(FILE *out, const char *text) {
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    for (char **line = lines; *line; line++)
+        sf_terminal_print(out, "    %s\n", *line);
+}
+
 static void print_aligned(FILE *out, const SavedFinding *finding) {
     sf_terminal_print(out, "  observations:\n");
     for (unsigned i = 0; i < finding->aligned->len; i++) {
@@ -24,10 +30,8 @@ static void print_in_full(FILE *out, const SavedFinding *finding) {
         sf_terminal_print(out, "  all differences:\n");
         print_lines(out, finding->differences);
     }
-    g_auto(GStrv) lines = g_strsplit(finding->essentials, "\n", 0);
     sf_terminal_print(out, "  minimal case, without the fields that are 0:\n");
-    for (char **line = lines; *line; line++)
-        sf_terminal_print(out, "    %s\n", *line);
+    print_indented(out, finding->essentials);
     print_aligned(out, finding);
     for (unsigned i = 0; i < finding->instructions->len; i++) {
         const BlamedInstruction *blamed =
@@ -40,6 +44,11 @@ static void print_in_full(FILE *out, const SavedFinding *finding) {
         sf_terminal_print(out, "  no instruction of the original is known to be behind it\n");
     sf_terminal_print(out, "  image sha256: %s\n", finding->image_sha256);
     sf_terminal_print(out, "  reproduce: %s\n", finding->command);
+    if (*finding->accept) {
+        sf_terminal_print(
+            out, "  if it is deliberate, add this to the file of --accept, with a reason:\n");
+        print_indented(out, finding->accept);
+    }
 }
 
 void finding_print(FILE *out, const SavedFinding *finding, bool in_full) {

@@ -91,7 +91,7 @@ static bool is_urgent(const Throttle *throttle, const DivergenceKind *kind) {
         return true;
     // Known differences mix in countless ways, and the port has no part in those.
     return throttle->found == FOUND_NOTHING ||
-           (throttle->found == FOUND_KNOWN && kind->class == CLASS_PORTS_OWN);
+           (throttle->found == FOUND_KNOWN && kind->class % CLASSES_OF_A_CAUSE == CLASS_PORTS_OWN);
 }
 
 static bool has_time(const Throttle *throttle) {

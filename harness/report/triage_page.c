@@ -39,6 +39,9 @@ static void add_finding(GString *page, const SavedFinding *finding, unsigned num
     page_add(page,
              "<h4>Reproduce</h4><pre>%s</pre><p class=dim>Image SHA-256 <code>%s</code></p>\n",
              finding->command, finding->image_sha256);
+    if (*finding->accept)
+        page_add(page, "<h4>If it is deliberate, accept it with a reason</h4><pre>%s</pre>\n",
+                 finding->accept);
 }
 
 void triage_page_add_findings(GString *page, const GPtrArray *findings) {

@@ -1,4 +1,4 @@
-// Likely values for single fields. Local to the mutator.
+// Likely values for single fields.
 #pragma once
 
 #include "harness/schema/mutate.h"

@@ -21,12 +21,6 @@ typedef struct {
     Asset of[MAX_ASSET_KINDS]; // in the order of the pack's kinds
 } Assets;
 
-// It has no effect, and is here so that packs which set it still build.
-typedef struct {
-    const char *target, *theirs, *ours;
-} Overlap;
-#define OVERLAPS(...) .overlaps = ((const Overlap[]){__VA_ARGS__, {0}})
-
 typedef struct Target {
     const char *name, *summary;
     const Field *fields;
@@ -34,7 +28,6 @@ typedef struct Target {
     const EventType *events; // its own, from EVENT_FIRST_OWN
     const char *concern;     // of messages, errors and whatever else names none
     const char *sweep;       // its domain: terms as for --vary, with a space between them
-    const Overlap *overlaps; // unused
     bool is_build_specific;  // it describes one compiler's output, so no image owes it
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.

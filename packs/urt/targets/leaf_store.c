@@ -99,6 +99,8 @@ static void run_port(PortSide *side, const void *input) {
         (port_table_view(side, leafs), list, window, (int32_t)((uint32_t)c->list.count - MARGIN),
          ~call->leaf);
         leafs[call->leaf] = unset_leaf;
+        if (side->seen->outcome != OUTCOME_RETURNED)
+            return;
         put_words(observe(side->seen, LIST_STATE, LIST_WORDS), list, LIST_WORDS);
     }
     put_words(observe_slots(side->seen, c), window, window_size(c));
