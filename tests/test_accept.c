@@ -213,6 +213,10 @@ static void triage_offers_a_section_that_accepts_the_finding(void **state) {
     assert_int_equal(g_string_replace(section, "reason =", "reason = no log", 0), 1);
     SLICEFUZZ(0, "run", file, DEBIAN, "--port", port, "--accept", accept_file(section->str));
     assert_contains(SLICEFUZZ(1, "triage", file, DEBIAN, "--port", port)->out, "ignore = message");
+    // No `ignore` covers a crash.
+    run = SLICEFUZZ(1, "triage", case_file("leaf-access", "'accessor': 'cluster', 'leaf_count': 1"),
+                    DEBIAN, "--port", FAULTY_PORT("no_clusters"), "--json");
+    assert_contains(first_finding(run, "accept"), "\nlimit = accessor=area");
 }
 
 static void a_campaign_goes_on_under_a_new_section(void **state) {

@@ -1,5 +1,6 @@
 #include "harness/finding/offer.h"
 
+#include "harness/run/describe.h"
 #include "harness/schema/term.h"
 
 // All of a named field's values but the one that the case has, if that is not its default. A
@@ -23,30 +24,19 @@ static void add_limit(GString *line, const Field *fields, void *record, const ch
     }
 }
 
-static void add_ignored(GString *line, const Pair *pair) {
-    g_string_append(line, "ignore =");
-    if (pair->cause != CAUSE_LOGIC) {
-        g_string_append_printf(line, " %s", cause_name(pair->cause));
-        return;
-    }
-    for (Symptoms left = pair->symptoms; left; left &= left - 1) {
-        const EventType *event = pair->comparator.symptoms[symptoms_first(left)].event;
-        const Field *field = pair->comparator.symptoms[symptoms_first(left)].field;
-        g_string_append_printf(line, " %s%s%s", event->name, field ? "." : "",
-                               field ? field->name : "");
-    }
-}
-
-char *offer_section(const Pair *pair, const char *signature) {
-    Symptoms of_no_event = symptom_bit(SYMPTOM_OUTCOME) | symptom_bit(pair->comparator.order);
-    bool can_ignore = pair->cause != CAUSE_LOGIC || (pair->left->outcome == pair->right->outcome &&
-                                                     !(pair->symptoms & of_no_event));
+char *offer_section(const Pair *pair, unsigned symptom) {
+    const EventType *event = pair->comparator.symptoms[symptom].event;
+    const Field *field = pair->comparator.symptoms[symptom].field;
     g_autoptr(GString) line = g_string_new(NULL);
-    if (pair->symptoms && can_ignore)
-        add_ignored(line, pair);
-    else if (pair->symptoms)
+    if (pair->cause != CAUSE_LOGIC)
+        g_string_printf(line, "ignore = %s", cause_name(pair->cause));
+    else if (event && pair->left->outcome == pair->right->outcome)
+        g_string_printf(line, "ignore = %s%s%s", event->name, field ? "." : "",
+                        field ? field->name : "");
+    else
         add_limit(line, pair->target->fields, pair->input, "");
-    return line->len ? g_strdup_printf("[%s]\nreason =\ntarget = %s\n%s", signature,
-                                       pair->target->name, line->str)
+    g_autofree char *name = describe_signature(pair, symptom);
+    return line->len ? g_strdup_printf("[%s]\nreason =\ntarget = %s\n%s", name, pair->target->name,
+                                       line->str)
                      : NULL;
 }

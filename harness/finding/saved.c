@@ -76,7 +76,9 @@ static json_t *finding_to_json(const Finding *finding, Pair *pair, const char *p
     if (pair->original)
         json_object_set_new(details, "code", json_string(pair_code_hash(pair)));
     char *section =
-        finding->known || finding->emulator ? NULL : offer_section(pair, finding->signature);
+        !finding->known && !finding->emulator && pair->symptoms & symptom_bit(finding->symptom)
+            ? offer_section(pair, finding->symptom)
+            : NULL;
     if (section)
         json_object_set_new(details, "accept", take_text(section));
     add_evidence(details, pair, finding->symptom);
