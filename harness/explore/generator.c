@@ -81,9 +81,11 @@ static uint32_t draw_size(Random *random) {
 void generator_fuzz(Generator *generator, const uint8_t *other, size_t other_size) {
     Mutator *mutator = &generator->mutator;
     decode(generator);
-    if (random_one_in(&mutator->random, FRESH_ODDS)) {
+    if (random_one_in(&mutator->random, FRESH_ODDS) &&
+        mutator_may(mutator, mutator->target, CHANGE_GENERATE)) {
         case_generate(mutator, generator->input, draw_size(&mutator->random));
-    } else if (other && random_one_in(&mutator->random, SPLICE_ODDS)) {
+    } else if (other && random_one_in(&mutator->random, SPLICE_ODDS) &&
+               mutator_may(mutator, mutator->target, CHANGE_SPLICE)) {
         case_decode(mutator->target, mutator->floats, other, other_size, generator->other);
         case_splice(mutator, generator->input, generator->other);
     } else {

@@ -41,6 +41,8 @@ static void make_case(Generator *generator, const Exploration *exploration, bool
 void explore(Generator *generator, const Exploration *exploration) {
     unsigned step = 0;
     do {
+        if (exploration->is_dead_end && *exploration->is_dead_end)
+            step = 0;
         make_case(generator, exploration, step == 0);
         step = step + 1 < exploration->depth ? step + 1 : 0;
     } while (exploration->run(exploration->context));

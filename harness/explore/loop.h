@@ -22,6 +22,7 @@ typedef struct {
     unsigned seed_weight;
     bool (*run)(void *context); // gets the generator's case, and returns whether to go on
     void *context;
+    const bool *is_dead_end; // optional; `run` sets it for a case that is not to be mutated
 } Exploration;
 
 // The cases depend on nothing but the seeds and the generator's mutator.

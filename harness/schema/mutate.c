@@ -1,7 +1,13 @@
 #include "harness/schema/mutate.h"
 
 #include "harness/schema/codec.h"
+#include "harness/schema/steering.h"
 #include "harness/schema/values.h"
+
+bool mutator_may(Mutator *mutator, const void *subject, Change change) {
+    return G_LIKELY(!mutator->steering) ||
+           steering_allows(mutator->steering, &mutator->random, subject, change);
+}
 
 static void draw_record(Mutator *mutator, const Field *fields, void *record, uint32_t size);
 
@@ -183,53 +189,77 @@ static void fill_column(Mutator *mutator, const Field *field, AnyList *list) {
             sf_field_fit(column, mutator->floats, word);
 }
 
-static void change_list(Mutator *mutator, const Field *field, AnyList *list) {
-    Random *random = &mutator->random;
+static Change pick_list_change(Random *random, const Field *field, const AnyList *list) {
     uint32_t choice = random_below(random, 8);
-    if (choice < 2 && list->count < field->capacity) {
+    return choice < 2 && list->count < field->capacity ? CHANGE_INSERT
+           : choice < 4 && list->count > field->least  ? CHANGE_REMOVE
+           : choice == 4 && list->count                ? CHANGE_COPY
+           : choice == 5 && list->count                ? CHANGE_COLUMN
+                                                       : CHANGE_LENGTH;
+}
+
+static void change_list(Mutator *mutator, const Field *field, AnyList *list, Change change) {
+    Random *random = &mutator->random;
+    if (change == CHANGE_INSERT) {
         insert_item(mutator, field, list);
-    } else if (choice < 4 && list->count > field->least) {
+    } else if (change == CHANGE_REMOVE) {
         uint32_t most = random_one_in(random, 2) ? 1 : list->count - field->least;
         uint32_t count = 1 + random_below(random, most);
         list_remove(field, list, random_below(random, list->count - count + 1), count);
-    } else if (choice == 4 && list->count) {
+    } else if (change == CHANGE_COPY) {
         memmove(item(field, list, random_below(random, list->count)),
                 item(field, list, random_below(random, list->count)), field->size);
-    } else if (choice == 5 && list->count) {
+    } else if (change == CHANGE_COLUMN) {
         fill_column(mutator, field, list);
     } else {
         resize_list(mutator, field, list, draw_count(random, field));
     }
 }
 
-static void change_record(Mutator *mutator, void *input, const Field *fields, void *record) {
+// Returns false if the steering has refused the change.
+static bool change_record(Mutator *mutator, void *input, const Field *fields, void *record) {
     Random *random = &mutator->random;
     const Field *field = pick_member(random, fields, record);
     uint32_t count;
     uint8_t *values = field_values(field, record, &count);
     uint8_t *value = values + (size_t)random_below(random, count) * field->size;
+    Change change = CHANGE_RECORD;
     if (field->capacity && (!count || random_one_in(random, 3)))
-        change_list(mutator, field, list_of(field, record));
+        change = pick_list_change(random, field, list_of(field, record));
     else if (field->type != FIELD_RECORD)
+        change = CHANGE_VALUE;
+    else if (!random_one_in(random, 8))
+        return change_record(mutator, input, field->members, value);
+    if (!mutator_may(mutator, field, change))
+        return false;
+    if (change == CHANGE_VALUE)
         change_scalar(mutator, input, (Place){field, value});
-    else if (random_one_in(random, 8))
+    else if (change == CHANGE_RECORD)
         draw_value(mutator, field, value, 2);
     else
-        change_record(mutator, input, field->members, value);
+        change_list(mutator, field, list_of(field, record), change);
+    return true;
+}
+
+static bool change_case(Mutator *mutator, void *input) {
+    const Target *target = mutator->target;
+    if (!target->aim || !random_one_in(&mutator->random, 4))
+        return change_record(mutator, input, target->fields, input);
+    if (!mutator_may(mutator, target, CHANGE_AIM))
+        return false;
+    target->aim(input, mutator);
+    return true;
 }
 
 void case_mutate(Mutator *mutator, void *input) {
-    const Target *target = mutator->target;
     Random *random = &mutator->random;
-    if (random_one_in(random, 64)) {
+    if (random_one_in(random, 64) && mutator_may(mutator, mutator->target, CHANGE_GENERATE)) {
         case_generate(mutator, input, random_below(random, 9));
         return;
     }
     do {
-        if (target->aim && random_one_in(random, 4))
-            target->aim(input, mutator);
-        else
-            change_record(mutator, input, target->fields, input);
+        while (!change_case(mutator, input)) {
+        }
         constrain(mutator, input);
     } while (random_one_in(random, 2));
 }

@@ -1,7 +1,11 @@
 // Makes and changes cases by their fields. The result is always a valid case.
 #pragma once
 
+#include "harness/schema/steering.h"
 #include "harness/schema/targets.h"
+
+// As steering_allows(), and true if the mutator has no steering.
+bool mutator_may(Mutator *mutator, const void *subject, Change change);
 
 // A fresh case whose lists have about `size` items.
 void case_generate(Mutator *mutator, void *input, uint32_t size);

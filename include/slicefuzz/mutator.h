@@ -10,6 +10,7 @@ struct Mutator {
     const uint32_t *constants; // values that either side compares with; may be empty
     uint32_t constant_count;
     Assets assets;
+    struct Steering *steering; // optional
 };
 
 // A likely value for an integer, word or float.
