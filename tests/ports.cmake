@@ -24,6 +24,7 @@ set(fault_creation "cvar_register.c|modification_count = 0|modification_count = 
 set(fault_misspelt "clip_loop.c|void slicefuzz_clip_loop|void slicefuzz_cliploop")
 set(fault_plane_hook "box_on_plane.c|    if (plane->type <|    int misbehave(const sf_plane *)@ if (misbehave(plane)) return 7@ if (plane->type <")
 set(fault_store_hook "leaf_store.c|int32_t child) {|int32_t child) { int misbehave(const sf_plane *)@ misbehave(0)@")
+set(fault_mortal "leaf_metadata.c|    if (count == 0)|    void die_at(int)@ die_at(count)@ if (count == 0)")
 # No fault: the executable has this check, in a callee that leaf-metadata supplies.
 set(fault_number_check "leaf_metadata.c|    link->solid = 0@|    if ((uint32_t)entity->number >= SF_MAX_ENTITIES) { console->error(console->context, SF_ERROR_DROP, \"SV_SvEntityForGentity: bad gEnt\", 0)@ return@ } link->solid = 0@")
 
@@ -75,6 +76,8 @@ foreach(fixture misbehaviour port_scribbles)
   target_compile_options(${fixture} PRIVATE -fno-sanitize=all)
 endforeach()
 target_link_libraries(port_misbehaving PRIVATE misbehaviour)
+add_faulty_port(mortal mortal capacity)
+target_link_libraries(port_mortal PRIVATE misbehaviour)
 add_faulty_port(three capacity areas tie)
 add_faulty_port(crash_first crash capacity)
 add_faulty_port(shallow query capacity) # the first fault is in every case

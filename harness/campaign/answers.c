@@ -27,14 +27,11 @@ bool answers_check(const Sides *sides, const Target *target, const char *directo
         const Document *document = documents->pdata[i];
         if (!document->answer || !case_fits_floats(target, sides->floats, document->input))
             continue;
-        ++*count;
-        if (pair_run_document(pair, document) != VERDICT_DIVERGE || !throttle_admits(throttle))
-            continue;
-        bool hung = pair->right->outcome == OUTCOME_BUDGET;
-        if (!save_divergence(throttle, pair, document, directory, error))
+        Verdict verdict = pair_run_document(pair, document);
+        *count += verdict != VERDICT_INCONCLUSIVE;
+        if (verdict == VERDICT_DIVERGE && throttle_admits(throttle) &&
+            !save_divergence(throttle, pair, document, directory, error))
             return false;
-        if (hung)
-            pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
     }
     return documents != NULL;
 }

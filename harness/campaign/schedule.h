@@ -7,21 +7,21 @@
 // What a run knows of a target.
 typedef struct {
     const Target *target;
-    unsigned index;    // in pack->targets
-    unsigned turns;    // that it has been given
-    double charged;    // their seconds, discounted while they gained edges
-    bool gaining;      // its last turn reached a new edge
-    bool tried;        // it has had one whole turn
-    bool trying;       // or is having it
-    bool ran;          // a case
-    GArray *branches;  // the original's
-    uint8_t *reached;  // by any worker; as in Status
-    bool isolate_port; // the port has killed a worker
-    bool hung;
-    char crash[CRASH_NAME_BYTES];
-    unsigned deaths;  // of workers, in a row
-    GBytes *fatal;    // the case in which one died, until it has run again
-    Reasons *reasons; // for its inconclusive cases, once it has any
+    unsigned index;                      // in pack->targets
+    unsigned turns;                      // that it has been given
+    double charged;                      // their seconds, discounted while they gained edges
+    bool gaining;                        // its last turn reached a new edge
+    bool tried;                          // it has had one whole turn
+    bool trying;                         // or is having it
+    bool ran;                            // a case
+    GArray *branches;                    // the original's
+    uint8_t *reached;                    // by any worker; as in Status
+    bool isolate_port;                   // the port has killed a worker, and that is not on record
+    bool stays_isolated;                 // or in a way that no worker can survive
+    char port_deaths[DEATH_KINDS_BYTES]; // as in Status
+    unsigned deaths;                     // of workers, in a row
+    GBytes *fatal;                       // the case in which one died, until it has run again
+    Reasons *reasons;                    // for its inconclusive cases, once it has any
 } TargetState;
 
 typedef struct {

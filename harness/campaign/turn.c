@@ -14,9 +14,8 @@ bool turn_start(Turn *turn, TurnPlan plan, Status *status, GError **error) {
     *turn = (Turn){TURN_RUNNING, plan, {status, plan.fuzzer}, .grace = STUCK_SECONDS};
     if (state->reasons)
         reasons_merge(&status->reasons, state->reasons);
-    status->orders.isolate_port = state->isolate_port;
-    status->hung = state->hung;
-    g_strlcpy(status->crash, state->crash, sizeof status->crash);
+    status->orders.isolate_port = state->isolate_port || state->stays_isolated;
+    g_strlcpy(status->deaths, state->port_deaths, sizeof status->deaths);
     if (state->fatal) {
         status->orders.rerun = true;
         status->current_size = g_bytes_get_size(state->fatal);
@@ -76,7 +75,6 @@ static void collect(Turn *turn, double seconds, Totals *totals) {
         state->reached[i] |= status->reached[i];
     edges_count(state->branches, state->reached, totals);
     turn->gained |= totals->edges > edges;
-    state->hung |= status->hung;
     if (status->reasons.count)
         reasons_merge(reasons_of(state), &status->reasons);
 }
@@ -118,17 +116,20 @@ bool turn_advance(Turn *turn, double seconds, Totals *totals) {
     return ended;
 }
 
-// A user's port may have killed it: then the case runs again, with the port in a process of its
-// own.
-static bool note_death(const Turn *turn, GError **error) {
+// A user's port may have killed it: then the case runs again. Unless that death is on record now,
+// the port gets a process of its own.
+static bool note_death(const Turn *turn, bool is_on_record, GError **error) {
     const Status *status = turn->launch.status;
     TargetState *state = turn->plan.state;
     if (status->in_case || (status->orders.rerun && !status->executions))
         state->fatal =
             g_bytes_new(status->current, MIN(status->current_size, state->target->case_size));
     if (*status->orders.port && !status->orders.isolate_port &&
-        status->executions + status->in_case)
-        return state->isolate_port = true;
+        status->executions + status->in_case) {
+        state->isolate_port |= !is_on_record;
+        state->stays_isolated |= status->history.in_port;
+        return true;
+    }
     if (++state->deaths < MOST_DEATHS)
         return true;
     g_autofree char *words = launch_last_words(&turn->launch);
@@ -138,7 +139,8 @@ static bool note_death(const Turn *turn, GError **error) {
 }
 
 // The death of a worker that has run a user's port is never forgotten, even if the next one lives.
-static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, GError **error) {
+static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, bool *is_on_record,
+                         GError **error) {
     Status *status = turn->launch.status;
     TargetState *state = turn->plan.state;
     History *history = &status->history;
@@ -153,9 +155,25 @@ static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, G
     totals->inconclusive += reason != NULL;
     if (reason)
         reasons_add(reasons_of(state), reason);
+    // One that needs earlier cases must not keep a plainer one of its kind from being saved.
+    const Finding *found =
+        history->outcome ? death_find(findings, pair, history->outcome, history->detail) : NULL;
+    *is_on_record = found && found->cases_before < 0 &&
+                    !death_is_among(status->deaths, history->detail) &&
+                    death_add_kind(state->port_deaths, sizeof state->port_deaths, history->detail);
     g_autofree char *directory =
         g_build_filename(status->orders.directory, CAMPAIGN_FINDINGS, NULL);
     return findings_save(findings, pair, directory, error);
+}
+
+// Once an isolated worker has put one on record, the next can survive that in process.
+static void learn_deaths(TargetState *state, const Status *status) {
+    g_autofree char *text = g_strndup(status->deaths, sizeof status->deaths);
+    g_auto(GStrv) kinds = g_strsplit(text, "\n", -1);
+    for (char **kind = kinds; *kind && **kind; kind++)
+        if (death_add_kind(state->port_deaths, sizeof state->port_deaths, *kind) &&
+            status->has_new_death)
+            state->isolate_port = false;
 }
 
 bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error) {
@@ -164,19 +182,17 @@ bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error)
     totals_add(totals, &(Totals){.afl_unstable_edges = launch_unstable_edges(&turn->launch)});
     tally_merge(sides->tally, &status->tally);
     bool goes_on = true;
+    learn_deaths(state, status);
     if (status->state == WORKER_FAILED) {
         goes_on =
             sf_error_set(error, "%s: %.*s", state->target->name, STATUS_TEXT_BYTES, status->error);
     } else if (status->state == WORKER_STOPPED) {
         state->tried |= turn->plan.is_first && status->mutating;
         state->deaths = status->mutating ? 0 : state->deaths;
-        if (*status->crash && !*state->crash) {
-            memcpy(state->crash, status->crash, sizeof state->crash - 1);
-            state->isolate_port = false;
-        }
     } else {
-        goes_on = report_death(turn, sides, totals, error) &&
-                  (turn->abandoned || note_death(turn, error));
+        bool is_on_record = false;
+        goes_on = report_death(turn, sides, totals, &is_on_record, error) &&
+                  (turn->abandoned || note_death(turn, is_on_record, error));
     }
     state->gaining = turn->gained;
     state->trying &= !turn->plan.is_first;

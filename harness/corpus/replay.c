@@ -1,7 +1,29 @@
 #include "harness/corpus/replay.h"
 
+#include "emu/base/guard.h"
+#include "harness/finding/known.h"
+#include "harness/finding/recurrence.h"
 #include "harness/run/describe.h"
+#include "harness/run/hang_policy.h"
 #include "harness/schema/codec.h"
+
+// In one target, before a case may be named after an earlier one.
+enum { DIAGNOSES_IN_FULL = 4 };
+
+// What the earlier cases of a target have shown.
+typedef struct {
+    unsigned diagnoses;
+    Symptoms symptoms[CAUSE_COUNT];              // of those that were the port's fault
+    char *signatures[CAUSE_COUNT][MAX_SYMPTOMS]; // of their findings
+    bool has_known, has_hang;
+} Precedents;
+
+static void precedents_clear(Precedents *precedents) {
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        for (unsigned symptom = 0; symptom < MAX_SYMPTOMS; symptom++)
+            g_free(precedents->signatures[cause][symptom]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Precedents, precedents_clear)
 
 const char *result_name(Result result) {
     static const char *const names[] = {"agree",   "known",    "diverge", "inconclusive",
@@ -18,9 +40,57 @@ static int gravity(const Finding *finding) {
     return finding->known ? 0 : finding->emulator ? 1 : 2;
 }
 
+// A death has its signature as it is, and shrinking one takes a process for each step.
+static Replayed explain_death(Pair *pair, Precedents *precedents) {
+    precedents->has_hang |= pair->right->outcome == OUTCOME_BUDGET;
+    g_autoptr(Finding) finding = g_new(Finding, 1);
+    *finding = (Finding){.document = document_new(pair->target, pair->input),
+                         .signature = describe_signature(pair, SYMPTOM_OUTCOME),
+                         .summary = describe_symptom(pair, SYMPTOM_OUTCOME),
+                         .symptom = SYMPTOM_OUTCOME};
+    if (pair->document->earlier)
+        finding->document->earlier = g_array_ref(pair->document->earlier);
+    const char *known = !pair->reference && pair->original
+                            ? known_cause(finding->signature, finding->document->input, pair)
+                            : NULL;
+    if (known)
+        return (Replayed){RESULT_KNOWN, g_steal_pointer(&finding->signature), g_strdup(known)};
+    recurrence_explain(finding, pair);
+    return (Replayed){RESULT_DIVERGE, g_steal_pointer(&finding->signature),
+                      g_steal_pointer(&finding->summary)};
+}
+
+// Without a reference, only a diagnosis can tell a known difference from the port's fault.
+static bool is_ports_fault(Pair *pair, const Precedents *precedents) {
+    return pair->reference ? !pair_port_matches_reference(pair)
+                           : pair->history && !precedents->has_known;
+}
+
+// The signature of an earlier finding that shows in this case too, if the case shows nothing new.
+static const char *find_precedent(const Pair *pair, const Precedents *precedents) {
+    if (precedents->diagnoses < DIAGNOSES_IN_FULL ||
+        pair->symptoms & ~precedents->symptoms[pair->cause])
+        return NULL;
+    for (Symptoms left = pair->symptoms; left; left &= left - 1)
+        if (precedents->signatures[pair->cause][symptoms_first(left)])
+            return precedents->signatures[pair->cause][symptoms_first(left)];
+    return NULL;
+}
+
 // A case is known only if every finding in it is.
-static Replayed explain_divergence(Pair *pair) {
+static Replayed explain_divergence(Pair *pair, Precedents *precedents) {
+    if (pair->history && port_side_died(pair->port) && pair->left->outcome <= OUTCOME_ERROR)
+        return explain_death(pair, precedents);
     g_autofree char *difference = describe_symptom(pair, describe_earliest(pair));
+    Symptoms symptoms = pair->symptoms;
+    Cause cause = pair->cause;
+    bool is_own = is_ports_fault(pair, precedents);
+    const char *precedent = is_own ? find_precedent(pair, precedents) : NULL;
+    g_autofree char *filler = precedent ? pair_check_filler(pair) : NULL;
+    if (filler)
+        return (Replayed){RESULT_INCONCLUSIVE, NULL, g_steal_pointer(&filler)};
+    if (precedent)
+        return (Replayed){RESULT_DIVERGE, g_strdup(precedent), g_steal_pointer(&difference)};
     g_autofree char *reason = NULL;
     g_autoptr(GPtrArray) findings = findings_diagnose(pair, &reason);
     const Finding *worst = NULL;
@@ -29,6 +99,13 @@ static Replayed explain_divergence(Pair *pair) {
             worst = findings->pdata[i];
     if (!worst || (worst->known && reason))
         return (Replayed){RESULT_INCONCLUSIVE, NULL, g_steal_pointer(&reason)};
+    precedents->has_known |= worst->known != NULL;
+    if (is_own && !worst->known && !worst->emulator && worst->symptom != SYMPTOM_OUTCOME) {
+        precedents->diagnoses++;
+        precedents->symptoms[cause] |= symptoms;
+        char **signature = &precedents->signatures[cause][worst->symptom];
+        *signature = *signature ? *signature : g_strdup(worst->signature);
+    }
     return (Replayed){worst->known      ? RESULT_KNOWN
                       : worst->emulator ? RESULT_INCONCLUSIVE
                                         : RESULT_DIVERGE,
@@ -97,13 +174,32 @@ static Replayed judge_alone(const Pair *pair, const Document *document, Verdict 
                       describe_symptom(pair, describe_earliest(pair))};
 }
 
-Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
+// Under a debugger, no other run of a port may meet the user's breakpoints, nor may the reference,
+// whose functions have the same names. So those go to child processes, which it does not follow.
+static Verdict run_for_user(Pair *pair, const Document *document, const Precedents *precedents) {
+    PortSide *port = pair->port;
+    if (!port)
+        return pair_run_document(pair, document);
+    if (guard_is_debugged()) {
+        port->port->isolated = true;
+        if (pair->reference)
+            pair->reference->port->isolated = true;
+    }
+    port->hangs->is_on_record = precedents->has_hang; // one met in shrinking is not reported
+    port->shows_output = true;
+    Verdict verdict = pair_run_document(pair, document);
+    port->shows_output = false;
+    return verdict;
+}
+
+static Replayed replay_after(Pair *pair, const Document *document, Observed *observed,
+                             Precedents *precedents) {
     if (!case_fits_floats(pair->target, pair->sides->floats, document->input))
         return (Replayed){RESULT_SKIPPED, NULL, g_strdup("it has floats that --floats leaves out")};
     char *lack = pair_lacks(pair, document);
     if (lack)
         return skip(pair->sides, pair->target, lack);
-    Verdict verdict = pair_run_document(pair, document);
+    Verdict verdict = run_for_user(pair, document, precedents);
     pair_count(pair, verdict);
     bool is_alone = pair->right == pair->recorded;
     for (int side = 0; observed && side < (is_alone && !document->answer ? 1 : 2); side++)
@@ -121,23 +217,29 @@ Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
                           : (Replayed){RESULT_AGREE};
     if (verdict == VERDICT_AGREE)
         return answer;
-    Replayed difference = explain_divergence(pair);
+    Replayed difference = explain_divergence(pair, precedents);
     bool answer_counts = difference.result == RESULT_KNOWN && answer.result == RESULT_DIVERGE;
     replayed_clear(answer_counts ? &difference : &answer);
     return answer_counts ? answer : difference;
+}
+
+Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
+    g_auto(Precedents) none = {0};
+    return replay_after(pair, document, observed, &none);
 }
 
 static void replay_target(const Sides *sides, const Target *target, GPtrArray *documents,
                           GArray *results) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = NULL;
+    g_auto(Precedents) precedents = {0};
     for (unsigned i = 0; i < documents->len; i++) {
         const Document *document = documents->pdata[i];
         if (document->target != target)
             continue;
         if (!pair && !error)
             pair = pair_open_for_documents(target, sides, &error);
-        g_array_index(results, Replayed, i) = pair ? replay_case(pair, document, NULL)
+        g_array_index(results, Replayed, i) = pair ? replay_after(pair, document, NULL, &precedents)
                                                    : skip(sides, target, g_strdup(error->message));
     }
 }

@@ -16,8 +16,8 @@ static void run(Worker *worker, uint8_t *map, const uint8_t *bytes, size_t size)
     counters_save(&worker->executor.counters, map + AFL_OWN_COUNTERS);
     counters_clear(&worker->executor.counters);
     if (mutated && !is_new && !worker->status->has_new_case)
-        worker->status->has_new_case |=
-            worker_run_batch(worker, bytes, size); // for the mutator to hand in
+        worker->status->has_new_case |= // for the mutator to hand in
+            worker_run_batch(worker, worker_choose_parent(worker, bytes, size));
 }
 
 // afl-showmap gives one case, on standard input.

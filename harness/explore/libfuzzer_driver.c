@@ -19,8 +19,9 @@ void sf_program_libfuzzer_run(const uint8_t *bytes, size_t size) {
 size_t sf_program_libfuzzer_mutate(const uint8_t *bytes, size_t size, const uint8_t *other,
                                    size_t other_size, uint8_t *out, size_t room) {
     Generator *generator = &worker->generator;
-    if (!worker_run_batch(worker, bytes, size)) {
-        generator_load(generator, bytes, size);
+    Seed parent = worker_choose_parent(worker, bytes, size);
+    if (!worker_run_batch(worker, parent)) {
+        generator_load(generator, parent.bytes, parent.size);
         generator_fuzz(generator, other, other_size);
         status_note_mutation(worker->status);
     }

@@ -13,7 +13,7 @@ enum {
     STATUS_MAX_CONSTANTS = 4096,
     STATUS_MAX_COUNTERS = 1 << 16,
     STATUS_TEXT_BYTES = 4096,
-    CRASH_NAME_BYTES = 64
+    DEATH_KINDS_BYTES = 1024
 };
 
 typedef struct {
@@ -45,11 +45,11 @@ typedef struct {
     _Atomic WorkerState state;
     bool lingers; // it does not exit, but waits for the supervisor to end its fuzzer
     volatile bool in_case;
-    volatile bool mutating;       // the seeds and the queue have been run
-    volatile bool mutated;        // the next case comes from the mutator, not from a file
-    volatile bool has_new_case;   // AFL++ should be given `current`, which has new coverage
-    volatile bool hung;           // a hang of the port is on record
-    char crash[CRASH_NAME_BYTES]; // the kind of the port's crash that is on record, if any
+    volatile bool mutating;         // the seeds and the queue have been run
+    volatile bool mutated;          // the next case comes from the mutator, not from a file
+    volatile bool has_new_case;     // AFL++ should be given `current`, which has new coverage
+    char deaths[DEATH_KINDS_BYTES]; // the kinds of the port's that are on record, one a line
+    volatile bool has_new_death;    // this worker has added one
     volatile uint64_t executions, divergences, inconclusive, saves;
     char error[STATUS_TEXT_BYTES]; // why it failed
     Reasons reasons;               // for inconclusive cases

@@ -1,10 +1,13 @@
 #include "harness/explore/worker.h"
 
-#include "harness/explore/loop.h"
 #include "harness/explore/store.h"
+#include "harness/finding/death.h"
+#include "harness/run/hang_policy.h"
 
-enum { CRASHES_PER_WORKER = 50000 };
-enum { BATCH_BYTES = 16384, BYTES_OF_ANY_CASE = 64, BATCH_DEPTH = 4 };
+#include <sys/resource.h>
+
+enum { DEATHS_PER_WORKER = 200000, DEATHS_PER_LOOK = 64, MOST_KIB_LEAKED = 256 << 10 };
+enum { BATCH_BYTES = 16384, BYTES_OF_ANY_CASE = 64, BATCH_DEPTH = 4, MOST_DEAD_SEEDS = 1024 };
 
 static void publish_constants(const Pair *pair, Status *status) {
     g_autoptr(GArray) constants = pair_constants(pair);
@@ -30,7 +33,7 @@ static Pair *open_pair(Worker *worker, void (*adapt_original)(Original *), GErro
     // The supervisor then runs the case again with the port isolated, which also keeps its message.
     if (choice.port) {
         sides->port->ends_process = true;
-        sides->port->survivable = *status->crash ? status->crash : NULL;
+        sides->port->survivable = status->deaths;
     }
     Pair *pair = pair_open(status_target(status), sides, error);
     if (pair)
@@ -40,15 +43,22 @@ static Pair *open_pair(Worker *worker, void (*adapt_original)(Original *), GErro
     return pair;
 }
 
-static void shorten_hangs(const Worker *worker) {
-    if (worker->status->hung && worker->executor.pair->port)
-        worker->executor.pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
+static void heed_deaths(Worker *worker) {
+    const char *deaths = worker->status->deaths;
+    Mutator *mutator = &worker->generator.mutator;
+    if (*deaths && !mutator->steering)
+        mutator->steering = steering_new();
+    if (death_is_among(deaths, HANG_DETAIL))
+        hang_policy_hurry(worker->executor.pair->port);
 }
 
 Worker *worker_open(Status *status, void (*adapt_original)(Original *original)) {
     Worker *worker = g_new(Worker, 1);
     *worker =
-        (Worker){status, .saved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        (Worker){status, .saved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .new_deaths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .dead_seeds = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                     (GDestroyNotify)g_bytes_unref, NULL)};
     g_autoptr(GError) error = NULL;
     Pair *pair = open_pair(worker, adapt_original, &error);
     if (!pair)
@@ -60,7 +70,7 @@ Worker *worker_open(Status *status, void (*adapt_original)(Original *original)) 
     worker->generator.size = &status->current_size;
     generator_keep_limits(&worker->generator, pair);
     executor_init(&worker->executor, pair, THROTTLE_TIMED);
-    shorten_hangs(worker);
+    heed_deaths(worker);
     return worker;
 }
 
@@ -81,16 +91,25 @@ static void note_inconclusive(Worker *worker) {
     status->inconclusive++;
 }
 
-// Isolation is slow, so once a crash is on record, workers go back to surviving it in process. It
-// may leak each time, so such a worker is replaced now and then.
-static void note_crash(Worker *worker, const char *detail) {
+// Each death may leak, so a worker that survives them is replaced now and then.
+static void count_death(Worker *worker) {
+    struct rusage usage;
+    if (worker->deaths++ % DEATHS_PER_LOOK || getrusage(RUSAGE_SELF, &usage) != 0)
+        return;
+    if (!worker->first_memory)
+        worker->first_memory = usage.ru_maxrss;
+    if (worker->deaths > DEATHS_PER_WORKER ||
+        usage.ru_maxrss > worker->first_memory + MOST_KIB_LEAKED)
+        worker->status->stop = true;
+}
+
+// Isolation is slow, so the next worker survives that kind in process, if it can.
+static void put_on_record(Worker *worker, const char *kind) {
     Status *status = worker->status;
-    if (!*status->crash) {
-        g_strlcpy(status->crash, detail, MIN(strcspn(detail, ":") + 1, sizeof status->crash));
+    status->has_new_death |= death_add_kind(status->deaths, sizeof status->deaths, kind);
+    if (status->orders.isolate_port)
         status->stop = true;
-    } else if (++worker->crashes == CRASHES_PER_WORKER) {
-        status->stop = true;
-    }
+    heed_deaths(worker);
 }
 
 static void save(Worker *worker, const Finding *finding) {
@@ -105,31 +124,75 @@ static void save(Worker *worker, const Finding *finding) {
     status->saves++;
 }
 
+static bool port_died(const Worker *worker) {
+    const Pair *pair = worker->executor.pair;
+    return pair->history && port_side_died(pair->port);
+}
+
+static bool has_new_death(const Worker *worker) {
+    return port_died(worker) &&
+           !death_is_among(worker->status->deaths, worker->executor.pair->right->detail);
+}
+
+static void mark_diagnosis(const Worker *worker, bool is_under_way) {
+    PortSide *port = worker->executor.pair->port;
+    if (port)
+        port->hangs->is_diagnosing = is_under_way;
+}
+
 static void diagnose(Worker *worker) {
     Status *status = worker->status;
     Executor *executor = &worker->executor;
-    bool hung = executor->pair->port && executor->pair->right->outcome == OUTCOME_BUDGET;
+    const Observation *seen = executor->pair->right;
+    Outcome outcome = seen->outcome;
+    g_autofree char *new_death = has_new_death(worker) ? g_strdup(seen->detail) : NULL;
+    // Its finding has the port's last words and its place, which this worker no longer looks for.
+    bool is_on_record = port_died(worker) && !new_death;
     g_autofree char *reason = NULL;
+    mark_diagnosis(worker, true);
     g_autoptr(GPtrArray) findings = executor_diagnose(executor, &reason);
     if (reason) {
         reasons_add(&status->reasons, reason);
         status->inconclusive++;
     }
     for (unsigned i = 0; i < findings->len; i++)
-        save(worker, findings->pdata[i]);
+        if (!is_on_record || ((const Finding *)findings->pdata[i])->symptom != SYMPTOM_OUTCOME)
+            save(worker, findings->pdata[i]);
+    mark_diagnosis(worker, false);
     executor_restore_counters(executor);
-    status->hung |= hung;
-    shorten_hangs(worker);
+    if (new_death && death_find(findings, executor->pair, outcome, new_death))
+        put_on_record(worker, new_death);
     worker->generator.decoded = false;
 }
 
+// To the throttle, all deaths look alike. A kind that gives no finding is tried at doubling counts.
+static bool is_death_due(Worker *worker) {
+    const char *detail = worker->executor.pair->right->detail;
+    char *kind = g_strndup(detail, death_kind_length(detail));
+    size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(worker->new_deaths, kind));
+    g_hash_table_insert(worker->new_deaths, kind, GSIZE_TO_POINTER(before + 1));
+    return (before & (before + 1)) == 0;
+}
+
 static void note_divergence(Worker *worker) {
-    const Pair *pair = worker->executor.pair;
     worker->status->divergences++;
-    if (pair->history && pair->right->outcome == OUTCOME_FAULT)
-        note_crash(worker, pair->right->detail);
-    if (worker->executor.needs_diagnosis)
+    if (worker->executor.needs_diagnosis || (has_new_death(worker) && is_death_due(worker)))
         diagnose(worker);
+}
+
+// Notes how the port took the case. `start` is 0 unless the mutator is being steered.
+static void note_end(Worker *worker, int64_t start) {
+    const Observation *seen = worker->executor.pair->right;
+    bool died = seen->outcome > OUTCOME_ERROR && (port_died(worker) || hang_was_cut_short(seen));
+    worker->is_dead_end = died || seen->outcome == OUTCOME_DECLINED;
+    if (G_UNLIKELY(died))
+        count_death(worker);
+    if (G_UNLIKELY(worker->is_dead_end && !worker->last_alive))
+        worker->last_alive = g_byte_array_new();
+    if (G_LIKELY(!start))
+        return;
+    int64_t now = g_get_monotonic_time();
+    steering_learn(worker->generator.mutator.steering, died ? now - start + 1 : 0, now);
 }
 
 // Runs the generator's case.
@@ -144,7 +207,9 @@ static bool run_case(Worker *worker) {
         port->packed = status->current;
         port->packed_size = status->current_size;
     }
+    int64_t start = G_UNLIKELY(worker->generator.mutator.steering) ? g_get_monotonic_time() : 0;
     Verdict verdict = executor_run(executor, status->mutated);
+    note_end(worker, start);
     if (executor->feedback != FEEDBACK_SKIPPED && verdict != VERDICT_SKIPPED)
         note_edges(status->reached, executor->edges->counters, executor->edges->size);
     if (G_UNLIKELY(verdict == VERDICT_INCONCLUSIVE))
@@ -161,8 +226,28 @@ static bool run_case(Worker *worker) {
 }
 
 bool worker_run(Worker *worker, const uint8_t *bytes, size_t size) {
+    bool is_mutated = worker->status->mutated;
     generator_load(&worker->generator, bytes, size);
-    return run_case(worker);
+    bool is_new = run_case(worker);
+    if (worker->is_dead_end && !is_mutated &&
+        g_hash_table_size(worker->dead_seeds) < MOST_DEAD_SEEDS)
+        g_hash_table_add(worker->dead_seeds, g_bytes_new(bytes, size));
+    if (!worker->is_dead_end && worker->last_alive)
+        g_byte_array_append(g_byte_array_set_size(worker->last_alive, 0), bytes, size);
+    return is_new;
+}
+
+// A fuzzer mutates its last case further, and keeps its first whatever became of that.
+Seed worker_choose_parent(Worker *worker, const uint8_t *bytes, size_t size) {
+    const GByteArray *alive = worker->last_alive;
+    if (G_LIKELY(!alive) || !alive->len)
+        return (Seed){bytes, size};
+    const Status *status = worker->status;
+    g_autoptr(GBytes) asked = g_bytes_new_static(bytes, size);
+    bool is_last = size == status->current_size && memcmp(bytes, status->current, size) == 0;
+    return (is_last && worker->is_dead_end) || g_hash_table_contains(worker->dead_seeds, asked)
+               ? (Seed){alive->data, alive->len}
+               : (Seed){bytes, size};
 }
 
 typedef struct {
@@ -181,12 +266,12 @@ static bool run_in_batch(void *context) {
     return !batch->has_new_coverage && batch->bytes < BATCH_BYTES;
 }
 
-bool worker_run_batch(Worker *worker, const uint8_t *bytes, size_t size) {
+bool worker_run_batch(Worker *worker, Seed parent) {
     Batch batch = {worker};
     if (!worker->sides.adapt_original) // another back end is measured as a plain fuzzer runs it
         explore(&worker->generator,
-                &(Exploration){&(Seed){bytes, size}, 1, BATCH_DEPTH, .is_guided = true,
-                               .run = run_in_batch, .context = &batch});
+                &(Exploration){&parent, 1, BATCH_DEPTH, .is_guided = true, .run = run_in_batch,
+                               .context = &batch, .is_dead_end = &worker->is_dead_end});
     counters_clear(&worker->executor.counters);
     return batch.has_new_coverage;
 }

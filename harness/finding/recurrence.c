@@ -1,6 +1,7 @@
 #include "harness/finding/recurrence.h"
 
 #include "harness/run/describe.h"
+#include "harness/run/hang_policy.h"
 
 enum {
     SAMPLE_CASES = 64,
@@ -14,6 +15,9 @@ typedef struct {
     PortSide *side; // in processes of its own
     unsigned symptom;
     int64_t trials, words; // that are left
+    // The reference's, if the port differed from that too. The case may also have a difference that
+    // the two share, which would seem to be the fault again.
+    const Observation *modelled;
 } Recurrence;
 
 static uint64_t words_of(const GArray *earlier) {
@@ -25,13 +29,18 @@ static uint64_t words_of(const GArray *earlier) {
     return words;
 }
 
+static bool shows_against(const Recurrence *search, const Observation *left) {
+    Symptoms symptoms;
+    compare(&search->pair->comparator, left, search->side->seen, &symptoms);
+    return symptoms & symptom_bit(search->symptom);
+}
+
 static bool recurs(Recurrence *search, const GArray *earlier) {
     search->trials--;
     search->words -= (int64_t)words_of(earlier);
     port_side_run_after(search->side, earlier);
-    Symptoms symptoms;
-    compare(&search->pair->comparator, search->pair->left, search->side->seen, &symptoms);
-    if (!(symptoms & symptom_bit(search->symptom)))
+    if (!shows_against(search, search->pair->left) ||
+        (search->modelled && !shows_against(search, search->modelled)))
         return false;
     // A process that ends unwatched does not say how. This run does.
     sf_observation_copy(search->pair->right, search->side->seen);
@@ -53,11 +62,16 @@ static GArray *latest(const GArray *cases, unsigned count, uint64_t factor) {
     return earlier;
 }
 
+// The experiments that have looked for the finding's cause came after its case.
+static uint64_t count_before(const History *history) {
+    return history->count - MIN(history->experiments + 1, history->count);
+}
+
 // A counter needs only the case itself, as often. A leak needs as much work, which a sample can
 // give. Anything else needs the very cases. `cases` ends with the finding's own.
 static GArray *find_earlier(Recurrence *search, GArray *cases, const History *history) {
     uint64_t work = 2 * history->word_count;
-    g_autoptr(GArray) own = latest(cases, 1, history->count - 1);
+    g_autoptr(GArray) own = latest(cases, 1, count_before(history));
     g_array_remove_index(cases, cases->len - 1);
     if (words_of(own) <= MAX(work, SPARE_WORDS) && recurs(search, own))
         return g_steal_pointer(&own);
@@ -95,12 +109,13 @@ static GArray *reduce(Recurrence *search, GArray *earlier) {
 
 static void add_earlier(Finding *finding, Recurrence *search, const History *history) {
     g_autoptr(GArray) cases = history_cases(history);
+    g_array_set_size(cases, cases->len - MIN(history->experiments, cases->len));
     GArray **earlier = &finding->document->earlier;
     if (!*earlier && cases->len > 1 && (*earlier = find_earlier(search, cases, history))) {
         search->words = SPARE_WORDS;
         *earlier = reduce(search, *earlier);
     }
-    finding->cases_before = MAX(history->count, 1) - 1;
+    finding->cases_before = count_before(history);
     g_free(finding->signature);
     g_free(finding->summary);
     finding->signature = describe_signature(search->pair, finding->symptom);
@@ -121,7 +136,12 @@ bool recurrence_explain(Finding *finding, Pair *pair) {
     Recurrence search = {pair,
                          port_side_open(pair->target, own->port, own->peer, pair->input, NULL),
                          finding->symptom, MOST_TRIALS};
+    if (finding->symptom != SYMPTOM_OUTCOME &&
+        pair_port_faults(pair) & symptom_bit(finding->symptom))
+        search.modelled = pair->reference->seen;
     search.side->assets = own->assets;
+    search.side->set_up_milliseconds = own->set_up_milliseconds;
+    search.side->hangs->is_owed = true;
     search.side->history = pages_allocate(sizeof(History));
     g_autoptr(GArray) none = repeats_new();
     bool passes_alone = !recurs(&search, none);

@@ -2,16 +2,19 @@
 // can only be brought back from these. It holds no pointer, so it can outlive its process.
 #pragma once
 
+#include "harness/run/port_trace.h"
 #include "harness/schema/document.h"
 
 enum { HISTORY_HALF_WORDS = 2 << 20 };
 
 struct History {
     uint64_t count, word_count; // of all, kept or not
+    uint64_t experiments;       // how many of the latest are such, as PortSide has it
     bool is_stale;              // the state is fresh again, so the next case starts it anew
     bool in_port;               // the last one has not ended
     uint32_t outcome;           // or has ended its process, in this way
     char detail[64];
+    PortTrace trace;
     // Each case is its length in words, and then its packed form. When one half is full, the other
     // is emptied and takes over.
     uint32_t half, used[2], last;

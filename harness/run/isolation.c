@@ -1,9 +1,12 @@
 #include "harness/run/isolation.h"
 
+#include "emu/base/guard.h"
 #include "emu/machine/memory.h"
 #include "harness/base/child.h"
+#include "harness/run/hang_policy.h"
 #include "harness/schema/codec.h"
 #include "slicefuzz/file.h"
+#include "slicefuzz/terminal.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -15,9 +18,16 @@
 // The child watches for hangs itself. This is for a port that has blocked its signals.
 enum { LAST_RESORT_MILLISECONDS = 20000, OUTPUT_KEPT = 16384 };
 
+enum { OUTPUT_SHOWN = 1 << 20 }; // of one case; a port may print in an endless loop
+
+enum { BACKTRACE_MICROSECONDS = 10 * G_USEC_PER_SEC };
+
+#define BACKTRACE_VARIABLE "RUST_BACKTRACE"
+
 // What the child is told for each case.
 typedef struct {
-    unsigned hang_milliseconds, rounding;
+    unsigned microseconds, rounding;
+    bool is_experiment, allows_backtrace;
 } Request;
 
 struct Isolation {
@@ -32,6 +42,10 @@ Isolation *isolation_open(PortSide *side) {
     *isolation = (Isolation){side, .output = sf_file_in_memory("port output"),
                              .counters = pages_allocate(side->port->counter_count + 1)};
     return isolation;
+}
+
+static void discard_output(const Isolation *isolation) {
+    (void)!ftruncate(isolation->output, lseek(isolation->output, 0, SEEK_SET));
 }
 
 // Returns whether the port survived them. The case is then back in its place.
@@ -51,26 +65,37 @@ static bool run_earlier(PortSide *side, const GArray *earlier) {
     return true;
 }
 
-static _Noreturn void serve(Isolation *isolation, int channel, const GArray *earlier) {
+static void serve_case(Isolation *isolation, const GArray *earlier) {
     PortSide *side = isolation->side;
     Port *port = side->port;
+    for (size_t i = 0; i < port->counter_count; i++)
+        port->counters[i] = 0;
+    discard_output(isolation);
+    if (!earlier || run_earlier(side, earlier)) {
+        if (earlier)
+            discard_output(isolation);
+        port_side_run_here(side);
+    }
+    (void)fflush(stdout); // the port may have given it a buffer
+    for (size_t i = 0; i < port->counter_count; i++)
+        isolation->counters[i] = port->counters[i];
+}
+
+static _Noreturn void serve(Isolation *isolation, int channel, const GArray *earlier) {
+    PortSide *side = isolation->side;
     (void)signal(SIGINT, SIG_IGN);
-    g_setenv("RUST_BACKTRACE", "0", true); // making one can take as long as a hang
     dup2(isolation->output, STDOUT_FILENO);
     dup2(isolation->output, STDERR_FILENO);
-    port_make_fresh(port);
-    if (side->history)
-        side->history->is_stale = true;
+    (void)setvbuf(stdout, NULL, _IONBF, 0); // so that it keeps its order, and outlives any death
+    const char *backtrace = g_intern_string(g_getenv(BACKTRACE_VARIABLE));
+    port_side_start_afresh(side);
     for (Request request; recv(channel, &request, sizeof request, 0) > 0;) {
-        side->hang_milliseconds = request.hang_milliseconds;
+        side->hangs->microseconds = request.microseconds;
         side->rounding = request.rounding;
-        for (size_t i = 0; i < port->counter_count; i++)
-            port->counters[i] = 0;
-        (void)!ftruncate(isolation->output, lseek(isolation->output, 0, SEEK_SET));
-        if (!earlier || run_earlier(side, earlier))
-            port_side_run_here(side);
-        for (size_t i = 0; i < port->counter_count; i++)
-            isolation->counters[i] = port->counters[i];
+        side->is_experiment = request.is_experiment;
+        if (backtrace)
+            g_setenv(BACKTRACE_VARIABLE, request.allows_backtrace ? backtrace : "0", true);
+        serve_case(isolation, earlier);
         send(channel, "", 1, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -101,7 +126,7 @@ static char *find_last_words(const char *output) {
         "^(.*: runtime error: .*)",
         "^SUMMARY: (.*)",
         "(panicked at (?s:.*?))(?:\\nnote: |\\nstack backtrace:|\\n\\n|\\z)",
-        "^(.+)\\s*\\z",
+        "^(.++)\\s*+\\z",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
         g_autoptr(GRegex) regex =
@@ -113,13 +138,41 @@ static char *find_last_words(const char *output) {
     return NULL;
 }
 
+// Of at most `size` bytes. A NUL in it becomes a space.
+static char *read_output(const Isolation *isolation, off_t start, size_t size) {
+    char *text = g_malloc(size + 1);
+    ssize_t length = pread(isolation->output, text, size, start);
+    text[MAX(length, 0)] = 0;
+    for (ssize_t i = 0; i < length; i++)
+        text[i] = text[i] ? text[i] : ' ';
+    return text;
+}
+
+static off_t output_size(const Isolation *isolation) {
+    return lseek(isolation->output, 0, SEEK_END);
+}
+
+static char *read_last_output(const Isolation *isolation) {
+    off_t size = output_size(isolation);
+    return read_output(isolation, MAX(size - OUTPUT_KEPT, 0), OUTPUT_KEPT);
+}
+
+void isolation_show_output(Isolation *isolation) {
+    off_t size = output_size(isolation), omitted = MAX(size - OUTPUT_SHOWN, 0);
+    g_autofree char *text = read_output(isolation, 0, omitted ? OUTPUT_SHOWN / 2 : size);
+    g_autofree char *end =
+        omitted ? read_output(isolation, size - OUTPUT_SHOWN / 2, OUTPUT_SHOWN / 2) : NULL;
+    if (end)
+        sf_terminal_print(stderr, "%s\n[%ld bytes left out]\n", text, omitted);
+    const char *last = end ? end : text;
+    if (*last)
+        sf_terminal_print(stderr, "%s%s", last, g_str_has_suffix(last, "\n") ? "" : "\n");
+}
+
 static void add_last_words(const Isolation *isolation, Observation *seen) {
-    char output[OUTPUT_KEPT];
-    off_t start = lseek(isolation->output, 0, SEEK_END) - (OUTPUT_KEPT - 1);
-    ssize_t size = pread(isolation->output, output, OUTPUT_KEPT - 1, MAX(start, 0));
-    output[MAX(size, 0)] = 0;
+    g_autofree char *output = read_last_output(isolation);
     g_autofree char *words = find_last_words(output);
-    if (words && *g_strstrip(words)) {
+    if (words && *g_strstrip(words) && !strstr(seen->detail, words)) {
         g_strlcat(seen->detail, ": ", sizeof seen->detail);
         g_strlcat(seen->detail, g_strdelimit(words, "\n", ' '), sizeof seen->detail);
     }
@@ -131,7 +184,7 @@ static bool is_in_set_up(const Observation *seen) {
 
 static void note_death(Observation *seen, bool answered, int status) {
     seen->outcome = answered ? OUTCOME_FAULT : OUTCOME_BUDGET;
-    const char *how = !answered             ? "it did not end"
+    const char *how = !answered             ? HANG_DETAIL
                       : WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status))
                                             : "it called exit";
     g_snprintf(seen->detail, sizeof seen->detail, "%s%s", how, is_in_set_up(seen) ? IN_SET_UP : "");
@@ -151,11 +204,10 @@ static bool wait_for_answer(const Isolation *isolation) {
     }
 }
 
-static void run_in_child(Isolation *isolation, const GArray *earlier) {
+static void run_in_child(Isolation *isolation, const GArray *earlier, Request request) {
     PortSide *side = isolation->side;
     if (!isolation->child)
         start_child(isolation, earlier);
-    Request request = {side->hang_milliseconds, side->rounding};
     send(isolation->channel, &request, sizeof request, MSG_NOSIGNAL);
     bool answered = wait_for_answer(isolation);
     char done;
@@ -170,12 +222,48 @@ static void run_in_child(Isolation *isolation, const GArray *earlier) {
         side->port->counters[i] += isolation->counters[i];
 }
 
+// Making a backtrace can take as long as a hang, so a case that has begun one gets more time.
+static void run_with_backtrace(Isolation *isolation, const GArray *earlier, Request request) {
+    request.allows_backtrace = true;
+    run_in_child(isolation, earlier, request);
+    if (isolation->side->seen->outcome != OUTCOME_BUDGET)
+        return;
+    g_autofree char *output = read_last_output(isolation);
+    request.microseconds = BACKTRACE_MICROSECONDS;
+    if (strstr(output, "stack backtrace:") && !earlier)
+        run_in_child(isolation, earlier, request);
+}
+
+// A debugger sees only this process. What the port prints goes straight to standard error, since
+// the user may be stepping through it.
+static void run_for_debugger(Isolation *isolation, const GArray *earlier) {
+    PortSide *side = isolation->side;
+    discard_output(isolation);
+    int results = port_divert_output();
+    (void)setvbuf(stdout, NULL, _IONBF, 0);
+    if (earlier)
+        port_side_start_afresh(side);
+    if (!earlier || run_earlier(side, earlier))
+        port_side_run_here(side);
+    port_restore_output(results);
+    if (earlier || port_side_died(side))
+        port_side_start_afresh(side);
+}
+
 void isolation_run(Isolation *isolation, const GArray *earlier) {
     PortSide *side = isolation->side;
     g_autoptr(GBytes) own = earlier ? case_pack(side->target, side->input) : NULL;
     if (earlier && isolation->child)
         end_child(isolation);
-    run_in_child(isolation, earlier);
+    unsigned limit = side->hangs->microseconds;
+    Request request = {limit ? limit : side->hang_milliseconds * 1000, side->rounding,
+                       side->is_experiment};
+    if (!side->shows_output || side->is_experiment)
+        run_in_child(isolation, earlier, request);
+    else if (guard_is_debugged())
+        run_for_debugger(isolation, earlier);
+    else
+        run_with_backtrace(isolation, earlier, request);
     if (earlier)
         case_unpack(side->target, own, side->writable_input);
 }

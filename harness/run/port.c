@@ -5,7 +5,9 @@
 #include "emu/machine/memory.h"
 #include "harness/base/child.h"
 #include "harness/run/port_detach.h"
+#include "harness/run/port_dwarf.h"
 #include "harness/run/port_exports.h"
+#include "harness/run/port_intercept.h"
 #include "harness/run/port_linker.h"
 #include "harness/run/sanitizer_coverage.h"
 
@@ -111,7 +113,7 @@ static bool load(Port *port, GError **error) {
     if (!port->library)
         return sf_error_set(error, "%s: cannot be loaded as a port: %s", port->path, dlerror());
     return (port->link || flags & RTLD_DEEPBIND || port_bind_own_names(port, error)) &&
-           port_check_exports(port, error);
+           (port->link || port_intercept_once(port, error)) && port_check_exports(port, error);
 }
 
 static void try_loading(void *port) {
@@ -195,9 +197,26 @@ static bool is_unchanged_since(const Port *port, struct timespec then, GError **
            sf_error_set(error, "%s: the port changed while it was being loaded", port->path);
 }
 
+// The loader lists libraries in the order in which they came.
+static GArray *find_libraries(void *library) {
+    GArray *spans = g_array_new(false, false, sizeof(Span));
+    struct link_map *map;
+    for (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map); map; map = map->l_next) {
+        struct dl_phdr_info layout = port_memory_layout(map);
+        Span span = {(uint8_t *)layout.dlpi_addr};
+        for (unsigned i = 0; i < layout.dlpi_phnum; i++)
+            span.size = MAX(span.size, layout.dlpi_phdr[i].p_vaddr + layout.dlpi_phdr[i].p_memsz);
+        g_array_append_val(spans, span);
+    }
+    return spans;
+}
+
 Port *port_open(const char *path, bool isolated, GError **error) {
     g_autoptr(Port) port = g_new0(Port, 1);
     port->path = g_canonicalize_filename(path, NULL);
+    port->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    port->hung_cases =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     struct timespec changed = time_of_change(port->path);
     // Read first: dlopen() would crash on a truncated file.
     port->image = sf_image_open(port->path, error);
@@ -217,7 +236,8 @@ Port *port_open(const char *path, bool isolated, GError **error) {
     port_detach(port->library);
     if (!is_unchanged_since(port, changed, error))
         return NULL;
-    port->fresh = port->isolated ? NULL : port_state_save(port->library);
+    port->libraries = find_libraries(port->library);
+    port->fresh = port->isolated && !guard_is_debugged() ? NULL : port_state_save(port->library);
     if (port->fresh && port->link)
         port_link_save(port->link, port->fresh);
     struct link_map *map;
@@ -234,6 +254,10 @@ void port_close(Port *port) {
     g_clear_pointer(&port->link, port_link_free);
     g_clear_pointer(&port->fresh, port_state_free);
     g_clear_pointer(&port->image, sf_image_close);
+    g_clear_pointer(&port->libraries, g_array_unref);
+    g_clear_pointer(&port->sources, port_dwarf_close);
+    g_hash_table_unref(port->places);
+    g_hash_table_unref(port->hung_cases);
     g_free(port->path);
     g_free(port);
 }
@@ -250,4 +274,25 @@ void port_make_fresh(Port *port) {
 
 bool port_covers(const Port *port, const Target *target) {
     return port_function(port, target->port_function) != NULL;
+}
+
+bool death_is_among(const char *kinds, const char *detail) {
+    size_t length = death_kind_length(detail);
+    for (const char *line = kinds; line && *line; line += *line == '\n') {
+        const char *end = strchrnul(line, '\n');
+        if ((size_t)(end - line) == length && memcmp(line, detail, length) == 0)
+            return true;
+        line = end;
+    }
+    return false;
+}
+
+bool death_add_kind(char *kinds, size_t size, const char *detail) {
+    size_t used = strlen(kinds), length = death_kind_length(detail);
+    if (death_is_among(kinds, detail))
+        return true;
+    if (used + length + 2 > size)
+        return false;
+    g_snprintf(kinds + used, size - used, "%.*s\n", (int)length, detail);
+    return true;
 }

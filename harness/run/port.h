@@ -19,12 +19,17 @@ struct Port {
     size_t counter_count;
     bool isolated;     // runs in a child process, so that nothing it does can harm this one
     bool ends_process; // a crash or hang outside isolation ends this process, which it has tainted
-    const char *survivable; // unless it is this kind of crash, which is on record already
+    const char *survivable; // unless its kind is a line of this, and so is on record already
     PortState *fresh;       // put back after such a crash; NULL if it never runs in this process
     FloatControl fresh_float_control, float_control; // as its constructors left it, and its set-up
     PortLink *link;                                  // NULL if the pack has a port interface
-    const PortSide *set_up_by; // the side whose cases it is ready for, or NULL
-    bool is_used;              // a side that needs set-up has run it since it was fresh
+    const PortSide *set_up_by;   // the side whose cases it is ready for, or NULL
+    bool is_used;                // a side that needs set-up has run it since it was fresh
+    GArray *libraries;           // of Span: its own, and then those that it brought in
+    struct PortSources *sources; // once a death needs them
+    GHashTable *places;          // an offset in its library to where that is in those
+    GHashTable *hung_cases;      // GBytes; each has had the full time
+    int64_t time_hung;           // microseconds that those took
 };
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.
@@ -62,6 +67,17 @@ void port_side_run(PortSide *side);
 // Runs the case in a new process, after `earlier` (of Repeat). A death in one of those is the
 // case's outcome.
 void port_side_run_after(PortSide *side, const GArray *earlier);
+
+// The length of a death's kind, which is what its detail has before any colon.
+static inline size_t death_kind_length(const char *detail) {
+    return strcspn(detail, ":");
+}
+
+// Whether a line of `kinds`, which may be NULL, is the kind of that detail.
+bool death_is_among(const char *kinds, const char *detail);
+
+// Adds that line. Returns false if `size` leaves no room for it.
+bool death_add_kind(char *kinds, size_t size, const char *detail);
 
 static inline bool port_side_died(const PortSide *side) {
     return side->seen->outcome == OUTCOME_FAULT || side->seen->outcome == OUTCOME_BUDGET;

@@ -1,7 +1,9 @@
 // Running one case in a port.
 #include "emu/base/guard.h"
 #include "emu/machine/memory.h"
+#include "harness/run/hang_policy.h"
 #include "harness/run/isolation.h"
+#include "harness/run/port_intercept.h"
 #include "harness/run/port_linker.h"
 #include "harness/schema/message.h"
 #include "harness/schema/packed.h"
@@ -38,22 +40,74 @@ void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *for
     }
 }
 
-static Observation *running; // for the calls that a port makes with no context
+static PortSide *running; // for the calls that a port makes with no context
+static bool has_aborted;  // with sf_abort(), and has then returned
+static bool has_panicked; // in this run, and the trace is of that
 
-static void give_up(Outcome outcome, const char *manner, const char *text) {
-    if (!running || running->outcome > OUTCOME_ERROR)
-        return;
-    running->outcome = outcome;
-    g_strlcpy(running->detail, manner, sizeof running->detail);
-    g_strlcat(running->detail, text && *text ? text : "no reason given", sizeof running->detail);
+static bool give_up(Outcome outcome, const char *manner, const char *text) {
+    Observation *seen = running ? running->seen : NULL;
+    if (!seen || seen->outcome > OUTCOME_ERROR)
+        return false;
+    seen->outcome = outcome;
+    g_strlcpy(seen->detail, manner, sizeof seen->detail);
+    g_strlcat(seen->detail, text && *text ? text : "no reason given", sizeof seen->detail);
+    return true;
 }
 
 void sf_decline(const char *reason) {
     give_up(OUTCOME_DECLINED, "", reason);
 }
 
+static void note_place_of_abort(void) {
+    if (!death_is_among(running->port->survivable, "Aborted"))
+        port_trace_take(running->port, running->trace);
+    guard_break();
+}
+
+// By the time that a panic is caught, or aborts, its place is no longer on the stack.
+void port_side_note_panic(void) {
+    has_panicked = running != NULL;
+    if (has_panicked)
+        note_place_of_abort();
+}
+
 void sf_abort(const char *message) {
-    give_up(OUTCOME_FAULT, "Aborted: ", message);
+    if (!give_up(OUTCOME_FAULT, "Aborted: ", message))
+        return;
+    has_aborted = true;
+    if (!has_panicked)
+        note_place_of_abort();
+}
+
+static bool is_in_port(uintptr_t instruction) {
+    const GArray *libraries = running->port->libraries;
+    for (unsigned i = 0; i < libraries->len; i++) {
+        const Span *library = &g_array_index(libraries, Span, i);
+        if (instruction - (uintptr_t)library->start < library->size)
+            return true;
+    }
+    return false;
+}
+
+// Most deaths of a port that has one on record are that one again, and unwinding is slow.
+static void take_trace(void *context, int end) {
+    PortSide *side = context;
+    const Port *port = side->port;
+    if (has_panicked && end == SIGABRT)
+        return;
+    if (port->isolated || !port->survivable || !*port->survivable)
+        port_trace_take(port, side->trace);
+}
+
+static int run_guarded(void (*body)(void *), PortSide *side, unsigned microseconds) {
+    static const GuardHooks hooks = {is_in_port, take_trace};
+    running = side;
+    int end = guard_run_with(body, side, microseconds, &hooks);
+    running = NULL;
+    if (G_UNLIKELY(has_panicked) && end == GUARD_RETURNED && !has_aborted) // the port has caught it
+        side->trace->count = 0;
+    has_panicked = false;
+    return end;
 }
 
 PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, void *input,
@@ -74,7 +128,9 @@ PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, v
                        .writable_input = input,
                        .peer = peer,
                        .set_up_milliseconds = PORT_SET_UP_MILLISECONDS,
-                       .needs_set_up = port->link || target->start_port};
+                       .needs_set_up = port->link || target->start_port,
+                       .trace = pages_allocate(sizeof(PortTrace)),
+                       .hangs = hang_policy_new()};
     if (target->open_port && !target->open_port(side, error))
         g_clear_pointer(&side, port_side_close);
     return side;
@@ -91,6 +147,8 @@ void port_side_close(PortSide *side) {
     pages_free(side->outputs, OUTPUT_ROOM);
     read_only_clear(&side->inputs);
     read_only_clear(&side->table);
+    pages_free(side->trace, sizeof(PortTrace));
+    g_free(side->hangs);
     g_free(side);
 }
 
@@ -165,10 +223,11 @@ static void note_missing_name(PortSide *side) {
 
 static void note_bad_end(PortSide *side, int end) {
     Observation *seen = side->seen;
+    has_aborted = false;
     bool overflowed = seen->used + PAGE_BYTES >= G_N_ELEMENTS(seen->words);
     bool endless = end == GUARD_HUNG || overflowed;
     seen->outcome = endless ? OUTCOME_BUDGET : OUTCOME_FAULT;
-    const char *how = endless               ? "it did not end"
+    const char *how = endless               ? HANG_DETAIL
                       : end == GUARD_EXITED ? "it called exit"
                                             : g_strsignal(end);
     g_strlcpy(seen->detail, how, sizeof seen->detail);
@@ -209,9 +268,11 @@ static bool set_up(PortSide *side) {
         port_make_fresh(port);
     port->is_used = true;
     g_strlcpy(seen->detail, IN_SET_UP, sizeof seen->detail);
-    if (port->link)
+    if (port->link) {
         port_link_begin_set_up(port->link);
-    int end = guard_run(run_start_port, side, side->set_up_milliseconds);
+        port_intercept_for_set_up(port);
+    }
+    int end = run_guarded(run_start_port, side, side->set_up_milliseconds * 1000);
     port->float_control = float_control_take();
     if (port->link)
         port_link_end_set_up(port->link);
@@ -232,6 +293,7 @@ static void add_to_history(PortSide *side) {
     History *history = side->history;
     if (history) {
         history_add(history, side->target, side->writable_input, side->packed, side->packed_size);
+        history->experiments = side->is_experiment ? history->experiments + 1 : 0;
         history->in_port = true;
     }
     side->packed = NULL;
@@ -248,6 +310,15 @@ static bool begin_with_set_up(PortSide *side) {
     return is_ready || set_up(side);
 }
 
+// Without the rounding that the run was given, or that would seem to explain the event.
+static void note_float_control(PortSide *side, FloatControl left) {
+    FloatControl given = float_control_rounded((FloatControl){0}, side->rounding);
+    left = (FloatControl){left.mxcsr & ~given.mxcsr, left.x87 & ~given.x87};
+    if (!float_control_is_default(left))
+        put_words(observe(side->seen, EVENT_FLOAT_CONTROL, 2), (uint32_t[]){left.mxcsr, left.x87},
+                  2);
+}
+
 void port_side_run_here(PortSide *side) {
     clear_case(side);
     History *history = side->history;
@@ -258,42 +329,53 @@ void port_side_run_here(PortSide *side) {
             history->in_port = false;
         return;
     }
-    running = side->seen;
-    int end = guard_run(run_case, side, side->hang_milliseconds);
-    running = NULL;
+    unsigned limit = side->hangs->microseconds;
+    int end = run_guarded(run_case, side, limit ? limit : side->hang_milliseconds * 1000);
     FloatControl left = float_control_take();
     if (history)
         history->in_port = false;
     if (G_UNLIKELY(end != GUARD_RETURNED))
         note_bad_case(side, end);
-    else if (G_UNLIKELY(!float_control_equal(
-                 left, float_control_rounded(FLOAT_CONTROL_DEFAULT, side->rounding))))
-        put_words(observe(side->seen, EVENT_FLOAT_CONTROL, 2), (uint32_t[]){left.mxcsr, left.x87},
-                  2);
+    else if (G_UNLIKELY(!float_control_is_default(left)))
+        note_float_control(side, left);
 }
 
-static void recover_or_end(const PortSide *side) {
-    // A kind of crash is what its detail has before any colon.
-    char kind[sizeof side->history->detail];
-    g_strlcpy(kind, side->seen->detail, MIN(strcspn(side->seen->detail, ":") + 1, sizeof kind));
-    if (side->is_experiment || g_strcmp0(kind, side->port->survivable) == 0) {
-        port_make_fresh(side->port);
+void port_side_start_afresh(PortSide *side) {
+    port_make_fresh(side->port);
+    if (side->history)
         side->history->is_stale = true;
+}
+
+// A snapshot is put back before each case in any event, and set-up is slow.
+static void recover(PortSide *side) {
+    const Port *port = side->port;
+    if (port->set_up_by != side || !port->link || !port_link_has_snapshot(port->link))
+        port_side_start_afresh(side);
+}
+
+static void recover_or_end(PortSide *side) {
+    if (side->is_experiment || death_is_among(side->port->survivable, side->seen->detail)) {
+        recover(side);
         return;
     }
     side->history->outcome = side->seen->outcome;
     g_strlcpy(side->history->detail, side->seen->detail, sizeof side->history->detail);
+    side->history->trace = *side->trace;
     _exit(1);
 }
 
 static void finish_bad_case(PortSide *side) {
     observation_trim(side->target, side->seen);
     // Set-up is the same for every case, so one wait at full length has shown it.
-    if (side->seen->outcome == OUTCOME_BUDGET && g_str_has_suffix(side->seen->detail, IN_SET_UP))
+    if (side->seen->outcome == OUTCOME_BUDGET && death_is_in_set_up(side->seen))
         side->set_up_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
+    if (port_side_died(side))
+        port_trace_explain(side->port, side->trace, side->seen);
+    side->trace->count = 0;
 }
 
-void port_side_run_after(PortSide *side, const GArray *earlier) {
+static void run_apart(PortSide *side, const GArray *earlier) {
+    side->packed = NULL; // the child would not see it change
     if (!side->isolation)
         side->isolation = isolation_open(side);
     isolation_run(side->isolation, earlier);
@@ -301,15 +383,30 @@ void port_side_run_after(PortSide *side, const GArray *earlier) {
         finish_bad_case(side);
 }
 
-void port_side_run(PortSide *side) {
-    if (G_UNLIKELY(side->port->isolated)) {
-        side->packed = NULL; // the child would not see it change
-        port_side_run_after(side, NULL);
-        return;
-    }
+static void run_in_process(PortSide *side, const GArray *earlier) {
+    (void)earlier;
     port_side_run_here(side);
-    if (G_UNLIKELY(port_side_died(side)) && side->port->ends_process)
+    if (G_LIKELY(side->seen->outcome <= OUTCOME_ERROR))
+        return;
+    if (port_side_died(side) && !has_aborted && (side->port->ends_process || side->is_experiment))
         recover_or_end(side);
-    if (G_UNLIKELY(side->seen->outcome > OUTCOME_ERROR))
-        finish_bad_case(side);
+    has_aborted = false;
+    finish_bad_case(side);
+}
+
+void port_side_run_after(PortSide *side, const GArray *earlier) {
+    hang_policy_run(side, earlier, run_apart);
+    if (side->shows_output && !side->is_experiment) {
+        side->shows_output = false;
+        isolation_show_output(side->isolation);
+    }
+}
+
+void port_side_run(PortSide *side) {
+    if (G_UNLIKELY(side->port->isolated))
+        port_side_run_after(side, NULL);
+    else if (G_UNLIKELY(side->hangs->is_on_record || side->is_experiment))
+        hang_policy_run(side, NULL, run_in_process);
+    else
+        run_in_process(side, NULL);
 }

@@ -11,12 +11,21 @@ struct PortState {
     GArray *parts;
 };
 
+// Not memcmp(), for the same reason as port_memory_copy().
+__attribute__((no_sanitize("address", "undefined"))) static bool
+differs(const uint8_t *one, const uint8_t *other, size_t size) {
+    uint8_t difference = 0;
+    for (size_t i = 0; i < size; i++)
+        difference |= one[i] ^ other[i];
+    return difference;
+}
+
 // Only pages that differ are written: most of a large port's are zeros that take no memory yet.
 static void copy_changes(uint8_t *to, const uint8_t *from, size_t size) {
     for (size_t done = 0, part; done < size; done += part) {
         part = MIN(size - done, PAGE_BYTES - (uintptr_t)(to + done) % PAGE_BYTES);
-        if (memcmp(to + done, from + done, part) != 0)
-            memcpy(to + done, from + done, part);
+        if (differs(to + done, from + done, part))
+            port_memory_copy(to + done, from + done, part);
     }
 }
 

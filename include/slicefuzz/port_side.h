@@ -44,6 +44,9 @@ struct PortSide {
     size_t packed_size;
     unsigned set_up_milliseconds; // of CPU time, for start_port()
     bool needs_set_up;            // the port must be made ready for this side before it runs a case
+    bool shows_output;            // the next run that is no experiment is for the user to watch
+    struct PortTrace *trace;      // of the last death
+    struct HangPolicy *hangs;
 };
 
 // For a target's run_port(): memory for the port to write, filled with the pattern. It lasts for
