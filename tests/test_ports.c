@@ -3,6 +3,7 @@
 #include "harness/run/hang_policy.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/steering.h"
+#include "tests/support/packs.h"
 #include "tests/support/ports.h"
 
 #include <dlfcn.h>
@@ -286,6 +287,22 @@ static void a_debugger_stops_in_the_port_and_nowhere_else(void **state) {
     assert_contains(run->out, "exited with code 01");
 }
 
+// Its port keeps state, whose pages are otherwise watched by their faults.
+static void a_debugger_stops_in_the_port_of_a_pack(void **state) {
+    (void)state;
+    require_program("gdb");
+    const Run *run =
+        SHELL(0,
+              "XDG_CACHE_HOME=\"$1\" ASAN_OPTIONS=detect_leaks=0 timeout -s KILL 100 "
+              "gdb -nx -batch -ex 'set breakpoint pending on' -ex 'break numbered' "
+              "-ex run -ex continue "
+              "--args \"$0\" run \"$2\" --pack \"$3\" --image \"$4\" --port \"$5\"",
+              scratch_directory(), case_file("numbered", ""), PACK_HEADER("declarations"),
+              PACK_FIXTURE("declarations", "elf64.so"), PACK_FIXTURE("declarations", "port.so"));
+    assert_contains(run->out, "Breakpoint 1, ");
+    assert_contains(run->out, "exited normally");
+}
+
 static void every_kind_of_death_shows_beside_another_fault(void **state) {
     (void)state;
     static const char *const signatures[] = {"/port-segmentation-fault", "/port-aborted",
@@ -443,6 +460,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_panic_shows_its_place_and_the_users_backtrace, clear_fault),
         cmocka_unit_test_teardown(a_death_names_its_function_and_line, clear_fault),
         cmocka_unit_test_teardown(a_debugger_stops_in_the_port_and_nowhere_else, clear_fault),
+        cmocka_unit_test_teardown(a_debugger_stops_in_the_port_of_a_pack, clear_fault),
         cmocka_unit_test_teardown(every_kind_of_death_shows_beside_another_fault, clear_fault),
         cmocka_unit_test_teardown(only_the_first_hangs_get_the_full_time, clear_fault),
         cmocka_unit_test_teardown(a_time_limit_follows_the_cases, clear_fault),

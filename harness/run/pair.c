@@ -2,6 +2,7 @@
 
 #include "harness/run/cause.h"
 #include "harness/run/describe.h"
+#include "harness/run/hang_policy.h"
 
 #include "slicefuzz/code.h"
 
@@ -142,9 +143,9 @@ static void hold_to_reference(Pair *pair) {
 
 void pair_add_effort(Pair *pair, const Observation *seen) {
     pair->effort += EFFORT_OF_A_SIDE + seen->used +
-                    (seen->outcome == OUTCOME_FAULT    ? EFFORT_OF_A_CRASH
-                     : seen->outcome == OUTCOME_BUDGET ? EFFORT_OF_A_HANG
-                                                       : 0);
+                    (seen->outcome == OUTCOME_FAULT || hang_was_cut_short(seen) ? EFFORT_OF_A_CRASH
+                     : seen->outcome == OUTCOME_BUDGET                          ? EFFORT_OF_A_HANG
+                                                                                : 0);
 }
 
 static void audit(Original *original) {

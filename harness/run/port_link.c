@@ -45,7 +45,7 @@ static char *path_to_load(const char *path, GBytes *contents) {
     const void *bytes = g_bytes_get_data(contents, &size);
     if (write(file, bytes, size) != (ssize_t)size)
         g_error("cannot copy the port: %s", g_strerror(errno));
-    return g_strdup_printf("/proc/self/fd/%d", file);
+    return port_scope_path_of(file);
 }
 
 // A weak name may stay undefined, and one with a version is a library's.

@@ -22,7 +22,7 @@ typedef struct {
 } Scope;
 
 static struct {
-    char path[32];
+    char *path;
     Relocated *relocated;
     void *context;
 } loading;
@@ -94,11 +94,17 @@ static int write_scope(const char *needed, const Placeholders *placeholders) {
     return file;
 }
 
+// A debugger opens each library by its name, and would take /proc/self for its own.
+char *port_scope_path_of(int descriptor) {
+    g_autofree char *process = g_file_read_link("/proc/self", NULL);
+    return g_strdup_printf("/proc/%s/fd/%d", process ? process : "self", descriptor);
+}
+
 // The file stays open: the loader would take a later one of the same name for this one.
 void *port_scope_open(const char *path, int flags, const Placeholders *placeholders,
                       Relocated *relocated, void *context) {
-    g_snprintf(loading.path, sizeof loading.path, "/proc/self/fd/%d",
-               write_scope(path, placeholders));
+    g_free(loading.path);
+    loading.path = port_scope_path_of(write_scope(path, placeholders));
     loading.relocated = relocated;
     loading.context = context;
     return dlopen(loading.path, flags) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;

@@ -31,3 +31,6 @@ void *port_scope_find(void *library, const char *name);
 typedef void Relocated(void *library, void *context);
 void *port_scope_open(const char *path, int flags, const Placeholders *placeholders,
                       Relocated *relocated, void *context);
+
+// The name by which to load a library that is open in this process.
+char *port_scope_path_of(int descriptor);

@@ -87,6 +87,8 @@ static Area watch(Span span) {
                  g_new0(Page, count), g_new(uint32_t, count),        true};
     port_memory_protect(area.saved, size, PROT_READ | PROT_WRITE);
     port_memory_protect(area.live, size, PROT_READ);
+    if (guard_is_debugged()) // it would stop at each fault
+        stop_watching(&area);
     return area;
 }
 
