@@ -62,7 +62,7 @@ static unsigned run_all(Pair *pair, const GPtrArray *cases) {
     unsigned agreed = 0;
     for (unsigned i = 0; i < cases->len; i++) {
         case_unpack(pair->target, cases->pdata[i], pair->input);
-        agreed += pair_run(pair) == VERDICT_AGREE;
+        agreed += pair_compare(pair) == VERDICT_AGREE;
     }
     return agreed;
 }

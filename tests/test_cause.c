@@ -104,7 +104,7 @@ static void every_planted_fault_is_still_found(void **state) {
 // A port that answers wrongly once would seem to vary with the rounding mode.
 static void a_port_that_keeps_state_is_not_excused(void **state) {
     (void)state;
-    g_setenv("PORT_FAULT", "late-wrong", true);
+    g_setenv("PORT_FAULT", "wrong-on-new-axis", true);
     const Run *run = SLICEFUZZ(1, "fuzz", "box-on-plane", "--image", DEBIAN_IMAGE, "--port",
                                FAULTY_PORT("misbehaving"), "--accept", accepting("rounding nan"),
                                "--engine", "libfuzzer", "--jobs", "1", "--first", "--time", "2m");

@@ -16,7 +16,6 @@ typedef struct {
     GArray *floats; // the case's (Spot)
     Span counters[2];
     void *kept_counters[2];
-    uint8_t kept_history[offsetof(History, words)];
 } Experiment;
 
 static void experiment_begin(Experiment *experiment, Pair *pair) {
@@ -27,8 +26,6 @@ static void experiment_begin(Experiment *experiment, Pair *pair) {
         if (spot->is_list || !field_is_real(spot->field) || field_real(spot->field, spot->at) == 0)
             g_array_remove_index_fast(floats, i);
     }
-    if (pair->history)
-        memcpy(experiment->kept_history, pair->port->history, sizeof experiment->kept_history);
     for (int side = 0; side < 2; side++) {
         Original *original = experiment->originals[side] = pair_original(pair, side);
         PortSide *port = experiment->ports[side] = original                     ? NULL
@@ -196,8 +193,7 @@ static Symptoms without_nans(const Experiment *experiment, const Tolerance *firs
     return kept;
 }
 
-// A side that keeps state varies by itself, and then the experiment shows nothing. The port's
-// history must then end with the run that went wrong.
+// A side that keeps state varies by itself, and then the experiment shows nothing.
 static bool comes_again(const Experiment *experiment, const Tolerance *tolerance) {
     Pair *pair = experiment->pair;
     bool is_same = true;
@@ -207,8 +203,6 @@ static bool comes_again(const Experiment *experiment, const Tolerance *tolerance
                                    run(experiment, side, ROUND_TO_NEAREST)) == VERDICT_AGREE;
         sf_observation_copy(side ? pair->right : pair->left, first);
     }
-    if (!is_same && pair->history)
-        memcpy(pair->port->history, experiment->kept_history, sizeof experiment->kept_history);
     return is_same;
 }
 

@@ -63,7 +63,7 @@ static char *demangle(const char *symbol) {
 // Returns "" if the code there is the runtime's, or has no name.
 static char *describe_place(Port *port, uint32_t offset) {
     if (!port->sources)
-        port->sources = port_dwarf_open(port->path, port->image->sha256);
+        port->sources = port_dwarf_open(port->image->path, port->image->sha256);
     g_autoptr(GArray) frames = port_dwarf_frames(port->sources, offset);
     for (unsigned i = 0; i < frames->len; i++) {
         const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
