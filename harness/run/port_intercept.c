@@ -26,21 +26,14 @@ static void *replacement_for(const PortSymbol *symbol) {
     return NULL;
 }
 
+static uintptr_t choose_replacement(const struct dl_phdr_info *layout, const PortSymbol *symbol,
+                                    uintptr_t bound) {
+    (void)layout, (void)bound;
+    return (uintptr_t)replacement_for(symbol);
+}
+
 bool port_intercept_once(const Port *port, GError **error) {
-    PortSymbols *symbols = port_symbols_read(port->path, error);
-    if (!symbols)
-        return false;
-    struct dl_phdr_info layout = port_memory_layout(port->library);
-    for (unsigned i = 0; i < symbols->references->len; i++) {
-        const PortReference *reference = &g_array_index(symbols->references, PortReference, i);
-        void *slot = (void *)(layout.dlpi_addr + reference->offset);
-        void *replacement = replacement_for(&reference->symbol);
-        int access = replacement ? port_memory_access(&layout, slot) : 0;
-        if (access)
-            port_memory_patch(slot, access, &replacement, sizeof replacement);
-    }
-    port_symbols_free(symbols);
-    return true;
+    return port_rebind(port, choose_replacement, error);
 }
 
 void port_intercept_for_set_up(Port *port) {

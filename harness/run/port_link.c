@@ -136,7 +136,7 @@ static uintptr_t own_definition(const struct dl_phdr_info *layout, const PortSym
     return symbol->type == STT_GNU_IFUNC ? ((uintptr_t(*)(void))own)() : own;
 }
 
-bool port_bind_own_names(const Port *port, GError **error) {
+bool port_rebind(const Port *port, Rebinding *choose, GError **error) {
     PortSymbols *symbols = port_symbols_read(port->path, error);
     if (!symbols)
         return false;
@@ -144,15 +144,27 @@ bool port_bind_own_names(const Port *port, GError **error) {
     for (unsigned i = 0; i < symbols->references->len; i++) {
         const PortReference *reference = &g_array_index(symbols->references, PortReference, i);
         uintptr_t *slot = (uintptr_t *)(layout.dlpi_addr + reference->offset), bound = 0;
+        int access = port_memory_access(&layout, slot);
+        if (!access) // the file has been replaced since it was loaded
+            continue;
         port_memory_copy(&bound, slot, sizeof bound);
-        uintptr_t own = own_definition(&layout, &reference->symbol);
-        uintptr_t other = own ? (uintptr_t)dlsym(RTLD_DEFAULT, reference->symbol.name) : 0;
-        if (other && bound == other + reference->addend)
-            port_memory_patch(slot, port_memory_access(&layout, slot),
-                              &(uintptr_t){own + reference->addend}, sizeof own);
+        uintptr_t chosen = choose(&layout, &reference->symbol, bound - reference->addend);
+        if (chosen)
+            port_memory_patch(slot, access, &(uintptr_t){chosen + reference->addend},
+                              sizeof chosen);
     }
     port_symbols_free(symbols);
     return true;
+}
+
+static uintptr_t own_for_process_definition(const struct dl_phdr_info *layout,
+                                            const PortSymbol *symbol, uintptr_t bound) {
+    uintptr_t own = own_definition(layout, symbol);
+    return own && bound && bound == (uintptr_t)dlsym(RTLD_DEFAULT, symbol->name) ? own : 0;
+}
+
+bool port_bind_own_names(const Port *port, GError **error) {
+    return port_rebind(port, own_for_process_definition, error);
 }
 
 static uintptr_t definition_for(const PortLink *link, void *library, const PortSymbol *symbol,

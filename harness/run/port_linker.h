@@ -11,6 +11,12 @@ void port_link_free(PortLink *link);
 // As dlopen(). Even its constructors find the port's own definitions, and may mention any name.
 void *port_link_load(PortLink *link, int flags);
 
+// For a port that has no PortLink: binds each use of a name to what `choose` returns, unless that
+// is 0.
+typedef uintptr_t Rebinding(const struct dl_phdr_info *layout, const PortSymbol *symbol,
+                            uintptr_t bound);
+bool port_rebind(const Port *port, Rebinding *choose, GError **error);
+
 // For a port that has no PortLink, and was loaded without RTLD_DEEPBIND: from now on its own
 // definitions come before the process's.
 bool port_bind_own_names(const Port *port, GError **error);
