@@ -25,12 +25,14 @@ uint32_t slicefuzz_port_version(void);
 // ---- Giving up on a case ----
 
 // slicefuzz provides these two as it loads the port. Each returns: return from the case at once.
+// NOLINTBEGIN(readability-redundant-declaration): slicefuzz/pack.h has them too
 
 // The port does not take this case. It is counted under `reason`, and not compared.
 void sf_decline(const char *reason);
 
 // The case has failed as by abort(), but the port's state is sound, so that no time is lost.
 void sf_abort(const char *message);
+// NOLINTEND(readability-redundant-declaration)
 
 // ---- Messages and errors ----
 

@@ -101,6 +101,7 @@ void domain_free(Domain *domain) {
 }
 
 static Axis *find_axis(Axis *axis, const Term *term) {
+    g_assert(term->path->len);
     for (unsigned depth = 0; depth < term->path->len; depth++)
         for (axis = axis->members; axis->field != term->path->pdata[depth];)
             axis++;

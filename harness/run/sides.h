@@ -13,7 +13,7 @@ typedef struct {
     FloatMode floats;
     char *accept;
     const char *accepted; // optional: what that file held
-    char *port_copy; // is loaded in the place of `port`, and goes by its name
+    char *port_copy;      // is loaded in the place of `port`, and goes by its name
 } SidesChoice;
 
 // The option of the first asset that is given, or NULL.

@@ -31,6 +31,7 @@ static bool has_number(const Term *term, Wide value) {
 
 // Any will do, but the same value must always lead to the same one.
 static unsigned choose(uint64_t bits, unsigned count) {
+    g_assert(count); // a term has a value
     return (bits * 0x9e3779b97f4a7c15 >> 32) % count;
 }
 
