@@ -130,13 +130,10 @@ static void run_trial(TargetRecheck *run, Trial *trial) {
     trial->is_accepted =
         trial->verdict == VERDICT_SKIPPED ||
         (trial->verdict == VERDICT_AGREE && is_excused(trial->pair, result->signature));
-    bool hung = trial->pair->port && trial->pair->right->outcome == OUTCOME_BUDGET;
     if (trial->verdict == VERDICT_INCONCLUSIVE)
         result->reason = describe_inconclusive(trial->pair);
     if (trial->verdict == VERDICT_DIVERGE)
         findings_merge(trial->findings, findings_diagnose(trial->pair, &result->reason));
-    if (hung && trial->findings->len)
-        trial->pair->port->hang_milliseconds = 5 * PORT_SHORT_HANG_MILLISECONDS; // in a new process
     for (unsigned i = 0; i < trial->findings->len; i++)
         g_ptr_array_add(result->now, g_strdup(((Finding *)trial->findings->pdata[i])->signature));
 }

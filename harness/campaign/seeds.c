@@ -28,7 +28,6 @@ static bool note_divergence(const Seeding *run, GError **error) {
     run->totals->divergences++;
     if (!throttle_admits(run->throttle))
         return true;
-    bool hung = pair->port && pair->right->outcome == OUTCOME_BUDGET;
     g_autofree char *reason = NULL;
     g_autoptr(GPtrArray) findings = throttle_diagnose(run->throttle, &reason);
     if (supervisor_is_interrupted(run->supervisor))
@@ -38,8 +37,6 @@ static bool note_divergence(const Seeding *run, GError **error) {
     for (unsigned i = 0; i < findings->len; i++)
         if (!store_finding(run->supervisor->campaign->directory, findings->pdata[i], pair, error))
             return false;
-    if (hung)
-        pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
     return true;
 }
 
