@@ -1,15 +1,21 @@
 #include "harness/finding/background.h"
 
+#include "harness/run/cause.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
 
 enum { MOST_EFFORT = 2000000, OFTEN_IS_ONE_IN = 10 };
 
-Symptoms trial_run(Pair *pair) {
-    pair_run(pair);
+Symptoms trial_shows(Pair *pair, Symptoms wanted) {
+    if (pair_compare(pair) == VERDICT_DIVERGE && pair->symptoms & wanted)
+        cause_find(pair);
     if (pair->port && pair->right->outcome == OUTCOME_BUDGET)
         pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
-    return pair->symptoms;
+    return pair->symptoms & wanted;
+}
+
+Symptoms trial_run(Pair *pair) {
+    return trial_shows(pair, ~(Symptoms)0);
 }
 
 static void run_cases(Background *background) {

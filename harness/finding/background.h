@@ -24,3 +24,6 @@ static inline bool trial_is_cut_short(const Pair *pair) {
 // pair_run(), for a case that a diagnosis has made up. Once one has hung, the port gets less time
 // for the rest; the caller puts that back.
 Symptoms trial_run(Pair *pair);
+
+// The same, for those symptoms alone. A case that has none of them needs no search for its cause.
+Symptoms trial_shows(Pair *pair, Symptoms wanted);

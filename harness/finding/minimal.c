@@ -47,13 +47,13 @@ static bool is_same_kind(const Diagnosis *diagnosis, Symptoms wanted) {
 
 static bool still_diverges(void *context) {
     const Diagnosis *diagnosis = context;
-    return (trial_run(diagnosis->pair) & diagnosis->required) &&
+    return trial_shows(diagnosis->pair, diagnosis->required) &&
            is_same_kind(diagnosis, diagnosis->required);
 }
 
-static Symptoms run_changed(const Diagnosis *diagnosis) {
+static Symptoms run_changed(const Diagnosis *diagnosis, Symptoms wanted) {
     case_constrain(diagnosis->pair->target, diagnosis->shrinker.floats, diagnosis->pair->input);
-    return trial_run(diagnosis->pair);
+    return trial_shows(diagnosis->pair, wanted);
 }
 
 // The same diagnosis, which undoes changes to the case as it is now. Free its shrinker.
@@ -127,7 +127,7 @@ static Symptoms covered_up(Diagnosis *diagnosis, Symptoms shown, unsigned sympto
     for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
         for (uint32_t i = 1; i <= removable_items(spot) && !shrinker_is_spent(shrinker); i++) {
             list_remove(spot->field, spot->at, ((AnyList *)spot->at)->count - i, 1);
-            Symptoms fresh = run_changed(diagnosis) & diagnosis->concern & ~shown;
+            Symptoms fresh = run_changed(diagnosis, diagnosis->concern & ~shown);
             found |= fresh && is_same_kind(diagnosis, fresh) ? fresh : 0;
             shrinker_undo(shrinker);
         }
@@ -196,7 +196,7 @@ typedef struct {
 
 static bool note_and_refuse(void *context) {
     Probe *probe = context;
-    probe->found = probe->found || (trial_run(probe->pair) & probe->wanted);
+    probe->found = probe->found || trial_shows(probe->pair, probe->wanted);
     return false;
 }
 
@@ -223,9 +223,8 @@ static bool goes_with_concern(const Diagnosis *diagnosis, unsigned symptom) {
         for (Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
             if (spot_is_number(spot) && random_one_in(&mutator.random, 2))
                 *(uint32_t *)spot->at = sf_mutator_draw(&mutator, spot->field);
-        Symptoms symptoms = run_changed(diagnosis);
-        if (symptoms & symptom_bit(symptom))
-            balance += symptoms & diagnosis->concern ? 1 : -1;
+        if (run_changed(diagnosis, symptom_bit(symptom)))
+            balance += here.pair->symptoms & diagnosis->concern ? 1 : -1;
         shrinker_undo(&here.shrinker);
     }
     shrinker_free(&here.shrinker);
@@ -233,7 +232,7 @@ static bool goes_with_concern(const Diagnosis *diagnosis, unsigned symptom) {
 }
 
 // Runs the kept case with one value drawn afresh. The same `seed` makes the same change.
-static Symptoms run_redrawn(Diagnosis *diagnosis, uint64_t seed) {
+static Symptoms run_redrawn(Diagnosis *diagnosis, uint64_t seed, Symptoms wanted) {
     shrinker_undo(&diagnosis->shrinker);
     Mutator mutator = mutator_of(diagnosis);
     mutator.random = (Random){seed};
@@ -245,7 +244,7 @@ static Symptoms run_redrawn(Diagnosis *diagnosis, uint64_t seed) {
         mutator_draw_wide(&mutator, spot->field, spot->at);
     else if (!spot->is_list && spot->field->type == FIELD_TEXT)
         mutator_draw_text(&mutator, spot->field, spot->at);
-    return run_changed(diagnosis);
+    return run_changed(diagnosis, wanted);
 }
 
 // How many changes take the fault from the kept case and `symptom` from this one too; or -1 if many
@@ -255,8 +254,8 @@ static int count_shared_cures(Diagnosis *diagnosis, unsigned symptom) {
     branch_off(&nudged, diagnosis);
     int both = 0, one = 0;
     for (int i = 0; i < CURES_TRIED && !shrinker_is_spent(&nudged.shrinker); i++)
-        if (!(run_redrawn(diagnosis, i) & diagnosis->required))
-            ++*(run_redrawn(&nudged, i) & symptom_bit(symptom) ? &one : &both);
+        if (!run_redrawn(diagnosis, i, diagnosis->required))
+            ++*(run_redrawn(&nudged, i, symptom_bit(symptom)) ? &one : &both);
     shrinker_undo(&nudged.shrinker);
     shrinker_free(&nudged.shrinker);
     return both >= 2 * one && !shrinker_is_spent(&diagnosis->shrinker) ? both : -1;
@@ -279,9 +278,9 @@ static bool is_same_fault(Diagnosis *diagnosis, unsigned symptom, unsigned best)
 
 // The lowest symptom below `best` that the present case shows for the same cause, or `best`.
 static unsigned lower_symptom(Diagnosis *diagnosis, unsigned best, Symptoms *refused) {
-    Symptoms symptoms = run_changed(diagnosis);
-    Symptoms lower = symptoms & (symptom_bit(best) - 1) & ~*refused;
-    if (!lower || !(symptoms & diagnosis->concern) || !is_same_kind(diagnosis, lower))
+    Symptoms lower = run_changed(diagnosis, (symptom_bit(best) - 1) & ~*refused);
+    if (!lower || !(diagnosis->pair->symptoms & diagnosis->concern) ||
+        !is_same_kind(diagnosis, lower))
         return best;
     for (; lower; lower &= lower - 1) {
         unsigned symptom = symptoms_first(lower);
