@@ -128,6 +128,19 @@ static void known_causes_hold_by_experiment(void **state) {
     }
 }
 
+// The radius overflows only when rounded up, and only then does the query come to its NaN.
+static void a_known_branch_on_nan_may_hang_on_rounding(void **state) {
+    (void)state;
+    const char *file =
+        case_file("world", "'tree': {'nodes': [{}]}, 'last_entity': 1023, 'steps': ["
+                           "{'kind': 'move', 'brush_model': 1, 'box': {'maxs': [0, 0, 3e22]}, "
+                           "'angles': [0, 0, 1]}, {'kind': 'query', 'capacity': 1, "
+                           "'box': {'mins': [0, 'nan', 0], 'maxs': [-3e38, 0, 0]}}]");
+    const Run *run = SLICEFUZZ(0, "run", file, "--image", DEBIAN_IMAGE, "--json");
+    assert_string_equal(sf_json_text_of(run->json, "verdict"), "known");
+    assert_string_equal(signature_of(run), "world/query.entities/rounding");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(each_cause_has_a_signature_and_a_section_of_its_own,
@@ -139,6 +152,7 @@ int main(void) {
         cmocka_unit_test_setup(every_planted_fault_is_still_found, use_scratch_cache),
         cmocka_unit_test_setup(a_port_that_keeps_state_is_not_excused, use_scratch_cache),
         cmocka_unit_test(known_causes_hold_by_experiment),
+        cmocka_unit_test_setup(a_known_branch_on_nan_may_hang_on_rounding, use_scratch_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

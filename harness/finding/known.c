@@ -28,10 +28,13 @@ static bool lists(const json_t *known, const char *key, const char *text) {
     return false;
 }
 
-// One that names no cause stands for the same symptom from any.
-static bool lists_signature(const json_t *known, const char *signature) {
+// One that names no cause stands for the same symptom from any. In a case that has a NaN, a branch
+// on that may hang on rounding too, and then has rounding's signature.
+static bool lists_signature(const json_t *known, const char *signature, bool has_nan) {
     g_autofree char *symptom = signature_without_cause(signature);
-    return lists(known, "signatures", signature) || lists(known, "signatures", symptom);
+    g_autofree char *from_nan = g_strjoin("/", symptom, cause_name(CAUSE_NAN), NULL);
+    return lists(known, "signatures", signature) || lists(known, "signatures", symptom) ||
+           (has_nan && !g_str_equal(signature, symptom) && lists(known, "signatures", from_nan));
 }
 
 static FloatMode needed_floats(const Target *target, GBytes *packed) {
@@ -81,7 +84,8 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     for (unsigned i = 0; i < documents->len; i++) {
         const Document *entry = documents->pdata[i];
         json_t *known = json_object_get(entry->extra, "known");
-        if (!lists_signature(known, signature) || !lists(known, "code", pair_code_hash(pair)))
+        if (!lists_signature(known, signature, floats == FLOATS_ALL) ||
+            !lists(known, "code", pair_code_hash(pair)))
             continue;
         // One signature can come from logic, from rounding or from NaN. An entry's own case has the
         // floats that its cause needs.
