@@ -53,6 +53,21 @@ static void only_what_the_port_covers_is_owed(void **state) {
     SHELL(0, "grep '<error' \"$1\"", report);
 }
 
+static void an_answer_outside_the_limits_is_not_counted(void **state) {
+    (void)state;
+    static const char *const files[] = {"", "[areas]\nreason = a test\nlimit = accessor=area\n",
+                                        "[others]\nreason = a test\nlimit = accessor=cluster\n"};
+    json_int_t counts[G_N_ELEMENTS(files)];
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        const Run *run =
+            WITH_STAND_IN(0, "fuzz", "leaf-access", "--port", FAULTY_PORT("nan_fraction"),
+                          "--accept", scratch_file("accept.ini", files[i]), BRIEFLY, "--json");
+        counts[i] = run_integer(run, "recorded_answers");
+    }
+    assert_true(counts[1] > 0 && counts[2] > 0);
+    assert_int_equal(counts[1] + counts[2], counts[0]);
+}
+
 static void a_port_that_follows_the_stand_in_is_a_finding(void **state) {
     (void)state;
     const char *port = FAULTY_PORT("nan_fraction");
@@ -202,6 +217,7 @@ int main(void) {
         cmocka_unit_test(a_target_that_cannot_run_leaves_no_verdict),
         cmocka_unit_test(one_changed_byte_cannot_drop_a_target_unnoticed),
         cmocka_unit_test(only_what_the_port_covers_is_owed),
+        cmocka_unit_test(an_answer_outside_the_limits_is_not_counted),
         cmocka_unit_test(a_port_that_follows_the_stand_in_is_a_finding),
         cmocka_unit_test(answers_are_checked_where_the_stand_in_cannot_run),
         cmocka_unit_test(a_known_entry_excuses_only_its_cause),

@@ -28,7 +28,7 @@ bool answers_check(const Sides *sides, const Target *target, const char *directo
         if (!document->answer || !case_fits_floats(target, sides->floats, document->input))
             continue;
         Verdict verdict = pair_run_document(pair, document);
-        *count += verdict != VERDICT_INCONCLUSIVE;
+        *count += verdict == VERDICT_AGREE || verdict == VERDICT_DIVERGE;
         if (verdict == VERDICT_DIVERGE && throttle_admits(throttle) &&
             !save_divergence(throttle, pair, document, directory, error))
             return false;
