@@ -17,10 +17,14 @@ static Engine *reopen(const Engine *engine) {
     return open_engine(write_changed_engine(engine));
 }
 
+static bool is_searched(Site site) {
+    return site < SITE_FS_ReadFile || site >= SITE_sv;
+}
+
 static void assert_complete(const Engine *engine) {
     for (Site site = 0; site < SITE_COUNT; site++) {
         GError *error = NULL;
-        if (!engine_require(engine, &site, 1, &error))
+        if (is_searched(site) && !engine_require(engine, &site, 1, &error))
             fail_msg("%s: %s", engine->image->path, error->message);
     }
 }
@@ -244,7 +248,8 @@ static void stripping_changes_nothing(void **state) {
         g_autoptr(Engine) stripped = open_engine(path);
         for (Site site = 0; site < SITE_COUNT; site++) {
             assert_true(named->found_by_symbol[site] && !stripped->found_by_symbol[site]);
-            assert_int_equal(stripped->sites[site], named->sites[site]);
+            if (is_searched(site))
+                assert_int_equal(stripped->sites[site], named->sites[site]);
         }
         assert_complete(stripped);
         assert_same_code(named, stripped);

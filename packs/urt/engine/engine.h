@@ -16,7 +16,13 @@
     X(Cvar_Update) X(Cvar_Get) X(Cvar_Register) X(Cvar_Set) X(Cvar_Set2)                           \
     X(CopyString) X(Z_Free) X(Hunk_Alloc)                                                          \
     X(VM_PrepareInterpreter) X(VM_CallInterpreted) X(SV_GameSystemCalls)                           \
-    X(sv) X(cm) X(sv_worldSectors) X(sv_numworldSectors) X(cvar_indexes) X(cvar_numIndexes)    \
+    X(FS_ReadFile) X(FS_FreeFile) X(Z_Malloc)                                                      \
+    X(CM_LoadMap) X(CM_NumClusters) X(CM_NumInlineModels) X(CM_EntityString)                       \
+    X(CM_PointContents) X(CM_TransformedPointContents) X(CM_BoxTrace)                              \
+    X(CM_PointLeafnum) X(CM_ClusterPVS) X(CM_AdjustAreaPortalState) X(CM_AreasConnected)           \
+    X(CM_WriteAreaBits) X(SV_inPVS)                                                                \
+    X(SV_LocateGameData) X(SV_Trace) X(SV_PointContents) X(SV_AddEntitiesVisibleFromPoint)         \
+    X(sv) X(cm) X(sv_worldSectors) X(sv_numworldSectors) X(cvar_indexes) X(cvar_numIndexes)        \
     X(cvar_vars) X(cvar_modifiedFlags) X(cvar_cheats) X(hashTable) X(currentVM) X(vm_debugLevel)
 
 // clang-format on

@@ -21,6 +21,8 @@ void search_sites(Engine *engine, Analysis *analysis) {
             continue;
         engine->sites[site] = search.found[site];
         engine->missing[site] = g_steal_pointer(&search.missing[site]);
+        if (!engine->sites[site] && !engine->missing[site])
+            engine->missing[site] = g_strdup("it has no symbol");
     }
     for (unsigned i = 0; i < SEARCH_COUNT; i++)
         g_free(search.missing[i]);
