@@ -57,6 +57,14 @@ typedef struct {
     int32_t leaf_surface_count, leaf_count, node_count, model_count;
     uint32_t query_count;
     const sf_engine_cvar *no_areas, *no_curves, *player_curve_clip;
+
+    const char *entities;
+    const uint8_t *visibility; // a row of bits for each cluster
+    int32_t visibility_size, cluster_count;
+    int32_t row_size; // 0 if the file has no visibility, so that all share one row of ones
+    int32_t area_count;
+    int32_t *area_groups;  // equal for areas that open portals join
+    int32_t *open_portals; // a count for each pair of areas
 } Map;
 
 extern Map map;
@@ -71,11 +79,22 @@ static inline int32_t checked(int32_t index, int32_t count) {
     return index;
 }
 
+// The low 32 bits, which are all that the executable keeps.
+static inline int32_t wrapped(int64_t value) {
+    return (int32_t)(uint32_t)value;
+}
+
 // The model of a handle. It raises the engine's errors, and gives null for SF_BOX_MODEL.
 const Model *model_of(int32_t handle);
 
 // Puts up to `capacity` of the leafs that the box touches in `leafs`, and returns their count.
 int32_t leafs_in_box(const sf_box *box, int32_t *leafs, int32_t capacity, int32_t *last_leaf);
+
+// Bit `other` of CM_ClusterPVS(cluster). As in the executable, it may lie in another row.
+bool cluster_sees(int32_t cluster, int32_t other);
+
+// Works out map.area_groups from map.open_portals.
+void group_areas(void);
 
 // Forgets the temporary box, as loading a map does.
 void temporary_model_reset(void);
