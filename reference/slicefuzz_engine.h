@@ -14,6 +14,10 @@
 extern "C" {
 #endif
 
+// Returns SLICEFUZZ_PORT_VERSION. Only a port with slicefuzz_port_version() needs it, to show that
+// these functions are real, and no stubs of an adapter's.
+uint32_t slicefuzz_engine_version(void);
+
 // ---- What slicefuzz supplies. A port may leave these undefined; its own do not run. ----
 
 // The start of the engine's cvar_t.
@@ -80,6 +84,16 @@ int32_t SV_inPVS(const float *point, const float *other_point);
 
 // ---- server-trace and snapshot ----
 
+// Of an entity, with SF_FLAG_CAPSULE. The two for one client, and the mask, are in `single_client`.
+enum {
+    SF_FLAG_NO_CLIENT = 0x1,
+    SF_FLAG_CLIENT_MASK = 0x2,
+    SF_FLAG_BROADCAST = 0x20,
+    SF_FLAG_PORTAL = 0x40,
+    SF_FLAG_SINGLE_CLIENT = 0x100,
+    SF_FLAG_NOT_SINGLE_CLIENT = 0x800
+};
+
 // The game's record of an entity, sharedEntity_t. Only the named members are used.
 typedef struct {
     int32_t number, unused_0[22];
@@ -99,6 +113,7 @@ typedef struct {
 } sf_server;
 extern sf_server sv;
 
+// `entities` has room for SF_MAX_ENTITIES, whatever the count.
 void SV_LocateGameData(sf_game_entity *entities, int32_t count, int32_t entity_size, void *clients,
                        int32_t client_size);
 void SV_ClearWorld(void);

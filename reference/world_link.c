@@ -3,7 +3,6 @@
 #include "local.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { SOLID_BRUSH_MODEL = 0xffffff, BLOCKING_CONTENTS = 0x2000001, HEIGHT_BIAS = 32 };
 
@@ -50,17 +49,17 @@ static void set_bounds(const sf_entity *entity, sf_link *link) {
     }
 }
 
-typedef struct {
-    const sf_tree *tree;
-    int32_t *check_count;
-} Map;
+bool link_to_map(const sf_console *console, const sf_leaf_services *services, int32_t server_state,
+                 const sf_entity *entity, sf_link *link) {
+    link->solid = pack_solid(entity);
+    set_bounds(entity, link);
+    return link_to_leafs(console, services, server_state, entity->number, link);
+}
 
 static int32_t box_leafs(void *context, const float *mins, const float *maxs, int32_t *leafs,
                          int32_t capacity, int32_t *last_leaf) {
-    const Map *map = context;
-    sf_box box;
-    memcpy(box.mins, mins, sizeof box.mins);
-    memcpy(box.maxs, maxs, sizeof box.maxs);
+    const CountedTree *map = context;
+    const sf_box box = box_between(mins, maxs);
     sf_leaf_list list = {.capacity = capacity};
     slicefuzz_box_leafs(map->tree, &box, &list, leafs, map->check_count);
     *last_leaf = list.last_leaf;
@@ -68,19 +67,13 @@ static int32_t box_leafs(void *context, const float *mins, const float *maxs, in
 }
 
 static int32_t leaf_area(void *context, int32_t leaf) {
-    return ((const Map *)context)->tree->leafs[leaf].area;
+    return ((const CountedTree *)context)->tree->leafs[leaf].area;
 }
 
 static int32_t leaf_cluster(void *context, int32_t leaf) {
-    return ((const Map *)context)->tree->leafs[leaf].cluster;
+    return ((const CountedTree *)context)->tree->leafs[leaf].cluster;
 }
 
-bool link_to_map(const sf_console *console, const sf_level *level, const sf_entity *entity,
-                 sf_world *world) {
-    sf_link *link = &world->links[entity->number];
-    link->solid = pack_solid(entity);
-    set_bounds(entity, link);
-    Map map = {&level->tree, &world->check_count};
-    const sf_leaf_services services = {&map, box_leafs, leaf_area, leaf_cluster};
-    return link_to_leafs(console, &services, level->server_state, entity->number, link);
+sf_leaf_services leaf_services_of(CountedTree *tree) {
+    return (sf_leaf_services){tree, box_leafs, leaf_area, leaf_cluster};
 }
