@@ -1,49 +1,40 @@
 #include "packs/urt/asset/bsp.h"
 
+#include "packs/urt/asset/bsp_format.h"
 #include "packs/urt/asset/pk3.h"
 
 #include <math.h>
 
-enum { VERSION = 46, LUMP_COUNT = 17 };
-
-typedef struct {
-    char magic[4];
-    int32_t version;
-    struct {
-        uint32_t offset, size;
-    } lumps[LUMP_COUNT];
-} Header;
-
 typedef struct {
     const char *name;
-    int index;
+    Lump index;
     uint32_t stride, limit;
 } LumpKind;
 
-static const LumpKind plane_lump = {"plane", 2, 16, BSP_MAX_PLANES};
-static const LumpKind node_lump = {"node", 3, 36, BSP_MAX_NODES};
-static const LumpKind leaf_lump = {"leaf", 4, 48, BSP_MAX_LEAFS};
-static const LumpKind model_lump = {"model", 7, 40, BSP_MAX_BYTES};
+static const LumpKind plane_lump = {"plane", LUMP_PLANES, sizeof(IbspPlane), BSP_MAX_PLANES};
+static const LumpKind node_lump = {"node", LUMP_NODES, sizeof(IbspNode), BSP_MAX_NODES};
+static const LumpKind leaf_lump = {"leaf", LUMP_LEAFS, sizeof(IbspLeaf), BSP_MAX_LEAFS};
+static const LumpKind model_lump = {"model", LUMP_MODELS, sizeof(IbspModel), BSP_MAX_BYTES};
 
 typedef struct {
     Bsp *bsp;
     const uint8_t *bytes;
     size_t size;
-    Header header;
+    IbspHeader header;
     GError **error;
 } Reader;
 
 static bool read_header(Reader *reader) {
     const char *name = reader->bsp->name;
-    Header *header = &reader->header;
-    if (reader->size < 4 || memcmp(reader->bytes, "IBSP", 4) != 0)
+    IbspHeader *header = &reader->header;
+    if (reader->size < 4 || memcmp(reader->bytes, IBSP_MAGIC, 4) != 0)
         return sf_error_set(reader->error, "%s: not a BSP map: it does not begin with IBSP", name);
     if (reader->size < sizeof *header)
         return sf_error_set(reader->error, "%s: the header is cut short", name);
     memcpy(header, reader->bytes, sizeof *header);
-    if (header->version != VERSION)
+    if (header->version != IBSP_VERSION)
         return sf_error_set(reader->error, "%s: BSP version %d, where the engine reads only %d",
-                            name, header->version, VERSION);
+                            name, header->version, IBSP_VERSION);
     for (int i = 0; i < LUMP_COUNT; i++) {
         uint64_t start = header->lumps[i].offset, size = header->lumps[i].size;
         if (size && (start < sizeof *header || start + size > reader->size))
@@ -195,15 +186,15 @@ Bsp *bsp_parse(GBytes *file, const char *name, GError **error) {
     bsp->name = g_strdup(name);
     Reader reader = {.bsp = bsp, .error = error};
     reader.bytes = g_bytes_get_data(file, &reader.size);
-    int32_t model_count;
     if (!read_header(&reader) || !count_records(&reader, &plane_lump, &bsp->plane_count) ||
         !count_records(&reader, &node_lump, &bsp->node_count) ||
         !count_records(&reader, &leaf_lump, &bsp->leaf_count) ||
-        !count_records(&reader, &model_lump, &model_count) || !read_leafs(&reader) ||
+        !count_records(&reader, &model_lump, &bsp->model_count) || !read_leafs(&reader) ||
         !read_nodes(&reader) || !check_tree(bsp, error))
         return NULL;
     read_planes(&reader);
     read_bounds(&reader);
+    bsp->file = g_bytes_ref(file);
     bsp->sha256 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file);
     return g_steal_pointer(&bsp);
 }
@@ -220,6 +211,7 @@ void bsp_close(Bsp *bsp) {
         return;
     g_free(bsp->name);
     g_free(bsp->sha256);
+    g_bytes_unref(bsp->file);
     g_free(bsp->planes);
     g_free(bsp->nodes);
     g_free(bsp->leafs);

@@ -29,14 +29,15 @@ typedef struct {
 } BspLeaf;
 
 // Node 0 is the root. Every index is in range and no node has two parents, so a query meets each
-// node at most once.
+// node at most once. The rest of the file is not checked, but each lump lies within it.
 typedef struct {
     char *name;   // FILE or PAK.pk3:MEMBER.
     char *sha256; // Of the .bsp file, in hex.
+    GBytes *file;
     BspPlane *planes;
     BspNode *nodes;
     BspLeaf *leafs;
-    int32_t plane_count, node_count, leaf_count;
+    int32_t plane_count, node_count, leaf_count, model_count;
     int32_t cluster_count, area_count; // One more than the highest number in a leaf.
     int32_t depth;
     float mins[3], maxs[3]; // Model 0's, widened by one unit.

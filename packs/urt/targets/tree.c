@@ -26,40 +26,25 @@ const Field tree_fields[] = {
     {0},
 };
 
-static void name_map(Tree *tree, const Bsp *map) {
-    memset(&tree->map, 0, sizeof tree->map);
-    if (map)
-        memcpy(tree->map.bytes, map->sha256, tree->map.length = MAP_HASH_LENGTH);
-}
-
 const char *tree_constrain(void *input) {
-    Tree *tree = input;
-    if (!tree->map.length || strspn(tree->map.bytes, "0123456789abcdefABCDEF") == MAP_HASH_LENGTH)
-        return NULL;
-    name_map(tree, NULL);
-    return "tree.map must be empty, or the 64 hexadecimal digits of a map's SHA-256";
+    return map_name_mend(&((Tree *)input)->map)
+               ? "tree.map must be empty, or the 64 hexadecimal digits of a map's SHA-256"
+               : NULL;
 }
 
 void tree_bind(void *input, const Assets *assets) {
     Tree *tree = input;
-    name_map(tree, map_of(assets));
+    map_name_set(&tree->map, map_of(assets));
     if (map_of(assets))
         tree->nodes.count = 1;
 }
 
 const Bsp *tree_map(const Tree *tree, const Assets *assets) {
-    const Bsp *map = map_of(assets);
-    return map && tree->map.length && g_ascii_strcasecmp(tree->map.bytes, map->sha256) == 0 ? map
-                                                                                            : NULL;
+    return map_named(&tree->map, assets);
 }
 
 char *tree_lacks(const void *input, const Assets *assets) {
-    const Tree *tree = input;
-    if (!tree->map.length || tree_map(tree, assets))
-        return NULL;
-    return g_strdup_printf("it names a map that was not given, with SHA-256 %s; %s",
-                           tree->map.bytes,
-                           map_of(assets) ? "--map names another" : "give it with --map");
+    return map_name_lacks(&((const Tree *)input)->map, assets);
 }
 
 sf_node tree_map_node(const Bsp *map, int32_t number) {

@@ -1,9 +1,10 @@
 // The collision tree of a case: generated from a list of splits, or a map that the case names.
 #pragma once
 
+#include "packs/urt/asset/map_name.h"
 #include "packs/urt/sides.h"
 
-enum { TREE_MAX_NODES = 1024, TREE_MAX_LEAFS = 2 * TREE_MAX_NODES, MAP_HASH_LENGTH = 64 };
+enum { TREE_MAX_NODES = 1024, TREE_MAX_LEAFS = 2 * TREE_MAX_NODES };
 
 // A node that takes the place of a leaf of the tree so far, so any list of them is a tree.
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 
 // The first member of a case.
 typedef struct {
-    TEXT(MAP_HASH_LENGTH) map; // its SHA-256, or empty for the tree of `nodes`
+    MapName map; // or empty for the tree of `nodes`
     LIST(Split, TREE_MAX_NODES) nodes;
 } Tree;
 

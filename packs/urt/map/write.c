@@ -1,0 +1,244 @@
+// Turns a plan into the bytes of a map file.
+#include "packs/urt/map/plan.h"
+
+#include <math.h>
+
+// The world's brushes, or its surfaces, as the leafs list them.
+typedef struct {
+    int32_t count, entry_count;
+    uint32_t twice, in_leaf[PLAN_MAX_NODES + 1]; // a bit for each
+} Lists;
+
+typedef struct {
+    const MapPlan *plan;
+    PlanTree tree;
+    Lists brushes, surfaces;
+    int32_t counts[LUMP_COUNT]; // of the records so far
+    uint8_t *lumps[LUMP_COUNT];
+} Writer;
+
+static uint32_t model_number(const MapPlan *plan, int32_t model) {
+    return (uint32_t)model % (plan->submodels.count + 1);
+}
+
+// With a unit to spare, as a trace reaches a little further than its box. A NaN touches all.
+static void mark_touched(const PlanTree *tree, int32_t node, const sf_box *box, uint32_t bit,
+                         uint32_t *in_leaf) {
+    while (node >= 0) {
+        const IbspPlane *plane = &tree->planes[node];
+        float nearest = -1, farthest = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            float low = plane->normal[axis] * box->mins[axis];
+            float high = plane->normal[axis] * box->maxs[axis];
+            nearest += MIN(low, high);
+            farthest += MAX(low, high);
+        }
+        bool is_behind = farthest < plane->distance;
+        if (!is_behind && !(nearest > plane->distance))
+            mark_touched(tree, tree->children[node][1], box, bit, in_leaf);
+        node = tree->children[node][is_behind];
+    }
+    in_leaf[~node] |= bit;
+}
+
+static void add_to_lists(Lists *lists, const PlanTree *tree, const sf_box *box, Listing listing) {
+    uint32_t bit = 1U << lists->count++;
+    if (listing == LISTED_TWICE)
+        lists->twice |= bit;
+    if (listing == LISTED_TOUCHING || listing == LISTED_TWICE)
+        mark_touched(tree, 0, box, bit, lists->in_leaf);
+    for (int32_t leaf = 0; leaf < tree->leaf_count; leaf++) {
+        if (listing == LISTED_EVERYWHERE)
+            lists->in_leaf[leaf] |= bit;
+        if (lists->in_leaf[leaf] & bit)
+            lists->entry_count += listing == LISTED_TWICE ? 2 : 1;
+    }
+}
+
+// Returns how many points it has, and their bounds. Other surfaces than patches have one.
+static int32_t measure_surface(const PlanSurface *surface, sf_box *box) {
+    int32_t width = 1, height = 1;
+    if (surface->type == PLAN_PATCH)
+        plan_patch_size(surface, &width, &height);
+    *box = (sf_box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    for (int32_t i = 0; i < width * height; i++) {
+        float point[3];
+        plan_patch_point(surface, width, i, point);
+        for (int axis = 0; axis < 3; axis++) {
+            box->mins[axis] = MIN(point[axis], box->mins[axis]);
+            box->maxs[axis] = MAX(point[axis], box->maxs[axis]);
+        }
+    }
+    return width * height;
+}
+
+static IbspVisibility measure_visibility(const Writer *writer) {
+    int32_t clusters = writer->tree.cluster_count + writer->plan->extra_clusters;
+    return (IbspVisibility){clusters, (clusters + 7) / 8 + writer->plan->row_padding};
+}
+
+// Fills the leafs' lists, and says how many records each lump will have.
+static void measure(Writer *writer, int32_t *counts) {
+    const MapPlan *plan = writer->plan;
+    for (uint32_t i = 0; i < plan->brushes.count; i++) {
+        const PlanBrush *brush = &plan->brushes.items[i];
+        counts[LUMP_SIDES] += AXIAL_SIDES + (int32_t)brush->planes.count;
+        if (model_number(plan, brush->model) == 0)
+            add_to_lists(&writer->brushes, &writer->tree, &brush->box, brush->listing);
+    }
+    for (uint32_t i = 0; i < plan->surfaces.count; i++) {
+        const PlanSurface *surface = &plan->surfaces.items[i];
+        sf_box box;
+        counts[LUMP_VERTICES] += measure_surface(surface, &box);
+        if (model_number(plan, surface->model) == 0)
+            add_to_lists(&writer->surfaces, &writer->tree, &box, surface->listing);
+    }
+    counts[LUMP_ENTITIES] = (int32_t)plan->entities.length + 1;
+    counts[LUMP_BRUSHES] = (int32_t)plan->brushes.count;
+    counts[LUMP_SURFACES] = (int32_t)plan->surfaces.count;
+    counts[LUMP_SHADERS] = 1 + counts[LUMP_BRUSHES] + counts[LUMP_SIDES] + counts[LUMP_SURFACES];
+    counts[LUMP_NODES] = writer->tree.node_count;
+    counts[LUMP_PLANES] = counts[LUMP_NODES] + counts[LUMP_SIDES];
+    counts[LUMP_LEAFS] = writer->tree.leaf_count;
+    counts[LUMP_LEAF_BRUSHES] = writer->brushes.entry_count;
+    counts[LUMP_LEAF_SURFACES] = writer->surfaces.entry_count;
+    counts[LUMP_MODELS] = 1 + plan->empty_models + (int32_t)plan->submodels.count;
+    IbspVisibility size = measure_visibility(writer);
+    if (plan->visibility.count)
+        counts[LUMP_VISIBILITY] = (int32_t)sizeof size + size.cluster_count * size.row_size;
+}
+
+static void lay_out(Writer *writer, const int32_t *counts, GByteArray *file) {
+    IbspHeader header = {.version = IBSP_VERSION};
+    memcpy(header.magic, IBSP_MAGIC, sizeof header.magic);
+    uint32_t size = sizeof header;
+    for (Lump lump = 0; lump < LUMP_COUNT; lump++) {
+        header.lumps[lump].offset = size;
+        header.lumps[lump].size = counts[lump] * lump_stride(lump);
+        size += (header.lumps[lump].size + 3) / 4 * 4;
+    }
+    g_byte_array_set_size(file, size);
+    memset(file->data, 0, size);
+    memcpy(file->data, &header, sizeof header);
+    for (Lump lump = 0; lump < LUMP_COUNT; lump++)
+        writer->lumps[lump] = file->data + header.lumps[lump].offset;
+}
+
+// Returns the record's index.
+static inline int32_t append(Writer *writer, Lump lump, const void *record) {
+    size_t stride = lump_stride(lump);
+    memcpy(writer->lumps[lump] + writer->counts[lump] * stride, record, stride);
+    return writer->counts[lump]++;
+}
+
+static int32_t add_shader(Writer *writer, uint32_t flags, int32_t contents) {
+    return append(writer, LUMP_SHADERS, &(IbspShader){"s", (int32_t)flags, contents});
+}
+
+// A shader's unused word is the opposite of the used one, in case a port takes the wrong shader.
+static void add_brush(Writer *writer, const PlanBrush *brush) {
+    int32_t count = AXIAL_SIDES + (int32_t)brush->planes.count;
+    append(writer, LUMP_BRUSHES,
+           &(IbspBrush){{writer->counts[LUMP_SIDES], MAX(count - brush->omitted_sides, 0)},
+                        add_shader(writer, ~brush->flags, brush->contents)});
+    for (int32_t side = 0; side < count; side++) {
+        IbspPlane plane = {0};
+        if (side < AXIAL_SIDES) {
+            plane.normal[side / 2] = side % 2 ? 1 : -1;
+            plane.distance = side % 2 ? brush->box.maxs[side / 2] : -brush->box.mins[side / 2];
+        } else {
+            plane = brush->planes.items[side - AXIAL_SIDES];
+        }
+        append(writer, LUMP_SIDES,
+               &(IbspSide){append(writer, LUMP_PLANES, &plane),
+                           add_shader(writer, (uint32_t)brush->flags + side, ~brush->contents)});
+    }
+}
+
+static void add_surface(Writer *writer, const PlanSurface *surface) {
+    static const int32_t types[] = {SURFACE_PATCH, SURFACE_PLANAR, SURFACE_TRIANGLES, SURFACE_FLARE,
+                                    SURFACE_BAD};
+    IbspSurface record = {add_shader(writer, surface->flags, surface->contents), -1,
+                          types[surface->type]};
+    plan_patch_size(surface, &record.width, &record.height);
+    record.vertices = (IbspRange){writer->counts[LUMP_VERTICES],
+                                  surface->type == PLAN_PATCH ? record.width * record.height : 1};
+    append(writer, LUMP_SURFACES, &record);
+    for (int32_t i = 0; i < record.vertices.count; i++) {
+        IbspVertex vertex = {0};
+        plan_patch_point(surface, record.width, i, vertex.point);
+        append(writer, LUMP_VERTICES, &vertex);
+    }
+}
+
+static void add_model(Writer *writer, uint32_t number, const sf_box *bounds) {
+    const MapPlan *plan = writer->plan;
+    IbspModel model = {.surfaces.first = writer->counts[LUMP_SURFACES],
+                       .brushes.first = writer->counts[LUMP_BRUSHES]};
+    memcpy(model.mins, bounds->mins, sizeof model.mins);
+    memcpy(model.maxs, bounds->maxs, sizeof model.maxs);
+    for (uint32_t i = 0; i < plan->brushes.count; i++)
+        if (model_number(plan, plan->brushes.items[i].model) == number)
+            add_brush(writer, &plan->brushes.items[i]);
+    for (uint32_t i = 0; i < plan->surfaces.count; i++)
+        if (model_number(plan, plan->surfaces.items[i].model) == number)
+            add_surface(writer, &plan->surfaces.items[i]);
+    model.surfaces.count = writer->counts[LUMP_SURFACES] - model.surfaces.first;
+    model.brushes.count = writer->counts[LUMP_BRUSHES] - model.brushes.first;
+    append(writer, LUMP_MODELS, &model);
+}
+
+// Those that are listed twice come again after all the others.
+static IbspRange add_list(Writer *writer, Lump lump, const Lists *lists, int32_t leaf) {
+    int32_t first = writer->counts[lump];
+    const uint32_t rounds[] = {lists->in_leaf[leaf], lists->in_leaf[leaf] & lists->twice};
+    for (size_t round = 0; round < G_N_ELEMENTS(rounds); round++)
+        for (int32_t i = 0; rounds[round] && i < lists->count; i++) {
+            int32_t item = writer->plan->reversed ? lists->count - 1 - i : i;
+            if (rounds[round] >> item & 1)
+                append(writer, lump, &item);
+        }
+    return (IbspRange){first, writer->counts[lump] - first};
+}
+
+static void add_tree(Writer *writer) {
+    const PlanTree *tree = &writer->tree;
+    for (int32_t i = 0; i < tree->node_count; i++)
+        append(writer, LUMP_NODES,
+               &(IbspNode){append(writer, LUMP_PLANES, &tree->planes[i]),
+                           {tree->children[i][0], tree->children[i][1]}});
+    for (int32_t i = 0; i < tree->leaf_count; i++)
+        append(writer, LUMP_LEAFS,
+               &(IbspLeaf){tree->leafs[i].cluster, tree->leafs[i].area,
+                           .surfaces = add_list(writer, LUMP_LEAF_SURFACES, &writer->surfaces, i),
+                           .brushes = add_list(writer, LUMP_LEAF_BRUSHES, &writer->brushes, i)});
+}
+
+static void add_visibility(const Writer *writer) {
+    const MapPlan *plan = writer->plan;
+    IbspVisibility size = measure_visibility(writer);
+    uint8_t *at = writer->lumps[LUMP_VISIBILITY];
+    memcpy(at, &size, sizeof size);
+    at += sizeof size;
+    for (int32_t row = 0; row < size.cluster_count; row++)
+        for (int32_t i = 0; i < size.row_size; i++)
+            *at++ = plan->visibility.items[(row + i / 4) % plan->visibility.count] >> i % 4 * 8;
+}
+
+void map_write(const MapPlan *plan, GByteArray *file) {
+    Writer writer = {.plan = plan};
+    int32_t counts[LUMP_COUNT] = {0};
+    plan_tree(plan, &writer.tree);
+    measure(&writer, counts);
+    lay_out(&writer, counts, file);
+    memcpy(writer.lumps[LUMP_ENTITIES], plan->entities.bytes, plan->entities.length);
+    add_shader(&writer, 0, 0); // the engine needs one
+    add_model(&writer, 0, &plan->bounds);
+    for (int32_t i = 0; i < plan->empty_models; i++)
+        append(&writer, LUMP_MODELS, &(IbspModel){.maxs = {(float)i, 8, 8}});
+    for (uint32_t i = 0; i < plan->submodels.count; i++)
+        add_model(&writer, i + 1, &plan->submodels.items[i]);
+    add_tree(&writer);
+    if (plan->visibility.count)
+        add_visibility(&writer);
+}
