@@ -17,6 +17,7 @@ typedef struct {
     float corners[8][3];    // of `size`, by a plane's sign bits
     float extents[3];
     sf_box bounds; // around the whole move
+    float model_origin[3];
     int32_t mask;
     bool is_point;
     Capsule capsule;
