@@ -17,14 +17,12 @@ static Engine *reopen(const Engine *engine) {
     return open_engine(write_changed_engine(engine));
 }
 
-static bool is_searched(Site site) {
-    return site < SITE_FS_ReadFile || site >= SITE_sv;
-}
-
 static void assert_complete(const Engine *engine) {
     for (Site site = 0; site < SITE_COUNT; site++) {
         GError *error = NULL;
-        if (is_searched(site) && !engine_require(engine, &site, 1, &error))
+        // i386 compilers give this static function its arguments in registers.
+        bool is_static = site == SITE_SV_AddEntitiesVisibleFromPoint;
+        if (!(is_static ? engine_require_fit : engine_require)(engine, &site, 1, &error))
             fail_msg("%s: %s", engine->image->path, error->message);
     }
 }
@@ -69,6 +67,26 @@ static void finds_bookworms_addresses(void **state) {
         [SITE_Cvar_Update] = 0x2f300,
         [SITE_Cvar_Get] = 0x2df30,
         [SITE_Cvar_Register] = 0x2f3b0,
+        [SITE_FS_ReadFile] = 0x34770,
+        [SITE_FS_FreeFile] = 0x34b00,
+        [SITE_Z_Malloc] = 0x2a0e0,
+        [SITE_CM_LoadMap] = 0x18e10,
+        [SITE_CM_NumClusters] = 0x18c00,
+        [SITE_CM_NumInlineModels] = 0x18c10,
+        [SITE_CM_EntityString] = 0x18c20,
+        [SITE_CM_PointContents] = 0x21cf0,
+        [SITE_CM_TransformedPointContents] = 0x21d10,
+        [SITE_CM_BoxTrace] = 0x25560,
+        [SITE_CM_PointLeafnum] = 0x21710,
+        [SITE_CM_ClusterPVS] = 0x21e60,
+        [SITE_CM_AdjustAreaPortalState] = 0x224a0,
+        [SITE_CM_AreasConnected] = 0x22570,
+        [SITE_CM_WriteAreaBits] = 0x225e0,
+        [SITE_SV_inPVS] = 0xd9e0,
+        [SITE_SV_LocateGameData] = 0xfab0,
+        [SITE_SV_Trace] = 0x160e0,
+        [SITE_SV_PointContents] = 0x16300,
+        [SITE_SV_AddEntitiesVisibleFromPoint] = 0x14110,
         [SITE_sv] = 0xcca00,
         [SITE_cm] = 0x2239a0,
         [SITE_cvar_indexes] = 0x2b2240,
@@ -171,6 +189,43 @@ static void refuses_an_ambiguous_match_and_keeps_the_rest(void **state) {
     assert_true(ENGINE_REQUIRE(changed, NULL, SITE_SV_ClipMoveToEntities, SITE_cm));
 }
 
+// Nothing calls these getters, so only the variable that each returns tells them apart.
+static void refuses_two_getters_of_one_variable(void **state) {
+    (void)state;
+    g_autoptr(Engine) engine = open_engine(DEBIAN_IMAGE);
+    Step clusters;
+    assert_true(sf_code_step(engine->image, engine->sites[SITE_CM_NumClusters], &clusters));
+    uint64_t models = engine->sites[SITE_cm] + engine->layout.cm.model_count;
+    shift_uses(engine, SITE_CM_NumClusters, clusters.memory, clusters.memory,
+               (int32_t)(models - clusters.memory));
+    g_autoptr(Engine) changed = reopen(engine);
+    assert_refused(changed, SITE_CM_NumInlineModels, "ambiguous: 2 functions fit");
+    assert_refused(changed, SITE_CM_NumClusters, "no function has its texts, callers and callees");
+    assert_true(ENGINE_REQUIRE(changed, NULL, SITE_CM_LoadMap, SITE_CM_EntityString));
+}
+
+static void takes_only_the_copy_whose_parameters_are_known(void **state) {
+    (void)state;
+    g_autoptr(Engine) searched = open_engine(DEBIAN_IMAGE);
+    const struct {
+        Site site;
+        const char *name;
+        bool is_taken;
+    } copies[] = {
+        {SITE_SV_AddEntitiesVisibleFromPoint, "SV_AddEntitiesVisibleFromPoint.isra.2", true},
+        {SITE_SV_AddEntitiesVisibleFromPoint, "SV_AddEntitiesVisibleFromPoint.isra.2.part.3"},
+        {SITE_FS_ReadFile, "FS_ReadFile.isra.1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(copies); i++) {
+        Site site = copies[i].site;
+        g_autoptr(Image) image = sf_image_open(DEBIAN_IMAGE, NULL);
+        sf_code_name(image, copies[i].name, searched->sites[site], 0);
+        g_autoptr(Engine) engine = engine_find(image, NULL);
+        assert_int_equal(engine->found_by_symbol[site], copies[i].is_taken);
+        assert_int_equal(engine->sites[site], searched->sites[site]);
+    }
+}
+
 static void assert_servers_lanes(const Engine *engine) {
     const Lanes expected = {
         .after_query = 0x4155bb,
@@ -248,8 +303,7 @@ static void stripping_changes_nothing(void **state) {
         g_autoptr(Engine) stripped = open_engine(path);
         for (Site site = 0; site < SITE_COUNT; site++) {
             assert_true(named->found_by_symbol[site] && !stripped->found_by_symbol[site]);
-            if (is_searched(site))
-                assert_int_equal(stripped->sites[site], named->sites[site]);
+            assert_int_equal(stripped->sites[site], named->sites[site]);
         }
         assert_complete(stripped);
         assert_same_code(named, stripped);
@@ -267,6 +321,8 @@ int main(void) {
         cmocka_unit_test(one_missing_field_is_a_fault_until_two_functions_lack_it),
         cmocka_unit_test(a_faulty_operand_does_not_move_a_global),
         cmocka_unit_test(refuses_an_ambiguous_match_and_keeps_the_rest),
+        cmocka_unit_test(refuses_two_getters_of_one_variable),
+        cmocka_unit_test(takes_only_the_copy_whose_parameters_are_known),
         cmocka_unit_test(finds_the_lanes_even_with_a_fault_in_one),
         cmocka_unit_test(server_and_client_hash_alike),
         cmocka_unit_test(stripping_changes_nothing),

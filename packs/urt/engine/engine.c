@@ -16,9 +16,30 @@ bool engine_site_is_function(Site site) {
     return site < SITE_sv;
 }
 
+// GCC drops the unused last parameter of this static function, and names the result "NAME.isra.2".
+// Its pointers are all passed on, so they stay as they are. No other copy's parameters are known.
+static const Symbol *find_trimmed_copy(const Image *image, Site site) {
+    if (site != SITE_SV_AddEntitiesVisibleFromPoint)
+        return NULL;
+    g_autofree char *prefix = g_strconcat(engine_site_name(site), ".isra.", NULL);
+    const Symbol *copy = NULL;
+    for (unsigned i = 0; i < image->functions->len; i++) {
+        const Symbol *function = &g_array_index(image->functions, Symbol, i);
+        if (!function->name || !g_str_has_prefix(function->name, prefix) ||
+            strchr(function->name + strlen(prefix), '.'))
+            continue;
+        if (copy)
+            return NULL;
+        copy = function;
+    }
+    return copy;
+}
+
 // Other files have a static hashTable too. The cvars' is linked first in every official build.
 static bool find_symbol(Engine *engine, Site site) {
     const Symbol *symbol = sf_image_symbol(engine->image, engine_site_name(site));
+    if (!symbol)
+        symbol = find_trimmed_copy(engine->image, site);
     if (!symbol)
         return false;
     uint64_t address = symbol->address;

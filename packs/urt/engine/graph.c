@@ -80,6 +80,15 @@ void graph_callees(const Graph *graph, uint64_t entry, GArray *functions) {
             add_function(graph, step->target, functions);
 }
 
+void graph_taken(const Graph *graph, uint64_t entry, GArray *functions) {
+    Steps steps = graph_references(graph, entry);
+    for (const Step *step = steps.begin; step != steps.end; step++) {
+        uint64_t taken = step->immediate ? step->immediate : step->memory;
+        if (sf_code_is_function(graph->image, taken))
+            add_function(graph, taken, functions);
+    }
+}
+
 uint64_t graph_next_callee(const Graph *graph, const Step *use) {
     Steps steps = graph_references(graph, use->address);
     for (const Step *step = steps.begin; step != steps.end; step++)

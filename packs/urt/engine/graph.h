@@ -22,6 +22,7 @@ bool graph_refers(const Graph *graph, uint64_t entry, uint64_t address);
 void graph_users(const Graph *graph, uint64_t address, GArray *functions);
 void graph_text_users(const Graph *graph, const char *text, GArray *functions);
 void graph_callees(const Graph *graph, uint64_t entry, GArray *functions); // without imports
+void graph_taken(const Graph *graph, uint64_t entry, GArray *functions);   // their addresses
 
 // The references (const Step *) to the strings that begin with `text`.
 GPtrArray *graph_text_uses(const Graph *graph, const char *text);

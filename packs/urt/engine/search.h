@@ -13,6 +13,8 @@ enum {
     VIA_VM_Call,
     VIA_VM_Debug,
     VIA_VM_ArgPtr,
+    VIA_BaseWindingForPlane,
+    VIA_SV_Startup,
     SEARCH_COUNT,
 };
 
@@ -29,6 +31,11 @@ void search_sites(Engine *engine, Analysis *analysis);
 
 const char *search_name(unsigned site);
 bool search_is_variable(const Image *image, uint64_t address);
+
+typedef enum { USE_DIRECT = 1, USE_AS_BASE = 2, USE_ANY = 3 } GlobalUse;
+
+// The variables (uint64_t) that the function at `entry` reads or writes, or indexes or points to.
+GArray *search_variables(const SiteSearch *search, uint64_t entry, GlobalUse use);
 
 // Its two passes: functions first, since globals are read from them.
 void search_functions(SiteSearch *search);

@@ -6,33 +6,11 @@
 
 enum { QUORUM = 2 };
 
-typedef enum { USE_DIRECT = 1, USE_AS_BASE = 2 } GlobalUse;
-
 typedef struct {
     unsigned function;
     GlobalUse use;
     uint32_t offset; // of the field that it names
 } GlobalWitness;
-
-bool search_is_variable(const Image *image, uint64_t address) {
-    const Segment *segment = sf_image_segment_at(image, address);
-    return segment && segment->access & ACCESS_WRITE && address != image->got;
-}
-
-static GArray *list_variables(const SiteSearch *search, unsigned function, GlobalUse use) {
-    GArray *variables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    Steps steps = graph_references(&search->graph, search->found[function]);
-    for (const Step *step = steps.begin; step != steps.end; step++) {
-        const uint64_t named[] = {use & (step->direct ? USE_DIRECT : USE_AS_BASE) ? step->memory
-                                                                                  : 0,
-                                  use & USE_AS_BASE ? step->immediate : 0};
-        for (size_t i = 0; i < G_N_ELEMENTS(named); i++)
-            if (search_is_variable(search->graph.image, named[i]) &&
-                !sf_code_list_has(variables, named[i]))
-                g_array_append_val(variables, named[i]);
-    }
-    return variables;
-}
 
 static void conclude(SiteSearch *search, Site site, const Votes *votes) {
     if (!votes_winner(votes, QUORUM, &search->found[site]))
@@ -44,7 +22,8 @@ typedef bool (*Filter)(const SiteSearch *search, uint64_t address);
 
 static void hear(const SiteSearch *search, const GlobalWitness *witness, Filter allows,
                  Votes *votes) {
-    g_autoptr(GArray) variables = list_variables(search, witness->function, witness->use);
+    g_autoptr(GArray) variables =
+        search_variables(search, search->found[witness->function], witness->use);
     for (unsigned i = 0; i < variables->len; i++) {
         uint64_t address = g_array_index(variables, uint64_t, i) - witness->offset;
         if (search_is_variable(search->graph.image, address) &&
@@ -110,7 +89,7 @@ static bool is_not_cvar_count(const SiteSearch *search, uint64_t address) {
 
 // Position-independent i386 code takes the address of a plain variable too, before it reads it.
 static bool is_array(const SiteSearch *search, uint64_t address) {
-    g_autoptr(GArray) plain = list_variables(search, SITE_Cvar_Set2, USE_DIRECT);
+    g_autoptr(GArray) plain = search_variables(search, search->found[SITE_Cvar_Set2], USE_DIRECT);
     return !sf_code_list_has(plain, address);
 }
 
