@@ -1,4 +1,5 @@
 // Changes to the bytes of a map file, generated or real.
+#include "packs/urt/map/geometry.h"
 #include "packs/urt/map/plan.h"
 
 static const Field change_fields[] = {
@@ -21,67 +22,57 @@ const Field map_damage_fields[] = {{LIST_OF(MapDamage, changes, RECORD), .member
                                    {0}};
 
 enum { WORD = sizeof(uint32_t) };
-static const size_t nowhere = SIZE_MAX;
 
 static size_t wrap(int32_t index, size_t count) {
     return (size_t)(index % (int64_t)count + (int64_t)count) % count;
 }
 
-// How many whole records of the lump are in the file.
-static size_t count_records(const GByteArray *file, const IbspHeader *header, Lump lump,
-                            size_t stride) {
-    uint32_t offset = MIN(header->lumps[lump].offset, file->len);
-    return MIN(header->lumps[lump].size, file->len - offset) / stride;
-}
-
-static size_t find_word(const GByteArray *file, const IbspHeader *header, const Damage *change) {
-    size_t stride = MAX(lump_stride(change->lump), WORD);
-    size_t count = count_records(file, header, change->lump, stride);
-    return count ? header->lumps[change->lump].offset + wrap(change->record, count) * stride +
+static const uint8_t *find_word(const Geometry *geometry, const Damage *change) {
+    size_t size = (size_t)geometry->counts[change->lump] * lump_stride(change->lump);
+    size_t stride = MAX(lump_stride(change->lump), WORD), count = size / stride;
+    return count ? geometry->lumps[change->lump] + wrap(change->record, count) * stride +
                        wrap(change->word, stride / WORD) * WORD
-                 : nowhere;
+                 : NULL;
 }
 
-static bool is_patch(const uint8_t *surface) {
-    int32_t type;
-    memcpy(&type, surface + offsetof(IbspSurface, type), sizeof type);
-    return type == SURFACE_PATCH;
+static bool is_patch(const Geometry *geometry, int32_t index) {
+    IbspSurface surface;
+    geometry_record(geometry, LUMP_SURFACES, index, &surface);
+    return surface.type == SURFACE_PATCH;
 }
 
-static size_t find_in_patch(const GByteArray *file, const IbspHeader *header, int32_t patch,
-                            size_t member) {
-    size_t count = count_records(file, header, LUMP_SURFACES, sizeof(IbspSurface)), patches = 0;
-    size_t at = header->lumps[LUMP_SURFACES].offset;
-    for (size_t i = 0; i < count; i++)
-        patches += is_patch(file->data + at + i * sizeof(IbspSurface));
+static const uint8_t *find_in_patch(const Geometry *geometry, int32_t patch, size_t member) {
+    size_t patches = 0;
+    for (int32_t i = 0; i < geometry->counts[LUMP_SURFACES]; i++)
+        patches += is_patch(geometry, i);
     if (!patches)
-        return nowhere;
-    for (size_t left = wrap(patch, patches);; at += sizeof(IbspSurface))
-        if (is_patch(file->data + at) && left-- == 0)
-            return at + member;
+        return NULL;
+    size_t left = wrap(patch, patches);
+    for (int32_t i = 0;; i++)
+        if (is_patch(geometry, i) && left-- == 0)
+            return geometry->lumps[LUMP_SURFACES] + i * sizeof(IbspSurface) + member;
 }
 
-static size_t find_part(const GByteArray *file, const Damage *change) {
-    IbspHeader header;
-    if (file->len < sizeof header)
-        return nowhere;
-    memcpy(&header, file->data, sizeof header);
-    size_t lump = offsetof(IbspHeader, lumps) + change->lump * sizeof header.lumps[0];
+static const uint8_t *find_part(const GByteArray *file, const Damage *change) {
+    if (file->len < sizeof(IbspHeader))
+        return NULL;
+    Geometry geometry = geometry_of(file->data, file->len);
+    const IbspHeader *header = (const IbspHeader *)file->data;
     switch (change->part) {
     case DAMAGE_WORD:
-        return find_word(file, &header, change);
+        return find_word(&geometry, change);
     case DAMAGE_SIZE:
-        return lump + WORD;
+        return (const uint8_t *)&header->lumps[change->lump].size;
     case DAMAGE_OFFSET:
-        return lump;
+        return (const uint8_t *)&header->lumps[change->lump].offset;
     case DAMAGE_PATCH_WIDTH:
-        return find_in_patch(file, &header, change->record, offsetof(IbspSurface, width));
+        return find_in_patch(&geometry, change->record, offsetof(IbspSurface, width));
     case DAMAGE_PATCH_HEIGHT:
-        return find_in_patch(file, &header, change->record, offsetof(IbspSurface, height));
+        return find_in_patch(&geometry, change->record, offsetof(IbspSurface, height));
     case DAMAGE_MAGIC:
-        return offsetof(IbspHeader, magic);
+        return (const uint8_t *)header->magic;
     default:
-        return offsetof(IbspHeader, version);
+        return (const uint8_t *)&header->version;
     }
 }
 
@@ -94,13 +85,13 @@ static void apply(const Damage *change, GByteArray *file) {
         g_byte_array_set_size(file, MIN(changed(change, file->len), file->len));
         return;
     }
-    size_t at = find_part(file, change);
-    if (at == nowhere)
+    uint8_t *at = (uint8_t *)find_part(file, change);
+    if (!at)
         return;
     uint32_t word;
-    memcpy(&word, file->data + at, WORD);
+    memcpy(&word, at, WORD);
     word = changed(change, word);
-    memcpy(file->data + at, &word, WORD);
+    memcpy(at, &word, WORD);
 }
 
 void map_damage_apply(const MapDamage *damage, GByteArray *file) {

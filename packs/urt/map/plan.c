@@ -6,7 +6,8 @@
 
 #define CONTENTS HINTS(1, 1, 1, 1, 2, 3, 0x2000000, INT32_MIN)
 #define MODEL .max = PLAN_MAX_SUBMODELS, HINTS(0, 0, 0, 0, 0, 1)
-#define LISTING NAMES("touching", "twice", "everywhere", "nowhere"), .rarely_set = true
+#define LISTING NAMES("touching", "twice", "everywhere", "nowhere", "one"), .rarely_set = true
+#define LEAF .max = PLAN_MAX_NODES, HINTS(0, 1, 2)
 #define PATCH_SIDE .min = 3, .max = IBSP_MAX_PATCH_SIDE, .rarely_set = true, HINTS(5, 5, 7, 9)
 
 static const Field brush_fields[] = {
@@ -17,6 +18,7 @@ static const Field brush_fields[] = {
     {SCALAR(PlanBrush, flags, WORD)},
     {SCALAR(PlanBrush, model, INTEGER), MODEL},
     {SCALAR(PlanBrush, listing, INTEGER), LISTING},
+    {SCALAR(PlanBrush, leaf, INTEGER), LEAF},
     {SCALAR(PlanBrush, omitted_sides, INTEGER), .max = AXIAL_SIDES + PLAN_MAX_BRUSH_PLANES,
      .rarely_set = true},
     {0},
@@ -36,6 +38,7 @@ static const Field surface_fields[] = {
     {SCALAR(PlanSurface, flags, WORD)},
     {SCALAR(PlanSurface, model, INTEGER), MODEL},
     {SCALAR(PlanSurface, listing, INTEGER), LISTING},
+    {SCALAR(PlanSurface, leaf, INTEGER), LEAF},
     {0},
 };
 

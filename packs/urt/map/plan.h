@@ -12,7 +12,7 @@ enum {
     PLAN_MAX_SURFACES = 20,
     PLAN_MAX_OFFSETS = 81,
     PLAN_MAX_SPLITS = 32,
-    PLAN_MAX_NODES = 320, // splits and their copies; any more are left out
+    PLAN_MAX_NODES = BSP_MAX_DEPTH, // splits and their copies; any more are left out
     PLAN_MAX_SUBMODELS = 8,
     PLAN_MAX_EMPTY_MODELS = 260,
     PLAN_MAX_CLUSTERS = 256,
@@ -22,8 +22,14 @@ enum {
 };
 
 // Which leafs list a brush or surface of the world: those that its box touches, once or twice; all;
-// or none.
-typedef enum { LISTED_TOUCHING, LISTED_TWICE, LISTED_EVERYWHERE, LISTED_NOWHERE } Listing;
+// none; or only one, wherever that is, which shows whether a trace has reached it.
+typedef enum {
+    LISTED_TOUCHING,
+    LISTED_TWICE,
+    LISTED_EVERYWHERE,
+    LISTED_NOWHERE,
+    LISTED_IN_ONE
+} Listing;
 
 typedef struct {
     sf_box box;                                    // its first six sides
@@ -31,7 +37,7 @@ typedef struct {
     int32_t contents;
     int32_t flags;         // side n has the surface flags `flags` + n
     int32_t model;         // 0 for the world, or n for the nth of `submodels`; it wraps
-    int32_t listing;       // a Listing
+    int32_t listing, leaf; // a Listing, and the leaf of LISTED_IN_ONE, which wraps
     int32_t omitted_sides; // its count leaves out this many of the last
 } PlanBrush;
 
@@ -48,7 +54,7 @@ typedef struct {
     int32_t width, height; // see plan_patch_size()
     float origin[3], across[3], down[3];
     LIST(PlanOffset, PLAN_MAX_OFFSETS) offsets;
-    int32_t contents, flags, model, listing; // as a brush's
+    int32_t contents, flags, model, listing, leaf; // as a brush's
 } PlanSurface;
 
 enum { AXIS_OBLIQUE = 3 };

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     const MapPlan *plan;
-    PlanTree tree;
+    const PlanTree *tree;
     Lists brushes, surfaces;
     int32_t counts[LUMP_COUNT]; // of the records so far
     uint8_t *lumps[LUMP_COUNT];
@@ -41,14 +41,16 @@ static void mark_touched(const PlanTree *tree, int32_t node, const sf_box *box, 
     in_leaf[~node] |= bit;
 }
 
-static void add_to_lists(Lists *lists, const PlanTree *tree, const sf_box *box, Listing listing) {
+static void add_to_lists(Lists *lists, const PlanTree *tree, const sf_box *box, Listing listing,
+                         int32_t only_leaf) {
     uint32_t bit = 1U << lists->count++;
     if (listing == LISTED_TWICE)
         lists->twice |= bit;
     if (listing == LISTED_TOUCHING || listing == LISTED_TWICE)
         mark_touched(tree, 0, box, bit, lists->in_leaf);
     for (int32_t leaf = 0; leaf < tree->leaf_count; leaf++) {
-        if (listing == LISTED_EVERYWHERE)
+        if (listing == LISTED_EVERYWHERE ||
+            (listing == LISTED_IN_ONE && leaf == only_leaf % tree->leaf_count))
             lists->in_leaf[leaf] |= bit;
         if (lists->in_leaf[leaf] & bit)
             lists->entry_count += listing == LISTED_TWICE ? 2 : 1;
@@ -73,7 +75,7 @@ static int32_t measure_surface(const PlanSurface *surface, sf_box *box) {
 }
 
 static IbspVisibility measure_visibility(const Writer *writer) {
-    int32_t clusters = writer->tree.cluster_count + writer->plan->extra_clusters;
+    int32_t clusters = writer->tree->cluster_count + writer->plan->extra_clusters;
     return (IbspVisibility){clusters, (clusters + 7) / 8 + writer->plan->row_padding};
 }
 
@@ -84,22 +86,22 @@ static void measure(Writer *writer, int32_t *counts) {
         const PlanBrush *brush = &plan->brushes.items[i];
         counts[LUMP_SIDES] += AXIAL_SIDES + (int32_t)brush->planes.count;
         if (model_number(plan, brush->model) == 0)
-            add_to_lists(&writer->brushes, &writer->tree, &brush->box, brush->listing);
+            add_to_lists(&writer->brushes, writer->tree, &brush->box, brush->listing, brush->leaf);
     }
     for (uint32_t i = 0; i < plan->surfaces.count; i++) {
         const PlanSurface *surface = &plan->surfaces.items[i];
         sf_box box;
         counts[LUMP_VERTICES] += measure_surface(surface, &box);
         if (model_number(plan, surface->model) == 0)
-            add_to_lists(&writer->surfaces, &writer->tree, &box, surface->listing);
+            add_to_lists(&writer->surfaces, writer->tree, &box, surface->listing, surface->leaf);
     }
     counts[LUMP_ENTITIES] = (int32_t)plan->entities.length + 1;
     counts[LUMP_BRUSHES] = (int32_t)plan->brushes.count;
     counts[LUMP_SURFACES] = (int32_t)plan->surfaces.count;
     counts[LUMP_SHADERS] = 1 + counts[LUMP_BRUSHES] + counts[LUMP_SIDES] + counts[LUMP_SURFACES];
-    counts[LUMP_NODES] = writer->tree.node_count;
+    counts[LUMP_NODES] = writer->tree->node_count;
     counts[LUMP_PLANES] = counts[LUMP_NODES] + counts[LUMP_SIDES];
-    counts[LUMP_LEAFS] = writer->tree.leaf_count;
+    counts[LUMP_LEAFS] = writer->tree->leaf_count;
     counts[LUMP_LEAF_BRUSHES] = writer->brushes.entry_count;
     counts[LUMP_LEAF_SURFACES] = writer->surfaces.entry_count;
     counts[LUMP_MODELS] = 1 + plan->empty_models + (int32_t)plan->submodels.count;
@@ -202,7 +204,7 @@ static IbspRange add_list(Writer *writer, Lump lump, const Lists *lists, int32_t
 }
 
 static void add_tree(Writer *writer) {
-    const PlanTree *tree = &writer->tree;
+    const PlanTree *tree = writer->tree;
     for (int32_t i = 0; i < tree->node_count; i++)
         append(writer, LUMP_NODES,
                &(IbspNode){append(writer, LUMP_PLANES, &tree->planes[i]),
@@ -226,9 +228,10 @@ static void add_visibility(const Writer *writer) {
 }
 
 void map_write(const MapPlan *plan, GByteArray *file) {
-    Writer writer = {.plan = plan};
+    PlanTree tree;
+    plan_tree(plan, &tree);
+    Writer writer = {plan, &tree};
     int32_t counts[LUMP_COUNT] = {0};
-    plan_tree(plan, &writer.tree);
     measure(&writer, counts);
     lay_out(&writer, counts, file);
     memcpy(writer.lumps[LUMP_ENTITIES], plan->entities.bytes, plan->entities.length);
