@@ -54,7 +54,7 @@ function(add_faulty_port name)
   list(TRANSFORM sources REPLACE ".*/" "" OUTPUT_VARIABLE changed)
   list(JOIN changed "|" changed)
   add_library(port_${name} MODULE ${sources}
-              "$<FILTER:$<TARGET_OBJECTS:reference>,EXCLUDE,/(${changed})\\.o$>")
+              "$<FILTER:$<TARGET_OBJECTS:reference>,EXCLUDE,/(${changed}|engine/[^/]*)\\.o$>")
   target_include_directories(port_${name} PRIVATE "${PROJECT_SOURCE_DIR}/reference")
   target_compile_options(port_${name} PRIVATE -w -fsanitize-coverage=inline-8bit-counters)
   target_link_libraries(port_${name} PRIVATE m)

@@ -46,7 +46,7 @@ static void start_port(PortSide *side) {
     if (plan.set_up)
         ((int (*)(int))port_function(side->port, plan.set_up))(plan.set_up_argument);
     if (plan.takes_snapshot)
-        port_snapshot_take(side->port);
+        port_snapshot_take(side->port, (Span){0});
 }
 
 static void run_port(PortSide *side, const void *input) {

@@ -16,7 +16,10 @@
 #include <unistd.h>
 
 enum {
-    TIME_LIMIT_MILLISECONDS = 200,
+    // A call's time limit follows its budget.
+    SHORTEST_MILLISECONDS = 200,
+    LONGEST_MILLISECONDS = 20000,
+    BLOCKS_PER_MILLISECOND = 50000,
     GUEST_GIGABYTES = 8, // all guest code lies below, and all of the host's above
 };
 
@@ -115,7 +118,9 @@ static void run(Machine *machine, uint64_t entry) {
     Native *native = machine->backend_state;
     native->entry = entry;
     running = machine;
-    int end = guard_run(enter, native, TIME_LIMIT_MILLISECONDS);
+    int end = guard_run(enter, native,
+                        CLAMP(machine->budget / BLOCKS_PER_MILLISECOND, SHORTEST_MILLISECONDS,
+                              LONGEST_MILLISECONDS));
     float_control_take();
     if (end == GUARD_HUNG)
         machine->stop = (Stop){STOP_BUDGET, 0, NULL};

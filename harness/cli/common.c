@@ -63,7 +63,7 @@ bool cli_check_covered(const Sides *sides, const GPtrArray *named, GError **erro
         const Target *target = named->pdata[i];
         if (!sides_cover(sides, target))
             return sf_error_set(error, "%s: %s is not covered: the port does not export %s",
-                                sides->port->path, target->name, target->port_function);
+                                sides->port->path, target->name, port_lacks(sides->port, target));
     }
     return true;
 }

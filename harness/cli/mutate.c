@@ -6,6 +6,14 @@
 
 #include <math.h>
 
+static char **functions;
+
+static const GOptionEntry own_options[] = {
+    {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &functions,
+     "Change only this function; may be repeated", "FUNCTION"},
+    {0},
+};
+
 static bool save_killers(const char *out, Original *recorder, GPtrArray *killers, GError **error) {
     g_autoptr(Corpus) corpus = corpus_open(out, error);
     while (corpus && killers->len) {
@@ -26,8 +34,14 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
     // With no cases yet, this only finds out early whether they could be saved.
     if (options->out && !(recorder && save_killers(options->out, recorder, killers, error)))
         return NULL;
-    Mutation mutation = {coverage,         evidence->documents, options->jobs,
-                         options->seconds, options->seed,       killers};
+    Mutation mutation = {coverage,
+                         evidence->documents,
+                         options->jobs,
+                         options->seconds,
+                         options->seed,
+                         killers,
+                         evidence->sides.reference,
+                         (const char *const *)functions};
     g_autoptr(json_t) entry = mutation_run(&mutation, error);
     if (!entry || !recorder)
         return g_steal_pointer(&entry);
@@ -89,5 +103,6 @@ const Command mutate_command = {
     .summary = "Score a corpus by the changes to the original that it notices.",
     .example = "slicefuzz mutate --out corpus",
     .shared_options = "pack image assets corpus time jobs seed out json",
+    .own_options = own_options,
     .run = command_mutate,
 };

@@ -208,7 +208,7 @@ static Replayed replay_after(Pair *pair, const Document *document, Observed *obs
         return judge_alone(pair, document, verdict);
     if (verdict == VERDICT_SKIPPED)
         return (Replayed){pair->is_outside_limits ? RESULT_EXCLUDED : RESULT_DECLINED, NULL,
-                          g_strdup(pair->right->detail)};
+                          g_strdup(pair_why_skipped(pair))};
     if (verdict == VERDICT_INCONCLUSIVE)
         return (Replayed){RESULT_INCONCLUSIVE, NULL, describe_inconclusive(pair)};
     // Two other builds may well agree with each other and not with the model.

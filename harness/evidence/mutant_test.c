@@ -2,6 +2,7 @@
 
 #include "harness/explore/loop.h"
 #include "harness/run/compare.h"
+#include "harness/run/screen.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/shrink.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     int64_t deadline;
     uint64_t cases;
     GBytes *killer;
+    PortSide *screen;
 } KillerSearch;
 
 static Original *open_mutant(const MutantTest *test, void *input) {
@@ -36,8 +38,8 @@ static bool differs(const Comparator *comparator, const Observation *answer, Ori
     sf_original_run(changed);
     // One that leaves the declaration, where the original kept to it, has shown itself too.
     return compare_verdict(comparator, answer, changed->seen) == VERDICT_DIVERGE ||
-           (changed->target->audit && answer->outcome <= OUTCOME_ERROR &&
-            changed->seen->outcome == OUTCOME_INCONCLUSIVE);
+           ((changed->target->audit || changed->has_open_state) &&
+            answer->outcome <= OUTCOME_ERROR && changed->seen->outcome == OUTCOME_INCONCLUSIVE);
 }
 
 bool mutant_test_replay(const MutantTest *test, unsigned first) {
@@ -52,16 +54,22 @@ bool mutant_test_replay(const MutantTest *test, unsigned first) {
         const Document *document = test->cases->pdata[i];
         case_unpack(test->target, document->input, changed->input);
         document_load_answer(document, answer);
+        changed->most_renewed = (intptr_t)g_hash_table_lookup(test->budgets, document);
         killed = differs(&comparator, answer, changed);
     }
     pages_free(answer, sizeof *answer);
     return killed;
 }
 
+static bool differs_from_plain(KillerSearch *search) {
+    search->changed->most_renewed = original_ample_budget(search->plain);
+    return differs(&search->comparator, search->plain->seen, search->changed);
+}
+
 static bool kills(void *context) {
     KillerSearch *search = context;
-    return subject_run(search->plain, NULL) &&
-           differs(&search->comparator, search->plain->seen, search->changed);
+    return !screen_run(search->screen) && subject_run(search->plain, NULL) &&
+           differs_from_plain(search);
 }
 
 static bool kills_afresh(KillerSearch *search) {
@@ -86,20 +94,20 @@ static GBytes *shorten_killer(KillerSearch *search) {
 static bool run_case(void *context) {
     KillerSearch *search = context;
     sf_original_run(search->plain);
-    if (search->plain->seen->outcome <= OUTCOME_ERROR &&
-        differs(&search->comparator, search->plain->seen, search->changed) && kills(search) &&
-        kills_afresh(search))
+    if (search->plain->seen->outcome <= OUTCOME_ERROR && differs_from_plain(search) &&
+        kills(search) && kills_afresh(search))
         search->killer = shorten_killer(search);
     return !search->killer &&
            (++search->cases < LEAST_CASES || search->cases % CASES_BETWEEN_CLOCKS ||
             g_get_monotonic_time() < search->deadline);
 }
 
-GBytes *mutant_test_fuzz(const MutantTest *test, double seconds, uint64_t seed) {
+GBytes *mutant_test_fuzz(const MutantTest *test, Port *reference, double seconds, uint64_t seed) {
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     void *input = pages_allocate(test->target->case_size);
     g_autoptr(Subject) plain = open_mutant(&(MutantTest){test->target, test->binary}, input);
-    KillerSearch search = {test, plain, open_mutant(test, input), .deadline = deadline};
+    KillerSearch search = {test, plain, open_mutant(test, input), .deadline = deadline,
+                           .screen = screen_open(test->target, reference, test->binary, input)};
     comparator_init(&search.comparator, test->target);
     g_autoptr(GArray) constants = g_array_new(false, false, sizeof(uint32_t));
     sf_code_constants(test->binary->image, plain->instructions, constants);
@@ -112,5 +120,6 @@ GBytes *mutant_test_fuzz(const MutantTest *test, double seconds, uint64_t seed) 
             &(Exploration){(const Seed *)seeds->data, seeds->len, CASES_FROM_ONE_START,
                            .seed_weight = SEED_WEIGHT, .run = run_case, .context = &search});
     original_close(search.changed);
+    g_clear_pointer(&search.screen, port_side_close);
     return search.killer;
 }

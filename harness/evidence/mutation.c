@@ -37,6 +37,7 @@ typedef struct {
     GPtrArray *cases;    // of Document
     GPtrArray *reaching; // for each line, an array of those that reach it
     GArray *entries;
+    GHashTable *budgets; // as a MutantTest's
     MutantRecord **batch;
     double seconds_each;
 } MutationRun;
@@ -48,9 +49,17 @@ static void add_case(MutationRun *run, GBytes *input) {
     Document *document = document_new(run->original->target, run->original->input);
     document_record_answer(document, run->original->seen);
     g_ptr_array_add(run->cases, document);
+    g_hash_table_insert(run->budgets, document,
+                        (void *)(intptr_t)original_ample_budget(coverage->original));
     for (unsigned i = 0; i < coverage->line_count; i++)
         if (coverage->lines[i].last_case == coverage->cases)
             g_ptr_array_add(run->reaching->pdata[i], document);
+}
+
+static bool is_chosen(const MutationRun *run, uint64_t address) {
+    const char *const *names = run->mutation->functions;
+    const Symbol *function = sf_image_function_at(run->original->binary->image, address);
+    return !names || (function && function->name && g_strv_contains(names, function->name));
 }
 
 static void list_mutants(MutationRun *run) {
@@ -59,7 +68,8 @@ static void list_mutants(MutationRun *run) {
     for (unsigned i = 0; i < coverage->line_count; i++) {
         g_ptr_array_add(run->reaching, g_ptr_array_new());
         Instruction instruction;
-        if (!sf_code_decode(image, coverage->lines[i].address, &instruction))
+        if (!is_chosen(run, coverage->lines[i].address) ||
+            !sf_code_decode(image, coverage->lines[i].address, &instruction))
             continue;
         MutantRecord entry = {.line = i};
         for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
@@ -73,7 +83,7 @@ static void list_mutants(MutationRun *run) {
 
 static MutantTest test_of(const MutationRun *run, const MutantRecord *entry) {
     return (MutantTest){run->original->target, run->original->binary, &entry->mutant,
-                        run->reaching->pdata[entry->line]};
+                        run->reaching->pdata[entry->line], run->budgets};
 }
 
 static json_t *replay_task(size_t index, void *context) {
@@ -96,7 +106,8 @@ static json_t *fuzz_task(size_t index, void *context) {
     test.cases = test.cases->len ? test.cases : run->cases;
     uint64_t seed =
         run->mutation->seed + (entry - (MutantRecord *)run->entries->data) * (1ULL << 32);
-    GBytes *killer = mutant_test_fuzz(&test, run->seconds_each * weight_of(entry), seed);
+    GBytes *killer = mutant_test_fuzz(&test, run->mutation->reference,
+                                      run->seconds_each * weight_of(entry), seed);
     return killer ? json_string(
                         g_base64_encode(g_bytes_get_data(killer, NULL), g_bytes_get_size(killer)))
                   : json_false();
@@ -105,8 +116,9 @@ static json_t *fuzz_task(size_t index, void *context) {
 // Were the answers to vary by themselves, every mutant would seem to be killed.
 static bool check_control(const MutationRun *run, GError **error) {
     const Original *original = run->original;
-    return !mutant_test_replay(&(MutantTest){original->target, original->binary, NULL, run->cases},
-                               0) ||
+    return !mutant_test_replay(
+               &(MutantTest){original->target, original->binary, NULL, run->cases, run->budgets},
+               0) ||
            sf_error_set(error, "%s: %s gives two answers to one case, so it has no score",
                         original->binary->image->path, original->target->name);
 }
@@ -242,8 +254,13 @@ json_t *mutation_run(const Mutation *mutation, GError **error) {
     g_autoptr(GPtrArray) reaching =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(MutantRecord));
-    MutationRun run = {mutation, mutation->coverage->original, cases, reaching, entries};
+    g_autoptr(GHashTable) budgets = g_hash_table_new(NULL, NULL);
+    MutationRun run = {mutation, mutation->coverage->original, cases, reaching, entries, budgets};
     list_mutants(&run);
+    if (mutation->functions && !entries->len) {
+        sf_error_set(error, "%s runs none of those functions", run.original->target->name);
+        return NULL;
+    }
     for (unsigned i = 0; i < mutation->documents->len; i++) {
         const Document *document = mutation->documents->pdata[i];
         if (document->target == run.original->target)

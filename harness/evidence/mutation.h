@@ -9,7 +9,9 @@ typedef struct {
     int jobs;
     double seconds; // to fuzz all the survivors for; 0 for a short time
     uint64_t seed;
-    GPtrArray *killers; // gets the cases that fuzzing finds, named after their mutants
+    GPtrArray *killers;           // gets the cases that fuzzing finds, named after their mutants
+    Port *reference;              // or NULL; it keeps undefined cases out of those
+    const char *const *functions; // only these are changed, unless it is NULL
 } Mutation;
 
 // {"target", "cases", "mutants", "killed": by the corpus, "proved" and "unproved": how many of the

@@ -174,7 +174,7 @@ static void start_port(PortSide *port) {
                                    result_registers(&frame->layout));
     state->has_failed_setup = !side_run_setups(side);
     if (declared_has_state(side->declared))
-        port_snapshot_take(port->port);
+        port_snapshot_take(port->port, (Span){0});
 }
 
 static void note_trouble(State *state) {

@@ -363,10 +363,10 @@ Verdict compare_leniently(const Comparator *comparator, const Observation *left,
                  left->used == right->used &&
                  memcmp(left->words, right->words, left->used * sizeof *left->words) == 0))
         return VERDICT_AGREE;
-    if (right->outcome == OUTCOME_DECLINED)
+    if (left->outcome == OUTCOME_DECLINED || right->outcome == OUTCOME_DECLINED)
         return VERDICT_SKIPPED;
     // Two failures do not prove the sides alike, nor unlike.
-    if (left->outcome >= OUTCOME_INCONCLUSIVE || right->outcome == OUTCOME_INCONCLUSIVE ||
+    if (left->outcome == OUTCOME_INCONCLUSIVE || right->outcome == OUTCOME_INCONCLUSIVE ||
         (went_wrong(left) && went_wrong(right) && !left->wrote_input && !right->wrote_input))
         return VERDICT_INCONCLUSIVE;
     *symptoms = search_all(comparator, left, right, leniency, NULL);

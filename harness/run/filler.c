@@ -57,7 +57,7 @@ static bool starts_as_filler(const FillerCheck *check, uint64_t address, bool is
     if (check->rules.is_filler)
         return check->rules.is_filler(check->rules.tracer.context, address);
     const Segment *segment = sf_image_segment_at(check->original->binary->image, address);
-    return segment && segment->access & ACCESS_WRITE &&
+    return !check->original->has_open_state && segment && segment->access & ACCESS_WRITE &&
            address - segment->address >= segment->file_size &&
            !(is_read && sf_code_list_has(check->original->barriers, check->instruction));
 }

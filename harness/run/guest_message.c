@@ -27,13 +27,6 @@ static uint64_t next_word(Arguments *arguments, bool real, size_t size) {
     return word;
 }
 
-static bool fits_32_bits(char kind, uint64_t word, size_t size) {
-    if (kind == ARGUMENT_UNSIGNED_LONG || kind == ARGUMENT_UNSIGNED_LONG_LONG)
-        return word <= UINT32_MAX;
-    return (kind != ARGUMENT_LONG && kind != ARGUMENT_LONG_LONG) || size == sizeof(int32_t) ||
-           (int64_t)word == (int32_t)word;
-}
-
 static void read_arguments(void *context, const char *kinds, Argument *argument) {
     Arguments *arguments = context;
     const Machine *machine = arguments->machine;
@@ -48,8 +41,8 @@ static void read_arguments(void *context, const char *kinds, Argument *argument)
         if (*kinds == ARGUMENT_TEXT)
             argument->text =
                 word ? memory_text(&machine->memory, word) : "(null)"; // as printf has it
-        else if (!fits_32_bits(*kinds, word, size))
-            message_refuse(arguments->seen, "an integer beyond 32 bits");
+        else
+            message_check_width(arguments->seen, *kinds, word, size);
     }
 }
 

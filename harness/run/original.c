@@ -3,6 +3,7 @@
 #include "harness/run/guest_message.h"
 #include "harness/run/guest_program.h"
 #include "harness/run/libc.h"
+#include "harness/run/snapshot.h"
 #include "harness/schema/packed.h"
 #include "slicefuzz/code.h"
 
@@ -51,6 +52,11 @@ static void serve_host_call(void *context, Mailbox *mailbox) {
         seen->outcome = OUTCOME_ERROR;
 }
 
+static bool is_null_access(const Stop *stop) {
+    return stop->address < PAGE_BYTES &&
+           (g_str_equal(stop->reason, "bad read") || stop->reason == g_strsignal(SIGSEGV));
+}
+
 static void note_stop(Original *original) {
     const Stop *stop = &original->machine->stop;
     if (stop->kind == STOP_BUDGET || is_observation_full(original->seen)) {
@@ -58,6 +64,10 @@ static void note_stop(Original *original) {
     } else if (stop->kind == STOP_UNTRUSTED) {
         g_autofree char *reason = g_strdup_printf("%s cannot be emulated faithfully", stop->reason);
         end_case(original, OUTCOME_INCONCLUSIVE, reason, 0);
+    } else if (stop->kind == STOP_FAULT && original->has_open_state && is_null_access(stop)) {
+        end_case(original, OUTCOME_INCONCLUSIVE,
+                 "it follows a null pointer, which may be a global that the target does not set",
+                 0);
     } else if (stop->kind == STOP_FAULT) {
         end_case(original, OUTCOME_FAULT, stop->reason, stop->address);
     } else if (original->seen->outcome == OUTCOME_RETURNED) {
@@ -84,6 +94,30 @@ bool sf_original_call(Original *original, uint64_t function) {
     return original->seen->outcome == OUTCOME_RETURNED;
 }
 
+bool sf_original_call_with(Original *original, uint64_t function, const uint64_t *arguments,
+                           size_t count) {
+    Mailbox *mailbox = original->mailbox;
+    if (count <= G_N_ELEMENTS(mailbox->arguments)) {
+        memcpy(mailbox->arguments, arguments, count * sizeof *arguments);
+        return sf_original_call(original, function);
+    }
+    g_assert(count <= MAILBOX_LONG_ARGUMENTS);
+    memcpy(mailbox->registers, arguments, count * sizeof *arguments);
+    mailbox->arguments[0] = function;
+    return sf_original_call(original, original->long_call);
+}
+
+const void *sf_original_bytes(const Original *original, uint64_t address, size_t size) {
+    const Memory *memory = &original->machine->memory;
+    return memory_extent(memory, address, size, ACCESS_READ) == size
+               ? memory_at(memory, address, size)
+               : NULL;
+}
+
+const char *sf_original_text(const Original *original, uint64_t address) {
+    return memory_text(&original->machine->memory, address);
+}
+
 uint64_t sf_original_resume(Original *original, uint64_t address) {
     StopKind stop = machine_resume(original->machine, address);
     check_observation(original);
@@ -98,6 +132,7 @@ static void begin_case(Original *original) {
     sf_observation_clear(original->seen);
     memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
     machine->budget = original->budget;
+    original->renewed = original->most_spent = 0;
     if (original->has_used_libc)
         libc_begin_case(original);
 }
@@ -137,12 +172,30 @@ uint64_t sf_original_guest_function(const Original *original, const char *name) 
     return guest_symbol(original, name)->address;
 }
 
+void sf_original_leave_out(Original *original, uint64_t function) {
+    g_array_append_val(original->barriers, function);
+}
+
 void sf_original_add_dead_end(Original *original, uint64_t function) {
     g_array_append_val(original->dead_ends, function);
 }
 
 void sf_original_extend_budget(Original *original, int64_t blocks) {
     original->machine->budget += blocks;
+}
+
+static void note_spent_budget(Original *original) {
+    original->most_spent = MAX(original->most_spent, original->renewed - original->machine->budget);
+}
+
+void sf_original_renew_budget(Original *original, int64_t blocks) {
+    note_spent_budget(original);
+    original->machine->budget = original->renewed = MIN(blocks, original->most_renewed);
+}
+
+int64_t original_ample_budget(Original *original) {
+    note_spent_budget(original);
+    return DEFAULT_BUDGET + 8 * original->most_spent;
 }
 
 void sf_original_serve(Original *original, uint64_t callee, const char *guest_function) {
@@ -193,6 +246,7 @@ static bool start(Original *original, GError **error) {
         return false;
     original->mailbox = machine->mailbox;
     original->stack_top = machine->stack_top;
+    original->long_call = sf_original_guest_function(original, "guest_long_call");
     begin_case(original);
     if (original->target->start && !original->target->start(original, error))
         return false;
@@ -213,6 +267,7 @@ Original *original_open(const Target *target, const Binary *binary, Cpu cpu, voi
                            .input = input,
                            .cpu = cpu,
                            .budget = DEFAULT_BUDGET,
+                           .most_renewed = INT64_MAX,
                            .stack_used = DEFAULT_STACK_USED,
                            .served = g_array_new(false, false, sizeof(Symbol)),
                            .entries = g_array_new(false, false, sizeof(uint64_t)),
@@ -228,6 +283,7 @@ Original *original_open(const Target *target, const Binary *binary, Cpu cpu, voi
 }
 
 void original_close(Original *original) {
+    g_clear_pointer(&original->snapshot, snapshot_free);
     libc_close(original);
     records_free(&original->records);
     machine_close(original->machine);

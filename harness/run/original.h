@@ -8,5 +8,8 @@
 // the target does not apply, without the image's path.
 Original *original_open(const Target *target, const Binary *binary, Cpu cpu, void *input,
                         const Tracer *tracer, GError **error);
+// For `most_renewed` of a changed original on the last case, so that its hangs end soon.
+int64_t original_ample_budget(Original *original);
+
 void original_close(Original *original);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Original, original_close)

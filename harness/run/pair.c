@@ -3,6 +3,7 @@
 #include "harness/run/cause.h"
 #include "harness/run/describe.h"
 #include "harness/run/hang_policy.h"
+#include "harness/run/screen.h"
 
 #include "slicefuzz/code.h"
 
@@ -77,6 +78,11 @@ static bool open_original(Pair *pair, GError **error) {
         original_open(pair->target, sides->binary, sides->cpu, pair->input, NULL, error);
     if (!pair->original)
         return false;
+    if (pair->target->has_undefined_cases)
+        pair->screen = pair->versus
+                           ? screen_open(pair->target, sides->reference, sides->binary, pair->input)
+                       : sides_have_users_port(sides) ? pair->reference
+                                                      : pair->port;
     if (sides->adapt_original)
         sides->adapt_original(pair->original);
     put_original_left(pair);
@@ -108,6 +114,8 @@ void pair_close(Pair *pair) {
     g_clear_pointer(&pair->original, original_close);
     g_clear_pointer(&pair->emulated, original_close);
     g_free(pair->code_hash);
+    if (pair->versus)
+        g_clear_pointer(&pair->screen, port_side_close);
     g_clear_pointer(&pair->versus, original_close);
     g_clear_pointer(&pair->port, port_side_close);
     g_clear_pointer(&pair->reference, port_side_close);
@@ -124,7 +132,7 @@ static void run_right_side(Pair *pair, const GArray *earlier) {
         sf_observation_copy(pair->right, pair->reference->seen);
     } else if (G_UNLIKELY(earlier && pair->history)) {
         port_side_run_after(pair->port, earlier);
-    } else if (pair->port) {
+    } else if (pair->port && pair->port != pair->screen) {
         port_side_run(pair->port);
     }
 }
@@ -132,7 +140,8 @@ static void run_right_side(Pair *pair, const GArray *earlier) {
 // A port that agrees with the stand-in may have followed it where it is not the model.
 static void hold_to_reference(Pair *pair) {
     put_original_left(pair);
-    port_side_run(pair->reference);
+    if (!pair->screen)
+        port_side_run(pair->reference);
     Observation *modelled = pair->reference->seen;
     if (compare_verdict(&pair->comparator, pair->left, modelled) == VERDICT_DIVERGE &&
         compare_verdict(&pair->comparator, modelled, pair->right) == VERDICT_DIVERGE) {
@@ -220,10 +229,10 @@ Verdict pair_audit(Pair *pair) {
     return with_cause(pair, audit_and_judge(pair));
 }
 
-static void leave_right_side(Pair *pair, Outcome outcome, const char *why) {
-    sf_observation_clear(pair->right);
-    pair->right->outcome = outcome;
-    g_strlcpy(pair->right->detail, why, sizeof pair->right->detail);
+static void leave_side(Observation *seen, Outcome outcome, const char *why) {
+    sf_observation_clear(seen);
+    seen->outcome = outcome;
+    g_strlcpy(seen->detail, why, sizeof seen->detail);
 }
 
 static Verdict finish_run(Pair *pair) {
@@ -239,7 +248,7 @@ static Verdict run_with_audits(Pair *pair, const Document *document) {
     if (G_UNLIKELY(is_audited))
         audit(pair->original);
     if (G_UNLIKELY(pair->left->outcome == OUTCOME_INCONCLUSIVE && pair->right != pair->recorded)) {
-        leave_right_side(pair, OUTCOME_INCONCLUSIVE, "not run");
+        leave_side(pair->right, OUTCOME_INCONCLUSIVE, "not run");
     } else {
         run_right_side(pair, document ? document->earlier : NULL);
         if (G_UNLIKELY(is_audited))
@@ -256,12 +265,24 @@ static Verdict skip_outside_limits(Pair *pair) {
     g_autofree char *why =
         g_strdup_printf("it is outside the limit of [%s]",
                         g_array_index(pair->sides->accept->sections, Section, index).name);
-    leave_right_side(pair, OUTCOME_DECLINED, why);
+    leave_side(pair->right, OUTCOME_DECLINED, why);
+    return finish_run(pair);
+}
+
+static Verdict skip_undefined(Pair *pair, const char *reason) {
+    g_autofree char *why = g_strconcat("inconclusive, since ", reason, NULL);
+    put_original_left(pair);
+    leave_side(pair->left, OUTCOME_INCONCLUSIVE, why);
+    leave_side(pair->right, OUTCOME_DECLINED, why);
+    pair->is_outside_limits = pair->excused = 0;
     return finish_run(pair);
 }
 
 static Verdict run(Pair *pair, const Document *document) {
     pair->document = document;
+    const char *undefined = screen_run(pair->screen);
+    if (G_UNLIKELY(undefined))
+        return skip_undefined(pair, undefined);
     if (pair->original)
         sf_original_run(pair->original);
     pair->excused = pair->rules && pair->right != pair->recorded
@@ -286,6 +307,10 @@ Verdict pair_run(Pair *pair) {
     return with_cause(pair, run(pair, NULL));
 }
 
+const char *pair_why_skipped(const Pair *pair) {
+    return (pair->right->outcome == OUTCOME_DECLINED ? pair->right : pair->left)->detail;
+}
+
 void pair_count(const Pair *pair, Verdict verdict) {
     TargetTally *own = &pair->tally->targets[pair->index];
     if (G_UNLIKELY(pair->excused))
@@ -293,7 +318,7 @@ void pair_count(const Pair *pair, Verdict verdict) {
     if (G_UNLIKELY(pair->is_outside_limits))
         own->outside_limits++;
     else if (G_UNLIKELY(verdict == VERDICT_SKIPPED))
-        tally_add_declined(pair->tally, pair->index, pair->right->detail);
+        tally_add_declined(pair->tally, pair->index, pair_why_skipped(pair));
     else if (G_UNLIKELY(!own->has_compared))
         own->has_compared = true;
 }

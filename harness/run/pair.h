@@ -30,6 +30,7 @@ typedef struct {
     Original *emulated;         // beside an original on the host CPU, once a finding needs checking
     char *code_hash;            // of the original's slices, once it is needed
     PortSide *port, *reference; // `reference` only beside a user's port
+    PortSide *screen;           // one of those, or a side of its own; or NULL
     History *history;           // a user's port has one, unless the caller gives it another
     bool audits_all;            // pair_run() audits every case, and not only a sample
     unsigned unaudited;         // runs
@@ -56,6 +57,8 @@ Verdict pair_run(Pair *pair);
 
 // Its first half. A divergence is put down to logic, until cause_find() has had it.
 Verdict pair_compare(Pair *pair);
+
+const char *pair_why_skipped(const Pair *pair); // after a run with that verdict
 
 // Adds the last run to the tally. That is for each case that a command reports, and no rerun.
 void pair_count(const Pair *pair, Verdict verdict);

@@ -228,7 +228,7 @@ Port *port_open(const char *path, bool isolated, GError **error) {
         return NULL;
     }
     port->isolated = isolated || is_sanitized(port->image);
-    if (!pack->port_interface.header &&
+    if (port_has_native_functions(port->image) &&
         !(port->link = port_link_new(port->path, imports_from(port->image, "__asan_"), error)))
         return NULL;
     if (!load_with_care(port, error))
@@ -272,8 +272,15 @@ void port_make_fresh(Port *port) {
     port->is_used = false;
 }
 
-bool port_covers(const Port *port, const Target *target) {
-    return port_function(port, target->port_function) != NULL;
+const char *port_lacks(const Port *port, const Target *target) {
+    if (!port_function(port, target->port_function))
+        return target->port_function;
+    for (const char *const *name = target->port_needs; name && *name; name++)
+        if (!port_function(port, *name))
+            return *name;
+    return port->link || g_str_has_prefix(target->port_function, pack->port_interface.prefix)
+               ? NULL
+               : pack->port_interface.native_version_function;
 }
 
 bool death_is_among(const char *kinds, const char *detail) {

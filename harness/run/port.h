@@ -4,6 +4,7 @@
 #include "emu/base/float_control.h"
 #include "harness/run/history.h"
 #include "harness/run/port_state.h"
+#include "harness/schema/message.h"
 #include "harness/schema/targets.h"
 #include "slicefuzz/image.h"
 
@@ -22,7 +23,7 @@ struct Port {
     const char *survivable; // unless its kind is a line of this, and so is on record already
     PortState *fresh;       // put back after such a crash; NULL if it never runs in this process
     FloatControl fresh_float_control, float_control; // as its constructors left it, and its set-up
-    PortLink *link;                                  // NULL if the pack has a port interface
+    PortLink *link;              // NULL if it has only the pack's port interface
     const PortSide *set_up_by;   // the side whose cases it is ready for, or NULL
     bool is_used;                // a side that needs set-up has run it since it was fresh
     GArray *libraries;           // of Span: its own, and then those that it brought in
@@ -40,7 +41,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
 // Puts back what it was just after loading, if it has ever run in this process.
 void port_make_fresh(Port *port);
 
-bool port_covers(const Port *port, const Target *target);
+// The first function that it would need to cover the target, or NULL.
+const char *port_lacks(const Port *port, const Target *target);
+
+static inline bool port_covers(const Port *port, const Target *target) {
+    return !port_lacks(port, target);
+}
 
 // If the port was built with a sanitizer, starts the program again with its runtime and options.
 void port_preload_sanitizers(const char *path, char **argv);
@@ -63,6 +69,10 @@ PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, v
                          GError **error);
 void port_side_close(PortSide *side);
 void port_side_run(PortSide *side);
+
+// As sf_port_report(), with any source of arguments.
+void port_side_report(PortSide *side, uint32_t type, int32_t code, const char *format,
+                      ArgumentReader *read, void *context);
 
 // Runs the case in a new process, after `earlier` (of Repeat). A death in one of those is the
 // case's outcome.

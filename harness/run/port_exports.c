@@ -22,9 +22,13 @@ static size_t edit_distance(const char *one, const char *other) {
 }
 
 static const char *nearest_function(const char *name) {
-    const char *nearest = pack->port_interface.version_function;
+    const PortInterface *interface = &pack->port_interface;
+    if (g_strcmp0(name, interface->native_version_function) == 0)
+        return name;
+    const char *nearest = interface->version_function;
     for (const Target *const *target = pack->targets; *target; target++)
-        if (edit_distance(name, (*target)->port_function) < edit_distance(name, nearest))
+        if (g_str_has_prefix((*target)->port_function, interface->prefix) &&
+            edit_distance(name, (*target)->port_function) < edit_distance(name, nearest))
             nearest = (*target)->port_function;
     return nearest;
 }
@@ -105,19 +109,41 @@ static bool refuse_for_no_target(const Port *port, GError **error) {
                         *pack->targets ? (*pack->targets)->port_function : "a target's");
 }
 
+bool port_has_native_functions(const Image *image) {
+    const PortInterface *interface = &pack->port_interface;
+    if (!interface->header)
+        return true;
+    return interface->native_version_function &&
+           (!sf_image_symbol(image, interface->version_function) ||
+            sf_image_symbol(image, interface->native_version_function));
+}
+
+static bool check_version(const Port *port, const char *function, GError **error) {
+    uint32_t (*version)(void) = function ? (uint32_t(*)(void))dlsym(port->library, function) : NULL;
+    return !version || version() == pack->port_interface.version ||
+           sf_error_set(error, "%s: built for port interface %u, but this slicefuzz has %u",
+                        port->path, version(), pack->port_interface.version);
+}
+
+// Only the interface's own functions need its version.
+static bool is_all_native(const Port *port) {
+    for (const Target *const *target = pack->targets; *target; target++)
+        if (g_str_has_prefix((*target)->port_function, pack->port_interface.prefix) &&
+            port_covers(port, *target))
+            return false;
+    return covers_any(port);
+}
+
 // The version comes first, since another interface may have other names.
 bool port_check_exports(const Port *port, GError **error) {
     const PortInterface *interface = &pack->port_interface;
     if (!interface->header)
         return covers_any(port) || refuse_for_no_target(port, error);
-    uint32_t (*version)(void) =
-        (uint32_t(*)(void))dlsym(port->library, interface->version_function);
-    if (version && version() != interface->version)
-        return sf_error_set(error, "%s: built for port interface %u, but this slicefuzz has %u",
-                            port->path, version(), interface->version);
-    if (!check_names(port, error))
+    if (!check_version(port, interface->version_function, error) ||
+        !check_version(port, interface->native_version_function, error) ||
+        !check_names(port, error))
         return false;
-    if (!version)
+    if (!dlsym(port->library, interface->version_function) && !is_all_native(port))
         return sf_error_set(error, "%s: not a port: it does not export %s", port->path,
                             interface->version_function);
     return covers_any(port) ||

@@ -4,7 +4,7 @@
 #include "harness/run/port_heap.h"
 #include "harness/run/port_linker.h"
 #include "harness/run/port_scope.h"
-#include "harness/run/port_snapshot.h"
+#include "harness/run/snapshot.h"
 #include "slicefuzz/file.h"
 
 #include <dlfcn.h>
@@ -291,6 +291,11 @@ static bool may_hide(const PortSymbols *symbols, const char *name) {
     return !port_symbols_dynamic(symbols, name);
 }
 
+bool port_defines(const Port *port, const char *name) {
+    g_autoptr(GPtrArray) own = port_symbols_definitions(port->link->symbols, name);
+    return own->len;
+}
+
 uint8_t *port_variable(Port *port, const char *name, size_t size, GError **error) {
     g_autoptr(GPtrArray) own = port_symbols_definitions(port->link->symbols, name);
     if (own->len == 1)
@@ -380,7 +385,7 @@ bool port_may_have_inlined(const Port *port, const char *function, const char *c
     return port_code_may_have_inlined(port->image, port->link->symbols, function, callee);
 }
 
-void port_snapshot_take(Port *port) {
+void port_snapshot_take(Port *port, Span more) {
     PortLink *link = port->link;
     g_clear_pointer(&link->snapshot, snapshot_free);
     g_autoptr(GArray) spans = port_memory_writable(port->library);
@@ -390,7 +395,12 @@ void port_snapshot_take(Port *port) {
     g_hash_table_iter_init(&variables, link->provided);
     for (Provided *provided; g_hash_table_iter_next(&variables, NULL, (void **)&provided);)
         g_array_append_val(spans, provided->pages);
-    link->snapshot = snapshot_take(spans, port_memory_of_thread(port->library),
+    if (more.size)
+        g_array_append_val(spans, more);
+    g_autoptr(GArray) watched = g_array_new(false, false, sizeof(Watched));
+    for (unsigned i = 0; i < spans->len; i++)
+        g_array_append_vals(watched, &(Watched){g_array_index(spans, Span, i)}, 1);
+    link->snapshot = snapshot_take(watched, port_memory_of_thread(port->library),
                                    (Span){port->counters, port->counter_count});
     port_link_end_set_up(link);
 }

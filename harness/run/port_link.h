@@ -1,11 +1,13 @@
 // A port that is the user's own code, with no adapter: its functions, its globals and its callees.
-// All but port_function() are for a pack that has no port interface.
+// All but port_function() are for a port that has a PortLink.
 #pragma once
 
 #include "harness/run/port.h"
 
 // A function that the port itself exports, or NULL.
 void *port_function(const Port *port, const char *name);
+
+bool port_defines(const Port *port, const char *name); // exported or not
 
 // Where the port keeps that global: its own, exported or not, or else new zeroed memory to which
 // its references are bound. Fails if its own is smaller than `size` or read-only, or may be hidden.
@@ -28,8 +30,8 @@ void port_redirect_with_results(Port *port, const char *name, void *replacement,
 // Whether `function` may run the port's own `callee` in a way that no redirection catches. Slow.
 bool port_may_have_inlined(const Port *port, const char *function, const char *callee);
 
-// The port's writable data, thread-local data, heap blocks and provided globals, but not its
-// coverage counters. The snapshot lasts until the port is fresh again. With none, restoring does
-// nothing.
-void port_snapshot_take(Port *port);
+// The port's writable data, thread-local data, heap blocks and provided globals, and `more`, but
+// not its coverage counters. The snapshot lasts until the port is fresh again. With none, restoring
+// does nothing.
+void port_snapshot_take(Port *port, Span more);
 void port_snapshot_restore(Port *port);

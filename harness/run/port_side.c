@@ -29,15 +29,19 @@ static void read_port_arguments(void *context, const char *kinds, Argument *argu
         *arguments++ = *given++;
 }
 
-void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *format,
-                    const Argument *arguments) {
+void port_side_report(PortSide *side, uint32_t type, int32_t code, const char *format,
+                      ArgumentReader *read, void *context) {
     if (type == EVENT_ERROR)
         side->seen->outcome = MAX(side->seen->outcome, OUTCOME_ERROR);
-    if (!observe_formatted(side->seen, type, code, format, read_port_arguments,
-                           (void *)arguments)) {
+    if (!observe_formatted(side->seen, type, code, format, read, context)) {
         side->seen->outcome = OUTCOME_FAULT;
         g_strlcpy(side->seen->detail, "null text in a message", sizeof side->seen->detail);
     }
+}
+
+void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *format,
+                    const Argument *arguments) {
+    port_side_report(side, type, code, format, read_port_arguments, (void *)arguments);
 }
 
 static PortSide *running; // for the calls that a port makes with no context
@@ -113,7 +117,7 @@ static int run_guarded(void (*body)(void *), PortSide *side, unsigned microsecon
 PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, void *input,
                          GError **error) {
     if (!port_covers(port, target)) {
-        sf_error_set(error, "not covered: the port does not export %s", target->port_function);
+        sf_error_set(error, "not covered: the port does not export %s", port_lacks(port, target));
         return NULL;
     }
     PortSide *side = g_new(PortSide, 1);
@@ -138,8 +142,8 @@ PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, v
 
 void port_side_close(PortSide *side) {
     g_clear_pointer(&side->isolation, isolation_close);
-    if (side->port->set_up_by == side)
-        side->port->set_up_by = NULL;
+    if (side->port->set_up_by == side) // its snapshot may hold memory of the target's
+        port_make_fresh(side->port);
     if (side->state && side->target->close_port)
         side->target->close_port(side->state);
     pages_free((void *)side->input, side->target->case_size);

@@ -184,3 +184,15 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
     sf_observe_end(seen, event);
     return true;
 }
+
+static bool fits_32_bits(char kind, uint64_t word, size_t size) {
+    if (kind == ARGUMENT_UNSIGNED_LONG || kind == ARGUMENT_UNSIGNED_LONG_LONG)
+        return word <= UINT32_MAX;
+    return (kind != ARGUMENT_LONG && kind != ARGUMENT_LONG_LONG) || size == sizeof(int32_t) ||
+           (int64_t)word == (int32_t)word;
+}
+
+void message_check_width(Observation *seen, char kind, uint64_t word, size_t size) {
+    if (!fits_32_bits(kind, word, size))
+        message_refuse(seen, "an integer beyond 32 bits");
+}

@@ -24,3 +24,6 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
 
 // Makes the case inconclusive, since a message has `what`, which cannot be recorded.
 void message_refuse(Observation *seen, const char *what);
+
+// Likewise, if an argument of that kind and size holds an integer that does not fit 32 bits.
+void message_check_width(Observation *seen, char kind, uint64_t word, size_t size);

@@ -22,6 +22,9 @@ typedef struct {
     const char *prefix; // of each of its functions; a port may export no other name with it
     const char *version_function;
     uint32_t version;
+    // If some targets call the image's own functions in a port. An adapter may have those only as
+    // stubs, so beside `version_function` they count only with this too.
+    const char *native_version_function;
 } PortInterface;
 
 // The builds whose answers the corpus holds, and that the reference models.

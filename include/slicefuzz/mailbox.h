@@ -19,6 +19,8 @@
 #define MAILBOX_ARGUMENTS (MACHINE_MAILBOX + 56)
 #define MAILBOX_REGISTERS (MACHINE_MAILBOX + 104)
 
+#define MAILBOX_LONG_ARGUMENTS 12 // of a call that has them in `registers`
+
 // Guest code reaches the host through `out` to one of these ports.
 #define GATE_HOST_CALL 0
 #define GATE_LEAVE 1

@@ -30,7 +30,7 @@ typedef enum {
     OUTCOME_FAULT,
     OUTCOME_BUDGET,
     OUTCOME_INCONCLUSIVE,
-    OUTCOME_DECLINED, // by a port; the detail is its reason
+    OUTCOME_DECLINED, // by a side that cannot take the case; the detail is its reason
 } Outcome;
 
 enum {

@@ -40,7 +40,12 @@ struct Original {
     void (*note_output)(Provenance *provenance, const uint32_t *to, uint64_t address,
                         uint32_t count);
     struct Libc *libc;
-    bool has_used_libc;
+    bool has_used_libc, has_open_state;
+    struct Snapshot *snapshot;
+    // Of renewed budgets: the last, and the most blocks that one of this case's has taken. No
+    // renewal gives more than `most_renewed`.
+    int64_t renewed, most_spent, most_renewed;
+    uint64_t long_call; // guest_long_call
 };
 
 // An original on Unicorn with no port beside it. It owns its `input`, which starts as a copy of
@@ -58,6 +63,8 @@ void sf_original_run(Original *original);
 void sf_original_add_slice(Original *original, uint64_t entry);
 // Declares a site where a slice that began inside a function ends.
 void sf_original_add_stop(Original *original, uint64_t site);
+// Declares a callee that runs, but whose edges are for another target to count.
+void sf_original_leave_out(Original *original, uint64_t function);
 // Declares a function that never returns.
 void sf_original_add_dead_end(Original *original, uint64_t function);
 // Replaces a callee with a guest function.
@@ -71,12 +78,22 @@ bool sf_original_call(Original *original, uint64_t function);
     (memcpy((original)->mailbox->arguments, (uint64_t[6]){__VA_ARGS__}, sizeof(uint64_t[6])),      \
      sf_original_call(original, function))
 
+// Likewise, with up to MAILBOX_LONG_ARGUMENTS integers and pointers.
+bool sf_original_call_with(Original *original, uint64_t function, const uint64_t *arguments,
+                           size_t count);
+
 static inline uint32_t original_result(const Original *original) {
     return (uint32_t)original->mailbox->result;
 }
 
+// The host's view of guest memory, or NULL unless the guest could read it all.
+const void *sf_original_bytes(const Original *original, uint64_t address, size_t size);
+const char *sf_original_text(const Original *original, uint64_t address);
+
 // Gives the case in hand more blocks.
 void sf_original_extend_budget(Original *original, int64_t blocks);
+// Gives it that many from now on, whatever it had left.
+void sf_original_renew_budget(Original *original, int64_t blocks);
 
 // Runs from inside a function with the mailbox's registers. Returns the stop site, or 0.
 uint64_t sf_original_resume(Original *original, uint64_t address);

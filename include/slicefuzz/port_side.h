@@ -78,3 +78,19 @@ static inline const void *port_table_view(const PortSide *side, const void *part
 // each conversion of `format`.
 void sf_port_report(PortSide *side, uint32_t type, int32_t code, const char *format,
                     const Argument *arguments);
+void sf_port_report_variadic(PortSide *side, uint32_t type, int32_t code, const char *format,
+                             va_list rest);
+
+// ---- For a port that exports the image's own functions ----
+
+// NULL if it does not export that.
+void *sf_port_function(const PortSide *side, const char *name);
+
+// For open_port(): its own global, which must have `size` bytes, or else `room` bytes of zeros to
+// which its references are bound.
+void *sf_port_variable(PortSide *side, const char *name, size_t size, size_t room, GError **error);
+
+// For open_port() and start_port(): its calls of `name` go to `replacement`, which returns nothing,
+// an integer or a pointer, or leaves with longjmp().
+bool sf_port_can_supply(const PortSide *side, const char *name, GError **error);
+void sf_port_supply(PortSide *side, const char *name, void (*replacement)(void));

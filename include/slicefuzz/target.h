@@ -29,6 +29,9 @@ typedef struct Target {
     const char *concern;     // of messages, errors and whatever else names none
     const char *sweep;       // its domain: terms as for --vary, with a space between them
     bool is_build_specific;  // it describes one compiler's output, so no image owes it
+    // The pack's reference declines the cases for which the original has no defined answer. It
+    // runs first, and no other side runs those.
+    bool has_undefined_cases;
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);
@@ -62,6 +65,7 @@ typedef struct Target {
     void (*close_original)(void *state); // optional, in g_free's place
 
     const char *port_function;
+    const char *const *port_needs; // optional: more that it must export; NULL ends them
     // Optional. Sets the side's `state`, and runs none of the port's code. Fails, with the reason,
     // if the port does not fit.
     bool (*open_port)(PortSide *port, GError **error);

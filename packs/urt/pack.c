@@ -4,7 +4,8 @@
 // clang-format off
 #define TARGETS(X) \
     X(leaf_metadata) X(leaf_access) X(leaf_store) X(clip_loop) X(clip_lanes) X(box_on_plane) \
-    X(box_leafs) X(world) X(cvar_update) X(cvar_register) X(qvm_registry)
+    X(box_leafs) X(world) X(cvar_update) X(cvar_register) X(qvm_registry) \
+    X(map_load) X(box_trace) X(visibility)
 // clang-format on
 
 #define DECLARE(name) extern const Target name##_target;
@@ -78,7 +79,7 @@ const Pack slicefuzz_pack = {
                   NULL},
               "get-images"},
     .port_interface = {"slicefuzz_port.h", "slicefuzz_", "slicefuzz_port_version",
-                       SLICEFUZZ_PORT_VERSION},
+                       SLICEFUZZ_PORT_VERSION, "slicefuzz_engine_version"},
     .asset_kinds = {[ASSET_MAP] = {"map", "map", "A real map for the collision targets",
                                    "FILE.bsp|PAK.pk3:NAME", true, open_map, close_map},
                     [ASSET_GAME] = {"qvm", "game", "The game's bytecode", "FILE.qvm|PAK.pk3", false,

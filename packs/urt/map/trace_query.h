@@ -1,7 +1,7 @@
 // One trace or test of contents in a case.
 #pragma once
 
-#include "slicefuzz/schema.h"
+#include "slicefuzz/record.h"
 #include "slicefuzz_engine.h"
 
 typedef enum {
@@ -10,6 +10,8 @@ typedef enum {
     QUERY_CONTENTS,
     QUERY_TRANSFORMED_CONTENTS
 } TraceCall;
+
+enum { MAX_TRACE_QUERIES = 128 }; // in a case
 
 typedef enum { NULL_NEITHER, NULL_MINS, NULL_MAXS, NULL_BOTH } NullBox;
 
@@ -28,3 +30,19 @@ typedef struct {
 } TraceQuery;
 
 extern const Field trace_query_fields[];
+extern const Field trace_result_fields[]; // of an sf_trace
+
+// The events of the queries. A trace is one field, since a wrong one can show in any of its words.
+#define TRACE_EVENTS                                                                               \
+    {"trace", FIELDS({"result", FIELD_RECORD, .members = trace_result_fields}), "trace",           \
+     .is_output = true},                                                                           \
+    {                                                                                              \
+        "contents", FIELDS({"result", FIELD_WORD}), "contents", .is_output = true                  \
+    }
+enum { TRACE_EVENT_COUNT = 2 };
+
+struct MapSide;
+
+// `result` is an output for an sf_trace, and `first_event` the first of TRACE_EVENTS.
+void trace_queries_run(struct MapSide *side, const TraceQuery *queries, uint32_t count,
+                       Record result, uint32_t first_event);

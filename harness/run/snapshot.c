@@ -1,6 +1,6 @@
 // Pages are read-only until their first write, which saves them. A fault costs as much as copying
 // a page many times, so a page then stays writable for as long as cases keep changing it.
-#include "harness/run/port_snapshot.h"
+#include "harness/run/snapshot.h"
 
 #include "emu/base/guard.h"
 #include "emu/machine/memory.h"
@@ -15,7 +15,7 @@ typedef struct {
 } Page;
 
 typedef struct {
-    uint8_t *live, *saved;
+    uint8_t *live, *alias, *saved;
     size_t page_count, listed_count;
     Page *pages;
     uint32_t *listed; // the pages that may have changed
@@ -33,6 +33,18 @@ struct Snapshot {
 
 static Snapshot *snapshots;
 
+static bool protect(const Area *area, size_t first, size_t count, int access) {
+    return mprotect(area->live + first * PAGE_BYTES, count * PAGE_BYTES, access) == 0 &&
+           (!area->alias ||
+            mprotect(area->alias + first * PAGE_BYTES, count * PAGE_BYTES, access) == 0);
+}
+
+static void protect_all(const Area *area, int access) {
+    port_memory_protect(area->live, area->page_count * PAGE_BYTES, access);
+    if (area->alias)
+        port_memory_protect(area->alias, area->page_count * PAGE_BYTES, access);
+}
+
 static void list_page(Area *area, size_t index) {
     if (area->pages[index].is_listed)
         return;
@@ -47,21 +59,22 @@ static void stop_watching(Area *area) {
         list_page(area, i);
         area->pages[i].is_writable = true;
     }
-    port_memory_protect(area->live, area->page_count * PAGE_BYTES, PROT_READ | PROT_WRITE);
+    protect_all(area, PROT_READ | PROT_WRITE);
     area->is_watched = false;
 }
 
 // Writes that go from page to page get ever longer runs, or a large memset() would seem to hang.
 static bool allow_write(Area *area, uintptr_t address) {
     size_t first = (address - (uintptr_t)area->live) / PAGE_BYTES;
+    if (first >= area->page_count && area->alias)
+        first = (address - (uintptr_t)area->alias) / PAGE_BYTES;
     if (first >= area->page_count || area->pages[first].is_writable)
         return false;
     area->run = first == area->run_end ? CLAMP(2 * area->run, 1, LONGEST_RUN) : 1;
     area->run_end = MIN(first + area->run, area->page_count);
     for (size_t i = first; i < area->run_end; i++)
         list_page(area, i);
-    if (mprotect(area->live + first * PAGE_BYTES, (area->run_end - first) * PAGE_BYTES,
-                 PROT_READ | PROT_WRITE) != 0)
+    if (!protect(area, first, area->run_end - first, PROT_READ | PROT_WRITE))
         stop_watching(area);
     for (size_t i = first; i < area->run_end; i++)
         area->pages[i].is_writable = true;
@@ -79,26 +92,33 @@ static bool on_signal(const siginfo_t *info, ucontext_t *context) {
     return false;
 }
 
-static Area watch(Span span) {
+static Area watch(Watched watched) {
+    Span span = watched.span;
     uintptr_t start = page_floor((uintptr_t)span.start);
     size_t size = page_ceiling((uintptr_t)span.start + span.size) - start;
     size_t count = size / PAGE_BYTES;
-    Area area = {(uint8_t *)start,    port_memory_reserve(size + 1), count, 0,
-                 g_new0(Page, count), g_new(uint32_t, count),        true};
+    Area area = {(uint8_t *)start,
+                 watched.alias,
+                 port_memory_reserve(size + 1),
+                 count,
+                 0,
+                 g_new0(Page, count),
+                 g_new(uint32_t, count),
+                 true};
     port_memory_protect(area.saved, size, PROT_READ | PROT_WRITE);
-    port_memory_protect(area.live, size, PROT_READ);
+    protect_all(&area, PROT_READ);
     if (guard_is_debugged()) // it would stop at each fault
         stop_watching(&area);
     return area;
 }
 
-Snapshot *snapshot_take(const GArray *spans, Span unwatched, Span spared) {
-    Snapshot *snapshot = g_malloc(sizeof *snapshot + spans->len * sizeof(Area));
-    *snapshot = (Snapshot){snapshots, unwatched, spared, g_malloc(unwatched.size), spans->len};
+Snapshot *snapshot_take(const GArray *watched, Span unwatched, Span spared) {
+    Snapshot *snapshot = g_malloc(sizeof *snapshot + watched->len * sizeof(Area));
+    *snapshot = (Snapshot){snapshots, unwatched, spared, g_malloc(unwatched.size), watched->len};
     port_memory_copy(snapshot->unwatched_saved, unwatched.start, unwatched.size);
     guard_add_handler(on_signal);
-    for (unsigned i = 0; i < spans->len; i++)
-        snapshot->areas[i] = watch(g_array_index(spans, Span, i));
+    for (unsigned i = 0; i < watched->len; i++)
+        snapshot->areas[i] = watch(g_array_index(watched, Watched, i));
     return snapshots = snapshot;
 }
 
@@ -135,7 +155,7 @@ static void restore_area(Area *area, Span spared) {
         if (restore_page(area->live + offset, area->saved + offset, spared)) {
             page->idle = 0;
         } else if (area->is_watched && ++page->idle >= IDLE_RESTORES &&
-                   mprotect(area->live + offset, PAGE_BYTES, PROT_READ) == 0) {
+                   protect(area, area->listed[i], 1, PROT_READ)) {
             *page = (Page){0};
             area->listed[i] = area->listed[--area->listed_count];
         }
@@ -152,7 +172,7 @@ void snapshot_restore(Snapshot *snapshot) {
 
 void snapshot_free(Snapshot *snapshot) {
     for (Area *area = snapshot->areas; area < snapshot->areas + snapshot->area_count; area++) {
-        port_memory_protect(area->live, area->page_count * PAGE_BYTES, PROT_READ | PROT_WRITE);
+        protect_all(area, PROT_READ | PROT_WRITE);
         munmap(area->saved, area->page_count * PAGE_BYTES + 1);
         g_free(area->pages);
         g_free(area->listed);

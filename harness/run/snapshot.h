@@ -5,9 +5,14 @@
 
 typedef struct Snapshot Snapshot;
 
-// `spans` (of Span) have their pages to themselves, and are watched for writes. `unwatched` is
-// copied whole each time. `spared` is never put back.
-Snapshot *snapshot_take(const GArray *spans, Span unwatched, Span spared);
+// It has its pages to itself.
+typedef struct {
+    Span span;
+    uint8_t *alias; // another writable view of them, or NULL
+} Watched;
+
+// `watched` is of Watched. `unwatched` is copied whole each time. `spared` is never put back.
+Snapshot *snapshot_take(const GArray *watched, Span unwatched, Span spared);
 void snapshot_restore(Snapshot *snapshot);
 
 // The memory stays as it is, and is writable again.

@@ -1,0 +1,72 @@
+// Traces and tests of contents, against a map's brushes and patches or a temporary model.
+#include "packs/urt/map/aim.h"
+#include "packs/urt/map/side.h"
+
+typedef struct {
+    MapPlan map;
+    MapCvars cvars;
+    LIST(TraceQuery, MAX_TRACE_QUERIES) queries;
+} Case;
+
+static const Field fields[] = {
+    MAP_CASE_FIELDS,
+    {LIST_OF(Case, queries, RECORD), .members = trace_query_fields},
+    {0},
+};
+
+static const EventType events[] = {TRACE_EVENTS, {0}};
+
+static void aim(void *input, Mutator *mutator) {
+    Case *c = input;
+    Random *random = &mutator->random;
+    bool is_real = map_of(&mutator->assets);
+    if (!is_real && random_one_in(random, 2))
+        aim_map(mutator, &c->map);
+    c->queries.count = is_real ? MAX_TRACE_QUERIES : 1 + random_below(random, 32);
+    aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
+}
+
+static void play(MapSide *side, const void *input) {
+    const Case *c = input;
+    trace_queries_run(side, c->queries.items, c->queries.count, side->outputs[0], EVENT_FIRST_OWN);
+}
+
+static const MapScript script = {
+    play,
+    .needs = SITES(SITE_CM_BoxTrace, SITE_CM_TransformedBoxTrace, SITE_CM_TempBoxModel),
+    .slices = SITES(SITE_CM_BoxTrace, SITE_CM_TransformedBoxTrace, SITE_CM_TempBoxModel,
+                    SITE_CM_PointContents, SITE_CM_TransformedPointContents),
+    .left_out = SITES(SITE_BoxOnPlaneSide),
+    .outputs = {{"trace", sizeof(sf_trace)}},
+    .only_reads = true,
+};
+
+static bool prepare(Original *original, GError **error) {
+    return map_side_prepare(original, &script, error);
+}
+
+static bool open_port(PortSide *port, GError **error) {
+    return map_side_open_port(port, &script, error);
+}
+
+const Target box_trace_target = {
+    .name = "box-trace",
+    .summary = "CM_BoxTrace, CM_TransformedBoxTrace and point contents: brushes and patches",
+    .fields = fields,
+    .case_size = sizeof(Case),
+    .events = events,
+    .concern = "trace",
+    .constrain = map_plan_constrain,
+    .aim = aim,
+    .thin = map_plan_thin,
+    .sweep = "map.brushes=1 map.brushes.box.mins=-8 map.brushes.box.maxs=8 map.brushes.contents=1 "
+             "map.brushes.listing=touching queries=1 queries.call=trace "
+             "queries.start=-9,-8.125,0,12 queries.end=-8,4,9 queries.box.mins=-1 "
+             "queries.box.maxs=1 queries.null_box=neither,both queries.mask=1 queries.capsule=0,1 "
+             "queries.against=model",
+    .prepare = prepare,
+    .port_function = "CM_BoxTrace",
+    .port_needs = (const char *const[]){"CM_LoadMap", NULL},
+    .open_port = open_port,
+    MAP_TARGET_HOOKS,
+};
