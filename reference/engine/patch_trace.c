@@ -3,10 +3,7 @@
 // varies from place to place, and a negated comparison is one that NaN passes.
 #include "patch_plane.h"
 #include "trace.h"
-#include "vector.h"
-
-// A move stops this far in front of a facet.
-static const double CLEARANCE = 0.125;
+#include "trace_math.h"
 
 static float corner_offset(const Trace *trace, const PatchPlane *plane) {
     return dot(plane->normal, trace->corners[plane->sign_bits]);
@@ -57,7 +54,7 @@ static void stop_point_at(Trace *trace, const PatchPlane *plane) {
     float offset = corner_offset(trace, plane);
     float height = height_above(plane, trace->start) + offset;
     float depth = -(normal[1] * end[1]) - normal[0] * end[0] - normal[2] * end[2] + plane->distance;
-    float fraction = (float)((height - CLEARANCE) / (height + depth - offset));
+    float fraction = (float)((height - CLIP_MARGIN) / (height + depth - offset));
     stop_at(trace, fraction >= 0 ? fraction : 0, plane);
 }
 
@@ -115,16 +112,16 @@ static inline Approach border_approach(const Trace *trace, PatchPlane plane) {
 
 static bool stays_outside(const Approach *approach) {
     return approach->start > 0 &&
-           (approach->end >= (float)CLEARANCE || !(approach->start > approach->end));
+           (approach->end >= (float)CLIP_MARGIN || !(approach->start > approach->end));
 }
 
 static float entry_fraction(const Approach *approach) {
-    float fraction = (float)((approach->start - CLEARANCE) / (approach->start - approach->end));
+    float fraction = (float)((approach->start - CLIP_MARGIN) / (approach->start - approach->end));
     return fraction > 0 ? fraction : 0;
 }
 
 static float exit_fraction(const Approach *approach) {
-    return (float)((approach->start + CLEARANCE) / (approach->start - approach->end));
+    return (float)((approach->start + CLIP_MARGIN) / (approach->start - approach->end));
 }
 
 static void trace_facet(Trace *trace, const PatchShape *shape, const Facet *facet) {
@@ -137,9 +134,7 @@ static void trace_facet(Trace *trace, const PatchShape *shape, const Facet *face
     if (surface.start > 0) {
         enters = entry_fraction(&surface);
     } else if (surface.end > 0) {
-        // A NaN is kept here, and counts as 1 at a border.
-        float fraction = exit_fraction(&surface);
-        leaves = fraction > 1 ? 1 : fraction;
+        leaves = lesser(1, exit_fraction(&surface)); // a NaN stays here, but not at a border
     }
 
     for (int32_t i = 0; i < facet->border_count; i++) {
@@ -155,8 +150,7 @@ static void trace_facet(Trace *trace, const PatchShape *shape, const Facet *face
                 hit = border.plane;
             }
         } else if (border.end > 0) {
-            float fraction = exit_fraction(&border);
-            fraction = fraction < 1 ? fraction : 1;
+            float fraction = lesser(exit_fraction(&border), 1);
             if (!(fraction >= leaves))
                 leaves = fraction;
         }
@@ -166,16 +160,8 @@ static void trace_facet(Trace *trace, const PatchShape *shape, const Facet *face
         stop_at(trace, enters, &hit);
 }
 
-static bool may_touch(const sf_box *move, const sf_box *patch) {
-    for (int axis = 0; axis < 3; axis++)
-        if (!(move->maxs[axis] >= patch->mins[axis] - CLEARANCE) ||
-            move->mins[axis] > patch->maxs[axis] + CLEARANCE)
-            return false;
-    return true;
-}
-
 void patch_trace(Trace *trace, const PatchShape *shape) {
-    if (!may_touch(&trace->bounds, &shape->bounds))
+    if (!comes_near(trace->bounds.mins, trace->bounds.maxs, &shape->bounds))
         return;
     if (!trace->is_point) {
         for (int32_t i = 0; i < shape->facet_count; i++)
