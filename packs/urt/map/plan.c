@@ -21,6 +21,7 @@ static const Field brush_fields[] = {
     {SCALAR(PlanBrush, leaf, INTEGER), LEAF},
     {SCALAR(PlanBrush, omitted_sides, INTEGER), .max = AXIAL_SIDES + PLAN_MAX_BRUSH_PLANES,
      .rarely_set = true},
+    {SCALAR(PlanBrush, negated_count, INTEGER), .max = 1, .rarely_set = true},
     {0},
 };
 

@@ -39,6 +39,7 @@ typedef struct {
     int32_t model;         // 0 for the world, or n for the nth of `submodels`; it wraps
     int32_t listing, leaf; // a Listing, and the leaf of LISTED_IN_ONE, which wraps
     int32_t omitted_sides; // its count leaves out this many of the last
+    int32_t negated_count; // its count has a minus sign, which the loader lets pass
 } PlanBrush;
 
 typedef struct {

@@ -140,8 +140,9 @@ static int32_t add_shader(Writer *writer, uint32_t flags, int32_t contents) {
 // A shader's unused word is the opposite of the used one, in case a port takes the wrong shader.
 static void add_brush(Writer *writer, const PlanBrush *brush) {
     int32_t count = AXIAL_SIDES + (int32_t)brush->planes.count;
+    int32_t counted = MAX(count - brush->omitted_sides, 0);
     append(writer, LUMP_BRUSHES,
-           &(IbspBrush){{writer->counts[LUMP_SIDES], MAX(count - brush->omitted_sides, 0)},
+           &(IbspBrush){{writer->counts[LUMP_SIDES], brush->negated_count ? -counted : counted},
                         add_shader(writer, ~brush->flags, brush->contents)});
     for (int32_t side = 0; side < count; side++) {
         IbspPlane plane = {0};
