@@ -8,6 +8,14 @@ enum { SMALL = 8, LARGE = 128 };
 
 static const char *const harness_names[] = {"baseline", "unicorn", "native"};
 
+static gboolean is_bare;
+
+static const GOptionEntry own_options[] = {
+    {"bare", 0, 0, G_OPTION_ARG_NONE, &is_bare,
+     "Compare with a bare loop over the original's calls, on a map that stays loaded"},
+    {0},
+};
+
 typedef struct {
     const Options *options;
     const Sides *sides;
@@ -96,6 +104,33 @@ static bool time_target(const Bench *bench, const Target *target, GPtrArray *cor
     return time_corpus(bench, target, corpus, error);
 }
 
+static bool time_bare_loop(const Bench *bench, const Target *target, GError **error) {
+    const Sides *sides = bench->sides;
+    if (!target->renew || !sides_choice_asset(&bench->options->sides) ||
+        sides->binary->image->pointer_size != 8)
+        return sf_error_set(error,
+                            "%s: --bare needs a 64-bit image, and a target whose cases are only "
+                            "queries of a data file that is given",
+                            target->name);
+    g_autoptr(GPtrArray) cases =
+        measure_make_cases(target, sides, LARGE, bench->options->seed, error);
+    FILE *out = bench->options->json ? stderr : stdout;
+    for (Harness harness = HARNESS_UNICORN; harness < HARNESS_NATIVE + (sides->cpu == CPU_NATIVE);
+         harness++) {
+        double rates[2], seconds = bench->options->seconds ? bench->options->seconds : 1;
+        if (!cases ||
+            !measure_beside_bare_loop(target, sides, harness, cases, seconds, rates, error))
+            return false;
+        sf_terminal_print(out, "%s on %-7s %8.0f cases a second, %3.0f%% of a bare loop's %.0f\n",
+                          target->name, harness_names[harness], rates[0], 100 * rates[0] / rates[1],
+                          rates[1]);
+        json_array_append_new(bench->rows, json_pack("{ss ss sf sf}", "target", target->name, "cpu",
+                                                     harness_names[harness], "cases",
+                                                     round(rates[0]), "bare", round(rates[1])));
+    }
+    return true;
+}
+
 // Over the rows that ran without a fuzzer.
 static double geometric_mean(const json_t *rows) {
     double sum = 0, count = 0;
@@ -112,6 +147,23 @@ static double geometric_mean(const json_t *rows) {
     return exp(sum / count);
 }
 
+static bool time_targets(const Bench *bench, const GPtrArray *chosen, GPtrArray *corpus,
+                         json_t *report, GError **error) {
+    FILE *out = bench->options->json ? stderr : stdout;
+    sf_terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-*s %-10s %9s %17s%s\n",
+                      machine_unicorn_version(), cli_name_width(), "target", "load", "baseline",
+                      "Unicorn", bench->sides->cpu == CPU_NATIVE ? "            native" : "");
+    for (unsigned i = 0; i < chosen->len; i++)
+        if (!time_target(bench, chosen->pdata[i], corpus, error))
+            return false;
+    if (!json_array_size(bench->rows))
+        return sf_error_set(error, "%s: no target applies", bench->sides->binary->image->path);
+    sf_terminal_print(out, "geometric mean without a fuzzer: %.1fx the baseline\n",
+                      geometric_mean(bench->rows));
+    json_object_set_new(report, "geometric_mean", json_real(geometric_mean(bench->rows)));
+    return true;
+}
+
 static ExitStatus command_bench(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) chosen = cli_targets(options, &error);
@@ -123,19 +175,13 @@ static ExitStatus command_bench(const Options *options) {
         return sf_cli_fail(error);
     FILE *out = options->json ? stderr : stdout;
     sides_print(out, &sides);
-    sf_terminal_print(out, "Thousands of cases a second, on Unicorn %s\n%-*s %-10s %9s %17s%s\n",
-                      machine_unicorn_version(), cli_name_width(), "target", "load", "baseline",
-                      "Unicorn", sides.cpu == CPU_NATIVE ? "            native" : "");
     g_autoptr(json_t) report = json_pack("{ss s[]}", "unicorn", machine_unicorn_version(), "rows");
     Bench bench = {options, &sides, json_object_get(report, "rows")};
-    for (unsigned i = 0; i < chosen->len; i++)
-        if (!time_target(&bench, chosen->pdata[i], corpus, &error))
+    for (unsigned i = 0; is_bare && i < chosen->len; i++)
+        if (!time_bare_loop(&bench, chosen->pdata[i], &error))
             return sf_cli_fail(error);
-    if (!json_array_size(bench.rows))
-        return sf_cli_fail_with("%s: no target applies", sides.binary->image->path);
-    sf_terminal_print(out, "geometric mean without a fuzzer: %.1fx the baseline\n",
-                      geometric_mean(bench.rows));
-    json_object_set_new(report, "geometric_mean", json_real(geometric_mean(bench.rows)));
+    if (!is_bare && !time_targets(&bench, chosen, corpus, report, &error))
+        return sf_cli_fail(error);
     sides_describe(report, &sides);
     if (options->json)
         sf_cli_print_json(report);
@@ -148,5 +194,6 @@ const Command bench_command = {
     .summary = "Measure cases a second, beside the usual Unicorn harness.",
     .example = "slicefuzz bench --engine both",
     .shared_options = "pack image port assets cpu floats json engine time seed corpus",
+    .own_options = own_options,
     .run = command_bench,
 };

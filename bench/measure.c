@@ -1,5 +1,6 @@
 #include "bench/measure.h"
 
+#include "bench/bare.h"
 #include "bench/baseline.h"
 #include "harness/base/parallel.h"
 #include "harness/campaign/supervisor.h"
@@ -101,6 +102,28 @@ bool measure_alone(const Target *target, const Sides *sides, const GPtrArray *ca
     return agreed[HARNESS_BASELINE] == agreed[HARNESS_UNICORN] ||
            sf_error_set(error, "%s: the baseline gives other verdicts, so the rates mean nothing",
                         target->name);
+}
+
+bool measure_beside_bare_loop(const Target *target, const Sides *sides, Harness harness,
+                              const GPtrArray *cases, double seconds, double rates[2],
+                              GError **error) {
+    Sides choice = sides_for(sides, harness);
+    g_autoptr(Pair) pair = pair_open(target, &choice, error);
+    if (!pair)
+        return false;
+    run_all(pair, cases);
+    BareLoop *loop = bare_loop_new(pair->original, cases);
+    double spent = 1;
+    rates[0] = rates[1] = 0;
+    for (int turn = 0; turn < TURNS && spent > 0; turn++) {
+        double rate = time_round(pair, cases, seconds / TURNS), all = 0, count = 0;
+        for (; all < seconds / TURNS && (spent = bare_loop_run(loop)) > 0; count += cases->len)
+            all += spent;
+        rates[0] = MAX(rates[0], rate);
+        rates[1] = MAX(rates[1], count / all);
+    }
+    bare_loop_free(loop);
+    return spent > 0 || sf_error_set(error, "%s: its calls fail in a bare loop", target->name);
 }
 
 typedef struct {

@@ -43,6 +43,13 @@ static void constrain(const Mutator *mutator, void *input) {
         mutator->target->bind(input, &mutator->assets);
 }
 
+static void renew(Mutator *mutator, void *input) {
+    if (!mutator->target->renew)
+        return;
+    mutator->target->renew(input, mutator);
+    constrain(mutator, input);
+}
+
 void case_generate(Mutator *mutator, void *input, uint32_t size) {
     draw_record(mutator, mutator->target->fields, input, size);
     constrain(mutator, input);
@@ -50,6 +57,7 @@ void case_generate(Mutator *mutator, void *input, uint32_t size) {
         mutator->target->aim(input, mutator);
         constrain(mutator, input);
     }
+    renew(mutator, input);
 }
 
 // Lists hold most of what decides a slice's path, and vectors least.
@@ -262,6 +270,7 @@ void case_mutate(Mutator *mutator, void *input) {
         }
         constrain(mutator, input);
     } while (random_one_in(random, 2));
+    renew(mutator, input);
 }
 
 void case_splice(Mutator *mutator, void *input, const void *other) {

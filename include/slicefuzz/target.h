@@ -43,6 +43,9 @@ typedef struct Target {
     bool (*keep_exact)(void *input);
     // Optional. A mutation that knows more than the fields say.
     void (*aim)(void *input, Mutator *mutator);
+    // Optional. Follows each mutation, for a case with many parts that do not bear on each other:
+    // it makes most of those anew, where they would only run again.
+    void (*renew)(void *input, Mutator *mutator);
     // Optional. Cuts most slow cases down once they are bred, so that they do not take all the
     // time.
     void (*thin)(void *input, Random *random);

@@ -19,10 +19,20 @@ static const EventType events[] = {TRACE_EVENTS, {0}};
 static void aim(void *input, Mutator *mutator) {
     Case *c = input;
     Random *random = &mutator->random;
-    bool is_real = map_of(&mutator->assets);
-    if (!is_real && random_one_in(random, 2))
+    if (map_of(&mutator->assets))
+        return;
+    if (random_one_in(random, 2))
         aim_map(mutator, &c->map);
-    c->queries.count = is_real ? MAX_TRACE_QUERIES : 1 + random_below(random, 32);
+    c->queries.count = 1 + random_below(random, 32);
+    aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
+}
+
+// A real map stays loaded, so its cases are only queries. A few keep what was mutated.
+static void renew(void *input, Mutator *mutator) {
+    Case *c = input;
+    if (!map_of(&mutator->assets) || random_one_in(&mutator->random, 16))
+        return;
+    c->queries.count = MAX_TRACE_QUERIES;
     aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
 }
 
@@ -58,6 +68,7 @@ const Target box_trace_target = {
     .concern = "trace",
     .constrain = map_plan_constrain,
     .aim = aim,
+    .renew = renew,
     .thin = map_plan_thin,
     .sweep = "map.brushes=1 map.brushes.box.mins=-8 map.brushes.box.maxs=8 map.brushes.contents=1 "
              "map.brushes.listing=touching queries=1 queries.call=trace "
