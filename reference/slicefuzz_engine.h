@@ -113,7 +113,7 @@ typedef struct {
 } sf_server;
 extern sf_server sv;
 
-// `entities` has room for SF_MAX_ENTITIES, whatever the count.
+// `entities` has room for each entity that a later call names, whatever the count.
 void SV_LocateGameData(sf_game_entity *entities, int32_t count, int32_t entity_size, void *clients,
                        int32_t client_size);
 void SV_ClearWorld(void);

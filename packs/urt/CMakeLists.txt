@@ -6,7 +6,8 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
 set(guest_files targets/clip_lanes.c targets/clip_loop.c targets/cvar_table.c
-                targets/leaf_metadata.c map/side_guest.c qvm/interpreter_guest.c)
+                targets/leaf_metadata.c targets/snapshot_guest.c map/side_guest.c
+                qvm/interpreter_guest.c)
 list(TRANSFORM guest_files PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 add_guest_program(urt EMBEDDED_IN pack.c
                   FILES ${guest_files} ${headers} "${PROJECT_SOURCE_DIR}/reference/slicefuzz_port.h"

@@ -5,7 +5,7 @@
 #define TARGETS(X) \
     X(leaf_metadata) X(leaf_access) X(leaf_store) X(clip_loop) X(clip_lanes) X(box_on_plane) \
     X(box_leafs) X(world) X(cvar_update) X(cvar_register) X(qvm_registry) \
-    X(map_load) X(box_trace) X(visibility)
+    X(map_load) X(box_trace) X(visibility) X(server_trace) X(snapshot)
 // clang-format on
 
 #define DECLARE(name) extern const Target name##_target;

@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-// As SV_LocateGameData() gave it. It has room for SF_MAX_ENTITIES, whatever its count.
+// As SV_LocateGameData() gave it. A game has room for SF_MAX_ENTITIES, whatever the count.
 typedef struct {
     char *bytes;
     int32_t count, entity_size;

@@ -1,0 +1,72 @@
+// Mutations that server-trace and snapshot share.
+#include "packs/urt/map/aim.h"
+#include "packs/urt/targets/game.h"
+
+enum { USUAL_SLOTS = 32, USUAL_COPIES = 4, ODDS_OF_A_LARGE_TABLE = 24, ODDS_OF_PATCHES = 16 };
+
+void *game_new_item(Mutator *mutator, uint32_t *count, void *items, uint32_t capacity,
+                    size_t size) {
+    uint32_t place = *count < capacity ? (*count)++ : random_below(&mutator->random, capacity);
+    return memset((char *)items + place * size, 0, size);
+}
+
+static bool is_taken(const GameCase *c, const GameEntity *entity) {
+    for (const GameEntity *e = c->entities.items; e < c->entities.items + c->entities.count; e++)
+        if (e != entity && e->slot == entity->slot)
+            return true;
+    return false;
+}
+
+GameEntity *game_add_entity(Mutator *mutator, GameCase *c) {
+    Random *random = &mutator->random;
+    GameEntity *entity = GAME_NEW_ITEM(mutator, c->entities);
+    entity->slot = (int32_t)random_below(random, 8);
+    while (is_taken(c, entity))
+        entity->slot++;
+    for (int axis = 0; axis < 3; axis++) {
+        entity->box.mins[axis] = -4 * (float)random_below(random, 8);
+        entity->box.maxs[axis] = 4 * (float)(1 + random_below(random, 8));
+    }
+    return entity;
+}
+
+GameEntity *game_pick_entity(Mutator *mutator, GameCase *c) {
+    return &c->entities.items[random_below(&mutator->random, c->entities.count)];
+}
+
+// To move to where it is puts an entity at the head of its sector's list.
+void game_aim_change(Mutator *mutator, const GameCase *c, GameChange *change) {
+    Random *random = &mutator->random;
+    *change = (GameChange){(int32_t)random_below(random, CHANGE_CLEAR),
+                           (int32_t)random_below(random, c->entities.count)};
+    uint32_t other = random_one_in(random, 2) ? (uint32_t)change->entity
+                                              : random_below(random, c->entities.count);
+    if (c->entities.count && !random_one_in(random, 3))
+        memcpy(change->origin, c->entities.items[other].origin, sizeof change->origin);
+    else
+        aim_point(mutator, &c->base.map, change->origin);
+}
+
+void game_make_crowd(Mutator *mutator, GameCase *c) {
+    c->entities.count = 1 + random_below(&mutator->random, MIN(c->entities.count, 3));
+    for (uint32_t i = 0; i < c->entities.count; i++) {
+        GameEntity *entity = &c->entities.items[i];
+        entity->slot = (int32_t)i;
+        entity->copies = i + 1 == c->entities.count ? SF_MAX_ENTITIES - 1 : 0;
+        entity->misnumbered = 0;
+    }
+}
+
+void game_thin(void *input, Random *random) {
+    GameCase *c = input;
+    if (!random_one_in(random, ODDS_OF_PATCHES)) // they are most of the time that loading takes
+        c->base.map.surfaces.count = 0;
+    map_plan_thin(input, random);
+    if (random_one_in(random, ODDS_OF_A_LARGE_TABLE))
+        return;
+    for (GameEntity *e = c->entities.items; e < c->entities.items + c->entities.count; e++) {
+        e->slot %= USUAL_SLOTS;
+        e->copies %= USUAL_COPIES;
+        e->misnumbered %= USUAL_SLOTS;
+    }
+}
