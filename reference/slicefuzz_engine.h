@@ -37,7 +37,8 @@ void *Hunk_Alloc(int32_t size, int32_t end);
 void *Z_Malloc(int32_t size);
 void Z_Free(void *block);
 
-// The case sets cm_noAreas, cm_noCurves and cm_playerCurveClip, once the map is loaded too.
+// The case sets cm_noAreas, cm_noCurves, cm_playerCurveClip and r_debugSurfaceUpdate, once the
+// map is loaded too.
 sf_engine_cvar *Cvar_Get(const char *name, const char *default_string, int32_t flags);
 
 __attribute__((format(printf, 1, 2))) void Com_Printf(const char *format, ...);

@@ -17,10 +17,12 @@ const Field map_cvar_fields[] = {
     {SCALAR(MapCvars, no_areas, INTEGER), .rarely_set = true, HINTS(1, 1, 0x100)},
     {SCALAR(MapCvars, no_curves, INTEGER), .rarely_set = true, HINTS(1, 1, 0x100)},
     {SCALAR(MapCvars, no_player_curve_clip, INTEGER), .rarely_set = true, HINTS(1, 1, 0x101)},
+    {SCALAR(MapCvars, no_debug_surface, INTEGER), .max = 1, .rarely_set = true},
     {0},
 };
 
-static const char *const cvar_names[] = {"cm_noAreas", "cm_noCurves", "cm_playerCurveClip"};
+static const char *const cvar_names[] = {"cm_noAreas", "cm_noCurves", "cm_playerCurveClip",
+                                         "r_debugSurfaceUpdate"};
 
 static const char *const map_names[] = {
     [NAME_USUAL] = "maps/case.bsp",
@@ -49,7 +51,8 @@ static void set_cvar(const Supplies *supplies, Record cvar, int32_t integer, flo
 }
 
 void supplies_set_cvars(Supplies *supplies, const MapCvars *cvars) {
-    const int32_t values[] = {cvars->no_areas, cvars->no_curves, cvars->no_player_curve_clip ^ 1};
+    const int32_t values[] = {cvars->no_areas, cvars->no_curves, cvars->no_player_curve_clip ^ 1,
+                              cvars->no_debug_surface ^ 1};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         set_cvar(supplies, record_at(supplies->cvars, i * CVAR_ROOM), values[i], (float)values[i]);
 }

@@ -10,6 +10,7 @@ enum { HUNK_BYTES = 100 << 20, ZONE_MOST_FREE = 64 };
 typedef struct {
     int32_t no_areas, no_curves;
     int32_t no_player_curve_clip; // cm_playerCurveClip is this with its lowest bit flipped
+    int32_t no_debug_surface;     // likewise r_debugSurfaceUpdate, which should change no result
 } MapCvars;
 
 extern const Field map_cvar_fields[];
