@@ -209,6 +209,8 @@ Bsp *bsp_open(const char *source, GError **error) {
 void bsp_close(Bsp *bsp) {
     if (!bsp)
         return;
+    if (bsp->derived)
+        bsp->free_derived(bsp->derived);
     g_free(bsp->name);
     g_free(bsp->sha256);
     g_bytes_unref(bsp->file);

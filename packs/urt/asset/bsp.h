@@ -41,6 +41,8 @@ typedef struct {
     int32_t cluster_count, area_count; // One more than the highest number in a leaf.
     int32_t depth;
     float mins[3], maxs[3]; // Model 0's, widened by one unit.
+    void *derived;          // What its user has worked out from it, and keeps with it.
+    GDestroyNotify free_derived;
 } Bsp;
 
 // Reads FILE.bsp, PAK.pk3 or PAK.pk3:NAME.

@@ -100,9 +100,7 @@ static double dot(const float normal[3], const double point[3]) {
 // A square, as seen along the axis that is nearest to the normal.
 static void cover_plane(Polygon *polygon, const IbspPlane *plane) {
     const float *normal = plane->normal;
-    int axis = 0;
-    for (int other = 1; other < 3; other++)
-        axis = fabsf(normal[other]) > fabsf(normal[axis]) ? other : axis;
+    unsigned axis = vector_main_axis(vector_of(normal));
     polygon->count = 4;
     for (int i = 0; i < 4; i++) {
         struct Corner *corner = &polygon->corners[i];

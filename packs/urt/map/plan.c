@@ -87,16 +87,19 @@ const char *map_plan_constrain(void *input) {
                : NULL;
 }
 
-void map_plan_bind(void *input, const Assets *assets) {
-    MapPlan *plan = input;
-    map_name_set(&plan->file, map_of(assets));
-    if (!map_of(assets))
-        return;
+void map_plan_clear(MapPlan *plan) {
     plan->brushes.count = plan->surfaces.count = plan->splits.count = 0;
     plan->submodels.count = plan->visibility.count = 0;
     plan->reversed = plan->empty_models = plan->extra_clusters = plan->row_padding = 0;
     plan->bounds = (sf_box){0};
     memset(&plan->entities, 0, sizeof plan->entities);
+}
+
+void map_plan_bind(void *input, const Assets *assets) {
+    MapPlan *plan = input;
+    map_name_set(&plan->file, map_of(assets));
+    if (map_of(assets))
+        map_plan_clear(plan);
 }
 
 char *map_plan_lacks(const void *input, const Assets *assets) {
@@ -112,15 +115,21 @@ static float settled(float value) {
     return isnan(value) ? NAN : value;
 }
 
+IbspPlane plan_split_plane(const PlanSplit *split, int32_t copy) {
+    IbspPlane plane = {.distance = copy ? settled(split->distance + (float)copy * split->step)
+                                        : split->distance};
+    if (split->axis == AXIS_OBLIQUE)
+        memcpy(plane.normal, split->normal, sizeof plane.normal);
+    else
+        plane.normal[split->axis] = 1;
+    return plane;
+}
+
 // `places` has, for each leaf, the link that leads to it.
 static void add_node(PlanTree *tree, int32_t **places, const PlanSplit *split, int32_t copy) {
     int32_t number = tree->node_count++, front = number + 1;
     int32_t back = copy ? number : number - split->place % (number + 1);
-    IbspPlane *plane = &tree->planes[number];
-    for (int axis = 0; axis < 3; axis++)
-        plane->normal[axis] =
-            split->axis == AXIS_OBLIQUE ? split->normal[axis] : (float)(axis == split->axis);
-    plane->distance = copy ? settled(split->distance + (float)copy * split->step) : split->distance;
+    tree->planes[number] = plan_split_plane(split, copy);
     *places[back] = number;
     *(places[front] = &tree->children[number][0]) = ~front;
     *(places[back] = &tree->children[number][1]) = ~back;
@@ -157,13 +166,11 @@ void plan_patch_size(const PlanSurface *patch, int32_t *width, int32_t *height) 
     *height = MIN(patch->height, IBSP_MAX_PATCH_POINTS / *width - 1) | 1;
 }
 
-void plan_patch_point(const PlanSurface *patch, int32_t width, int32_t index, float point[3]) {
+Vector plan_patch_point(const PlanSurface *patch, int32_t width, int32_t index) {
     int32_t column = index % width, row = index / width;
-    for (int axis = 0; axis < 3; axis++) {
-        point[axis] = patch->origin[axis] + (float)column * patch->across[axis] +
-                      (float)row * patch->down[axis];
-        if (patch->offsets.count)
-            point[axis] += patch->offsets.items[index % patch->offsets.count].by[axis];
-        point[axis] = settled(point[axis]);
-    }
+    Vector point = vector_of(patch->origin) + vector_of(patch->across) * (float)column +
+                   vector_of(patch->down) * (float)row;
+    if (patch->offsets.count)
+        point += vector_of(patch->offsets.items[index % patch->offsets.count].by);
+    return (Vector){settled(point[0]), settled(point[1]), settled(point[2])};
 }

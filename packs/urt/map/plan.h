@@ -4,7 +4,7 @@
 
 #include "packs/urt/asset/bsp_format.h"
 #include "packs/urt/asset/map_name.h"
-#include "slicefuzz_port.h"
+#include "packs/urt/map/vector.h"
 
 enum {
     PLAN_MAX_BRUSHES = 24,
@@ -97,6 +97,9 @@ void map_plan_bind(void *input, const Assets *assets);
 char *map_plan_lacks(const void *input, const Assets *assets);
 void map_plan_thin(void *input, Random *random);
 
+// Leaves the smallest map, and `file` as it is.
+void map_plan_clear(MapPlan *plan);
+
 // The real map that the case runs on, or NULL if it has none or names another.
 const Bsp *map_plan_file(const MapPlan *plan, const Assets *assets);
 
@@ -112,11 +115,12 @@ typedef struct {
     sf_leaf leafs[PLAN_MAX_NODES + 1];
 } PlanTree;
 
+IbspPlane plan_split_plane(const PlanSplit *split, int32_t copy);
 void plan_tree(const MapPlan *plan, PlanTree *tree);
 
 // An even size stands for the next odd one. Rows beyond the engine's limit of points are left out.
 void plan_patch_size(const PlanSurface *patch, int32_t *width, int32_t *height);
-void plan_patch_point(const PlanSurface *patch, int32_t width, int32_t index, float point[3]);
+Vector plan_patch_point(const PlanSurface *patch, int32_t width, int32_t index);
 
 // ---- Damage to a map's bytes ----
 

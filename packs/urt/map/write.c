@@ -1,8 +1,6 @@
 // Turns a plan into the bytes of a map file.
 #include "packs/urt/map/plan.h"
 
-#include <math.h>
-
 // The world's brushes, or its surfaces, as the leafs list them.
 typedef struct {
     int32_t count, entry_count;
@@ -62,15 +60,9 @@ static int32_t measure_surface(const PlanSurface *surface, sf_box *box) {
     int32_t width = 1, height = 1;
     if (surface->type == PLAN_PATCH)
         plan_patch_size(surface, &width, &height);
-    *box = (sf_box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    for (int32_t i = 0; i < width * height; i++) {
-        float point[3];
-        plan_patch_point(surface, width, i, point);
-        for (int axis = 0; axis < 3; axis++) {
-            box->mins[axis] = MIN(point[axis], box->mins[axis]);
-            box->maxs[axis] = MAX(point[axis], box->maxs[axis]);
-        }
-    }
+    *box = empty_box();
+    for (int32_t i = 0; i < width * height; i++)
+        box_add_point(box, plan_patch_point(surface, width, i));
     return width * height;
 }
 
@@ -169,7 +161,7 @@ static void add_surface(Writer *writer, const PlanSurface *surface) {
     append(writer, LUMP_SURFACES, &record);
     for (int32_t i = 0; i < record.vertices.count; i++) {
         IbspVertex vertex = {0};
-        plan_patch_point(surface, record.width, i, vertex.point);
+        vector_store(vertex.point, plan_patch_point(surface, record.width, i));
         append(writer, LUMP_VERTICES, &vertex);
     }
 }

@@ -56,7 +56,9 @@ static void aim(void *input, Mutator *mutator) {
     Random *random = &mutator->random;
     if (!map_of(&mutator->assets) && !random_one_in(random, 4))
         aim_map(mutator, &c->map);
-    if (random_one_in(random, 2))
+    if (random_one_in(random, 6))
+        aim_damage(mutator, &c->damage);
+    else if (!random_one_in(random, 8))
         c->damage.changes.count = 0;
     c->probes.count = random_below(random, 12);
     probe_aim(mutator, &c->map, c->probes.items, c->probes.count, PROBE_MODEL_COUNT);
