@@ -20,7 +20,14 @@ typedef struct {
     const Options *options;
     const Sides *sides;
     json_t *rows;
+    const char *member; // of an archive, or NULL
 } Bench;
+
+static void keep_row(const Bench *bench, json_t *row) {
+    if (bench->member)
+        json_object_set_new(row, "member", sf_json_text(bench->member));
+    json_array_append_new(bench->rows, row);
+}
 
 static void add_row(const Bench *bench, const Target *target, const char *load,
                     const double *rates) {
@@ -37,7 +44,7 @@ static void add_row(const Bench *bench, const Target *target, const char *load,
     }
     sf_terminal_print(out, "\n");
     (void)fflush(out);
-    json_array_append_new(bench->rows, row);
+    keep_row(bench, row);
 }
 
 static bool time_cases(const Bench *bench, const Target *target, const char *load,
@@ -63,8 +70,7 @@ static bool time_corpus(const Bench *bench, const Target *target, GPtrArray *cor
                         GError **error) {
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
     for (unsigned i = 0; i < corpus->len; i++)
-        if (((Document *)corpus->pdata[i])->target == target)
-            g_ptr_array_add(cases, ((Document *)corpus->pdata[i])->input);
+        g_ptr_array_add(cases, ((Document *)corpus->pdata[i])->input);
     return !cases->len || time_cases(bench, target, "corpus", cases, error);
 }
 
@@ -124,9 +130,25 @@ static bool time_bare_loop(const Bench *bench, const Target *target, GError **er
         sf_terminal_print(out, "%s on %-7s %8.0f cases a second, %3.0f%% of a bare loop's %.0f\n",
                           target->name, harness_names[harness], rates[0], 100 * rates[0] / rates[1],
                           rates[1]);
-        json_array_append_new(bench->rows, json_pack("{ss ss sf sf}", "target", target->name, "cpu",
-                                                     harness_names[harness], "cases",
-                                                     round(rates[0]), "bare", round(rates[1])));
+        keep_row(bench,
+                 json_pack("{ss ss sf sf}", "target", target->name, "cpu", harness_names[harness],
+                           "cases", round(rates[0]), "bare", round(rates[1])));
+    }
+    return true;
+}
+
+static bool time_members(const Bench *bench, const Target *target, GPtrArray *corpus,
+                         GError **error) {
+    g_autoptr(GPtrArray) groups = sides_group_documents(bench->sides, target, corpus);
+    unsigned count = sides_member_count(bench->sides, target);
+    for (unsigned i = 0; i < count; i++) {
+        Bench own = {bench->options, sides_member(bench->sides, i), bench->rows,
+                     count > 1 ? sides_member_name(bench->sides, i) : NULL};
+        if (own.member)
+            sf_terminal_print(bench->options->json ? stderr : stdout, "%s\n", own.member);
+        if (!(is_bare ? time_bare_loop(&own, target, error)
+                      : time_target(&own, target, groups->pdata[i], error)))
+            return false;
     }
     return true;
 }
@@ -154,7 +176,7 @@ static bool time_targets(const Bench *bench, const GPtrArray *chosen, GPtrArray 
                       machine_unicorn_version(), cli_name_width(), "target", "load", "baseline",
                       "Unicorn", bench->sides->cpu == CPU_NATIVE ? "            native" : "");
     for (unsigned i = 0; i < chosen->len; i++)
-        if (!time_target(bench, chosen->pdata[i], corpus, error))
+        if (!time_members(bench, chosen->pdata[i], corpus, error))
             return false;
     if (!json_array_size(bench->rows))
         return sf_error_set(error, "%s: no target applies", bench->sides->binary->image->path);
@@ -178,7 +200,7 @@ static ExitStatus command_bench(const Options *options) {
     g_autoptr(json_t) report = json_pack("{ss s[]}", "unicorn", machine_unicorn_version(), "rows");
     Bench bench = {options, &sides, json_object_get(report, "rows")};
     for (unsigned i = 0; is_bare && i < chosen->len; i++)
-        if (!time_bare_loop(&bench, chosen->pdata[i], &error))
+        if (!time_members(&bench, chosen->pdata[i], corpus, &error))
             return sf_cli_fail(error);
     if (!is_bare && !time_targets(&bench, chosen, corpus, report, &error))
         return sf_cli_fail(error);

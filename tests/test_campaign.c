@@ -232,6 +232,11 @@ static void test_the_timeline_stays_short(void **state) {
 static void test_every_target_comes_first_and_then_those_that_gain(void **state) {
     (void)state;
     TargetState targets[3] = {{.gaining = true}};
+    MemberState members[G_N_ELEMENTS(targets)] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        targets[i].members = &members[i];
+        targets[i].member_count = 1;
+    }
     Schedule schedule = {targets, G_N_ELEMENTS(targets), 1, FUZZER_BOTH};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         TurnPlan plan = schedule_next(&schedule, 0);
@@ -249,6 +254,32 @@ static void test_every_target_comes_first_and_then_those_that_gain(void **state)
     assert_int_equal(used, FUZZER_BOTH);
     assert_float_equal(seconds[0] / seconds[1], 4, 0.2);
     assert_float_equal(seconds[1] / seconds[2], 1, 0.1);
+}
+
+static void test_the_members_of_an_archive_share_a_targets_time(void **state) {
+    (void)state;
+    MemberState members[50] = {0};
+    TargetState target = {.members = members, .member_count = G_N_ELEMENTS(members)};
+    Schedule schedule = {&target, 1, 1, FUZZER_BOTH};
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        TurnPlan plan = schedule_next(&schedule, 0);
+        assert_true(plan.member == &members[i] && plan.is_first);
+    }
+    assert_null(schedule_next(&schedule, 0).state);
+    double seconds[G_N_ELEMENTS(members)] = {0};
+    for (double left = 3000; left > 1;) {
+        TurnPlan plan = schedule_next(&schedule, left);
+        seconds[plan.member - members] += plan.seconds;
+        left -= plan.seconds;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        assert_float_equal(seconds[i], 60, 6);
+
+    // A case that killed a worker runs again on the same one.
+    g_autoptr(GBytes) fatal = g_bytes_new("", 0);
+    target.fatal = fatal;
+    target.fatal_member = &members[7];
+    assert_ptr_equal(schedule_next(&schedule, 0).member, &members[7]);
 }
 
 static bool requests_to_stop_last(Status *status) {
@@ -272,7 +303,7 @@ static void test_a_request_to_stop_is_never_lost(void **state) {
         _exit(!requests_to_stop_last(status));
     g_autoptr(GArray) branches = g_array_new(false, false, sizeof(Branch));
     TargetState target = {.branches = branches, .reached = (uint8_t[EDGES_UNCOUNTED]){0}};
-    Turn turn = {TURN_RUNNING, {&target, .seconds = 1}, {status}, .grace = 1};
+    Turn turn = {TURN_RUNNING, {&target, &(MemberState){0}, .seconds = 1}, {status}, .grace = 1};
     int end;
     while (waitpid(worker, &end, WNOHANG) == 0)
         for (int i = 0; i < 1000; i++)
@@ -285,6 +316,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_ctrl_c_ends_with_a_summary_and_keeps_the_time_left),
         cmocka_unit_test(test_kills_lose_nothing),
+        cmocka_unit_test(test_the_members_of_an_archive_share_a_targets_time),
         cmocka_unit_test(test_a_directory_for_something_else_is_refused),
         cmocka_unit_test(test_a_full_disk_stops_it_and_it_goes_on_later),
         cmocka_unit_test(test_merging_adds_up_once),

@@ -2,6 +2,7 @@
 #include "harness/campaign/campaign.h"
 
 #include "harness/base/json_file.h"
+#include "harness/run/archive.h"
 #include "harness/schema/codec.h"
 #include "slicefuzz/file.h"
 
@@ -52,9 +53,10 @@ Campaign *campaign_new(const char *directory, const Sides *sides, const char *po
         campaign->accept = describe_file(sides->accept->path, sides->accept->sha256);
     name_build(campaign, port_hash);
     campaign->pack = describe_file(pack_path, pack_sha256);
-    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
-        campaign->assets[kind] =
-            describe_file(sides->assets.of[kind].name, sides->assets.of[kind].sha256);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++) {
+        Asset asset = sides_given_asset(sides, kind);
+        campaign->assets[kind] = describe_file(asset.name, asset.sha256);
+    }
     return campaign;
 }
 

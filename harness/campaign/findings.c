@@ -31,11 +31,20 @@ bool regression_cases_read(GPtrArray *cases, const char *directory, GError **err
     return read_folder(cases, directory, CAMPAIGN_REGRESSION_CASES, error);
 }
 
+// The value of an option of the finding's command, if it names a member of `archive`.
+static const char *member_named(char **words, const char *archive) {
+    for (; *words; words++)
+        if (archive && g_str_has_prefix(*words, archive) && (*words)[strlen(archive)] == ':')
+            return *words;
+    return NULL;
+}
+
 // The command that reproduces a finding names its file and the sides as they were where it was
 // found.
 static json_t *relocated_command(const SavedFinding *finding, const char *path,
                                  const Campaign *campaign) {
-    if (!g_shell_parse_argv(finding->command, NULL, NULL, NULL))
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(finding->command, NULL, &words, NULL))
         return NULL;
     Reproduction reproduction = {path,
                                  saved_finding_has_option(finding, "--image") ? campaign->image.path
@@ -46,8 +55,9 @@ static json_t *relocated_command(const SavedFinding *finding, const char *path,
                                  campaign->accept.path};
     for (unsigned kind = 0; pack->asset_kinds[kind].option; kind++) {
         g_autofree char *option = g_strconcat("--", pack->asset_kinds[kind].option, NULL);
+        const char *given = campaign->assets[kind].path, *member = member_named(words, given);
         if (saved_finding_has_option(finding, option))
-            reproduction.assets[kind] = campaign->assets[kind].path;
+            reproduction.assets[kind] = member ? member : given;
     }
     return reproduction_command(&reproduction);
 }

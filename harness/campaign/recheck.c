@@ -1,5 +1,6 @@
 #include "harness/campaign/recheck.h"
 
+#include "harness/run/archive.h"
 #include "harness/run/describe.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@ typedef struct {
     const SavedFinding *saved;
     Rechecked *result;
     Document *document; // NULL if it cannot be read
-    Pair *pair;         // that ran it
+    bool is_recorded;   // it is held to its answer
     Verdict verdict;    // inconclusive if it did not run
     bool is_accepted;
     GPtrArray *findings; // that it shows
@@ -75,6 +76,14 @@ static void add_trials(TargetRecheck *run, const GPtrArray *stored, bool are_reg
     }
 }
 
+// It lasts until a trial on another member of an archive asks for one.
+static Pair *pair_for(TargetRecheck *run, const Trial *trial, GError **error) {
+    Pair **pair = trial->is_recorded ? &run->recorded : &run->live;
+    pair_follow(pair, trial->is_recorded ? pair_open_recorded : pair_open, run->recheck->sides,
+                trial->document, error);
+    return *pair;
+}
+
 static bool prepare_trial(TargetRecheck *run, Trial *trial, GError **error) {
     const Sides *sides = run->recheck->sides;
     g_autoptr(GPtrArray) documents = documents_new();
@@ -85,13 +94,8 @@ static bool prepare_trial(TargetRecheck *run, Trial *trial, GError **error) {
         return sf_error_set(error, "it shows only with --cpu native");
     if (g_str_equal(trial->saved->sides[0], "reference") && !sides->is_stand_in)
         return sf_error_set(error, "it shows only without --image");
-    bool is_recorded = trial->document->answer && g_str_equal(trial->saved->sides[0], "recorded");
-    Pair **pair = is_recorded ? &run->recorded : &run->live;
-    if (!*pair)
-        *pair = (is_recorded ? pair_open_recorded : pair_open)(run->target, sides, error);
-    trial->pair = *pair;
-    g_autofree char *lack = *pair ? pair_lacks(*pair, trial->document) : NULL;
-    return *pair && (!lack || sf_error_set(error, "%s", lack));
+    trial->is_recorded = trial->document->answer && g_str_equal(trial->saved->sides[0], "recorded");
+    return true;
 }
 
 // With a list of earlier cases, even an empty one, a port starts afresh, as it does under `run`.
@@ -122,18 +126,17 @@ static bool is_excused(const Pair *pair, const char *signature) {
 static void run_trial(TargetRecheck *run, Trial *trial) {
     Rechecked *result = trial->result;
     g_autoptr(GError) error = NULL;
-    if (!prepare_trial(run, trial, &error)) {
-        result->reason = g_strdup(error->message);
+    Pair *pair = prepare_trial(run, trial, &error) ? pair_for(run, trial, &error) : NULL;
+    result->reason = pair ? pair_lacks(pair, trial->document) : g_strdup(error->message);
+    if (result->reason)
         return;
-    }
-    trial->verdict = run_afresh(trial->pair, trial->document);
-    trial->is_accepted =
-        trial->verdict == VERDICT_SKIPPED ||
-        (trial->verdict == VERDICT_AGREE && is_excused(trial->pair, result->signature));
+    trial->verdict = run_afresh(pair, trial->document);
+    trial->is_accepted = trial->verdict == VERDICT_SKIPPED ||
+                         (trial->verdict == VERDICT_AGREE && is_excused(pair, result->signature));
     if (trial->verdict == VERDICT_INCONCLUSIVE)
-        result->reason = describe_inconclusive(trial->pair);
+        result->reason = describe_inconclusive(pair);
     if (trial->verdict == VERDICT_DIVERGE)
-        findings_merge(trial->findings, findings_diagnose(trial->pair, &result->reason));
+        findings_merge(trial->findings, findings_diagnose(pair, &result->reason));
     for (unsigned i = 0; i < trial->findings->len; i++)
         g_ptr_array_add(result->now, g_strdup(((Finding *)trial->findings->pdata[i])->signature));
 }
@@ -211,7 +214,7 @@ static RecheckState decide(const TargetRecheck *run, const Trial *trial) {
 }
 
 // Rewrites a finding that is still there, since what the port does in it may have changed.
-static bool refresh(const TargetRecheck *run, const Trial *trial, GError **error) {
+static bool refresh(TargetRecheck *run, const Trial *trial, GError **error) {
     const SavedFinding *saved = trial->saved;
     const Campaign *campaign = run->recheck->campaign;
     const Trial *witness = witness_of(run, trial);
@@ -225,7 +228,8 @@ static bool refresh(const TargetRecheck *run, const Trial *trial, GError **error
     g_autofree char *kept = is_same_case ? NULL : regression_case_add(campaign, saved, error);
     if (!is_same_case && !kept)
         return false;
-    return finding_write(finding, witness->pair, saved->path, error);
+    Pair *pair = pair_for(run, witness, error);
+    return pair && finding_write(finding, pair, saved->path, error);
 }
 
 static bool retire(const TargetRecheck *run, const Trial *trial, GError **error) {
@@ -238,12 +242,16 @@ static bool retire(const TargetRecheck *run, const Trial *trial, GError **error)
            sf_error_set(error, "%s: %s", trial->saved->path, g_strerror(errno));
 }
 
-static bool refile(const TargetRecheck *run, const Trial *trial, GError **error) {
-    if (!findings_save(trial->findings, trial->pair, run->folder, error))
-        return false;
+static bool refile(TargetRecheck *run, const Trial *trial, GError **error) {
+    if (trial->findings->len) {
+        Pair *pair = pair_for(run, trial, error);
+        if (!pair || !findings_save(trial->findings, pair, run->folder, error))
+            return false;
+    }
     if (trial->result->is_regression_case || trial->result->state == RECHECK_UNCHECKED)
         return true;
-    return (trial->result->state == RECHECK_STILL_THERE ? refresh : retire)(run, trial, error);
+    return trial->result->state == RECHECK_STILL_THERE ? refresh(run, trial, error)
+                                                       : retire(run, trial, error);
 }
 
 static bool recheck_target(TargetRecheck *run, GError **error) {

@@ -2,6 +2,7 @@
 
 #include "harness/explore/store.h"
 #include "harness/finding/throttle.h"
+#include "harness/run/archive.h"
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "slicefuzz/file.h"
@@ -70,21 +71,28 @@ static bool run_seed(const Seeding *run, const Document *given, GError **error) 
                                     g_bytes_get_size(seed->input), error));
 }
 
-bool seeds_run(Supervisor *supervisor, TargetState *state, Totals *totals, GError **error) {
-    g_autoptr(GPtrArray) seeds = g_ptr_array_new();
-    for (unsigned i = 0; i < supervisor->seeds->len; i++)
-        if (((const Document *)supervisor->seeds->pdata[i])->target == state->target)
-            g_ptr_array_add(seeds, supervisor->seeds->pdata[i]);
-    if (!seeds->len)
+static bool run_on_member(Supervisor *supervisor, TargetState *state, Totals *totals,
+                          const Sides *member, const GPtrArray *seeds, GError **error) {
+    if (!seeds->len || supervisor->interrupted)
         return true;
     g_autofree char *queue = queue_path(supervisor->campaign->directory, state->target);
-    g_autoptr(Pair) pair = pair_open(state->target, supervisor->sides, error);
+    g_autoptr(Pair) pair = pair_open(state->target, member, error);
     if (!pair || !sf_file_make_directory(queue, error))
         return false;
     g_autoptr(Throttle) throttle = throttle_new(pair, THROTTLE_ONCE);
     Seeding run = {supervisor, state, totals, pair, throttle, queue};
     for (unsigned i = 0; i < seeds->len && !supervisor->interrupted; i++)
         if (!run_seed(&run, seeds->pdata[i], error))
+            return false;
+    return true;
+}
+
+bool seeds_run(Supervisor *supervisor, TargetState *state, Totals *totals, GError **error) {
+    const Sides *sides = supervisor->sides;
+    g_autoptr(GPtrArray) groups = sides_group_documents(sides, state->target, supervisor->seeds);
+    for (unsigned i = 0; i < groups->len; i++)
+        if (!run_on_member(supervisor, state, totals, sides_member(sides, i), groups->pdata[i],
+                           error))
             return false;
     return true;
 }

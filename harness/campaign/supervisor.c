@@ -4,6 +4,7 @@
 #include "harness/campaign/display.h"
 #include "harness/campaign/journal.h"
 #include "harness/campaign/seeds.h"
+#include "harness/run/archive.h"
 
 #include <math.h>
 #include <signal.h>
@@ -45,6 +46,10 @@ bool supervisor_add_target(Supervisor *supervisor, const Target *target, GError 
     TargetState state = {target, target_index_named(target->name),
                          .branches = g_array_ref(branches),
                          .reached = g_malloc0(edges_counter_count(branches))};
+    state.member_count = sides_member_count(sides, target);
+    state.members = g_new0(MemberState, state.member_count);
+    for (unsigned i = 0; i < state.member_count; i++)
+        state.members[i].sides = sides_member(sides, i);
     g_array_append_val(supervisor->states, state);
     return true;
 }
@@ -65,6 +70,7 @@ void supervisor_clear(Supervisor *supervisor) {
     for (unsigned i = 0; i < supervisor->states->len; i++) {
         TargetState *state = &g_array_index(supervisor->states, TargetState, i);
         g_array_unref(state->branches);
+        g_free(state->members);
         g_free(state->reached);
         g_free(state->reasons);
         g_clear_pointer(&state->fatal, g_bytes_unref);
@@ -94,7 +100,7 @@ static void start_turn(Supervision *run, Turn *turn) {
     const Supervisor *supervisor = run->supervisor;
     const Campaign *campaign = supervisor->campaign;
     TurnPlan plan = schedule_next(&run->schedule, campaign->seconds_left);
-    Status *status = plan.state ? status_new(plan.state->target, supervisor->sides,
+    Status *status = plan.state ? status_new(plan.state->target, plan.member->sides,
                                              campaign->directory, next_error(run))
                                 : NULL;
     if (!status)
@@ -132,7 +138,7 @@ static void advance_turn(Supervision *run, Turn *turn, double seconds) {
     // afl-fuzz hears Ctrl-C too, so its end is then no death.
     turn->abandoned |= run->supervisor->interrupted;
     if (ended)
-        turn_finish(turn, run->supervisor->sides, totals, next_error(run));
+        turn_finish(turn, totals, next_error(run));
     if (ended || has_saved)
         update_findings(run);
 }

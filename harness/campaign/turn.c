@@ -67,6 +67,7 @@ static void collect(Turn *turn, double seconds, Totals *totals) {
                                  .milliseconds = (uint64_t)(seconds * 1000 + 0.5)});
     turn->counted = now;
     state->ran |= cases > 0;
+    turn->plan.member->executions += cases;
     turn->silent = cases ? 0 : turn->silent + seconds;
     turn->fuzzed += status->mutating ? seconds : 0;
 
@@ -121,9 +122,11 @@ bool turn_advance(Turn *turn, double seconds, Totals *totals) {
 static bool note_death(const Turn *turn, bool is_on_record, GError **error) {
     const Status *status = turn->launch.status;
     TargetState *state = turn->plan.state;
-    if (status->in_case || (status->orders.rerun && !status->executions))
+    if (status->in_case || (status->orders.rerun && !status->executions)) {
         state->fatal =
             g_bytes_new(status->current, MIN(status->current_size, state->target->case_size));
+        state->fatal_member = turn->plan.member;
+    }
     if (*status->orders.port && !status->orders.isolate_port &&
         status->executions + status->in_case) {
         state->isolate_port |= !is_on_record;
@@ -139,15 +142,14 @@ static bool note_death(const Turn *turn, bool is_on_record, GError **error) {
 }
 
 // The death of a worker that has run a user's port is never forgotten, even if the next one lives.
-static bool report_death(const Turn *turn, const Sides *sides, Totals *totals, bool *is_on_record,
-                         GError **error) {
+static bool report_death(const Turn *turn, Totals *totals, bool *is_on_record, GError **error) {
     Status *status = turn->launch.status;
     TargetState *state = turn->plan.state;
     History *history = &status->history;
     // An isolated port's deaths are the worker's own to report.
     if (!history->count || status->orders.isolate_port || (turn->abandoned && !history->outcome))
         return true;
-    g_autoptr(Pair) pair = pair_open(state->target, sides, error);
+    g_autoptr(Pair) pair = pair_open(state->target, turn->plan.member->sides, error);
     if (!pair)
         return false;
     g_autofree char *reason = NULL;
@@ -176,26 +178,27 @@ static void learn_deaths(TargetState *state, const Status *status) {
             state->isolate_port = false;
 }
 
-bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error) {
+bool turn_finish(Turn *turn, Totals *totals, GError **error) {
     const Status *status = turn->launch.status;
     TargetState *state = turn->plan.state;
     totals_add(totals, &(Totals){.afl_unstable_edges = launch_unstable_edges(&turn->launch)});
-    tally_merge(sides->tally, &status->tally);
+    MemberState *member = turn->plan.member;
+    tally_merge(member->sides->tally, &status->tally);
     bool goes_on = true;
     learn_deaths(state, status);
     if (status->state == WORKER_FAILED) {
         goes_on =
             sf_error_set(error, "%s: %.*s", state->target->name, STATUS_TEXT_BYTES, status->error);
     } else if (status->state == WORKER_STOPPED) {
-        state->tried |= turn->plan.is_first && status->mutating;
+        member->tried |= turn->plan.is_first && status->mutating;
         state->deaths = status->mutating ? 0 : state->deaths;
     } else {
         bool is_on_record = false;
-        goes_on = report_death(turn, sides, totals, &is_on_record, error) &&
+        goes_on = report_death(turn, totals, &is_on_record, error) &&
                   (turn->abandoned || note_death(turn, is_on_record, error));
     }
     state->gaining = turn->gained;
-    state->trying &= !turn->plan.is_first;
+    member->trying &= !turn->plan.is_first;
     launch_clear(&turn->launch);
     turn->state = TURN_NONE;
     return goes_on;

@@ -36,7 +36,7 @@ void turn_cut_short(Turn *turn, double seconds);
 bool turn_advance(Turn *turn, double seconds, Totals *totals);
 
 // After that. Fails if the campaign cannot go on.
-bool turn_finish(Turn *turn, const Sides *sides, Totals *totals, GError **error);
+bool turn_finish(Turn *turn, Totals *totals, GError **error);
 
 // How many of the counters in a Status's `reached` these branches have.
 size_t edges_counter_count(const GArray *branches);

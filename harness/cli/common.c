@@ -96,12 +96,12 @@ bool cli_check_assets(const Sides *sides, const GPtrArray *fuzzed, const GPtrArr
         add_use(&used, sides, fuzzed->pdata[i], NULL, &lack);
     for (unsigned i = 0; documents && i < documents->len && given & ~used; i++) {
         const Document *document = documents->pdata[i];
-        add_use(&used, sides, document->target, document, &lack);
+        add_use(&used, sides_for_document(sides, document), document->target, document, &lack);
     }
     int unused = g_bit_nth_lsf(given & ~used, -1);
     return unused < 0 ||
            sf_error_set(error, "%s: no case would run on this --%s: %s",
-                        sides->assets.of[unused].name, pack->asset_kinds[unused].option,
+                        sides_given_asset(sides, unused).name, pack->asset_kinds[unused].option,
                         lack     ? lack
                         : fuzzed ? "no target that runs takes one"
                                  : "none names it by its SHA-256");

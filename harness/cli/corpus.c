@@ -37,9 +37,14 @@ static char *name_for(const Document *document, GError **error) {
 
 static bool add_target(CorpusJob *job, Corpus *corpus, GPtrArray *documents, GError **error) {
     const Target *target = ((Document *)documents->pdata[0])->target;
-    g_autoptr(Subject) original = answer_source_open(target, job->sides->binary, error);
-    for (unsigned i = 0; original && i < documents->len; i++) {
-        g_autofree char *name = name_for(documents->pdata[i], error);
+    g_autoptr(Subject) original = NULL;
+    for (unsigned i = 0; i < documents->len; i++) {
+        const Binary *binary = sides_for_document(job->sides, documents->pdata[i])->binary;
+        if (!original || original->binary != binary) {
+            g_clear_pointer(&original, sf_subject_close);
+            original = answer_source_open(target, binary, error);
+        }
+        g_autofree char *name = original ? name_for(documents->pdata[i], error) : NULL;
         if (!name || !answer_record(original, documents->pdata[i], error))
             return false;
         unsigned before = corpus->documents->len;
@@ -50,7 +55,7 @@ static bool add_target(CorpusJob *job, Corpus *corpus, GPtrArray *documents, GEr
         g_string_append_printf(job->lines, "%s: %s \"%s\"\n", target->name,
                                added ? "added" : "already has", kept->name);
     }
-    return original != NULL;
+    return true;
 }
 
 static bool add(CorpusJob *job, GError **error) {
@@ -67,15 +72,40 @@ static bool add(CorpusJob *job, GError **error) {
     return corpus && corpus_write(corpus, error);
 }
 
+// Takes the documents out of `group`, and gives the corpus those that it keeps.
+static bool minimize_group(const Sides *sides, Corpus *corpus, GPtrArray *group, Minimized *sum,
+                           GError **error) {
+    const Target *target = ((const Document *)group->pdata[0])->target;
+    g_autoptr(Subject) original = answer_source_open(target, sides->binary, error);
+    Minimized result;
+    if (!original || !corpus_minimize(original, group, &result, error))
+        return false;
+    sum->named += result.named;
+    sum->unnamed += result.unnamed;
+    sum->unanswered += result.unanswered;
+    sum->edges = MAX(sum->edges, result.edges);
+    g_ptr_array_extend(corpus->documents, group, NULL, NULL);
+    g_ptr_array_set_free_func(group, NULL);
+    return true;
+}
+
+// Each member of an archive keeps the cases that it would keep alone.
 static bool minimize_target(CorpusJob *job, Corpus *corpus, const Target *target, GError **error) {
     g_autoptr(GPtrArray) documents = corpus_take(corpus, target);
     unsigned before = documents->len;
     if (!before)
         return true;
-    g_autoptr(Subject) original = answer_source_open(target, job->sides->binary, error);
-    Minimized result;
-    if (!original || !corpus_minimize(original, documents, &result, error))
-        return false;
+    g_autoptr(GPtrArray) groups = sides_group_documents(job->sides, target, documents);
+    g_ptr_array_set_free_func(documents, NULL);
+    for (unsigned i = 0; i < groups->len; i++)
+        g_ptr_array_set_free_func(groups->pdata[i], (GDestroyNotify)document_free);
+    Minimized result = {0};
+    for (unsigned i = 0; i < groups->len; i++) {
+        GPtrArray *group = groups->pdata[i];
+        if (group->len &&
+            !minimize_group(sides_member(job->sides, i), corpus, group, &result, error))
+            return false;
+    }
     json_array_append_new(job->report,
                           json_pack("{ss si si si si si}", "target", target->name, "read", before,
                                     "named", result.named, "unnamed", result.unnamed, "edges",
@@ -87,7 +117,6 @@ static bool minimize_target(CorpusJob *job, Corpus *corpus, const Target *target
         g_string_append_printf(job->lines, "; %u left out, as the original gives no answer",
                                result.unanswered);
     g_string_append_c(job->lines, '\n');
-    g_ptr_array_extend_and_steal(corpus->documents, g_steal_pointer(&documents));
     return true;
 }
 

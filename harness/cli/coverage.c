@@ -4,8 +4,20 @@
 #include "slicefuzz/terminal.h"
 
 static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
-    (void)error;
-    coverage_add_all(coverage, evidence->documents);
+    const Sides *sides = &evidence->sides;
+    const Target *target = coverage->original->target;
+    g_autoptr(GPtrArray) groups = sides_group_documents(sides, target, evidence->documents);
+    coverage_add_all(coverage, groups->pdata[0]);
+    for (unsigned i = 1; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        if (!group->len)
+            continue;
+        g_autoptr(Coverage) more = coverage_open(target, sides_member(sides, i)->binary, error);
+        if (!more)
+            return NULL;
+        coverage_add_all(more, group);
+        coverage_merge(coverage, more);
+    }
     json_t *entry = coverage_to_json(coverage);
     if (evidence->options->html)
         json_object_set_new(entry, "listing", coverage_listing(coverage));

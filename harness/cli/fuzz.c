@@ -141,9 +141,11 @@ static GPtrArray *list_caveats(const Supervisor *supervisor) {
             list_inconclusive(caveats, name, totals[i].inconclusive, state ? state->reasons : NULL);
         if (state && state->fatal)
             g_ptr_array_add(caveats, g_strdup_printf("%s: a worker died in a case", name));
-        else if (state && !state->tried)
-            g_ptr_array_add(caveats,
-                            g_strdup_printf("%s: stopped before its first turn ended", name));
+        else if (state && schedule_count_tried(state) < state->member_count)
+            g_ptr_array_add(
+                caveats,
+                g_strdup_printf("%s: stopped before its first turn%s ended", name,
+                                state->member_count > 1 ? " on each member of the archive" : ""));
         if (saved_findings_count(supervisor->findings, pack->targets[i], FINDING_EMULATOR))
             g_ptr_array_add(caveats,
                             g_strdup_printf("%s: Unicorn and the host CPU disagree", name));
@@ -178,6 +180,35 @@ static json_t *findings_to_json(const Supervisor *supervisor, FindingKind kind) 
     return array;
 }
 
+// By target and then by member: the cases of this run's turns.
+static json_t *members_to_json(const Supervisor *supervisor) {
+    json_t *targets = json_object();
+    for (unsigned i = 0; i < supervisor->states->len; i++) {
+        const TargetState *state = &g_array_index(supervisor->states, TargetState, i);
+        if (state->member_count == 1)
+            continue;
+        json_t *counts = json_array();
+        for (unsigned member = 0; member < state->member_count; member++)
+            json_array_append_new(counts, json_integer(state->members[member].executions));
+        json_object_set_new(targets, state->target->name, counts);
+    }
+    return targets;
+}
+
+static void print_members(const Supervisor *supervisor) {
+    for (unsigned i = 0; i < supervisor->states->len; i++) {
+        const TargetState *state = &g_array_index(supervisor->states, TargetState, i);
+        uint64_t fewest = UINT64_MAX;
+        for (unsigned member = 0; member < state->member_count; member++)
+            fewest = MIN(fewest, state->members[member].executions);
+        if (state->member_count > 1 && fewest)
+            sf_terminal_print(stdout,
+                              "This run gave %s at least %s cases on each of the %u in --%s.\n",
+                              state->target->name, display_count(fewest).text, state->member_count,
+                              pack->asset_kinds[supervisor->sides->archive->kind].option);
+    }
+}
+
 static const char *const verdict_names[] = {[EXIT_AGREE] = "agree",
                                             [EXIT_DIVERGE] = "diverge",
                                             [EXIT_BAD_INPUT] = "error",
@@ -201,6 +232,8 @@ static void print_json(const FuzzRun *run, const GPtrArray *caveats, ExitStatus 
                   findings_to_json(supervisor, FINDING_EMULATOR), "doubts", caveat_texts, "targets",
                   campaign_targets_to_json(campaign), "not_applicable", run->skipped);
     sides_describe(report, supervisor->sides);
+    if (supervisor->sides->archive)
+        json_object_set_new(report, "executions_by_member", members_to_json(supervisor));
     scope_add_to_json(run->scope, report);
     rechecked_add_to_json(supervisor->rechecked, report);
     json_object_update_new(report, json_pack("{sI sI sI}", "recorded_answers", supervisor->answers,
@@ -232,6 +265,7 @@ static void print_verdict(const FuzzRun *run, ExitStatus verdict) {
     if (supervisor->seeds)
         sf_terminal_print(stdout, "%lu of the %u cases of --corpus ran.\n", supervisor->seeds_run,
                           supervisor->seeds->len);
+    print_members(supervisor);
     uint64_t of_other_builds = campaign_executions_of_other_builds(campaign);
     if (of_other_builds)
         sf_terminal_print(

@@ -23,6 +23,7 @@ static json_t *survey_file(size_t index, void *context) {
         return json_pack("{so so}", "path", sf_json_text(path), "error",
                          sf_json_text(error->message));
     binary->assets = matrix->sides.assets;
+    archive_share(&matrix->sides);
     return json_pack("{so ss ss so}", "path", sf_json_text(path), "kind",
                      sf_image_kind(binary->image), "sha256", binary->image->sha256, "targets",
                      survey_image(&matrix->survey, &matrix->sides));

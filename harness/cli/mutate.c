@@ -81,8 +81,13 @@ static void print_summary(json_t *entry) {
 static ExitStatus command_mutate(const Options *options) {
     g_autoptr(GError) error = NULL;
     g_auto(Evidence) evidence = {0};
-    if (!evidence_open(&evidence, options, &error) || !evidence_read_corpus(&evidence, &error) ||
-        !evidence_measure(&evidence, measure, &error))
+    if (!evidence_open(&evidence, options, &error))
+        return sf_cli_fail(error);
+    if (evidence.sides.archive)
+        return sf_cli_fail_with("%s: `mutate` takes one of its members, such as %s",
+                                evidence.sides.archive->name,
+                                sides_member_name(&evidence.sides, 0));
+    if (!evidence_read_corpus(&evidence, &error) || !evidence_measure(&evidence, measure, &error))
         return sf_cli_fail(error);
     evidence.footnote = g_strdup_printf(
         "The scores leave out the mutants taken as equivalent: %lld proved, and %lld on the "

@@ -3,7 +3,7 @@
 
 #include "harness/campaign/campaign.h"
 #include "harness/report/report_file.h"
-#include "harness/run/pair.h"
+#include "harness/run/archive.h"
 
 #define SIDES_OPTIONS "pack image port versus accept assets cpu floats json"
 

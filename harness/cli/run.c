@@ -46,7 +46,8 @@ static ExitStatus command_run(const Options *options) {
     if (!sides_open(&options->sides, true, true, &sides, &error) ||
         !cli_check_assets(&sides, NULL, documents, &error))
         return sf_cli_fail(error);
-    g_autoptr(Pair) pair = pair_open_for_documents(document->target, &sides, &error);
+    g_autoptr(Pair) pair =
+        pair_open_for_documents(document->target, sides_for_document(&sides, document), &error);
     if (!pair)
         return sf_cli_fail_with("%s: %s does not apply: %s", sides.binary->image->path,
                                 document->target->name, error->message);

@@ -34,7 +34,13 @@ static bool is_incomplete(const Scope *scope, const Target *target) {
            tally_has_skipped_all(scope->sides->tally, target);
 }
 
+static unsigned count_damaged(const Scope *scope) {
+    return scope->sides->archive ? scope->sides->archive->damaged->len : 0;
+}
+
 ExitStatus scope_status(const Scope *scope, ExitStatus status) {
+    if (status == EXIT_AGREE && count_damaged(scope))
+        return EXIT_INCONCLUSIVE;
     for (const Target *const *target = pack->targets; *target && status == EXIT_AGREE; target++)
         if (is_incomplete(scope, *target))
             return EXIT_INCONCLUSIVE;
@@ -70,6 +76,11 @@ char *scope_describe(const Scope *scope) {
                     asked == 1 ? "" : "s", binary);
     tally_summarize(text, scope->sides->tally, scope->sides->accept);
     const char *separator = "; incomplete: ";
+    if (count_damaged(scope)) {
+        g_string_append_printf(text, "%s%u damaged in --%s", separator, count_damaged(scope),
+                               pack->asset_kinds[scope->sides->archive->kind].option);
+        separator = ", ";
+    }
     for (const Target *const *target = pack->targets; *target; target++)
         if (is_incomplete(scope, *target)) {
             g_string_append_printf(text, "%s%s", separator, (*target)->name);

@@ -21,7 +21,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 void scope_add(Scope *scope, const Target *target, bool ran);
 void scope_add_absent(Scope *scope, const Target *target); // it cannot run
 
-// Turns agreement into EXIT_INCONCLUSIVE if a target is missing, or none of its cases was compared.
+// Turns agreement into EXIT_INCONCLUSIVE if a target is missing, or none of its cases was compared,
+// or a member of an archive is damaged.
 ExitStatus scope_status(const Scope *scope, ExitStatus status);
 
 // A line for each section of the accept file, and for each reason why the port declined a case.

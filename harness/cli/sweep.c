@@ -50,7 +50,8 @@ static bool sweep_target(Evidence *evidence, const Target *target, const char *f
     if (!pair)
         return evidence_skip(evidence, target, why, error);
     pair_close(pair);
-    sf_terminal_print(stderr, "%s: sweeping %lu cases\n", target->name, domain->root.size);
+    sf_terminal_print(stderr, "%s: sweeping %lu cases\n", target->name,
+                      domain->root.size * sides_member_count(&evidence->sides, target));
     unsigned before = evidence->findings->len;
     json_t *entry = sweep_run(&(Sweep){&evidence->sides, domain, evidence->options->jobs, findings},
                               evidence->findings, error);

@@ -77,10 +77,33 @@ static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
     sf_terminal_print(stderr, "%s: inconclusive: %s\n", document->place, reason);
 }
 
-static bool save_findings(Triage *triage, Pair *pair, GPtrArray *distinct, const char *directory,
-                          GError **error) {
+static bool follow_case(const Triage *triage, Pair **pair, const Document *document,
+                        GError **error) {
+    if (pair_follow(pair, pair_open_for_documents, triage->sides, document, error))
+        return true;
+    g_prefix_error(error,
+                   "%s: %s does not apply: ", document->place ? document->place : triage->path,
+                   document->target->name);
+    return false;
+}
+
+static bool diagnose_target(Triage *triage, const Target *target, const GPtrArray *documents,
+                            const char *directory, GError **error) {
+    g_autoptr(Pair) pair = NULL;
+    g_autoptr(GPtrArray) distinct = findings_new();
+    g_autoptr(GPtrArray) groups = sides_group_documents(triage->sides, target, documents);
+    for (unsigned member = 0; member < groups->len; member++) {
+        const GPtrArray *group = groups->pdata[member];
+        if (group->len && !follow_case(triage, &pair, group->pdata[0], error))
+            return false;
+        for (unsigned i = 0; i < group->len; i++)
+            diagnose_case(triage, pair, group->pdata[i], distinct);
+    }
     for (unsigned i = 0; i < distinct->len; i++) {
-        g_autofree char *path = finding_save(distinct->pdata[i], pair, directory, NULL, error);
+        const Finding *finding = distinct->pdata[i];
+        g_autofree char *path = follow_case(triage, &pair, finding->document, error)
+                                    ? finding_save(finding, pair, directory, NULL, error)
+                                    : NULL;
         if (!path || !saved_findings_read(triage->findings, path, error))
             return false;
     }
@@ -110,22 +133,9 @@ static bool diagnose_all(Triage *triage, GPtrArray *documents, GError **error) {
         !cli_check_port(sides, error) || !cli_check_assets(sides, NULL, documents, error))
         return false;
     sides_print(triage->options->json ? stderr : stdout, sides);
-    for (const Target *const *target = pack->targets; *target; target++) {
-        g_autoptr(Pair) pair = NULL;
-        g_autoptr(GPtrArray) distinct = findings_new();
-        for (unsigned i = 0; i < documents->len; i++) {
-            const Document *document = documents->pdata[i];
-            if (document->target != *target)
-                continue;
-            if (!pair && !(pair = pair_open_for_documents(*target, sides, error))) {
-                g_prefix_error(error, "%s: %s does not apply: ", document->place, (*target)->name);
-                return false;
-            }
-            diagnose_case(triage, pair, document, distinct);
-        }
-        if (!save_findings(triage, pair, distinct, directory, error))
+    for (const Target *const *target = pack->targets; *target; target++)
+        if (!diagnose_target(triage, *target, documents, directory, error))
             return false;
-    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "emu/base/guard.h"
 #include "harness/finding/known.h"
 #include "harness/finding/recurrence.h"
+#include "harness/run/archive.h"
 #include "harness/run/describe.h"
 #include "harness/run/hang_policy.h"
 #include "harness/schema/codec.h"
@@ -228,20 +229,29 @@ Replayed replay_case(Pair *pair, const Document *document, Observed *observed) {
     return replay_after(pair, document, observed, &none);
 }
 
-static void replay_target(const Sides *sides, const Target *target, GPtrArray *documents,
-                          GArray *results) {
+// `group` has some of `documents`, in their order.
+static void replay_group(const Sides *sides, const GPtrArray *group, const GPtrArray *documents,
+                         Precedents *precedents, GArray *results) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = NULL;
-    g_auto(Precedents) precedents = {0};
-    for (unsigned i = 0; i < documents->len; i++) {
+    for (unsigned i = 0, done = 0; done < group->len; i++) {
         const Document *document = documents->pdata[i];
-        if (document->target != target)
+        if (document != group->pdata[done])
             continue;
-        if (!pair && !error)
-            pair = pair_open_for_documents(target, sides, &error);
-        g_array_index(results, Replayed, i) = pair ? replay_after(pair, document, NULL, &precedents)
-                                                   : skip(sides, target, g_strdup(error->message));
+        if (!done++)
+            pair = pair_open_for_documents(document->target, sides, &error);
+        g_array_index(results, Replayed, i) =
+            pair ? replay_after(pair, document, NULL, precedents)
+                 : skip(sides, document->target, g_strdup(error->message));
     }
+}
+
+static void replay_target(const Sides *sides, const Target *target, GPtrArray *documents,
+                          GArray *results) {
+    g_autoptr(GPtrArray) groups = sides_group_documents(sides, target, documents);
+    g_auto(Precedents) precedents = {0};
+    for (unsigned i = 0; i < groups->len; i++)
+        replay_group(sides_member(sides, i), groups->pdata[i], documents, &precedents, results);
 }
 
 GArray *replay_documents(const Sides *sides, GPtrArray *documents) {

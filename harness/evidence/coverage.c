@@ -114,3 +114,16 @@ void coverage_add_all(Coverage *coverage, const GPtrArray *documents) {
             coverage_add(coverage, document->input);
     }
 }
+
+void coverage_merge(Coverage *coverage, const Coverage *other) {
+    coverage->cases += other->cases;
+    coverage->skipped += other->skipped;
+    for (const Line *from = other->lines; from < other->lines + other->line_count; from++) {
+        Line *line = line_at(coverage, from->address);
+        if (!line)
+            continue;
+        line->instruction.reached |= from->instruction.reached;
+        for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
+            line->directions[direction].reached |= from->directions[direction].reached;
+    }
+}

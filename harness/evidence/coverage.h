@@ -40,6 +40,9 @@ bool coverage_add(Coverage *coverage, GBytes *packed);
 // Runs the documents that are of its target.
 void coverage_add_all(Coverage *coverage, const GPtrArray *documents);
 
+// Adds what another coverage of the same target and image has reached.
+void coverage_merge(Coverage *coverage, const Coverage *other);
+
 // {"target", "code": hash, "cases", "skipped_cases",
 //  "instructions" and "directions": {"total", "reached", "excused", "missed"},
 //  "not_reached": [{"address", "symbol", "text", "direction", "reason" if it is excused}],

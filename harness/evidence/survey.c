@@ -2,6 +2,7 @@
 
 #include "harness/explore/executor.h"
 #include "harness/explore/loop.h"
+#include "harness/run/archive.h"
 
 enum {
     EFFORT_OF_A_CASE = 64, // beside its words
@@ -19,8 +20,6 @@ typedef struct {
 } TargetSurvey;
 
 static void target_survey_clear(TargetSurvey *run) {
-    generator_clear(&run->generator);
-    executor_clear(&run->executor);
     g_checksum_free(run->behaviour);
     g_ptr_array_unref(run->findings);
     g_free(run->reason);
@@ -55,19 +54,27 @@ static bool run_case(void *context) {
     return run->effort_left > 0;
 }
 
-static void run_cases(TargetSurvey *run, const Survey *survey) {
-    g_autoptr(GArray) corpus = seeds_of(survey->corpus, run->executor.pair->target);
+static void run_cases(TargetSurvey *run, const Survey *survey, Pair *pair, uint64_t effort) {
+    const Sides *sides = pair->sides;
+    generator_init(&run->generator,
+                   (Mutator){pair->target, sides->floats, {survey->seed}, .assets = sides->assets},
+                   pair->input);
+    generator_keep_limits(&run->generator, pair);
+    executor_init(&run->executor, pair, THROTTLE_THRICE);
+    g_autoptr(GArray) corpus = seeds_of(survey->corpus, pair->target);
     const Seed *seeds = (const Seed *)corpus->data;
     for (unsigned i = 0; i < corpus->len; i++) {
         generator_load(&run->generator, seeds[i].bytes, seeds[i].size);
         run_case(run);
     }
-    run->effort_left = (int64_t)survey->effort;
+    run->effort_left = (int64_t)effort;
     explore(&run->generator, &(Exploration){seeds, corpus->len, CASES_FROM_ONE_START,
                                             .seed_weight = 1, .run = run_case, .context = run});
+    generator_clear(&run->generator);
+    executor_clear(&run->executor);
 }
 
-static json_t *describe_results(const TargetSurvey *run) {
+static json_t *describe_results(const TargetSurvey *run, Pair *pair) {
     json_t *findings = json_array();
     const char *status = run->reason ? "inconclusive" : run->findings->len ? "known" : "agree";
     for (unsigned i = 0; i < run->findings->len; i++) {
@@ -79,24 +86,24 @@ static json_t *describe_results(const TargetSurvey *run) {
                                                   document_to_json(finding->document, true)));
     }
     return json_pack("{ss sI ss ss so ss*}", "status", status, "cases", (json_int_t)run->cases,
-                     "code", pair_code_hash(run->executor.pair), "behaviour",
+                     "code", pair_code_hash(pair), "behaviour",
                      g_checksum_get_string(run->behaviour), "findings", findings, "reason",
                      run->reason);
 }
 
 static json_t *survey_target(const Survey *survey, const Sides *sides, const Target *target) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Pair) pair = pair_open(target, sides, &error);
-    if (!pair)
-        return json_pack("{ss so}", "status", "n/a", "reason", sf_json_text(error->message));
+    g_autoptr(Pair) pair = NULL;
     TargetSurvey run = {.behaviour = g_checksum_new(G_CHECKSUM_SHA256), .findings = findings_new()};
-    generator_init(&run.generator,
-                   (Mutator){target, sides->floats, {survey->seed}, .assets = sides->assets},
-                   pair->input);
-    generator_keep_limits(&run.generator, pair);
-    executor_init(&run.executor, pair, THROTTLE_THRICE);
-    run_cases(&run, survey);
-    json_t *result = describe_results(&run);
+    unsigned members = sides_member_count(sides, target);
+    for (unsigned i = 0; i < members && !error; i++) {
+        g_clear_pointer(&pair, pair_close);
+        if ((pair = pair_open(target, sides_member(sides, i), &error)))
+            run_cases(&run, survey, pair, survey->effort / members);
+    }
+    json_t *result =
+        pair ? describe_results(&run, pair)
+             : json_pack("{ss so}", "status", "n/a", "reason", sf_json_text(error->message));
     target_survey_clear(&run);
     return result;
 }

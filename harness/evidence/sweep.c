@@ -3,6 +3,7 @@
 #include "harness/base/parallel.h"
 #include "harness/finding/death.h"
 #include "harness/finding/throttle.h"
+#include "harness/run/archive.h"
 #include "harness/run/describe.h"
 #include "slicefuzz/file.h"
 
@@ -17,12 +18,13 @@ enum { ADJUSTED = VERDICT_SKIPPED + 1, COUNTS };
 
 typedef struct {
     const Sweep *sweep;
-    uint64_t parts;
+    uint64_t parts;    // of the domain, which runs on each member of an archive
     GHashTable *taken; // the files that the directory had before
 } SweepPlan;
 
 typedef struct {
     const SweepPlan *plan;
+    const Sides *sides;
     size_t index;
     History *history; // of a user's port; it outlives the process that runs the cases
     Pair *pair;
@@ -91,7 +93,7 @@ static json_t *run_part_here(size_t unused, void *context) {
     const SweepPlan *plan = part->plan;
     const Domain *domain = plan->sweep->domain;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Pair) pair = part->pair = pair_open(domain->target, plan->sweep->sides, &error);
+    g_autoptr(Pair) pair = part->pair = pair_open(domain->target, part->sides, &error);
     if (pair && (!part->history->count || explain_death(part, &error))) {
         g_autoptr(Throttle) throttle = throttle_new(pair, THROTTLE_ONCE);
         part->throttle = throttle;
@@ -109,7 +111,8 @@ static json_t *run_part_here(size_t unused, void *context) {
 // A port is fastest in the sweep's own processes. If it takes one down, it gets a process apart.
 static json_t *run_part(size_t index, void *context) {
     const SweepPlan *plan = context;
-    SweepPart part = {plan, index, pages_allocate(sizeof(History)),
+    SweepPart part = {plan, sides_member(plan->sweep->sides, index / plan->parts),
+                      index % plan->parts, pages_allocate(sizeof(History)),
                       .result = json_pack("{s{}}", "findings")};
     json_t *result = json_array_get(parallel_run((Tasks){1, 1, run_part_here, &part}), 0);
     Port *port = plan->sweep->sides->port;
@@ -119,7 +122,7 @@ static json_t *run_part(size_t index, void *context) {
     return run_part_here(0, &part);
 }
 
-static json_t *run_parts(const Sweep *sweep) {
+static json_t *run_parts(const Sweep *sweep, unsigned members) {
     g_autoptr(GPtrArray) present = sf_file_list(sweep->findings, NULL);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; present && i < present->len; i++)
@@ -128,7 +131,7 @@ static json_t *run_parts(const Sweep *sweep) {
     SweepPlan plan = {
         sweep, CLAMP(size / CASES_PER_PART, MIN(size, (uint64_t)sweep->jobs), MAX_PARTS), taken};
     g_autofree char *label = g_strconcat(sweep->domain->target->name, " parts", NULL);
-    return parallel_run((Tasks){plan.parts, sweep->jobs, run_part, &plan, label});
+    return parallel_run((Tasks){plan.parts * members, sweep->jobs, run_part, &plan, label});
 }
 
 static bool add_part(json_t *report, json_t *names, json_t *part, GError **error) {
@@ -151,10 +154,11 @@ static bool add_part(json_t *report, json_t *names, json_t *part, GError **error
 json_t *sweep_run(const Sweep *sweep, GPtrArray *findings, GError **error) {
     const Domain *domain = sweep->domain;
     int64_t start = g_get_monotonic_time();
-    g_autoptr(json_t) parts = run_parts(sweep), names = json_object();
+    unsigned members = sides_member_count(sweep->sides, domain->target);
+    g_autoptr(json_t) parts = run_parts(sweep, members), names = json_object();
     g_autoptr(json_t) report =
         json_pack("{ss so sI sf}", "target", domain->target->name, "domain", domain_to_json(domain),
-                  "cases", (json_int_t)domain->root.size, "seconds",
+                  "cases", (json_int_t)(domain->root.size * members), "seconds",
                   (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
     size_t index;
     json_t *value;

@@ -1,6 +1,7 @@
 #include "harness/run/sides.h"
 
 #include "harness/base/paths.h"
+#include "harness/run/archive.h"
 #include "slicefuzz/terminal.h"
 
 const char *sides_choice_asset(const SidesChoice *choice) {
@@ -52,8 +53,10 @@ bool sides_open(const SidesChoice *choice, bool need_image, bool isolate, Sides 
         .cpu = choice->cpu, .floats = choice->floats, .tally = pages_allocate(sizeof(Tally))};
     if (choice->accept && !(sides->accept = accept_open(choice->accept, choice->accepted, error)))
         return false;
+    SidesChoice rest = *choice;
     if (!open_binaries(choice, need_image, sides, error) ||
-        !assets_open(choice->assets, &sides->assets, error))
+        !archive_open(sides, rest.assets, error) ||
+        !assets_open(rest.assets, &sides->assets, error))
         return false;
     if (sides->binary)
         sides->binary->assets = sides->assets;
@@ -63,6 +66,7 @@ bool sides_open(const SidesChoice *choice, bool need_image, bool isolate, Sides 
     if (reference && !(sides->reference = port_open(reference, false, error)))
         return false;
     sides->port = choice->port ? open_port(choice, isolate, error) : sides->reference;
+    archive_share(sides);
     return sides->port || !choice->port;
 }
 
@@ -72,6 +76,7 @@ void sides_close(Sides *sides) {
     g_clear_pointer(&sides->reference, port_close);
     g_clear_pointer(&sides->binary, sf_binary_close);
     g_clear_pointer(&sides->versus, sf_binary_close);
+    archive_close(sides);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         if (sides->assets.of[kind].contents)
             pack->asset_kinds[kind].close(sides->assets.of[kind].contents);
@@ -105,9 +110,13 @@ static void describe_file(json_t *object, const char *key, const char *name, con
 
 void sides_describe(json_t *object, const Sides *sides) {
     describe_file(object, "pack", pack_path, pack_sha256);
-    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
-        describe_file(object, pack->asset_kinds[kind].option, sides->assets.of[kind].name,
-                      sides->assets.of[kind].sha256);
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++) {
+        Asset asset = sides_given_asset(sides, kind);
+        describe_file(object, pack->asset_kinds[kind].option, asset.name, asset.sha256);
+    }
+    if (sides->archive)
+        archive_describe(json_object_get(object, pack->asset_kinds[sides->archive->kind].option),
+                         sides->archive);
     json_object_set_new(object, "image",
                         sides->binary ? describe_image(sides->binary->image) : json_null());
     if (sides->is_stand_in)
@@ -159,7 +168,10 @@ void sides_print(FILE *out, const Sides *sides) {
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++) {
         const Asset *asset = &sides->assets.of[kind];
         g_autofree char *label = g_strconcat(pack->asset_kinds[kind].label, ":", NULL);
-        if (asset->name)
+        if (sides->archive && sides->archive->kind == kind)
+            sf_terminal_print(out, "%-7s %s (%u in turn)\n", label, sides->archive->name,
+                              sides_member_count(sides, NULL));
+        else if (asset->name)
             sf_terminal_print(out, "%-7s %s (sha256 %.12s)\n", label, asset->name, asset->sha256);
     }
 }

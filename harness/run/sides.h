@@ -19,6 +19,8 @@ typedef struct {
 // The option of the first asset that is given, or NULL.
 const char *sides_choice_asset(const SidesChoice *choice);
 
+typedef struct Archive Archive; // in archive.h
+
 typedef struct {
     Binary *binary;  // NULL: the left side is a recorded answer, which the caller loads
     Binary *versus;  // in the port's place, if set; it always runs on Unicorn
@@ -33,6 +35,7 @@ typedef struct {
     // the same.
     bool is_stand_in;
     void (*adapt_original)(Original *original); // optional; gets each one that a pair opens
+    Archive *archive;                           // if one of the assets is only the first of many
 } Sides;
 
 // Without an image it takes the pack's default, or none if `need_image` is false. A user's port is

@@ -14,6 +14,9 @@ typedef struct {
     bool has_floats; // they may be anything but NaN, whatever the case holds
     bool (*open)(const char *name, Asset *asset, GError **error);
     void (*close)(void *contents);
+    // Optional. If `name` is a whole archive, adds the name that open() takes for each asset in it,
+    // to be freed with g_free(). Commands then run on each of those in turn.
+    bool (*list)(const char *name, GPtrArray *members, GError **error);
 } AssetKind;
 
 // For ports that are written against a header, and not in the image's own terms.

@@ -81,7 +81,7 @@ const Pack slicefuzz_pack = {
     .port_interface = {"slicefuzz_port.h", "slicefuzz_", "slicefuzz_port_version",
                        SLICEFUZZ_PORT_VERSION, "slicefuzz_engine_version"},
     .asset_kinds = {[ASSET_MAP] = {"map", "map", "A real map for the collision targets",
-                                   "FILE.bsp|PAK.pk3:NAME", true, open_map, close_map},
+                                   "FILE.bsp|PAK.pk3[:NAME]", true, open_map, close_map, bsp_list},
                     [ASSET_GAME] = {"qvm", "game", "The game's bytecode", "FILE.qvm|PAK.pk3", false,
                                     open_game, close_game}},
     .guest_i386 = {services_i386, services_i386_end},

@@ -199,10 +199,15 @@ Bsp *bsp_parse(GBytes *file, const char *name, GError **error) {
     return g_steal_pointer(&bsp);
 }
 
+static const AssetFormat bsp_format = {.extension = ".bsp", .limit = BSP_MAX_BYTES};
+
+bool bsp_list(const char *source, GPtrArray *maps, GError **error) {
+    return pk3_list(source, &bsp_format, maps, error);
+}
+
 Bsp *bsp_open(const char *source, GError **error) {
-    static const AssetFormat kind = {.extension = ".bsp", .limit = BSP_MAX_BYTES};
     g_autofree char *name = NULL;
-    g_autoptr(GBytes) file = pk3_read(source, &kind, &name, error);
+    g_autoptr(GBytes) file = pk3_read(source, &bsp_format, &name, error);
     return file ? bsp_parse(file, name, error) : NULL;
 }
 

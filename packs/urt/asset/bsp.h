@@ -45,6 +45,9 @@ typedef struct {
     GDestroyNotify free_derived;
 } Bsp;
 
+// If `source` is PAK.pk3, adds the source of each map in it.
+bool bsp_list(const char *source, GPtrArray *maps, GError **error);
+
 // Reads FILE.bsp, PAK.pk3 or PAK.pk3:NAME.
 Bsp *bsp_open(const char *source, GError **error);
 Bsp *bsp_parse(GBytes *file, const char *name, GError **error);

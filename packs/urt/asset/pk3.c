@@ -8,6 +8,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_discard)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 
 enum { LISTED_CANDIDATES = 6 };
+enum { MOST_MIB_AT_ONCE = 2048 }; // of all members, which are in memory together
 
 // Only the members that fit best are candidates.
 typedef enum { FIT_NONE, FIT_KIND, FIT_LAST_PART, FIT_PATH, FIT_EXACT } Fit;
@@ -68,7 +69,9 @@ static Fit find_candidates(zip_t *archive, const char *wanted, const char *exten
     zip_uint64_t count = zip_get_num_entries(archive, 0);
     for (zip_uint64_t index = 0; index < count; index++) {
         g_autofree char *path = engine_path(member_name(archive, index));
-        Fit fit = fit_of(path, wanted_path, extension);
+        // The name that is shown for a member must open it again.
+        g_autofree char *shown = g_strescape(member_name(archive, index), NULL);
+        Fit fit = g_strcmp0(shown, wanted) == 0 ? FIT_EXACT : fit_of(path, wanted_path, extension);
         if (fit > best) {
             best = fit;
             g_array_set_size(candidates, 0);
@@ -166,20 +169,56 @@ static const char *find_separator(const char *source) {
     return NULL;
 }
 
-GBytes *pk3_read(const char *source, const AssetFormat *kind, char **name, GError **error) {
+// The archive's path, or NULL if `source` is a plain file. `*wanted` gets NAME, or NULL.
+static char *split_source(const char *source, const char **wanted) {
     const char *colon = find_separator(source);
-    bool is_archive = has_extension(source, ".pk3") && g_file_test(source, G_FILE_TEST_IS_REGULAR);
-    if (!colon && !is_archive) {
+    *wanted = colon && colon[1] ? colon + 1 : NULL;
+    if (colon)
+        return g_strndup(source, colon - source);
+    return has_extension(source, ".pk3") && g_file_test(source, G_FILE_TEST_IS_REGULAR)
+               ? g_strdup(source)
+               : NULL;
+}
+
+static char *source_of(zip_t *archive, const char *path, zip_uint64_t index) {
+    g_autofree char *member = g_strescape(member_name(archive, index), NULL);
+    return g_strconcat(path, ":", member, NULL);
+}
+
+bool pk3_list(const char *source, const AssetFormat *kind, GPtrArray *members, GError **error) {
+    const char *wanted;
+    g_autofree char *path = split_source(source, &wanted);
+    if (!path || wanted)
+        return true;
+    g_autoptr(zip_t) archive = open_archive(path, error);
+    if (!archive)
+        return false;
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(zip_uint64_t));
+    find_candidates(archive, kind->default_member, kind->extension, candidates);
+    uint64_t total = 0;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        zip_uint64_t index = g_array_index(candidates, zip_uint64_t, i);
+        zip_stat_t status;
+        if (zip_stat_index(archive, index, 0, &status) == 0 && status.size <= kind->limit)
+            total += status.size;
+        g_ptr_array_add(members, source_of(archive, path, index));
+    }
+    return total <= (uint64_t)MOST_MIB_AT_ONCE << 20 ||
+           sf_error_set(error, "%s: its %s files have more than %d MiB; name one after a colon",
+                        path, kind->extension, MOST_MIB_AT_ONCE);
+}
+
+GBytes *pk3_read(const char *source, const AssetFormat *kind, char **name, GError **error) {
+    const char *wanted;
+    g_autofree char *path = split_source(source, &wanted);
+    if (!path) {
         *name = g_strdup(source);
         return sf_file_read(source, kind->limit, error);
     }
-    g_autofree char *path = colon ? g_strndup(source, colon - source) : g_strdup(source);
-    const char *wanted = colon && colon[1] ? colon + 1 : NULL;
     g_autoptr(zip_t) archive = open_archive(path, error);
     zip_uint64_t index = 0;
     if (!archive || !choose_member(archive, path, wanted, kind, &index, error))
         return NULL;
-    g_autofree char *member = g_strescape(member_name(archive, index), NULL);
-    *name = g_strconcat(path, ":", member, NULL);
+    *name = source_of(archive, path, index);
     return read_member(archive, index, *name, kind->limit, error);
 }

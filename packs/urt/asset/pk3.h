@@ -14,3 +14,6 @@ typedef struct {
 // just one of the kind. As in the engine, paths have no letter case, a backslash is a slash, and of
 // members with one path the last counts. `*name` receives FILE or PAK.pk3:MEMBER, for messages.
 GBytes *pk3_read(const char *source, const AssetFormat *kind, char **name, GError **error);
+
+// If `source` is a pk3 without NAME, adds PAK.pk3:MEMBER for each member that it could mean.
+bool pk3_list(const char *source, const AssetFormat *kind, GPtrArray *members, GError **error);
