@@ -8,7 +8,6 @@
 
 enum { MAX_MODELS = 256, MAX_PATCH_POINTS = 1024, SURFACE_IS_PATCH = 2, BOX_SIDES = 6 };
 enum { SHADER_SURFACE_FLAGS = 16, SHADER_CONTENTS = 17 }; // words of a shader
-enum { HUNK_HIGH = 0 };
 
 // A block for `count` items, or a bigger one if the executable's is: it holds `spare` more, for the
 // temporary box, of `original_size` each. So memory runs out here whenever it would there.
@@ -17,7 +16,7 @@ static void *allocate(int64_t count, size_t item_size, int spare, int original_s
     if (own > INT32_MAX || original > INT32_MAX)
         undefined("overflows the size of an array of the map");
     int32_t size = wrapped(original);
-    return Hunk_Alloc(size >= 0 && own > size ? (int32_t)own : size, HUNK_HIGH);
+    return hunk_allocate(size >= 0 && own > size ? (int32_t)own : size);
 }
 
 static void *copy_of(const Lump *lump, int spare) {

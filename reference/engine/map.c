@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MODEL_HANDLES = 256 };
+enum { HUNK_LIMIT = 64 << 20, HUNK_BLOCK_OVERHEAD = 64, HUNK_HIGH = 0 };
 
 Map map;
 
@@ -14,6 +15,14 @@ void undefined(const char *what) {
     snprintf(reason, sizeof reason, "the original %s", what);
     sf_decline(reason);
     Com_Error(SF_ERROR_DROP, "%s", reason);
+}
+
+void *hunk_allocate(int32_t size) {
+    static int64_t used; // by all loads, as nothing is given back
+    used += (int64_t)size + HUNK_BLOCK_OVERHEAD;
+    if (size < 0 || used > HUNK_LIMIT)
+        undefined("asks its hunk for a negative size, or for more than 64 MiB");
+    return Hunk_Alloc(size, HUNK_HIGH);
 }
 
 int32_t CM_NumClusters(void) {

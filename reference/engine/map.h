@@ -79,6 +79,10 @@ static inline int32_t checked(int32_t index, int32_t count) {
     return index;
 }
 
+// Hunk_Alloc, for what the executable asks of it. Too much in all, or a negative size, is
+// undefined(): the executable's answer then depends on its settings and on all else that it holds.
+void *hunk_allocate(int32_t size);
+
 // The low 32 bits, which are all that the executable keeps.
 static inline int32_t wrapped(int64_t value) {
     return (int32_t)(uint32_t)value;

@@ -33,7 +33,7 @@ static sf_box padded_bounds(const Grid *grid) {
 }
 
 static void *keep(const void *scratch, size_t size) {
-    return memcpy(Hunk_Alloc(size, 0), scratch, size);
+    return memcpy(hunk_allocate(size), scratch, size);
 }
 
 const PatchShape *patch_build(int32_t width, int32_t height, const float (*points)[3]) {
