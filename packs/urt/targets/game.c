@@ -5,6 +5,29 @@
 // For a port that leaves `sv` undefined: more than any engine's server_t needs.
 enum { SERVER_ROOM = 4 << 20 };
 
+const Field game_entity_fields[] = {
+    {SCALAR(GameEntity, slot, INTEGER), .max = SF_MAX_ENTITIES - 1, HINTS(0, 1, 2, 3, 4, 5)},
+    {SCALAR(GameEntity, copies, INTEGER), .max = SF_MAX_ENTITIES - 1, .rarely_set = true,
+     HINTS(1, 2, 3)},
+    {SCALAR(GameEntity, misnumbered, INTEGER), .min = -SF_MAX_ENTITIES, .max = SF_MAX_ENTITIES,
+     .rarely_set = true, HINTS(1, 1, -1, 2)},
+    {SCALAR(GameEntity, flags, WORD),
+     HINTS(0, 0, 0, SF_FLAG_CAPSULE, ~SF_FLAG_CAPSULE, SF_FLAG_NO_CLIENT, SF_FLAG_CLIENT_MASK,
+           SF_FLAG_BROADCAST, SF_FLAG_PORTAL, SF_FLAG_SINGLE_CLIENT, SF_FLAG_NOT_SINGLE_CLIENT)},
+    {SCALAR(GameEntity, brush_model, INTEGER), HINTS(0, 0, 0, 1, 0x100)},
+    {SCALAR(GameEntity, box, RECORD), .members = box_fields},
+    {ARRAY(GameEntity, origin, FLOAT)},
+    {ARRAY(GameEntity, angles, FLOAT)},
+    {SCALAR(GameEntity, contents, WORD), HINTS(1, 0x2000000, 0x2000000, -1, 2, 0)},
+    {SCALAR(GameEntity, model, INTEGER), .rarely_set = true, HINTS(1, 1, 2, 3, -1)},
+    {SCALAR(GameEntity, owner, INTEGER), HINTS(SF_NO_ENTITY, SF_NO_ENTITY, 0, 1, 2, 3, -1)},
+    {SCALAR(GameEntity, single_client, INTEGER), HINTS(0, 1, 2, -1, INT32_MIN)},
+    {SCALAR(GameEntity, portal_range, INTEGER), HINTS(0, 0, 64, -64, INT32_MIN)},
+    {ARRAY(GameEntity, state_origin, FLOAT)},
+    {ARRAY(GameEntity, portal_origin, FLOAT)},
+    {0},
+};
+
 const Field game_change_fields[] = {
     {SCALAR(GameChange, action, INTEGER), NAMES("move", "drift", "unlink", "clear"),
      HINTS(CHANGE_MOVE, CHANGE_MOVE, CHANGE_DRIFT, CHANGE_UNLINK)},

@@ -10,7 +10,6 @@ enum { GAME_MAX_ENTITIES = 24, GAME_MAX_STEPS = 32, GAME_MAX_PADDING = 64 };
 // Linking and the box of a move are each wider by this much.
 enum { GAME_BOX_PADDING = 1 };
 
-// A target's fields name only the members that matter to it. The others are 0.
 typedef struct {
     int32_t slot;
     int32_t copies;      // it fills this many more slots, as far as there are any
@@ -18,23 +17,12 @@ typedef struct {
     int32_t flags, brush_model;
     sf_box box;
     float origin[3], angles[3];
-    int32_t contents, model, owner;
-    int32_t single_client, portal_range;
+    int32_t contents, model, owner;      // for traces
+    int32_t single_client, portal_range; // for snapshots, as the rest
     float state_origin[3], portal_origin[3];
 } GameEntity;
 
-// clang-format off
-#define GAME_ENTITY_FIELDS \
-    {SCALAR(GameEntity, slot, INTEGER), .max = SF_MAX_ENTITIES - 1, HINTS(0, 1, 2, 3, 4, 5)}, \
-    {SCALAR(GameEntity, copies, INTEGER), .max = SF_MAX_ENTITIES - 1, .rarely_set = true, \
-     HINTS(1, 2, 3)}, \
-    {SCALAR(GameEntity, misnumbered, INTEGER), .min = -SF_MAX_ENTITIES, .max = SF_MAX_ENTITIES, \
-     .rarely_set = true, HINTS(1, 1, -1, 2)}, \
-    {SCALAR(GameEntity, brush_model, INTEGER), HINTS(0, 0, 0, 1, 0x100)}, \
-    {SCALAR(GameEntity, box, RECORD), .members = box_fields}, \
-    {ARRAY(GameEntity, origin, FLOAT)}, \
-    {ARRAY(GameEntity, angles, FLOAT)}
-// clang-format on
+extern const Field game_entity_fields[];
 
 // The start of both targets' cases.
 typedef struct {
@@ -46,12 +34,12 @@ typedef struct {
 } GameCase;
 
 // clang-format off
-#define GAME_CASE_FIELDS(entity_fields) \
+#define GAME_CASE_FIELDS \
     MAP_CASE_FIELDS, \
     {SCALAR(GameCase, state, INTEGER), HINTS(2, 2, 2, 1, 0x100)}, \
     {SCALAR(GameCase, padding, INTEGER), .max = GAME_MAX_PADDING}, \
     {SCALAR(GameCase, uncounted, INTEGER), .max = 8, .rarely_set = true}, \
-    {LIST_OF(GameCase, entities, RECORD), .members = entity_fields}
+    {LIST_OF(GameCase, entities, RECORD), .members = game_entity_fields}
 // clang-format on
 
 // To drift is to move without being linked again. To clear is SV_ClearWorld.

@@ -9,15 +9,6 @@ enum { BLOCKS_PER_CANDIDATE = 20000, USUAL_PASSES = 32 };
 
 #define ENTITY_NUMBERS HINTS(SF_NO_ENTITY, SF_NO_ENTITY, 0, 1, 2, 3, 4)
 
-static const Field entity_fields[] = {
-    GAME_ENTITY_FIELDS,
-    {SCALAR(GameEntity, flags, WORD), HINTS(0, SF_FLAG_CAPSULE, ~SF_FLAG_CAPSULE)},
-    {SCALAR(GameEntity, contents, WORD), HINTS(1, 0x2000000, 0x2000000, -1, 2, 0)},
-    {SCALAR(GameEntity, model, INTEGER), .rarely_set = true, HINTS(1, 1, 2, 3, -1)},
-    {SCALAR(GameEntity, owner, INTEGER), HINTS(SF_NO_ENTITY, SF_NO_ENTITY, 0, 1, 2, 3, -1)},
-    {0},
-};
-
 // The engine reads the pass entity's record without a check, so the number must be one.
 static const Field move_fields[] = {
     {ARRAY(ServerMove, start, FLOAT)},
@@ -47,7 +38,7 @@ static const Field step_fields[] = {
 };
 
 static const Field fields[] = {
-    GAME_CASE_FIELDS(entity_fields),
+    GAME_CASE_FIELDS,
     {LIST_OF(ServerTraceCase, steps, RECORD), .members = step_fields},
     {0},
 };

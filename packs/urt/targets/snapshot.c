@@ -6,18 +6,6 @@ enum { BLOCKS_PER_SLOT = 1024, BLOCKS_PER_VIEW = 4096 };
 
 #define AREA .rarely_set = true, HINTS(0, 1, 1, 2, 3, -1)
 
-static const Field entity_fields[] = {
-    GAME_ENTITY_FIELDS,
-    {SCALAR(GameEntity, flags, WORD),
-     HINTS(0, 0, SF_FLAG_NO_CLIENT, SF_FLAG_CLIENT_MASK, SF_FLAG_BROADCAST, SF_FLAG_PORTAL,
-           SF_FLAG_SINGLE_CLIENT, SF_FLAG_NOT_SINGLE_CLIENT)},
-    {SCALAR(GameEntity, single_client, INTEGER), HINTS(0, 1, 2, -1, INT32_MIN)},
-    {SCALAR(GameEntity, portal_range, INTEGER), HINTS(0, 0, 64, -64, INT32_MIN)},
-    {ARRAY(GameEntity, state_origin, FLOAT)},
-    {ARRAY(GameEntity, portal_origin, FLOAT)},
-    {0},
-};
-
 static const Field look_fields[] = {
     {ARRAY(SnapshotLook, origin, FLOAT)},
     {SCALAR(SnapshotLook, client, INTEGER), HINTS(0, 1, 2, 31, 32, -1)},
@@ -46,7 +34,8 @@ static const Field step_fields[] = {
 };
 
 static const Field fields[] = {
-    GAME_CASE_FIELDS(entity_fields),
+    GAME_CASE_FIELDS,
+    {SCALAR(SnapshotCase, counter, INTEGER), .rarely_set = true, HINTS(-1, 255, INT32_MAX)},
     {LIST_OF(SnapshotCase, steps, RECORD), .members = step_fields},
     {0},
 };
@@ -80,7 +69,7 @@ static void take_new_numbers(Game *game) {
     }
 }
 
-static void start_snapshot(Game *game, int32_t counter) {
+static void start_snapshot(Game *game, uint32_t counter) {
     Record frame = game->side->outputs[OUTPUT_FRAME];
     record_put_word(game->server, offsetof(sf_server, snapshot_counter), counter);
     record_put_word(frame, offsetof(sf_frame, area_byte_count), PATTERN_WORD);
@@ -109,7 +98,7 @@ static bool look(Game *game, const SnapshotLook *from) {
     return has_returned;
 }
 
-static bool take_step(Game *game, const SnapshotStep *step, int32_t *counter) {
+static bool take_step(Game *game, const SnapshotStep *step, uint32_t *counter) {
     const SnapshotPortal *portal = &step->portal;
     if (step->kind == SNAPSHOT_CHANGE)
         return game_change(game, &step->change);
@@ -124,7 +113,7 @@ static bool take_step(Game *game, const SnapshotStep *step, int32_t *counter) {
 static void play(MapSide *side, const void *input) {
     const SnapshotCase *c = input;
     Game game;
-    int32_t counter = 0;
+    uint32_t counter = c->counter;
     bool goes_on = game_start(&game, side, &c->game, 0);
     start_snapshot(&game, counter);
     for (uint32_t i = 0; goes_on && i < c->steps.count; i++)

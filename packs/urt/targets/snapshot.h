@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     GameCase game;
+    int32_t counter; // of snapshots, before the first look
     LIST(SnapshotStep, GAME_MAX_STEPS) steps;
 } SnapshotCase;
 
