@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unicorn/unicorn.h>
 
-enum { RETURN_ADDRESS = MACHINE_THREAD, REGISTER_ARGUMENTS = 6 };
+enum { REGISTER_ARGUMENTS = 6 };
 
 typedef struct {
     uint64_t function, arguments[MAILBOX_LONG_ARGUMENTS];
@@ -18,6 +18,7 @@ struct BareLoop {
     GPtrArray *calls; // for each case, a GArray of the Calls that returned
     const Backend *backend;
     uc_engine *engine; // NULL on the host CPU
+    uint64_t halt;     // where its calls return to
 };
 
 static BareLoop *recording;
@@ -48,8 +49,7 @@ static void note_calls(BareLoop *loop) {
 }
 
 static bool map_pages(void *engine, uint64_t address, size_t size, uint8_t *host, int access) {
-    return uc_mem_map_ptr(engine, address, size, address == MACHINE_THREAD ? UC_PROT_ALL : access,
-                          host) == UC_ERR_OK;
+    return uc_mem_map_ptr(engine, address, size, access, host) == UC_ERR_OK;
 }
 
 static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t value,
@@ -64,8 +64,7 @@ static void on_host_call(uc_engine *engine, uint32_t port, int size, uint32_t va
 static bool on_tlb_fill(uc_engine *engine, uint64_t page, uc_mem_type type, uc_tlb_entry *entry,
                         void *memory) {
     (void)engine, (void)type;
-    *entry =
-        (uc_tlb_entry){page, page == RETURN_ADDRESS ? UC_PROT_ALL : memory_access(memory, page)};
+    *entry = (uc_tlb_entry){page, memory_access(memory, page)};
     return true;
 }
 
@@ -88,6 +87,7 @@ static uc_engine *open_engine(Machine *machine) {
         !memory_visit(&machine->memory, map_pages, engine))
         g_error("cannot set up the bare loop's Unicorn");
     speed_up_stores(engine, &machine->memory);
+    uc_ctl_exits_enable(engine); // or each run would translate the block at `until` again
     uc_hook_add(engine, &hook, UC_HOOK_INSN, (void *)on_host_call, machine, 1, 0, UC_X86_INS_OUT);
     uc_reg_write(engine, UC_X86_REG_FS_BASE, &(uint64_t){MACHINE_THREAD});
     uc_reg_write(engine, UC_X86_REG_MXCSR, &(uint64_t){machine->mailbox->mxcsr});
@@ -96,10 +96,12 @@ static uc_engine *open_engine(Machine *machine) {
 
 BareLoop *bare_loop_new(Original *original, const GPtrArray *cases) {
     BareLoop *loop = g_new(BareLoop, 1);
-    *loop =
-        (BareLoop){original, cases, g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                   original->machine->backend,
-                   original->cpu == CPU_UNICORN ? open_engine(original->machine) : NULL};
+    *loop = (BareLoop){original,
+                       cases,
+                       g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                       original->machine->backend,
+                       original->cpu == CPU_UNICORN ? open_engine(original->machine) : NULL,
+                       machine_runtime_address(original->machine, "machine_halt")};
     note_calls(loop);
     return loop;
 }
@@ -116,13 +118,13 @@ static bool call_on_unicorn(const BareLoop *loop, const Call *call) {
     enum { STACKED = MAILBOX_LONG_ARGUMENTS - REGISTER_ARGUMENTS };
     uint64_t *frame = (uint64_t *)loop->original->stack_top - 1 - STACKED;
     uint64_t stack = MACHINE_STACK_TOP - sizeof(uint64_t[1 + STACKED]);
-    *frame = RETURN_ADDRESS;
+    *frame = loop->halt;
     memcpy(frame + 1, call->arguments + REGISTER_ARGUMENTS, sizeof(uint64_t[STACKED]));
     void *values[] = {[REGISTER_ARGUMENTS] = &stack};
     for (int i = 0; i < REGISTER_ARGUMENTS; i++)
         values[i] = (void *)&call->arguments[i];
     uc_reg_write_batch(loop->engine, registers, values, G_N_ELEMENTS(registers));
-    return uc_emu_start(loop->engine, call->function, RETURN_ADDRESS, 0, 0) == UC_ERR_OK;
+    return uc_emu_start(loop->engine, call->function, 0, 0, 0) == UC_ERR_OK;
 }
 
 static bool call_on_cpu(const Call *call) {

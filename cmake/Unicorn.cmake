@@ -15,7 +15,8 @@ target_link_libraries(unicorn INTERFACE m pthread)
 # linked statically.
 set(wrapped float32_to_floatx80 float64_to_floatx80 floatx80_to_int32_round_to_zero
     floatx80_to_int64_round_to_zero helper_fcomi_ST0_FT0 helper_fucomi_ST0_FT0 cpu_cc_compute_all
-    helper_fldcw helper_ldmxcsr helper_idivl_EAX)
+    helper_fldcw helper_ldmxcsr helper_idivl_EAX helper_rsqrtss helper_rsqrtps helper_rcpss
+    helper_rcpps)
 foreach(instruction fsin fcos f2xm1 fprem fprem1 fscale fpatan fyl2x fyl2xp1 fsincos fptan fxtract
                     fldpi_ST0 fldl2e_ST0 fldl2t_ST0 fldlg2_ST0 fldln2_ST0)
   list(APPEND wrapped helper_${instruction})

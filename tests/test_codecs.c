@@ -14,8 +14,13 @@ static void assert_valid(const Target *target, FloatMode floats, void *input) {
     assert_null(case_decode(target, floats, g_bytes_get_data(packed, NULL),
                             g_bytes_get_size(packed), again));
     g_autoptr(GBytes) repacked = case_pack(target, again);
-    if (!g_bytes_equal(packed, repacked))
-        fail_msg("a case of %s changes when it is encoded and decoded", target->name);
+    if (g_bytes_equal(packed, repacked))
+        return;
+    g_autoptr(GArray) spots = case_spots(target, input);
+    for (const Spot *spot = (Spot *)spots->data; spot < (Spot *)spots->data + spots->len; spot++)
+        if (memcmp(spot->at, (char *)again + ((char *)spot->at - (char *)input), 4) != 0)
+            print_error("%s was 0x%x\n", spot->field->name, *(uint32_t *)spot->at);
+    fail_msg("a case of %s changes when it is encoded and decoded", target->name);
 }
 
 static void assert_floats_fit(const Target *target, FloatMode floats, void *input) {

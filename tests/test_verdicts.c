@@ -53,7 +53,10 @@ static void check_every_word(Pair *pair) {
     Mutator mutator = {pair->target, FLOATS_EXACT, {2}};
     for (int round = 0; round < 20; round++) {
         case_generate(&mutator, pair->input, 3);
-        pair_run(pair);
+        if (pair_run(pair) == VERDICT_SKIPPED)
+            continue;
+        if (pair->left->outcome > OUTCOME_ERROR)
+            fail_msg("%s: %s", pair->target->name, pair->left->detail);
         sf_observation_copy(pair->right, pair->left);
         for (uint32_t i = 0; i < pair->right->used; i++) {
             pair->right->words[i] ^= 0x10000;

@@ -40,6 +40,7 @@ typedef struct Machine {
     Stop host_stop; // from machine_set_stop()
     int64_t budget; // blocks that may still run; the host CPU has a time limit instead
     Rounding rounding;
+    bool approximates_as_host; // `rsqrtss` and its kin run, and give this CPU's bits
     Tracer tracer;
     void (*host_call)(void *context, Mailbox *mailbox); // serves machine_call_host()
     void *host_context;

@@ -4,10 +4,6 @@
 
 static bool is_wrong(ZydisMnemonic mnemonic) {
     switch (mnemonic) {
-    case ZYDIS_MNEMONIC_RSQRTSS: // hardware approximates these, each model in its own way
-    case ZYDIS_MNEMONIC_RSQRTPS:
-    case ZYDIS_MNEMONIC_RCPSS:
-    case ZYDIS_MNEMONIC_RCPPS:
     case ZYDIS_MNEMONIC_FBSTP: // it has no rules for infinities, NaNs and overflow in these
     case ZYDIS_MNEMONIC_FBLD:
     case ZYDIS_MNEMONIC_DPPS: // it adds in another order
@@ -70,6 +66,11 @@ static bool is_wrong_form(const Machine *machine, const Instruction *instruction
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     const ZydisDecodedOperand *operands = instruction->operands;
     switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_RSQRTSS: // each model of CPU approximates these in its own way
+    case ZYDIS_MNEMONIC_RSQRTPS:
+    case ZYDIS_MNEMONIC_RCPSS:
+    case ZYDIS_MNEMONIC_RCPPS:
+        return !machine->approximates_as_host;
     case ZYDIS_MNEMONIC_FNSTSW:
         return x87_status_is_misread(machine, instruction);
     case ZYDIS_MNEMONIC_FFREEP: // of the top, it is a plain pop

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <unicorn/unicorn.h>
+#include <xmmintrin.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #define INTERNAL __attribute__((visibility("hidden")))
@@ -105,6 +106,20 @@ void __wrap_helper_ldmxcsr_x86_64(void *cpu, uint32_t control) {
         unicorn_unfaithful_mode = "ldmxcsr with flush-to-zero or an unmasked exception";
     helper_ldmxcsr_x86_64(cpu, control);
 }
+
+// Unicorn is exact where a CPU approximates, each model in its own way. So the host's does it.
+#define ON_HOST(instruction, lanes)                                                                \
+    void __wrap_helper_##instruction##_x86_64(void *cpu, float *to, const float *from) {           \
+        (void)cpu;                                                                                 \
+        __m128 values = _mm_loadu_ps(from);                                                        \
+        __asm__(#instruction " %0, %0" : "+x"(values));                                            \
+        memcpy(to, &values, (lanes) * sizeof *to);                                                 \
+    }
+
+ON_HOST(rsqrtss, 1)
+ON_HOST(rsqrtps, 4)
+ON_HOST(rcpss, 1)
+ON_HOST(rcpps, 4)
 
 bool unicorn_keeps_slow_stores;
 

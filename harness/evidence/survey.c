@@ -46,8 +46,8 @@ static bool run_case(void *context) {
     TargetSurvey *run = context;
     counters_clear(&run->executor.counters);
     Verdict verdict = executor_run(&run->executor, true);
-    run->effort_left -=
-        EFFORT_OF_A_CASE + *run->generator.size / 4 + run->executor.pair->right->used;
+    run->effort_left -= EFFORT_OF_A_CASE + run->executor.pair->target->effort +
+                        *run->generator.size / 4 + run->executor.pair->right->used;
     run->cases++;
     if (verdict != VERDICT_AGREE && verdict != VERDICT_SKIPPED)
         note_difference(run);

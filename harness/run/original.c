@@ -127,12 +127,18 @@ uint64_t sf_original_resume(Original *original, uint64_t address) {
     return 0;
 }
 
+static void note_spent_budget(Original *original) {
+    int64_t spent = original->renewed ? original->renewed - original->machine->budget : 0;
+    original->spent += spent;
+    original->most_spent = MAX(original->most_spent, spent);
+}
+
 static void begin_case(Original *original) {
     Machine *machine = original->machine;
     sf_observation_clear(original->seen);
     memset(machine->stack_top - original->stack_used, STACK_FILL, original->stack_used);
     machine->budget = original->budget;
-    original->renewed = original->most_spent = 0;
+    original->renewed = original->spent = original->most_spent = 0;
     if (original->has_used_libc)
         libc_begin_case(original);
 }
@@ -140,6 +146,8 @@ static void begin_case(Original *original) {
 void sf_original_run(Original *original) {
     begin_case(original);
     original->target->run_original(original, original->input);
+    if (original->renewed)
+        note_spent_budget(original);
     original->stray_address = sf_records_check(&original->records, original->seen);
     if (G_UNLIKELY(original->seen->outcome > OUTCOME_ERROR)) {
         observation_trim(original->target, original->seen);
@@ -176,6 +184,10 @@ void sf_original_leave_out(Original *original, uint64_t function) {
     g_array_append_val(original->barriers, function);
 }
 
+void sf_original_approximate_as_host(Original *original) {
+    original->machine->approximates_as_host = true;
+}
+
 void sf_original_add_dead_end(Original *original, uint64_t function) {
     g_array_append_val(original->dead_ends, function);
 }
@@ -184,17 +196,12 @@ void sf_original_extend_budget(Original *original, int64_t blocks) {
     original->machine->budget += blocks;
 }
 
-static void note_spent_budget(Original *original) {
-    original->most_spent = MAX(original->most_spent, original->renewed - original->machine->budget);
-}
-
 void sf_original_renew_budget(Original *original, int64_t blocks) {
     note_spent_budget(original);
     original->machine->budget = original->renewed = MIN(blocks, original->most_renewed);
 }
 
-int64_t original_ample_budget(Original *original) {
-    note_spent_budget(original);
+int64_t original_ample_budget(const Original *original) {
     return DEFAULT_BUDGET + 8 * original->most_spent;
 }
 

@@ -9,7 +9,7 @@
 Original *original_open(const Target *target, const Binary *binary, Cpu cpu, void *input,
                         const Tracer *tracer, GError **error);
 // For `most_renewed` of a changed original on the last case, so that its hangs end soon.
-int64_t original_ample_budget(Original *original);
+int64_t original_ample_budget(const Original *original);
 
 void original_close(Original *original);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Original, original_close)

@@ -151,7 +151,10 @@ static void hold_to_reference(Pair *pair) {
 }
 
 void pair_add_effort(Pair *pair, const Observation *seen) {
-    pair->effort += EFFORT_OF_A_SIDE + seen->used +
+    const Original *original =
+        pair->versus && seen == pair->versus->seen ? pair->versus : pair->original;
+    int64_t blocks = original && seen == original->seen ? original->spent : 0;
+    pair->effort += EFFORT_OF_A_SIDE + seen->used + MAX(blocks, pair->target->effort / 8) +
                     (seen->outcome == OUTCOME_FAULT || hang_was_cut_short(seen) ? EFFORT_OF_A_CRASH
                      : seen->outcome == OUTCOME_BUDGET                          ? EFFORT_OF_A_HANG
                                                                                 : 0);

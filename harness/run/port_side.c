@@ -218,9 +218,8 @@ static void note_missing_name(PortSide *side) {
     g_autofree char *shown = g_strescape(name, NULL);
     side->seen->outcome = OUTCOME_INCONCLUSIVE;
     g_snprintf(side->seen->detail, sizeof side->seen->detail,
-               "the port uses %.300s, which nothing defines: declare it with SF_SUPPLIED or "
-               "SF_GLOBAL, or link it in",
-               shown);
+               "the port uses %.300s, which nothing defines: %slink it in", shown,
+               pack->port_interface.header ? "" : "declare it with SF_SUPPLIED or SF_GLOBAL, or ");
     if (!port_link_has_snapshot(port->link)) // its data may be half changed
         port->set_up_by = NULL;
 }

@@ -42,9 +42,9 @@ struct Original {
     struct Libc *libc;
     bool has_used_libc, has_open_state;
     struct Snapshot *snapshot;
-    // Of renewed budgets: the last, and the most blocks that one of this case's has taken. No
-    // renewal gives more than `most_renewed`.
-    int64_t renewed, most_spent, most_renewed;
+    // Of renewed budgets: the last, and the blocks that this case has spent of all and of one.
+    // No renewal gives more than `most_renewed`.
+    int64_t renewed, spent, most_spent, most_renewed;
     uint64_t long_call; // guest_long_call
 };
 
@@ -67,6 +67,9 @@ void sf_original_add_stop(Original *original, uint64_t site);
 void sf_original_leave_out(Original *original, uint64_t function);
 // Declares a function that never returns.
 void sf_original_add_dead_end(Original *original, uint64_t function);
+// Lets `rsqrtss` and `rcpss` run, with the host CPU's bits. Another model of CPU gives others, so
+// this is only for a target whose recorded answers come from code without them.
+void sf_original_approximate_as_host(Original *original);
 // Replaces a callee with a guest function.
 void sf_original_serve(Original *original, uint64_t callee, const char *guest_function);
 uint64_t sf_original_guest_function(const Original *original, const char *name);

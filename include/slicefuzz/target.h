@@ -32,6 +32,9 @@ typedef struct Target {
     // The pack's reference declines the cases for which the original has no defined answer. It
     // runs first, and no other side runs those.
     bool has_undefined_cases;
+    // Optional. What a usual case costs beside its own words and its events', in units of 15 ns.
+    // It sets how many cases `matrix` runs, and shrinking may try.
+    uint32_t effort;
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);

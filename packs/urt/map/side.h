@@ -64,7 +64,7 @@ bool map_side_open_port(PortSide *port, const MapScript *script, GError **error)
 
 // The rest of a Target's hooks for its sides and its map.
 #define MAP_TARGET_HOOKS                                                                           \
-    .has_undefined_cases = true, .bind = map_plan_bind, .lacks = map_plan_lacks,                   \
+    .has_undefined_cases = true, .effort = 20000, .bind = map_plan_bind, .lacks = map_plan_lacks,  \
     .start = map_side_start, .run_original = map_side_run_original,                                \
     .close_original = map_side_close_original, .start_port = map_side_start_port,                  \
     .run_port = map_side_run_port, .close_port = map_side_close_port

@@ -95,6 +95,7 @@ bool map_side_prepare(Original *original, const MapScript *script, GError **erro
     supplies_init(&side->supplies, sf_records_add_heap(&original->records, HUNK_BYTES),
                   (CvarOffsets){layout->cvar.string, layout->cvar.value, layout->cvar.integer});
     sf_original_open_state(original);
+    sf_original_approximate_as_host(original); // today's compilers normalize vectors so
     original->host_call = serve;
     original->stack_used = STACK_REFILLED;
     return true;

@@ -69,6 +69,9 @@ static void raise_error(int32_t code, const char *format, ...) {
     _longjmp(escape, 1);
 }
 
+static void do_nothing(void) {
+}
+
 typedef void Callee(void);
 
 static const struct {
@@ -77,6 +80,9 @@ static const struct {
 } supplied[] = {
     {"Hunk_Alloc", (Callee *)hunk_allocate},
     {"Hunk_AllocDebug", (Callee *)hunk_allocate}, // without NDEBUG, the engine's headers ask for it
+    {"Hunk_AllocateTempMemory", (Callee *)hunk_allocate},
+    {"Hunk_FreeTempMemory", do_nothing},
+    {"Cvar_SetDescription", do_nothing},
     {"Z_Malloc", (Callee *)zone_allocate},
     {"Z_MallocDebug", (Callee *)zone_allocate},
     {"Z_Free", (Callee *)zone_free},
