@@ -9,6 +9,9 @@
 // Adds to a generated map, or reshapes a part of it.
 void aim_map(Mutator *mutator, MapPlan *plan);
 
+// Gives it a new patch, and most often no other solid.
+void aim_patch(Mutator *mutator, MapPlan *plan);
+
 // Replaces each of the queries with a new one.
 void aim_traces(Mutator *mutator, const MapPlan *plan, TraceQuery *queries, uint32_t count);
 

@@ -154,23 +154,41 @@ static void add_slabs(MapPlan *plan, Random *random) {
 }
 
 // A wrong turn in the tree shows only if the leafs differ in what they list. So each gets a brush
-// of its own, with its own contents, which may be large enough to hold the whole move.
-static void mark_leafs(MapPlan *plan, Random *random) {
-    plan->splits.count = MIN(plan->splits.count, random_below(random, 4));
-    add_split(plan, random);
+// of its own, with its own contents. Those are boxes around the origin, or any if `size` is 0.
+static void mark_leafs(MapPlan *plan, Random *random, float size) {
     plan->brushes.count = 0;
-    float scale = random_one_in(random, 2) ? 1 : random_one_in(random, 2) ? 4 : 256;
     for (int32_t leaf = 0; leaf <= (int32_t)plan->splits.count; leaf++) {
         PlanBrush *brush = &plan->brushes.items[plan->brushes.count++];
-        *brush =
-            (PlanBrush){leaf && random_one_in(random, 4) ? brush[-1].box : draw_map_box(random),
-                        .contents = 1 << leaf, .flags = (leaf + 1) << 8, .listing = LISTED_IN_ONE,
-                        .leaf = leaf};
-        for (int axis = 0; scale > 1 && axis < 3; axis++) {
-            brush->box.mins[axis] = -scale * draw_whole(random, 16, 32);
-            brush->box.maxs[axis] = scale * draw_whole(random, 16, 32);
+        *brush = (PlanBrush){draw_map_box(random), .contents = 1 << leaf, .flags = (leaf + 1) << 8,
+                             .listing = LISTED_IN_ONE, .leaf = leaf};
+        for (int axis = 0; size > 0 && axis < 3; axis++) {
+            brush->box.mins[axis] = -size * draw_whole(random, 4, 8) / 8;
+            brush->box.maxs[axis] = size * draw_whole(random, 4, 8) / 8;
         }
+        if (leaf && random_one_in(random, 4))
+            brush->box = brush[-1].box;
     }
+}
+
+// Its brushes may be large enough to hold a whole move.
+static void make_marked_tree(MapPlan *plan, Random *random) {
+    static const float sizes[] = {0, 0, 128, 8192};
+    uint32_t kept = random_below(random, 4);
+    plan->splits.count = MIN(plan->splits.count, kept);
+    add_split(plan, random);
+    mark_leafs(plan, random, DRAW_FROM(random, sizes));
+}
+
+// The compiler has inlined the walk for a box many levels deep, so a box must straddle as many
+// planes before it can miss one.
+static void make_deep_marked_tree(MapPlan *plan, Random *random) {
+    plan->splits.count = 0;
+    for (uint32_t straddled = random_below(random, 11), i = 0; i < straddled + 4; i++) {
+        PlanSplit *split = new_split(plan, random);
+        split->place = i > straddled ? (int32_t)random_below(random, 2) : 0;
+        split->distance = i < straddled ? 0 : draw_whole(random, -3, 3) * 6;
+    }
+    mark_leafs(plan, random, 4);
 }
 
 static void add_submodel(MapPlan *plan, Random *random) {
@@ -218,17 +236,40 @@ static void start_again(MapPlan *plan, Random *random) {
 }
 
 void aim_map(Mutator *mutator, MapPlan *plan) {
-    static void (*const changes[])(MapPlan *, Random *) = {
-        add_brush,     add_brush,  add_brush,          add_neighbour,     add_neighbour,
-        add_patch,     add_patch,  add_patch,          add_patch,         add_many_brushes,
-        add_split,     add_split,  add_patch_on_brush, add_many_surfaces, add_slabs,
-        mark_leafs,    mark_leafs, add_submodel,       add_submodel,      reach_capsule_model,
-        set_visibility};
+    static void (*const changes[])(MapPlan *, Random *) = {add_brush,
+                                                           add_brush,
+                                                           add_brush,
+                                                           add_neighbour,
+                                                           add_neighbour,
+                                                           add_patch,
+                                                           add_patch,
+                                                           add_patch,
+                                                           add_patch,
+                                                           add_many_brushes,
+                                                           add_split,
+                                                           add_split,
+                                                           add_patch_on_brush,
+                                                           add_many_surfaces,
+                                                           add_slabs,
+                                                           make_marked_tree,
+                                                           make_deep_marked_tree,
+                                                           add_submodel,
+                                                           add_submodel,
+                                                           reach_capsule_model,
+                                                           set_visibility};
     Random *random = &mutator->random;
     if (random_one_in(random, 3))
         start_again(plan, random);
     do
         DRAW_FROM(random, changes)(plan, random);
     while (random_one_in(random, 3));
+    fit_floats(mutator, map_plan_fields, plan);
+}
+
+void aim_patch(Mutator *mutator, MapPlan *plan) {
+    Random *random = &mutator->random;
+    if (!random_one_in(random, 8))
+        map_plan_clear(plan);
+    add_patch(plan, random);
     fit_floats(mutator, map_plan_fields, plan);
 }

@@ -61,13 +61,27 @@ static Contact on_corner(const Edge *edge, Vector point, const Mover *mover, Ran
     return (Contact){point + signs * mover->half, signs, aside};
 }
 
+// Where an edge of the mover's box crosses the edge: on a plane that holds both.
+static Contact on_bevel(const Edge *edge, Vector point, const Mover *mover, Random *random) {
+    Vector axis = vector_on_axis(random_below(random, 3), 1);
+    Vector normal = vector_unit(vector_cross(edge->to - edge->from, axis));
+    if (!(vector_dot(normal, normal) > 0))
+        return on_corner(edge, point, mover, random);
+    if (vector_dot(normal, edge->beside) < 0)
+        normal = -normal;
+    return (Contact){point + standoff(mover, normal) +
+                         axis * mover->half * (2 * draw_share(random) - 1),
+                     normal, axis};
+}
+
 Contact contact_at_edge(const Edge *edge, const Mover *mover, Random *random) {
-    uint32_t choice = random_below(random, 8);
+    uint32_t choice = random_below(random, 10);
     if (choice == 0)
         return on_corner(edge, edge->from, mover, random);
     Vector point = vector_between(edge->from, edge->to, draw_share(random));
     return choice == 1  ? on_corner(edge, point, mover, random)
-           : choice < 5 ? on_face(edge, point, mover, random)
+           : choice < 4 ? on_bevel(edge, point, mover, random)
+           : choice < 7 ? on_face(edge, point, mover, random)
                         : on_both_planes(edge, point, mover, random);
 }
 

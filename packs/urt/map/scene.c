@@ -126,7 +126,8 @@ const Solid *scene_draw_solid(Scene *scene, Random *random) {
     if (!count)
         return NULL;
     // Patches are few, but each has many facets.
-    uint32_t first = scene->patch_count && random_one_in(random, 4) ? scene->brush_count : 0;
+    uint32_t first =
+        scene->patch_count && random_one_in(random, scene->file ? 2 : 4) ? scene->brush_count : 0;
     uint32_t number = first + random_below(random, count - first);
     if (!scene->solids[number].is_ready)
         prepare_solid(scene, number);

@@ -2,7 +2,7 @@
 #include "packs/urt/map/geometry.h"
 #include "packs/urt/map/plan.h"
 
-enum { QUICK_CELLS = 6, QUICK_NODES = 64, QUICK_AREAS = 16, QUICK_MODELS = 128 };
+enum { QUICK_CELLS = 8, QUICK_NODES = 64, QUICK_AREAS = 16, QUICK_MODELS = 128 };
 
 static bool is_cut(Random *random, uint32_t cost, uint32_t share) {
     return cost > share && random_below(random, cost) >= share;

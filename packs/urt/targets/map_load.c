@@ -66,6 +66,25 @@ static void aim(void *input, Mutator *mutator) {
     aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
 }
 
+// Patches are most of the loader, and what it makes of one shows only in traces that meet it.
+static void renew(void *input, Mutator *mutator) {
+    Case *c = input;
+    Random *random = &mutator->random;
+    if (map_of(&mutator->assets) || random_one_in(random, 2))
+        return;
+    if (random_one_in(random, 2)) {
+        aim_patch(mutator, &c->map);
+        c->cvars = (MapCvars){0};
+        c->damage.changes.count = c->probes.count = 0;
+        c->loads.count = 1;
+        c->loads.items[0] = (Load){0};
+    }
+    if (c->map.surfaces.count && !c->damage.changes.count) {
+        c->queries.count = MAX_TRACE_QUERIES >> random_below(random, 2);
+        aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
+    }
+}
+
 static void thin(void *input, Random *random) {
     Case *c = input;
     if (!random_one_in(random, 4))
@@ -151,6 +170,7 @@ const Target map_load_target = {
     .concern = "loading",
     .constrain = map_plan_constrain,
     .aim = aim,
+    .renew = renew,
     .thin = thin,
     .sweep = "map.brushes=0..1 map.brushes.listing=touching map.splits=0..1 damage.changes=1 "
              "damage.changes.part=size,version damage.changes.adds=0,1 "
