@@ -9,7 +9,7 @@
 enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
 
 void executor_init(Executor *executor, Pair *pair, ThrottleMode mode) {
-    *executor = (Executor){pair, throttle_new(pair, mode)};
+    *executor = (Executor){pair, throttle_new(pair, mode), .mode = mode};
     const Sides *sides = pair->sides;
     // If Unicorn cannot run the target, only the port's edges guide the fuzzer.
     if (sides->cpu == CPU_NATIVE)
@@ -115,6 +115,14 @@ static void schedule_sample(Executor *executor) {
                                  executor->emulated ? LONGEST_NATIVE_GAP : LONGEST_GAP);
 }
 
+// Where a build differs from the reference in most cases, and the port has no part in that, telling
+// those differences apart gets half of the effort.
+static bool seems_known(Executor *executor) {
+    Pair *pair = executor->pair;
+    return executor->mode == THROTTLE_TIMED && !(pair->symptoms & ~executor->known) &&
+           pair->sides->reference && pair_port_matches_reference(pair);
+}
+
 // Finding a cause takes several runs, so a case with nothing but the symptoms of faults that are on
 // record gets that only when it is to be diagnosed.
 static bool weigh_divergence(Executor *executor) {
@@ -122,7 +130,12 @@ static bool weigh_divergence(Executor *executor) {
     bool is_on_record = !(pair->symptoms & ~executor->faults);
     if (is_on_record && !throttle_admits(executor->throttle))
         return false;
+    bool is_known = !is_on_record && seems_known(executor);
+    if (is_known && 2 * executor->known_effort > pair->effort)
+        return false;
+    int64_t start = pair->effort;
     executor->verdict = cause_find(pair);
+    executor->known_effort += is_known ? pair->effort - start : 0;
     return executor->verdict == VERDICT_DIVERGE &&
            (is_on_record || throttle_admits(executor->throttle));
 }
@@ -181,7 +194,9 @@ GPtrArray *executor_diagnose(Executor *executor, char **reason) {
     GPtrArray *findings = throttle_diagnose(executor->throttle, reason);
     for (unsigned i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
-        if (!finding->known && !finding->emulator)
+        if (finding->known)
+            executor->known |= executor->pair->comparator.symptoms[finding->symptom].concern;
+        else if (!finding->emulator)
             executor->faults |=
                 symptoms & executor->pair->comparator.symptoms[finding->symptom].concern;
     }

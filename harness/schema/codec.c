@@ -136,6 +136,18 @@ static void fit_values(const Field *field, FloatMode floats, uint8_t *value, siz
     }
 }
 
+void record_fit(const Field *field, FloatMode floats, void *record) {
+    for (; field->name; field++) {
+        uint32_t count;
+        uint8_t *value = field_values(field, record, &count);
+        if (is_dense(field))
+            fit_values(field, floats, value, count, field->size);
+        else
+            for (; field->type == FIELD_RECORD && count--; value += field->size)
+                record_fit(field->members, floats, value);
+    }
+}
+
 // Zeros follow the end of the input.
 static inline void read_bytes(Reader *reader, void *to, size_t size) {
     size_t present = MIN(size, (size_t)(reader->end - reader->at));

@@ -43,10 +43,17 @@ static void constrain(const Mutator *mutator, void *input) {
         mutator->target->bind(input, &mutator->assets);
 }
 
+// Arithmetic soon leaves a narrow mode, if only for a -0, and a stored case would then change.
+static void run_hook(Mutator *mutator, void (*hook)(void *, Mutator *), void *input) {
+    hook(input, mutator);
+    if (mutator->floats != FLOATS_ALL)
+        record_fit(mutator->target->fields, mutator->floats, input);
+}
+
 static void renew(Mutator *mutator, void *input) {
     if (!mutator->target->renew)
         return;
-    mutator->target->renew(input, mutator);
+    run_hook(mutator, mutator->target->renew, input);
     constrain(mutator, input);
 }
 
@@ -54,7 +61,7 @@ void case_generate(Mutator *mutator, void *input, uint32_t size) {
     draw_record(mutator, mutator->target->fields, input, size);
     constrain(mutator, input);
     if (mutator->target->aim && random_one_in(&mutator->random, 2)) {
-        mutator->target->aim(input, mutator);
+        run_hook(mutator, mutator->target->aim, input);
         constrain(mutator, input);
     }
     renew(mutator, input);
@@ -255,7 +262,7 @@ static bool change_case(Mutator *mutator, void *input) {
         return change_record(mutator, input, target->fields, input);
     if (!mutator_may(mutator, target, CHANGE_AIM))
         return false;
-    target->aim(input, mutator);
+    run_hook(mutator, target->aim, input);
     return true;
 }
 

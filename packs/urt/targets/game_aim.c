@@ -24,7 +24,7 @@ GameEntity *game_add_entity(Mutator *mutator, GameCase *c) {
     while (is_taken(c, entity))
         entity->slot++;
     for (int axis = 0; axis < 3; axis++) {
-        entity->box.mins[axis] = 0 - 4 * (float)random_below(random, 8); // never -0
+        entity->box.mins[axis] = -4 * (float)random_below(random, 8);
         entity->box.maxs[axis] = 4 * (float)(1 + random_below(random, 8));
     }
     return entity;
