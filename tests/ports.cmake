@@ -51,12 +51,16 @@ function(add_faulty_port name)
     file(CONFIGURE OUTPUT "${directory}/${file}" CONTENT "${text_${file}}" @ONLY)
   endforeach()
   # Only the changed files are compiled again; the rest come from the reference's objects.
-  list(FILTER sources INCLUDE REGEX "/port_${name}/[^/]*$")
+  list(FILTER sources INCLUDE REGEX "/port_${name}/")
   list(TRANSFORM sources REPLACE ".*/" "" OUTPUT_VARIABLE changed)
   list(JOIN changed "|" changed)
+  if(NOT name MATCHES "^map_") # the map targets would only slow its tests down
+    string(APPEND changed "|engine/[^/]*")
+  endif()
   add_library(port_${name} MODULE ${sources}
-              "$<FILTER:$<TARGET_OBJECTS:reference>,EXCLUDE,/(${changed}|engine/[^/]*)\\.o$>")
-  target_include_directories(port_${name} PRIVATE "${PROJECT_SOURCE_DIR}/reference")
+              "$<FILTER:$<TARGET_OBJECTS:reference>,EXCLUDE,/(${changed})\\.o$>")
+  target_include_directories(port_${name} PRIVATE "${PROJECT_SOURCE_DIR}/reference"
+                                                  "${PROJECT_SOURCE_DIR}/reference/engine")
   target_compile_options(port_${name} PRIVATE -w -fsanitize-coverage=inline-8bit-counters)
   target_link_libraries(port_${name} PRIVATE m)
   set_target_properties(port_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
