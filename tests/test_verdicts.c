@@ -18,6 +18,13 @@ static void on_each_pair(void (*check)(Pair *pair)) {
     }
 }
 
+// A case that loads a map takes as long as hundreds of others.
+static void generate(Mutator *mutator, void *input, uint32_t size) {
+    case_generate(mutator, input, size);
+    if (mutator->target->effort)
+        mutator->target->thin(input, &mutator->random);
+}
+
 static GBytes *observed(Pair *pair, const Observation *seen, GBytes *input) {
     case_unpack(pair->target, input, pair->input);
     pair_run(pair);
@@ -28,11 +35,11 @@ static void check_independence(Pair *pair) {
     Mutator mutator = {pair->target, FLOATS_ALL, {1}};
     for (int round = 0; round < 8; round++) {
         g_autoptr(Pair) fresh = pair_open(pair->target, pair->sides, NULL);
-        for (int earlier = 0; earlier < 100; earlier++) {
-            case_generate(&mutator, pair->input, earlier % 20);
+        for (int earlier = 0; earlier < (pair->target->effort ? 12 : 100); earlier++) {
+            generate(&mutator, pair->input, earlier % 20);
             pair_run(pair);
         }
-        case_generate(&mutator, pair->input, round);
+        generate(&mutator, pair->input, round);
         g_autoptr(GBytes) input = case_pack(pair->target, pair->input);
         g_autoptr(GBytes) after_others = observed(pair, pair->left, input);
         g_autoptr(GBytes) alone = observed(fresh, fresh->left, input);
@@ -52,7 +59,7 @@ static bool is_nan(uint32_t word) {
 static void check_every_word(Pair *pair) {
     Mutator mutator = {pair->target, FLOATS_EXACT, {2}};
     for (int round = 0; round < 20; round++) {
-        case_generate(&mutator, pair->input, 3);
+        generate(&mutator, pair->input, 3);
         if (pair_run(pair) == VERDICT_SKIPPED)
             continue;
         if (pair->left->outcome > OUTCOME_ERROR)

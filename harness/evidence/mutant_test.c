@@ -6,8 +6,8 @@
 #include "harness/schema/codec.h"
 #include "harness/schema/shrink.h"
 
-// Even on a busy machine, each mutant gets this many cases.
-enum { LEAST_CASES = 256 };
+// Even on a busy machine, each mutant gets this many cases; of a costly target, fewer.
+enum { LEAST_CASES = 256, EFFORT_OF_A_CHEAP_CASE = 2500 };
 enum { CASES_BETWEEN_CLOCKS = 32, CASES_FROM_ONE_START = 6, SEED_WEIGHT = 3 };
 
 typedef struct {
@@ -97,8 +97,10 @@ static bool run_case(void *context) {
     if (search->plain->seen->outcome <= OUTCOME_ERROR && differs_from_plain(search) &&
         kills(search) && kills_afresh(search))
         search->killer = shorten_killer(search);
+    uint32_t effort = search->test->target->effort;
     return !search->killer &&
-           (++search->cases < LEAST_CASES || search->cases % CASES_BETWEEN_CLOCKS ||
+           (++search->cases * (1 + effort / EFFORT_OF_A_CHEAP_CASE) < LEAST_CASES ||
+            (!effort && search->cases % CASES_BETWEEN_CLOCKS) ||
             g_get_monotonic_time() < search->deadline);
 }
 

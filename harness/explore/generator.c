@@ -61,14 +61,23 @@ void generator_load(Generator *generator, const uint8_t *bytes, size_t size) {
     decode(generator);
 }
 
+// Unguided runs can afford a cheap target's slow cases, but not a costly one's.
+static void thin_if_costly(Generator *generator) {
+    const Target *target = generator->mutator.target;
+    if (target->effort && target->thin)
+        target->thin(generator->input, &generator->mutator.random);
+}
+
 void generator_generate(Generator *generator, uint32_t items) {
     case_generate(&generator->mutator, generator->input, items);
+    thin_if_costly(generator);
     encode(generator);
 }
 
 void generator_mutate(Generator *generator) {
     decode(generator);
     case_mutate(&generator->mutator, generator->input);
+    thin_if_costly(generator);
     encode(generator);
 }
 
