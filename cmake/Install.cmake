@@ -68,7 +68,7 @@ add_custom_target(manual ALL DEPENDS "${generated}/slicefuzz.1.gz")
 install(FILES "${generated}/slicefuzz.1.gz" DESTINATION share/man/man1)
 
 # A port needs the header alone. -Bsymbolic keeps its calls to its own functions.
-install(FILES reference/slicefuzz_port.h DESTINATION include)
+install(FILES reference/slicefuzz_port.h reference/slicefuzz_engine.h DESTINATION include)
 install(DIRECTORY include/slicefuzz DESTINATION include)
 add_library(port INTERFACE)
 target_include_directories(port INTERFACE $<INSTALL_INTERFACE:include>)

@@ -182,12 +182,12 @@ static void a_bare_loop_is_timed_only_on_a_map(void **state) {
 
 static void mutate_can_keep_to_one_function(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(0, "mutate", "visibility", "--only", "CM_AreasConnected", DEBIAN,
-                               "--time", "0.1", "--json");
+    const Run *run = SLICEFUZZ(0, "mutate", "visibility", "--only", "CM_AreasConnected", "--kind",
+                               "negate", DEBIAN, "--time", "0.1", "--json");
     json_t *entry = json_array_get(json_object_get(run->json, "targets"), 0);
-    assert_in_range(json_integer_value(json_object_get(entry, "mutants")), 10, 100);
+    assert_in_range(json_integer_value(json_object_get(entry, "mutants")), 4, 12);
     assert_contains(SLICEFUZZ(2, "mutate", "visibility", "--only", "Cvar_Get", DEBIAN)->err,
-                    "none of those functions");
+                    "has no such mutant");
 }
 
 int main(void) {

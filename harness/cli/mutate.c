@@ -6,11 +6,13 @@
 
 #include <math.h>
 
-static char **functions;
+static char **functions, **kinds;
 
 static const GOptionEntry own_options[] = {
     {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &functions,
      "Change only this function; may be repeated", "FUNCTION"},
+    {"kind", 0, 0, G_OPTION_ARG_STRING_ARRAY, &kinds,
+     "Make only this kind of change, such as negate; may be repeated", "KIND"},
     {0},
 };
 
@@ -41,7 +43,8 @@ static json_t *measure(Evidence *evidence, Coverage *coverage, GError **error) {
                          options->seed,
                          killers,
                          evidence->sides.reference,
-                         (const char *const *)functions};
+                         (const char *const *)functions,
+                         (const char *const *)kinds};
     g_autoptr(json_t) entry = mutation_run(&mutation, error);
     if (!entry || !recorder)
         return g_steal_pointer(&entry);

@@ -56,10 +56,13 @@ static void add_case(MutationRun *run, GBytes *input) {
             g_ptr_array_add(run->reaching->pdata[i], document);
 }
 
+static bool is_among(const char *const *chosen, const char *name) {
+    return !chosen || (name && g_strv_contains(chosen, name));
+}
+
 static bool is_chosen(const MutationRun *run, uint64_t address) {
-    const char *const *names = run->mutation->functions;
     const Symbol *function = sf_image_function_at(run->original->binary->image, address);
-    return !names || (function && function->name && g_strv_contains(names, function->name));
+    return is_among(run->mutation->functions, function ? function->name : NULL);
 }
 
 static void list_mutants(MutationRun *run) {
@@ -73,7 +76,8 @@ static void list_mutants(MutationRun *run) {
             continue;
         MutantRecord entry = {.line = i};
         for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
-            if (mutant_make(image, &instruction, kind, &entry.mutant)) {
+            if (is_among(run->mutation->kinds, mutant_kind_name(kind)) &&
+                mutant_make(image, &instruction, kind, &entry.mutant)) {
                 entry.excuse =
                     excuses_find(coverage->excuses, mutant_kind_name(kind), instruction.address);
                 g_array_append_val(run->entries, entry);
@@ -257,8 +261,8 @@ json_t *mutation_run(const Mutation *mutation, GError **error) {
     g_autoptr(GHashTable) budgets = g_hash_table_new(NULL, NULL);
     MutationRun run = {mutation, mutation->coverage->original, cases, reaching, entries, budgets};
     list_mutants(&run);
-    if (mutation->functions && !entries->len) {
-        sf_error_set(error, "%s runs none of those functions", run.original->target->name);
+    if ((mutation->functions || mutation->kinds) && !entries->len) {
+        sf_error_set(error, "%s has no such mutant", run.original->target->name);
         return NULL;
     }
     for (unsigned i = 0; i < mutation->documents->len; i++) {

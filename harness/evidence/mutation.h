@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *killers;           // gets the cases that fuzzing finds, named after their mutants
     Port *reference;              // or NULL; it keeps undefined cases out of those
     const char *const *functions; // only these are changed, unless it is NULL
+    const char *const *kinds;     // likewise, of mutants
 } Mutation;
 
 // {"target", "cases", "mutants", "killed": by the corpus, "proved" and "unproved": how many of the
