@@ -48,6 +48,7 @@ static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
     for (Symptoms left = symptoms; left; left &= left - 1)
         json_array_append_new(differences, take_text(describe_symptom(pair, symptoms_first(left))));
     Difference difference = pair_locate(pair, symptom);
+    g_autoptr(Picture) picture = picture_of_difference(pair, &difference);
     for (int side = 0; side < 2 && (symptoms & symptom_bit(symptom)); side++)
         if (pair_original(pair, side))
             json_array_append_new(instructions, provenance_explain(pair, side, &difference));
@@ -57,6 +58,8 @@ static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
                                               instructions, "observations",
                                               observation_to_json(pair->target, pair->left),
                                               observation_to_json(pair->target, pair->right)));
+    if (picture->layers->len > 0)
+        json_object_set_new(details, "picture", picture_to_json(picture));
 }
 
 static json_t *finding_to_json(const Finding *finding, Pair *pair, const char *path) {
@@ -213,6 +216,7 @@ static SavedFinding *finding_from_json(json_t *contents, const Target *target, c
         .differences = texts_from_json(json_object_get(details, "differences")),
         .aligned = aligned_from_json(json_object_get(details, "aligned")),
         .instructions = instructions_from_json(json_object_get(details, "instructions")),
+        .picture = picture_from_json(json_object_get(details, "picture")),
         .repeats = g_ptr_array_new(),
         .contents = json_incref(contents),
     };
@@ -226,6 +230,7 @@ static void saved_finding_free(void *pointer) {
     g_ptr_array_unref(finding->differences);
     g_array_unref(finding->aligned);
     g_array_unref(finding->instructions);
+    picture_free(finding->picture);
     g_ptr_array_unref(finding->repeats);
     json_decref(finding->contents);
     g_free(finding);

@@ -3,6 +3,7 @@
 
 #include "harness/finding/alignment.h"
 #include "harness/finding/finding.h"
+#include "harness/finding/picture.h"
 
 typedef enum { FINDING_UNKNOWN, FINDING_KNOWN, FINDING_EMULATOR } FindingKind;
 
@@ -29,6 +30,7 @@ typedef struct {
     GPtrArray *differences; // each in words
     GArray *aligned;        // of AlignedRow
     GArray *instructions;   // of BlamedInstruction
+    Picture *picture;       // which may have no layers
     GPtrArray *repeats;     // findings that this one probably causes; see repeats.h
     json_t *contents;       // owns the texts; for saved.c alone
 } SavedFinding;

@@ -5,9 +5,9 @@
 
 static const char style[] =
     ":root{color-scheme:light dark;--line:#8884;--good:#1a7f37;--bad:#cf222e;--warn:#9a6700;"
-    "--plot:#0969da}"
+    "--plot:#0969da;--other:#bc4c00}"
     "@media(prefers-color-scheme:dark){:root{--good:#3fb950;--bad:#ff7b72;--warn:#d29922;"
-    "--plot:#58a6ff}}"
+    "--plot:#58a6ff;--other:#ffa657}}"
     "body{font:15px/1.5 system-ui,sans-serif;max-width:72rem;margin:2rem auto;padding:0 1rem}"
     "h2{border-bottom:1px solid var(--line);margin-top:2.5rem}h4{margin:1rem 0 .3rem}"
     "code,pre{font:13px/1.45 ui-monospace,monospace;overflow-wrap:anywhere}"
@@ -20,7 +20,16 @@ static const char style[] =
     ".number{text-align:right;font-variant-numeric:tabular-nums}.wide{overflow-x:auto}"
     ".grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(16rem,1fr));gap:1rem}"
     "figure{margin:0}svg{width:100%}svg text{font-size:11px;fill:currentColor}"
-    "svg line{stroke:var(--line)}svg polyline{fill:none;stroke:var(--plot);stroke-width:2}";
+    "svg line{stroke:var(--line)}svg polyline{fill:none;stroke:var(--plot);stroke-width:2}"
+    ".picture ul{list-style:none;padding:0;margin:0}.picture p{margin:.6rem 0 .2rem}"
+    ".picture li svg{width:36px;margin-right:.5rem;vertical-align:middle}"
+    ".views{display:grid;grid-template-columns:repeat(auto-fit,minmax(14rem,1fr));gap:.5rem}"
+    ".views svg{outline:1px solid var(--line)}"
+    ".picture g{stroke:currentColor;stroke-width:1.3;stroke-linejoin:round;fill:none}"
+    ".picture polygon{fill:currentColor;fill-opacity:.1}.picture circle{fill:currentColor}"
+    "g.left{color:var(--plot);stroke-width:3}"
+    "g.right{color:var(--other);stroke-dasharray:5 3}"
+    "g.scenery{color:#888}path.solid{stroke-dasharray:none}";
 
 ReportFile *page_claim(const char *path, const char *command, GError **error) {
     g_autofree char *name = g_strdup_printf("page of `slicefuzz %s`", command);

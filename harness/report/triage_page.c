@@ -1,6 +1,7 @@
 #include "harness/report/triage_page.h"
 
 #include "harness/campaign/timeline.h"
+#include "harness/report/picture_figure.h"
 #include "harness/report/plot.h"
 
 static void add_aligned(GString *page, const SavedFinding *finding) {
@@ -26,6 +27,7 @@ static void add_finding(GString *page, const SavedFinding *finding, unsigned num
         page_add(page, "<p>The same difference shows as %s: <code>%s</code></p>\n",
                  repeat->signature, repeat->path);
     }
+    picture_figure_add(page, finding->picture);
     page_add(page, "<h4>Minimal case, without the fields that are 0</h4><pre>%s</pre>\n",
              finding->essentials);
     add_aligned(page, finding);

@@ -8,6 +8,8 @@
 typedef struct Original Original;
 typedef struct PortSide PortSide;
 typedef struct Mutator Mutator;
+typedef struct Picture Picture;
+typedef struct Divergence Divergence;
 
 // A data file that the user has given, of a kind that the pack defines. All NULL if there is none.
 typedef struct {
@@ -56,6 +58,8 @@ typedef struct Target {
     void (*bind)(void *input, const Assets *assets);
     // Optional. Says what a case names that is not among the assets, or returns NULL. Free it.
     char *(*lacks)(const void *input, const Assets *assets);
+    // Optional. Draws a finding's picture, or nothing; see picture.h.
+    void (*draw)(Picture *picture, const Divergence *divergence);
 
     // Declares the slices, services and memory. Fails, with the reason, if the image does not fit.
     bool (*prepare)(Original *original, GError **error);

@@ -83,7 +83,7 @@ void trace_queries_run(MapSide *side, const TraceQuery *queries, uint32_t count,
     uint32_t model;
     for (const TraceQuery *query = queries;
          query < queries + count && choose_model(side, query, &model); query++) {
-        bool is_trace = query->call <= QUERY_TRANSFORMED_TRACE;
+        bool is_trace = query_is_trace(query);
         if (!(is_trace ? trace(side, query, model, result) : test_contents(side, query, model)))
             break;
         if (is_trace)

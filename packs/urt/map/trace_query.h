@@ -29,6 +29,10 @@ typedef struct {
     float origin[3], angles[3]; // of the transformed calls
 } TraceQuery;
 
+static inline bool query_is_trace(const TraceQuery *query) {
+    return query->call <= QUERY_TRANSFORMED_TRACE;
+}
+
 extern const Field trace_query_fields[];
 extern const Field trace_result_fields[]; // of an sf_trace
 

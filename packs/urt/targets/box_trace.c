@@ -1,5 +1,6 @@
 // Traces and tests of contents, against a map's brushes and patches or a temporary model.
 #include "packs/urt/map/aim.h"
+#include "packs/urt/map/picture.h"
 #include "packs/urt/map/side.h"
 
 typedef struct {
@@ -41,6 +42,12 @@ static void play(MapSide *side, const void *input) {
     trace_queries_run(side, c->queries.items, c->queries.count, side->outputs[0], EVENT_FIRST_OWN);
 }
 
+static void draw(Picture *picture, const Divergence *divergence) {
+    const Case *c = divergence->input;
+    picture_of_queries(picture, divergence, NULL, c->queries.items, c->queries.count,
+                       EVENT_FIRST_OWN);
+}
+
 static const MapScript script = {
     play,
     .needs = SITES(SITE_CM_BoxTrace, SITE_CM_TransformedBoxTrace, SITE_CM_TempBoxModel),
@@ -75,6 +82,7 @@ const Target box_trace_target = {
              "queries.start=-9,-8.125,0,12 queries.end=-8,4,9 queries.box.mins=-1 "
              "queries.box.maxs=1 queries.null_box=neither,both queries.mask=1 queries.capsule=0,1 "
              "queries.against=model",
+    .draw = draw,
     .prepare = prepare,
     .port_function = "CM_BoxTrace",
     .port_needs = (const char *const[]){"CM_LoadMap", NULL},

@@ -1,5 +1,6 @@
 // CM_LoadMap, on sound and damaged files. What it has built shows through the public queries.
 #include "packs/urt/map/aim.h"
+#include "packs/urt/map/picture.h"
 #include "packs/urt/map/probe.h"
 
 enum { MAX_LOADS = 3, MAX_PROBES = 64 };
@@ -142,6 +143,12 @@ static void play(MapSide *side, const void *input) {
                       FIRST_TRACE_EVENT);
 }
 
+static void draw(Picture *picture, const Divergence *divergence) {
+    const Case *c = divergence->input;
+    picture_of_queries(picture, divergence, &c->damage, c->queries.items, c->queries.count,
+                       FIRST_TRACE_EVENT);
+}
+
 static const MapScript script = {
     play,
     .needs = SITES(SITE_CM_LeafCluster, SITE_CM_LeafArea, SITE_CM_EntityString, SITE_CM_InlineModel,
@@ -175,6 +182,7 @@ const Target map_load_target = {
     .sweep = "map.brushes=0..1 map.brushes.listing=touching map.splits=0..1 damage.changes=1 "
              "damage.changes.part=size,version damage.changes.adds=0,1 "
              "damage.changes.value=-4,0,1 loads.name=usual",
+    .draw = draw,
     .prepare = prepare,
     .port_function = "CM_LoadMap",
     .open_port = open_port,

@@ -144,6 +144,10 @@ static void thin(void *input, Random *random) {
             step->trace.pass = SF_NO_ENTITY;
 }
 
+static void draw(Picture *picture, const Divergence *divergence) {
+    server_trace_draw(picture, divergence, EVENT_TRACE);
+}
+
 static const MapScript script = {
     .play = play,
     .needs = SITES(SITE_SV_Trace, SITE_SV_PointContents, SITE_SV_AreaEntities),
@@ -179,6 +183,7 @@ const Target server_trace_target = {
     .constrain = map_plan_constrain,
     .aim = server_trace_aim,
     .thin = thin,
+    .draw = draw,
     .prepare = prepare,
     .port_function = "SV_Trace",
     .port_needs = (const char *const[]){GAME_PORT_NEEDS, "SV_AreaEntities", NULL},

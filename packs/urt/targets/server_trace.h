@@ -30,3 +30,6 @@ typedef struct {
 } ServerTraceCase;
 
 void server_trace_aim(void *input, Mutator *mutator);
+
+// `first_event` is the first of its TRACE_EVENTS.
+void server_trace_draw(Picture *picture, const Divergence *divergence, uint32_t first_event);

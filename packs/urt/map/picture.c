@@ -1,0 +1,51 @@
+#include "packs/urt/map/picture.h"
+
+GByteArray *picture_map_file(const Divergence *divergence, const MapDamage *damage) {
+    const MapPlan *plan = divergence->input;
+    const Bsp *real = map_plan_file(plan, divergence->assets);
+    GByteArray *file = g_byte_array_new();
+    if (real)
+        g_byte_array_append(file, g_bytes_get_data(real->file, NULL), g_bytes_get_size(real->file));
+    else if (plan->file.length == 0)
+        map_write(plan, file);
+    if (damage)
+        map_damage_apply(damage, file);
+    return file;
+}
+
+static GPtrArray *list_query_events(const Observation *seen, uint32_t first_event) {
+    GPtrArray *events = g_ptr_array_new();
+    for (const uint32_t *event = seen->words; event < seen->words + seen->used;
+         event = event_next(event))
+        if (event_type(event) - first_event < TRACE_EVENT_COUNT)
+            g_ptr_array_add(events, (void *)event);
+    return events;
+}
+
+// Where the difference is no result, it is the query at which one side has given up, if any.
+uint32_t picture_find_query(const Divergence *divergence, uint32_t first_event, TraceScene *scene) {
+    g_autoptr(GPtrArray) left = list_query_events(divergence->seen[0], first_event);
+    g_autoptr(GPtrArray) right = list_query_events(divergence->seen[1], first_event);
+    unsigned index;
+    if (!g_ptr_array_find(left, divergence->events[0], &index) &&
+        !g_ptr_array_find(right, divergence->events[1], &index))
+        index = left->len == right->len ? UINT32_MAX : MIN(left->len, right->len);
+    scene->names = divergence->names;
+    scene->results[0] = index < left->len ? (const uint32_t *)left->pdata[index] + 1 : NULL;
+    scene->results[1] = index < right->len ? (const uint32_t *)right->pdata[index] + 1 : NULL;
+    return index;
+}
+
+void picture_of_queries(Picture *picture, const Divergence *divergence, const MapDamage *damage,
+                        const TraceQuery *queries, uint32_t count, uint32_t first_event) {
+    Body body;
+    TraceScene scene = {.bodies = &body, .body_count = 1};
+    uint32_t index = picture_find_query(divergence, first_event, &scene);
+    if (index >= count)
+        return;
+    g_autoptr(GByteArray) file = picture_map_file(divergence, damage);
+    Geometry geometry = geometry_of(file->data, file->len);
+    scene.query = &queries[index];
+    body = body_of_query(&geometry, scene.query, NOT_AN_ENTITY);
+    trace_scene_draw(picture, &scene);
+}
