@@ -1,6 +1,7 @@
 // Mutations that put entities in the way of moves, in ties with each other, and at the very edge of
 // a move's box.
 #include "packs/urt/map/aim.h"
+#include "packs/urt/map/draw.h"
 #include "packs/urt/targets/server_trace.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 enum { BODY = 0x2000000, CROWD_ODDS = 256, REACH = 96 };
 
 static float within(Mutator *mutator, float low, float high) {
-    return aim_float(mutator, low + (high - low) * (float)random_below(&mutator->random, 17) / 16);
+    return low + (high - low) * (float)random_below(&mutator->random, 17) / 16;
 }
 
 // None, or one of the case's entities.
@@ -20,10 +21,16 @@ static int32_t pick_number(Mutator *mutator, GameCase *c) {
     return has_owner && random_one_in(&mutator->random, 3) ? entity->owner : entity->slot;
 }
 
+// A capsule's handle is an error, which ends the case, unless the map has a model of that number.
+static bool draw_is_capsule(Mutator *mutator, const GameCase *c) {
+    bool has_model = map_counts(&c->base.map, &mutator->assets).models > SF_CAPSULE_MODEL;
+    return random_one_in(&mutator->random, has_model ? 2 : 128);
+}
+
 static GameEntity *add_entity(Mutator *mutator, GameCase *c) {
     GameEntity *entity = game_add_entity(mutator, c);
     entity->contents = BODY | 1;
-    entity->flags = random_one_in(&mutator->random, 4) ? SF_FLAG_CAPSULE : 0;
+    entity->flags = draw_is_capsule(mutator, c) ? SF_FLAG_CAPSULE : 0;
     entity->owner = pick_number(mutator, c);
     return entity;
 }
@@ -68,8 +75,8 @@ static void add_aimed_query(Mutator *mutator, ServerTraceCase *c) {
         }
         for (int axis = 0; axis < 3 && entity->brush_model; axis++) {
             float at = query.start[axis] - entity->origin[axis];
-            entity->box.mins[axis] = aim_float(mutator, at - REACH);
-            entity->box.maxs[axis] = aim_float(mutator, at + REACH);
+            entity->box.mins[axis] = at - REACH;
+            entity->box.maxs[axis] = at + REACH;
         }
     }
     if (query.call <= QUERY_TRANSFORMED_TRACE)
@@ -103,8 +110,8 @@ static ServerMove *add_move_at(Mutator *mutator, ServerTraceCase *c, const GameE
     bool has_size = random_one_in(random, 2), starts_inside = random_one_in(random, 6);
     for (int axis = 0; axis < 3; axis++) {
         float way = random_one_in(random, 4) ? 0 : within(mutator, -REACH, REACH);
-        query.start[axis] = aim_float(mutator, through[axis] - (starts_inside ? 0 : way));
-        query.end[axis] = aim_float(mutator, through[axis] + way * within(mutator, 0, 1));
+        query.start[axis] = through[axis] - (starts_inside ? 0 : way);
+        query.end[axis] = through[axis] + way * within(mutator, 0, 1);
         query.box.mins[axis] = has_size ? within(mutator, -24, 0) : 0;
         query.box.maxs[axis] = has_size ? within(mutator, 0, 32) : 0;
     }
@@ -122,7 +129,7 @@ static void add_twin(Mutator *mutator, GameCase *c) {
     *entity = twin;
     float *side = &entity->box.maxs[random_below(random, 3)];
     if (random_one_in(random, 2))
-        *side = aim_float(mutator, *side + (float)(4 << random_below(random, 8)));
+        *side = *side + (float)(4 << random_below(random, 8));
 }
 
 // The entity is linked where it just touches the move's box, or just does not, and then drifts into
@@ -139,7 +146,7 @@ static void add_edge_case(Mutator *mutator, ServerTraceCase *c) {
     float *const sizes[] = {&move->start[axis], &move->end[axis], &move->box.mins[axis],
                             &move->box.maxs[axis]};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) // so that the order of a sum matters
-        *sizes[i] = aim_float(mutator, *sizes[i] + (float)random_below(random, 1000) / 1000);
+        *sizes[i] = *sizes[i] + (float)random_below(random, 1000) / 1000;
     float start = move->start[axis], end = move->end[axis];
     bool is_above = random_one_in(random, 2);
     entity->origin[axis] = aim_near_float(
@@ -187,8 +194,7 @@ static void add_something(Mutator *mutator, ServerTraceCase *c) {
         add_move_at(mutator, c, game_pick_entity(mutator, game));
 }
 
-void server_trace_aim(void *input, Mutator *mutator) {
-    ServerTraceCase *c = input;
+static void change_case(Mutator *mutator, ServerTraceCase *c) {
     Random *random = &mutator->random;
     uint32_t choice = random_below(random, 8), additions = 1;
     if (c->game.entities.count && random_one_in(random, CROWD_ODDS)) {
@@ -206,4 +212,9 @@ void server_trace_aim(void *input, Mutator *mutator) {
     }
     while (additions--)
         add_something(mutator, c);
+}
+
+void server_trace_aim(void *input, Mutator *mutator) {
+    change_case(mutator, input);
+    fit_floats(mutator, mutator->target->fields, input);
 }

@@ -1,6 +1,7 @@
 // Mutations that make entities span areas and more clusters than they have slots for, and that put
 // clients at the edge of a portal's range.
 #include "packs/urt/map/aim.h"
+#include "packs/urt/map/draw.h"
 #include "packs/urt/targets/snapshot.h"
 
 #include <math.h>
@@ -59,7 +60,7 @@ static void stretch(Mutator *mutator, const GameCase *c, GameEntity *entity) {
         other[0] = entity->origin[0] + (float)(CELL * random_below(random, cells));
     }
     for (int axis = 0; axis < 3; axis++) {
-        float way = aim_float(mutator, other[axis] - entity->origin[axis]);
+        float way = other[axis] - entity->origin[axis];
         entity->box.mins[axis] = MIN(way, 0);
         entity->box.maxs[axis] = MAX(way, 0);
     }
@@ -154,8 +155,7 @@ static void add_something(Mutator *mutator, SnapshotCase *c) {
         add_look(mutator, c);
 }
 
-void snapshot_aim(void *input, Mutator *mutator) {
-    SnapshotCase *c = input;
+static void change_case(Mutator *mutator, SnapshotCase *c) {
     Random *random = &mutator->random;
     uint32_t choice = random_below(random, 12), additions = 1;
     if (c->game.entities.count && random_one_in(random, CROWD_ODDS)) {
@@ -175,4 +175,9 @@ void snapshot_aim(void *input, Mutator *mutator) {
     }
     while (additions--)
         add_something(mutator, c);
+}
+
+void snapshot_aim(void *input, Mutator *mutator) {
+    change_case(mutator, input);
+    fit_floats(mutator, mutator->target->fields, input);
 }
