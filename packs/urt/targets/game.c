@@ -103,7 +103,6 @@ static void fill_slot(Game *game, int32_t slot, const GameEntity *entity) {
     PUT(record, portal_range, entity->portal_range);
     PUT(record, state_origin, entity->state_origin);
     PUT(record, portal_origin, entity->portal_origin);
-    game->filled_count++;
 }
 
 uint32_t *game_take(Game *game, uint32_t *to, Record record, size_t offset, uint32_t count) {
@@ -170,9 +169,4 @@ void game_take_list(Game *game, Record list) {
         slots_take(side->original, list, SF_MAX_ENTITIES);
     else
         slots_take_from_port(side->seen, (int32_t *)list.bytes, SF_MAX_ENTITIES);
-}
-
-void game_extend_budget(Game *game, int64_t blocks) {
-    if (game->side->original)
-        sf_original_extend_budget(game->side->original, blocks);
 }

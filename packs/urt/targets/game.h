@@ -81,7 +81,6 @@ typedef struct {
     Record server; // an sf_server
     Record table;  // its shadow has what it should hold
     int32_t entity_size, slot_count;
-    int32_t filled_count; // of slots, counting each time that one is filled
 } Game;
 
 // Gives the server a table with at least `least_slots`, and links the case's entities. All of these
@@ -101,8 +100,6 @@ uint32_t *game_take(Game *game, uint32_t *to, Record record, size_t offset, uint
 
 // As the functions of slots.h, on either side.
 void game_take_list(Game *game, Record list);
-
-void game_extend_budget(Game *game, int64_t blocks);
 
 // ---- Aiming the mutator ----
 

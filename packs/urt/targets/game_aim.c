@@ -2,7 +2,8 @@
 #include "packs/urt/map/aim.h"
 #include "packs/urt/targets/game.h"
 
-enum { USUAL_SLOTS = 32, USUAL_COPIES = 4, ODDS_OF_A_LARGE_TABLE = 24, ODDS_OF_PATCHES = 16 };
+enum { USUAL_SLOTS = 32, USUAL_COPIES = 4 };
+enum { ODDS_OF_PATCHES = 16, ODDS_OF_A_LONG_TABLE = 24, ODDS_OF_A_CROWD = 4 };
 
 void *game_new_item(Mutator *mutator, uint32_t *count, void *items, uint32_t capacity,
                     size_t size) {
@@ -62,11 +63,16 @@ void game_thin(void *input, Random *random) {
     if (!random_one_in(random, ODDS_OF_PATCHES)) // they are most of the time that loading takes
         c->base.map.surfaces.count = 0;
     map_plan_thin(input, random);
-    if (random_one_in(random, ODDS_OF_A_LARGE_TABLE))
-        return;
+    bool stays_long = random_one_in(random, ODDS_OF_A_LONG_TABLE);
+    bool stays_crowded = stays_long && random_one_in(random, ODDS_OF_A_CROWD);
     for (GameEntity *e = c->entities.items; e < c->entities.items + c->entities.count; e++) {
-        e->slot %= USUAL_SLOTS;
-        e->copies %= USUAL_COPIES;
-        e->misnumbered %= USUAL_SLOTS;
+        if (!stays_long) {
+            e->slot %= USUAL_SLOTS;
+            e->misnumbered %= USUAL_SLOTS;
+        }
+        if (!stays_crowded)
+            e->copies %= USUAL_COPIES;
+        else if (e->copies > USUAL_SLOTS && !random_one_in(random, ODDS_OF_A_CROWD))
+            e->flags &= ~SF_FLAG_PORTAL; // each would look at all the others
     }
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { BLOCKS_PER_CANDIDATE = 20000, USUAL_PASSES = 32 };
+enum { USUAL_PASSES = 32 };
 
 #define ENTITY_NUMBERS HINTS(SF_NO_ENTITY, SF_NO_ENTITY, 0, 1, 2, 3, 4)
 
@@ -72,7 +72,6 @@ static bool list_candidates(Game *game, const sf_box *box) {
     MapSide *side = game->side;
     Record list = side->outputs[OUTPUT_CANDIDATES], given = side->outputs[OUTPUT_BOX];
     record_put(given, 0, box, sizeof *box);
-    game_extend_budget(game, (int64_t)game->filled_count * BLOCKS_PER_CANDIDATE);
     if (!MAP_CALL(side, SV_AreaEntities, given.address, given.address + offsetof(sf_box, maxs),
                   list.address, SF_MAX_ENTITIES))
         return false;

@@ -1,9 +1,6 @@
 // SV_AddEntitiesVisibleFromPoint, among linked entities and area portals that open and close.
 #include "packs/urt/targets/snapshot.h"
 
-// For each point of view: of each slot, which may search all clusters, and of the areas.
-enum { BLOCKS_PER_SLOT = 1024, BLOCKS_PER_VIEW = 4096 };
-
 #define AREA .rarely_set = true, HINTS(0, 1, 1, 2, 3, -1)
 
 static const Field look_fields[] = {
@@ -82,8 +79,6 @@ static bool look(Game *game, const SnapshotLook *from) {
     Record frame = side->outputs[OUTPUT_FRAME], visible = side->outputs[OUTPUT_VISIBLE];
     record_put_word(frame, offsetof(sf_frame, client), from->client);
     record_put_word(visible, offsetof(sf_visible_entities, count), from->listed);
-    game_extend_budget(game, (1 + (int64_t)game->filled_count) *
-                                 (BLOCKS_PER_VIEW + game->slot_count * BLOCKS_PER_SLOT));
     bool has_returned =
         MAP_CALL(side, SV_AddEntitiesVisibleFromPoint, map_side_address(side, from->origin),
                  frame.address, visible.address, (uint32_t)from->is_portal);
