@@ -76,6 +76,8 @@ const Field map_plan_fields[] = {
     {LIST_OF(MapPlan, visibility, WORD), HINTS(0, -1, 0x55555555)},
     {SCALAR(MapPlan, extra_clusters, INTEGER), .max = 64, .rarely_set = true},
     {SCALAR(MapPlan, row_padding, INTEGER), .max = 8},
+    {SCALAR(MapPlan, first_cluster, INTEGER), .max = PLAN_MAX_CLUSTERS, .rarely_set = true,
+     HINTS(PLAN_MAX_CLUSTERS - 8, PLAN_MAX_CLUSTERS)},
     {SCALAR(MapPlan, entities, TEXT), .longest = PLAN_MAX_ENTITY_TEXT,
      SAMPLES("", "{\n\"classname\" \"worldspawn\"\n}\n")},
     {0},
@@ -91,6 +93,7 @@ void map_plan_clear(MapPlan *plan) {
     plan->brushes.count = plan->surfaces.count = plan->splits.count = 0;
     plan->submodels.count = plan->visibility.count = 0;
     plan->reversed = plan->empty_models = plan->extra_clusters = plan->row_padding = 0;
+    plan->first_cluster = 0;
     plan->bounds = (sf_box){0};
     memset(&plan->entities, 0, sizeof plan->entities);
 }
@@ -156,6 +159,8 @@ void plan_tree(const MapPlan *plan, PlanTree *tree) {
         tree->leafs[0] = (sf_leaf){0, 0};
     }
     for (int32_t i = 0; i < tree->leaf_count; i++) {
+        if (tree->leafs[i].cluster >= 0)
+            tree->leafs[i].cluster += plan->first_cluster;
         tree->cluster_count = MAX(tree->cluster_count, tree->leafs[i].cluster + 1);
         tree->area_count = MAX(tree->area_count, tree->leafs[i].area + 1);
     }

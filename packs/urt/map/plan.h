@@ -86,6 +86,7 @@ typedef struct {
     // repeat. With none, the map has no visibility.
     LIST(uint32_t, PLAN_MAX_VISIBILITY_WORDS) visibility;
     int32_t extra_clusters, row_padding; // rows that no leaf has; bytes that no cluster has
+    int32_t first_cluster;               // is added to each leaf's, unless that is -1
     TEXT(PLAN_MAX_ENTITY_TEXT) entities;
 } MapPlan;
 

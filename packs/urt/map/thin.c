@@ -3,6 +3,7 @@
 #include "packs/urt/map/plan.h"
 
 enum { QUICK_CELLS = 8, QUICK_NODES = 64, QUICK_AREAS = 16, QUICK_MODELS = 128 };
+enum { QUICK_CLUSTERS = 32 };
 
 static bool is_cut(Random *random, uint32_t cost, uint32_t share) {
     return cost > share && random_below(random, cost) >= share;
@@ -80,6 +81,8 @@ void map_plan_thin(void *input, Random *random) {
     MapPlan *plan = input;
     thin_patches(plan, random);
     thin_tree(plan, random);
+    if (is_cut(random, plan->first_cluster, QUICK_CLUSTERS))
+        plan->first_cluster = 0;
     if (is_cut(random, plan->empty_models, QUICK_MODELS))
         plan->empty_models %= 8;
 }
