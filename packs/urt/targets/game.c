@@ -36,6 +36,12 @@ const Field game_change_fields[] = {
     {0},
 };
 
+void game_clear_unchosen(const Field *fields, void *step) {
+    for (const Field *field = fields; field->name; field++)
+        if (!field_counts_in(field, step))
+            memset((char *)step + field->offset, 0, field->size);
+}
+
 bool game_prepare(Original *original, const MapScript *script, GError **error) {
     if (!ENGINE_REQUIRE(engine_of(original), error, GAME_SITES, SITE_sv) ||
         !map_side_prepare(original, script, error))

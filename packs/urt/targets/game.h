@@ -53,6 +53,9 @@ typedef struct {
 
 extern const Field game_change_fields[];
 
+// Clears what a step's kind has not chosen. A case file leaves that out, so it breaks no rule.
+void game_clear_unchosen(const Field *fields, void *step);
+
 // The first event of both targets: an entity's record, once it has been linked or unlinked.
 // clang-format off
 #define GAME_EVENT \

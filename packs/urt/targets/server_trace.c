@@ -53,6 +53,13 @@ static const EventType events[] = {
     {0},
 };
 
+static const char *constrain(void *input) {
+    ServerTraceCase *c = input;
+    for (uint32_t i = 0; i < c->steps.count; i++)
+        game_clear_unchosen(step_fields, &c->steps.items[i]);
+    return map_plan_constrain(input);
+}
+
 enum { OUTPUT_TRACE, OUTPUT_CANDIDATES, OUTPUT_BOX };
 
 // The engine's box, or up to two units more. Sums of whole numbers are exact in any rounding mode.
@@ -179,7 +186,7 @@ const Target server_trace_target = {
              "steps.trace.box.mins=-1 steps.trace.box.maxs=1 steps.trace.null_box=neither,both "
              "steps.trace.pass=0,1,1023 steps.trace.mask=1 steps.contents.pass=0,1 "
              "steps.change.action=move",
-    .constrain = map_plan_constrain,
+    .constrain = constrain,
     .aim = server_trace_aim,
     .thin = thin,
     .draw = draw,

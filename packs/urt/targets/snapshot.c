@@ -53,6 +53,13 @@ static const EventType events[] = {
     {0},
 };
 
+static const char *constrain(void *input) {
+    SnapshotCase *c = input;
+    for (uint32_t i = 0; i < c->steps.count; i++)
+        game_clear_unchosen(step_fields, &c->steps.items[i]);
+    return map_plan_constrain(input);
+}
+
 enum { OUTPUT_FRAME, OUTPUT_VISIBLE };
 
 static void take_new_numbers(Game *game) {
@@ -155,7 +162,7 @@ const Target snapshot_target = {
              "entities.flags=0,1,2,0x20,0x40,0x100,0x800 entities.single_client=0,1 "
              "entities.origin=-8,8 entities.portal_origin=8 steps=1 steps.kind=look "
              "steps.look.origin=-8 steps.look.client=0,32 steps.change.action=move",
-    .constrain = map_plan_constrain,
+    .constrain = constrain,
     .aim = snapshot_aim,
     .thin = game_thin,
     .prepare = prepare,
