@@ -58,6 +58,9 @@ static void a_loader_s_error_is_compared(void **state) {
         on_both_cpus("map-load", "'damage': {'changes': [{'part': 'version', 'value': 45}]}"),
         "wrong version number");
     assert_contains(on_both_cpus("map-load", "'loads': [{'is_missing': 1}]"), "Couldn't load");
+    assert_contains(on_both_cpus("map-load", "'map': {'surfaces': [{}]}, 'damage': {'changes': "
+                                             "[{'part': 'patch_width', 'value': 1}]}"),
+                    "\"integers\": [1, 3, 1]");
 }
 
 // The port would crash, were it run.

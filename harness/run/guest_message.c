@@ -33,9 +33,10 @@ static void read_arguments(void *context, const char *kinds, Argument *argument)
     for (; *kinds; kinds++, argument++) {
         bool is_wide = *kinds == ARGUMENT_REAL || *kinds == ARGUMENT_LONG_LONG ||
                        *kinds == ARGUMENT_UNSIGNED_LONG_LONG;
-        size_t size = is_wide                   ? sizeof(uint64_t)
-                      : *kinds == ARGUMENT_TEXT ? machine->image->pointer_size
-                                                : machine_long_size(machine);
+        size_t size = is_wide ? sizeof(uint64_t)
+                      : *kinds == ARGUMENT_TEXT || *kinds == ARGUMENT_ADDRESS
+                          ? machine->image->pointer_size
+                          : machine_long_size(machine);
         uint64_t word = next_word(arguments, *kinds == ARGUMENT_REAL, size);
         memcpy(argument, &word, sizeof word);
         if (*kinds == ARGUMENT_TEXT)

@@ -13,6 +13,7 @@ typedef struct {
     char source[LONGEST_FORMAT + 1], text[LONGEST_FORMAT + 4];
     uint32_t length, count;
     const char *refusal; // what in it cannot be recorded
+    bool has_address;
     char kinds[MAX_ARGUMENTS + 1];
     uint16_t unsigned_places[MAX_ARGUMENTS]; // of a %u's letter in `text`, or 0
     int precisions[MAX_ARGUMENTS];           // of a text
@@ -85,8 +86,10 @@ static const char *parse_conversion(Format *format, const char *start) {
         add_argument(format, ARGUMENT_REAL, 0, PRECISION_NONE);
     else if (letter == 's' && !*size->text)
         add_argument(format, ARGUMENT_TEXT, 0, precision);
+    else if (letter == 'p')
+        add_argument(format, ARGUMENT_ADDRESS, 0, PRECISION_NONE);
     else if (g_ascii_isalpha(letter))
-        format->refusal = letter == 'p' ? "an address" : "an unusual conversion";
+        format->refusal = "an unusual conversion";
     else
         add_text(format, in, end - in);
     // With a sign flag or an h, a %u prints otherwise than a %d.
@@ -106,6 +109,7 @@ static void parse(Format *format, const char *source) {
             in = parse_conversion(format, in);
     }
     format->kinds[format->count] = 0;
+    format->has_address = strchr(format->kinds, ARGUMENT_ADDRESS);
     memset(format->text + format->length, 0, sizeof(uint32_t));
 }
 
@@ -153,8 +157,8 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
     if (!source)
         return false;
     const Format *format = parsed(source);
-    if (format->refusal) {
-        message_refuse(seen, format->refusal);
+    if (format->refusal || (format->has_address && !seen->takes_addresses)) {
+        message_refuse(seen, format->refusal ? format->refusal : "an address");
         return true;
     }
     Argument arguments[MAX_ARGUMENTS];
@@ -166,6 +170,8 @@ bool observe_formatted(Observation *seen, uint32_t type, int32_t code, const cha
     for (unsigned i = 0; i < format->count; i++) {
         if (format->unsigned_places[i] && arguments[i].integer < 0)
             ((char *)(event + 3))[format->unsigned_places[i]] = 'u';
+        if (format->kinds[i] == ARGUMENT_ADDRESS)
+            arguments[i].integer = arguments[i].text != NULL;
         text_count += format->kinds[i] == ARGUMENT_TEXT;
     }
     out = put_numbers(put_numbers(out, format->kinds, arguments, false), format->kinds, arguments,

@@ -6,6 +6,7 @@
 // What an ArgumentReader is asked for. A port gives every integer in 32 bits, whatever its kind.
 enum {
     ARGUMENT_TEXT = 's',
+    ARGUMENT_ADDRESS = 'p',
     ARGUMENT_REAL = 'f',
     ARGUMENT_INT = 'd',
     ARGUMENT_UNSIGNED = 'u',

@@ -43,7 +43,9 @@ typedef struct {
     uint32_t outcome;     // an Outcome
     uint32_t wrote_input; // its fault was a write to an input, which is a finding by itself
     uint32_t progress[5]; // for services to keep their place in; 0 when a case starts
-    char detail[992];     // about a fault or an inconclusive run; never compared
+    char detail[988];     // about a fault or an inconclusive run; never compared
+    // A target may set it once: a message's %p then counts only as null or not.
+    uint32_t takes_addresses;
     // Each event is a word with its type and, above that, its length; then its packed fields.
     uint32_t words[(OBSERVATION_BYTES - 1024) / 4];
 } Observation;

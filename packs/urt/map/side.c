@@ -13,6 +13,7 @@ void map_side_init(MapSide *side, const MapScript *script, Observation *seen,
                    const Assets *assets) {
     side->script = script;
     side->seen = seen;
+    seen->takes_addresses = true; // one error prints that of a buffer on the stack
     side->assets = assets;
     side->file = g_byte_array_new();
 }
