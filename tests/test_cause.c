@@ -1,4 +1,5 @@
 // Rounding and NaN are told from logic by experiment.
+#include "tests/support/bsp_builder.h"
 #include "tests/support/packs.h"
 
 #define FLOATS(port) "--pack", PACK_HEADER("floats"), "--port", PACK_FIXTURE("floats", port)
@@ -141,6 +142,71 @@ static void a_known_branch_on_nan_may_hang_on_rounding(void **state) {
     assert_string_equal(signature_of(run), "world/query.entities/rounding");
 }
 
+static const Run *trace(int status, const char *members, const char *port, const char *map) {
+    return SLICEFUZZ(status, "run", case_file("box-trace", members), "--image", DEBIAN_IMAGE,
+                     "--port", port, "--accept", accepting("rounding"), map ? "--map" : NULL, map);
+}
+
+static void assert_rounding_excuses(const char *members, const char *map) {
+    assert_contains(trace(0, members, FAULTY_PORT("collision_alone"), map)->out, "excused 1 case");
+}
+
+// The trace meets a patch, whose planes the two sides have rounded differently as they loaded it.
+static void what_set_up_computes_is_rounded_too(void **state) {
+    (void)state;
+    const char *map = OPENARENA_MAPS ":ctf_inyard";
+    const char *members =
+        "'map': {'file': '8095c4cdcceaa95cbae06ab8713c304fd21e63b44dd8d1ac1d1807fb189d8eb7'}, "
+        "'queries': [{'start': [2669.63672, -106.420319, -23.6652222], "
+        "'end': [2200.30713, 136.116409, -1765.22498], 'mask': -1}]";
+    assert_rounding_excuses(members, map);
+    assert_contains(trace(1, members, FAULTY_PORT("map_chords"), map)->out,
+                    "diverge (box-trace/trace.result)");
+}
+
+// The capsules stop close to the origin, with few good bits. The point meets an edge of the cube.
+static void lost_bits_in_one_query_excuse_no_tie_in_another(void **state) {
+    (void)state;
+    g_autoptr(GString) members = g_string_new(
+        "'map': {'brushes': [{'box': {'mins': [-8, -8, -8], 'maxs': [8, 8, 8]}, 'contents': 1}, "
+        "{'box': {'mins': [-99, -99, -99], 'maxs': [99, 99, 99]}, 'contents': 2, "
+        "'planes': [{'normal': [0.48, 0.6, 0.64], 'distance': -0.125}]}]}, 'queries': [");
+    for (int i = 1; i <= 16; i++)
+        g_string_append_printf(members,
+                               "{'start': [%d, %d, %d], 'end': [-3, -2, -1], 'capsule': 1, "
+                               "'box': {'mins': [-0.01, -0.01, -0.01], "
+                               "'maxs': [0.01, 0.01, 0.01]}, 'mask': 2}, ",
+                               3 * i, 2 * i, i);
+    g_string_append(members, "{'start': [-16, -16, 0], 'mask': 1}]");
+    assert_rounding_excuses(members->str, NULL);
+    assert_contains(trace(1, members->str, FAULTY_PORT("map_tie"), NULL)->out,
+                    "diverge (box-trace/trace.result): trace.result.plane_normal[0] (no. 17)");
+}
+
+// In the directed modes, the second patch is subdivided until it overruns the stack.
+static void a_case_that_another_mode_makes_undefined_hangs_on_rounding(void **state) {
+    (void)state;
+    assert_rounding_excuses(
+        "'map': {'surfaces': [{'origin': [0, -144, 241.845901], 'across': [0, 0, 112], "
+        "'down': [0.5, 1, 0], 'contents': 1}, {'origin': [0, -2147483648, 0], "
+        "'across': [0, -256, 0]}]}, 'queries': [{'call': 'transformed-trace', "
+        "'end': [-160, 0, 288], 'mask': 1, 'angles': [0, -90, 0]}]",
+        NULL);
+}
+
+// No mode shows how inexact this patch's planes are, until its last bits change.
+static void close_cases_add_to_the_modes(void **state) {
+    (void)state;
+    assert_rounding_excuses(
+        "'map': {'submodels': [{}], 'surfaces': [{'origin': [1.17549435e-38, 0, -104], "
+        "'across': [-295.299255, 20, 0], 'down': [-0.5, 26.9777145, 0], 'contents': 1, 'model': 1, "
+        "'offsets': [{'by': [-0.4228515625, -271, 0]}, {'by': [-0.977952838, -0.234375, 1]}]}]}, "
+        "'queries': [{'call': 'transformed-trace', 'start': [258.125, -88.9375, 112], "
+        "'end': [0, -176, -1920], 'box': {'mins': [-15, -15, 0]}, 'mask': 1, 'model': 1, "
+        "'origin': [44, 0, 0], 'angles': [0, 176, 180]}]",
+        NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(each_cause_has_a_signature_and_a_section_of_its_own,
@@ -153,6 +219,11 @@ int main(void) {
         cmocka_unit_test_setup(a_port_that_keeps_state_is_not_excused, use_scratch_cache),
         cmocka_unit_test(known_causes_hold_by_experiment),
         cmocka_unit_test_setup(a_known_branch_on_nan_may_hang_on_rounding, use_scratch_cache),
+        cmocka_unit_test_setup(what_set_up_computes_is_rounded_too, use_scratch_cache),
+        cmocka_unit_test_setup(lost_bits_in_one_query_excuse_no_tie_in_another, use_scratch_cache),
+        cmocka_unit_test_setup(a_case_that_another_mode_makes_undefined_hangs_on_rounding,
+                               use_scratch_cache),
+        cmocka_unit_test_setup(close_cases_add_to_the_modes, use_scratch_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -211,7 +211,7 @@ static GArray *find_libraries(void *library) {
     return spans;
 }
 
-Port *port_open(const char *path, bool isolated, GError **error) {
+static Port *open_without_coverage(const char *path, bool isolated, GError **error) {
     g_autoptr(Port) port = g_new0(Port, 1);
     port->path = g_canonicalize_filename(path, NULL);
     port->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -240,17 +240,29 @@ Port *port_open(const char *path, bool isolated, GError **error) {
     port->fresh = port->isolated && !guard_is_debugged() ? NULL : port_state_save(port->library);
     if (port->fresh && port->link)
         port_link_save(port->link, port->fresh);
+    return g_steal_pointer(&port);
+}
+
+Port *port_open_copy(const Port *port) {
+    return port->link ? open_without_coverage(port->image->path, port->isolated, NULL) : NULL;
+}
+
+Port *port_open(const char *path, bool isolated, GError **error) {
+    Port *port = open_without_coverage(path, isolated, error);
+    if (!port)
+        return NULL;
     struct link_map *map;
     dlinfo(port->library, RTLD_DI_LINKMAP, (void *)&map);
     const void *inside = map->l_ld;
     if (imports_from(port->image, "__sanitizer_cov_trace_pc"))
         sanitizer_coverage_expect_pcs(inside);
     sanitizer_coverage_of(inside, &port->counters, &port->counter_count);
-    return g_steal_pointer(&port);
+    return port;
 }
 
 // The library stays loaded: a fuzzer may still hold its counters.
 void port_close(Port *port) {
+    g_clear_pointer(&port->copy, port_close);
     g_clear_pointer(&port->link, port_link_free);
     g_clear_pointer(&port->fresh, port_state_free);
     g_clear_pointer(&port->image, sf_image_close);

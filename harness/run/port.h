@@ -30,11 +30,14 @@ struct Port {
     struct PortSources *sources; // once a death needs them
     GHashTable *places;          // an offset in its library to where that is in those
     GHashTable *hung_cases;      // GBytes; each has had the full time
+    Port *copy;                  // for a side's replica, once one is needed
     int64_t time_hung;           // microseconds that those took
 };
 
 // A port that was built with a sanitizer needs port_preload_sanitizers(), and is always isolated.
 Port *port_open(const char *path, bool isolated, GError **error);
+// Loads a port that has a link again, with data of its own and no coverage. NULL if it cannot.
+Port *port_open_copy(const Port *port);
 void port_close(Port *port);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
 

@@ -141,6 +141,7 @@ PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, v
 }
 
 void port_side_close(PortSide *side) {
+    g_clear_pointer(&side->replica, port_side_close);
     g_clear_pointer(&side->isolation, isolation_close);
     if (side->port->set_up_by == side) // its snapshot may hold memory of the target's
         port_make_fresh(side->port);
@@ -256,9 +257,12 @@ static void clear_case(PortSide *side) {
 
 static void run_start_port(void *context) {
     PortSide *side = context;
-    set_float_control(side->port->float_control);
+    set_float_control(
+        float_control_rounded(side->port->float_control, side->nearby_seed % ROUNDING_MODES));
     if (side->target->start_port)
         side->target->start_port(side);
+    if (side->nearby_seed)
+        float_control_set(side->port->float_control);
 }
 
 // Returns whether it went well. If not, the observation says how it ended.

@@ -4,10 +4,14 @@
 
 #include <math.h>
 
+// The modes sample an error, and do not bound it.
+enum { SPREADS = 4 };
+
 // Of a float, or of an event at its first word.
 typedef struct {
-    double below, above; // how far the float has moved
-    Symptoms unstable;   // the concerns in which anything else of the event has changed
+    double below, above;   // how far the float has moved
+    Symptoms unstable;     // the concerns in which anything else of the event has changed
+    bool varies_in_set_up; // of an event
 } Variation;
 
 typedef struct {
@@ -18,42 +22,31 @@ typedef struct {
     bool varies_in_order;
 } SideVariation;
 
-// A difference that is explained only if it does not stay in nearby cases.
+// What nearby cases have made of a difference.
 typedef struct {
     double size;
     bool has_stayed; // in the nearby case in hand
-} Doubt;
+    bool has_gone;   // in any
+} Fate;
 
 struct Tolerance {
     const Comparator *comparator;
     SideVariation sides[2];
-    GHashTable *doubts; // by key_of()
+    GHashTable *fates; // of each difference, by key_of()
     double scale;
+    bool is_undefined_in_a_mode;
     // A float has lost most of its bits. What follows from it may differ where no mode shows that.
     bool has_cancellation;
+    GHashTable *cancelled_queries; // the left events of which that holds, and nothing follows
     // Of the comparison in hand.
     const Observation *compared[2];
     SideVariation *varied;
-    bool has_excused;
+    bool is_from_set_up, has_excused;
+    Unsettled unsettled;
 };
 
 static GHashTable *table_new(void) {
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
-}
-
-Tolerance *tolerance_new(const Comparator *comparator, const Observation *left,
-                         const Observation *right) {
-    Tolerance *tolerance = g_new(Tolerance, 1);
-    *tolerance = (Tolerance){comparator, .doubts = table_new()};
-    for (int i = 0; i < 2; i++) {
-        SideVariation *side = &tolerance->sides[i];
-        const Observation *seen = i ? right : left;
-        side->seen = g_memdup2(seen, offsetof(Observation, words) + seen->used * sizeof(uint32_t));
-        side->variations = table_new();
-        for (unsigned stream = 0; stream < MAX_EVENT_TYPES; stream++)
-            side->unaligned_from[stream] = PTRDIFF_MAX;
-    }
-    return tolerance;
 }
 
 void tolerance_free(Tolerance *tolerance) {
@@ -61,7 +54,8 @@ void tolerance_free(Tolerance *tolerance) {
         g_free(tolerance->sides[side].seen);
         g_hash_table_unref(tolerance->sides[side].variations);
     }
-    g_hash_table_unref(tolerance->doubts);
+    g_hash_table_unref(tolerance->fates);
+    g_hash_table_unref(tolerance->cancelled_queries);
     g_free(tolerance);
 }
 
@@ -94,11 +88,19 @@ static Variation *variation_at(SideVariation *side, ptrdiff_t offset) {
     return variation;
 }
 
+static bool is_of_query(const Tolerance *tolerance, const Difference *difference) {
+    return difference->leaf && tolerance->comparator->symptoms[difference->symptom].event->is_query;
+}
+
 static bool note_variation(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
     SideVariation *side = tolerance->varied;
     ptrdiff_t event = offset_of(tolerance, 0, difference->events[0]);
     double distance = distance_of(difference);
+    if (tolerance->is_from_set_up && !is_of_query(tolerance, difference)) // such as a checksum
+        return true;
+    if (tolerance->is_from_set_up)
+        variation_at(side, event)->varies_in_set_up = true;
     if (difference->symptom == tolerance->comparator->order) {
         side->varies_in_order = true;
     } else if (!difference->leaf) {
@@ -132,9 +134,55 @@ static Symptoms compare_with(Tolerance *tolerance, const Observation *left,
     return verdict > VERDICT_DIVERGE ? symptom_bit(SYMPTOM_OUTCOME) : symptoms;
 }
 
-void tolerance_add_mode(Tolerance *tolerance, int side, const Observation *seen) {
+static void *key_of(const Tolerance *tolerance, const Difference *difference) {
+    const uint32_t *word = difference->leaf ? difference->words[0] : difference->events[0];
+    return (void *)(offset_of(tolerance, 0, word) * MAX_SYMPTOMS + difference->symptom);
+}
+
+static Symptoms compare_own(Tolerance *tolerance, bool (*overlooks)(void *, const Difference *)) {
+    return compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, overlooks);
+}
+
+static bool note_difference(void *context, const Difference *difference) {
+    Tolerance *tolerance = context;
+    g_hash_table_insert(tolerance->fates, key_of(tolerance, difference),
+                        g_memdup2(&(Fate){distance_of(difference)}, sizeof(Fate)));
+    return true;
+}
+
+Tolerance *tolerance_new(const Comparator *comparator, const Observation *left,
+                         const Observation *right, double scale) {
+    Tolerance *tolerance = g_new(Tolerance, 1);
+    *tolerance = (Tolerance){comparator, .fates = table_new(), .scale = scale,
+                             .cancelled_queries = g_hash_table_new(NULL, NULL)};
+    for (int i = 0; i < 2; i++) {
+        SideVariation *side = &tolerance->sides[i];
+        side->seen = observation_duplicate(i ? right : left);
+        side->variations = table_new();
+        for (unsigned stream = 0; stream < MAX_EVENT_TYPES; stream++)
+            side->unaligned_from[stream] = PTRDIFF_MAX;
+    }
+    compare_own(tolerance, note_difference);
+    return tolerance;
+}
+
+static bool have_same_events(const Observation *own, const Observation *other) {
+    const uint32_t *event = own->words, *end = event + own->used;
+    while (own->used == other->used && event < end && *event == other->words[event - own->words])
+        event = event_next(event);
+    return own->used == other->used && event == end;
+}
+
+void tolerance_add_variation(Tolerance *tolerance, int side, const Observation *before,
+                             const Observation *after, bool is_from_set_up) {
     tolerance->varied = &tolerance->sides[side];
-    compare_with(tolerance, tolerance->varied->seen, seen, note_variation);
+    tolerance->is_from_set_up = is_from_set_up;
+    if (have_same_events(tolerance->varied->seen, before))
+        compare_with(tolerance, before, after, note_variation);
+}
+
+void tolerance_add_undefined_mode(Tolerance *tolerance) {
+    tolerance->is_undefined_in_a_mode = true;
 }
 
 static const Variation *variation_of(const Tolerance *tolerance, int side, const uint32_t *word) {
@@ -160,7 +208,7 @@ static bool is_within_spread(const Tolerance *tolerance, const Difference *diffe
     double right = field_real(leaf, difference->words[1]);
     double next =
         field_is_single(leaf) ? nextafterf((float)left, (float)right) : nextafter(left, right);
-    return is_computed && (distance <= spread || next == right);
+    return is_computed && (distance <= SPREADS * spread || next == right);
 }
 
 static bool is_unstable(const Tolerance *tolerance, const Difference *difference) {
@@ -174,7 +222,7 @@ static bool is_unstable(const Tolerance *tolerance, const Difference *difference
                           side->unaligned_from[stream_of(tolerance, difference)])
             return true;
     }
-    return false;
+    return tolerance->is_undefined_in_a_mode;
 }
 
 // `scale` is the size of the operands, or 0.
@@ -185,73 +233,101 @@ static bool is_small(const Difference *difference, double scale) {
                            0x1p-20 * scale);
 }
 
-static void *key_of(const Tolerance *tolerance, const Difference *difference) {
-    const uint32_t *word = difference->leaf ? difference->words[0] : difference->events[0];
-    return (void *)(offset_of(tolerance, 0, word) * MAX_SYMPTOMS + difference->symptom);
+static void *left_event_of(const Tolerance *tolerance, const Difference *difference) {
+    return (void *)offset_of(tolerance, 0, difference->events[0]);
 }
 
 static bool note_cancellation(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    tolerance->has_cancellation |=
-        is_within_spread(tolerance, difference) && !is_small(difference, 0);
+    if (!is_within_spread(tolerance, difference) || is_small(difference, 0))
+        return true;
+    if (is_of_query(tolerance, difference))
+        g_hash_table_add(tolerance->cancelled_queries, left_event_of(tolerance, difference));
+    else
+        tolerance->has_cancellation = true;
     return true;
 }
 
-static bool is_in_doubt(const Tolerance *tolerance, const Difference *difference) {
-    if (is_within_spread(tolerance, difference))
-        return tolerance->scale && !is_small(difference, tolerance->scale);
-    return is_unstable(tolerance, difference) ? tolerance->scale != 0 : tolerance->has_cancellation;
+static bool varies_in_set_up(const Tolerance *tolerance, const Difference *difference) {
+    for (int side = 0; side < 2; side++) {
+        const Variation *event = variation_of(tolerance, side, difference->events[side]);
+        if (event && event->varies_in_set_up)
+            return true;
+    }
+    return false;
 }
 
-static bool note_doubt(void *context, const Difference *difference) {
+typedef enum { GROUNDS_NONE, GROUNDS_IF_IT_GOES, GROUNDS_ENOUGH } Grounds;
+
+// Nearby cases cannot move what set-up has computed, and an overflow stays in them too.
+static Grounds grounds_for(const Tolerance *tolerance, const Difference *difference) {
+    bool is_within = is_within_spread(tolerance, difference);
+    if (is_within || is_unstable(tolerance, difference))
+        return !tolerance->scale || varies_in_set_up(tolerance, difference) ||
+                       (is_within && is_small(difference, tolerance->scale))
+                   ? GROUNDS_ENOUGH
+                   : GROUNDS_IF_IT_GOES;
+    return tolerance->has_cancellation ||
+                   g_hash_table_contains(tolerance->cancelled_queries,
+                                         left_event_of(tolerance, difference))
+               ? GROUNDS_IF_IT_GOES
+               : GROUNDS_NONE;
+}
+
+static bool has_gone(const Tolerance *tolerance, const Difference *difference) {
+    const Fate *fate = g_hash_table_lookup(tolerance->fates, key_of(tolerance, difference));
+    return fate && fate->has_gone;
+}
+
+static bool note_unsettled(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    if (is_in_doubt(tolerance, difference))
-        g_hash_table_insert(tolerance->doubts, key_of(tolerance, difference),
-                            g_memdup2(&(Doubt){distance_of(difference)}, sizeof(Doubt)));
+    Grounds grounds = grounds_for(tolerance, difference);
+    bool stays = grounds != GROUNDS_ENOUGH && !has_gone(tolerance, difference);
+    tolerance->unsettled.lacks_grounds |= grounds == GROUNDS_NONE;
+    tolerance->unsettled.stays_without_grounds |= grounds == GROUNDS_NONE && stays;
+    tolerance->unsettled.is_in_doubt |= grounds == GROUNDS_IF_IT_GOES && stays;
     return true;
 }
 
-bool tolerance_find_doubts(Tolerance *tolerance, double scale) {
-    tolerance->scale = scale;
-    compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, note_cancellation);
-    compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, note_doubt);
-    return g_hash_table_size(tolerance->doubts);
+Unsettled tolerance_unsettled(Tolerance *tolerance) {
+    tolerance->unsettled = (Unsettled){0};
+    compare_own(tolerance, note_cancellation);
+    compare_own(tolerance, note_unsettled);
+    return tolerance->unsettled;
 }
 
 static bool note_nearby(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    Doubt *doubt = g_hash_table_lookup(tolerance->doubts, key_of(tolerance, difference));
-    if (doubt)
-        doubt->has_stayed = !(fabs(distance_of(difference) - doubt->size) > fabs(doubt->size) / 2);
+    Fate *fate = g_hash_table_lookup(tolerance->fates, key_of(tolerance, difference));
+    if (fate)
+        fate->has_stayed = !(fabs(distance_of(difference) - fate->size) > fabs(fate->size) / 2);
     return true;
 }
 
-static gboolean has_gone(void *key, void *value, void *unused) {
+static void note_if_gone(void *key, void *value, void *unused) {
     (void)key, (void)unused;
-    Doubt *doubt = value;
-    bool has_stayed = doubt->has_stayed;
-    doubt->has_stayed = false;
-    return !has_stayed;
+    Fate *fate = value;
+    fate->has_gone |= !fate->has_stayed;
+    fate->has_stayed = false;
 }
 
-bool tolerance_add_nearby(Tolerance *tolerance, const Observation *left, const Observation *right) {
+void tolerance_add_nearby(Tolerance *tolerance, const Observation *left, const Observation *right) {
     if (!compare_with(tolerance, left, right, note_nearby)) // else the two could not be compared
-        g_hash_table_foreach_remove(tolerance->doubts, has_gone, NULL);
-    return g_hash_table_size(tolerance->doubts);
+        g_hash_table_foreach(tolerance->fates, note_if_gone, NULL);
 }
 
 static bool is_explained(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
-    bool explained = (is_within_spread(tolerance, difference) ||
-                      is_unstable(tolerance, difference) || tolerance->has_cancellation) &&
-                     !g_hash_table_contains(tolerance->doubts, key_of(tolerance, difference));
+    Grounds grounds = grounds_for(tolerance, difference);
+    bool explained = grounds == GROUNDS_ENOUGH ||
+                     (grounds == GROUNDS_IF_IT_GOES && has_gone(tolerance, difference));
     tolerance->has_excused |= explained;
     return explained;
 }
 
 Symptoms tolerance_rest(Tolerance *tolerance, bool *has_excused) {
-    Symptoms rest =
-        compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, is_explained);
+    compare_own(tolerance, note_cancellation);
+    Symptoms rest = compare_own(tolerance, is_explained);
     *has_excused = tolerance->has_excused;
     return rest;
 }

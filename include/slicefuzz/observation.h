@@ -17,6 +17,7 @@ typedef struct {
     const char *concern;
     bool is_output;
     bool is_premise; // sides that differ in it did not get the same case
+    bool is_query;   // no later event depends on what was computed for it
 } EventType;
 
 // Events of every target. A target's own are numbered from EVENT_FIRST_OWN.

@@ -24,6 +24,7 @@ struct PortSide {
     Observation *seen;
     unsigned hang_milliseconds; // of CPU time
     unsigned rounding;          // as both of x86's control words have it; 0 is to nearest
+    unsigned nearby_seed;       // unless 0, the target moves the last bits of its assets' floats
     bool is_experiment;         // the run varies a case, so a death in it is no finding
     uint8_t *outputs, *next_output;
     struct {
@@ -47,6 +48,7 @@ struct PortSide {
     bool shows_output;            // the next run that is no experiment is for the user to watch
     struct PortTrace *trace;      // of the last death
     struct HangPolicy *hangs;
+    PortSide *replica; // the next, once it is needed
 };
 
 // For a target's run_port(): memory for the port to write, filled with the pattern. It lasts for

@@ -15,3 +15,7 @@ uint32_t map_file_count(const MapFile *file, Lump lump);
 
 // What the visibility data says; or without any, one more than the highest of a leaf.
 int32_t map_file_clusters(const MapFile *file);
+
+// Moves the patches' points by a few units in the last place, and those numbers of planes that are
+// not round. Equal numbers stay equal.
+void map_file_move_floats(void *bytes, size_t size, uint32_t seed);

@@ -64,10 +64,11 @@ bool map_side_open_port(PortSide *port, const MapScript *script, GError **error)
 
 // The rest of a Target's hooks for its sides and its map.
 #define MAP_TARGET_HOOKS                                                                           \
-    .has_undefined_cases = true, .effort = 20000, .bind = map_plan_bind, .lacks = map_plan_lacks,  \
-    .start = map_side_start, .run_original = map_side_run_original,                                \
-    .close_original = map_side_close_original, .start_port = map_side_start_port,                  \
-    .run_port = map_side_run_port, .close_port = map_side_close_port
+    .has_undefined_cases = true, .has_nearby_assets = true, .effort = 20000,                       \
+    .bind = map_plan_bind, .lacks = map_plan_lacks, .start = map_side_start,                       \
+    .run_original = map_side_run_original, .close_original = map_side_close_original,              \
+    .start_port = map_side_start_port, .run_port = map_side_run_port,                              \
+    .close_port = map_side_close_port
 bool map_side_start(Original *original, GError **error);
 void map_side_run_original(Original *original, const void *input);
 void map_side_close_original(void *side);

@@ -36,6 +36,8 @@ static int64_t read_file(const char *name, void **bytes) {
     Supplies *supplies = &running->supplies;
     uint64_t copy = supplies_read_file(supplies, name);
     *bytes = supplies->file.bytes ? given(copy) : NULL;
+    if (*bytes && running->port->nearby_seed)
+        map_file_move_floats(*bytes, supplies->file.size, running->port->nearby_seed);
     return supplies->file.bytes ? (int64_t)supplies->file.size : -1;
 }
 

@@ -39,7 +39,7 @@ extern const Field trace_result_fields[]; // of an sf_trace
 // The events of the queries. A trace is one field, since a wrong one can show in any of its words.
 #define TRACE_EVENTS                                                                               \
     {"trace", FIELDS({"result", FIELD_RECORD, .members = trace_result_fields}), "trace",           \
-     .is_output = true},                                                                           \
+     .is_output = true, .is_query = true},                                                         \
     {                                                                                              \
         "contents", FIELDS({"result", FIELD_WORD}), "contents", .is_output = true                  \
     }
