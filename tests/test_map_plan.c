@@ -11,7 +11,7 @@ typedef struct {
 
 static void aim(void *input, Mutator *mutator) {
     aim_map(mutator, input);
-    aim_damage(mutator, &((Case *)input)->damage);
+    aim_damage(mutator, input, &((Case *)input)->damage);
 }
 
 static const Field case_fields[] = {{SCALAR(Case, map, RECORD), .members = map_plan_fields},

@@ -75,7 +75,7 @@ void aim_point(Mutator *mutator, const MapPlan *plan, float point[3]) {
         point[axis] = aim_float(mutator, at[axis]);
 }
 
-void aim_damage(Mutator *mutator, MapDamage *damage) {
+void aim_damage(Mutator *mutator, MapPlan *plan, MapDamage *damage) {
     static const struct {
         uint32_t count;
         Damage changes[2];
@@ -89,8 +89,8 @@ void aim_damage(Mutator *mutator, MapDamage *damage) {
         {1, {{DAMAGE_WORD, .word = -1, .adds = true, .value = 1}}},
         {1, {{DAMAGE_PATCH_WIDTH, .adds = true, .value = -1}}},
         {1, {{DAMAGE_PATCH_HEIGHT, .adds = true, .value = -1}}},
-        {1, {{DAMAGE_PATCH_WIDTH, .value = 4}}},
-        {1, {{DAMAGE_PATCH_HEIGHT, .value = 4}}},
+        {1, {{DAMAGE_PATCH_WIDTH, .value = 1}}},
+        {1, {{DAMAGE_PATCH_HEIGHT, .value = 2}}},
         {2, {{DAMAGE_PATCH_WIDTH, .value = 131}, {DAMAGE_PATCH_HEIGHT, .value = 3}}},
         {2, {{DAMAGE_PATCH_WIDTH, .value = 3}, {DAMAGE_PATCH_HEIGHT, .value = 131}}},
         {2, {{DAMAGE_PATCH_WIDTH, .value = 32}, {DAMAGE_PATCH_HEIGHT, .value = 32}}},
@@ -103,6 +103,12 @@ void aim_damage(Mutator *mutator, MapDamage *damage) {
     Random *random = &mutator->random;
     uint32_t kind = random_below(random, G_N_ELEMENTS(kinds));
     int32_t record = (int32_t)random_below(random, 16);
+    // The points that a wrong size asks for must be in the file. These cost no facets.
+    if (kinds[kind].changes[0].part == DAMAGE_PATCH_WIDTH ||
+        kinds[kind].changes[0].part == DAMAGE_PATCH_HEIGHT) {
+        plan->surfaces.count = 1;
+        plan->surfaces.items[0] = (PlanSurface){PLAN_PATCH, 5, 79};
+    }
     damage->changes.count = kinds[kind].count;
     for (uint32_t i = 0; i < kinds[kind].count; i++) {
         Damage *change = &damage->changes.items[i];

@@ -18,8 +18,9 @@ void aim_traces(Mutator *mutator, const MapPlan *plan, TraceQuery *queries, uint
 // On or beside a plane of the tree, in a brush, or in open space.
 void aim_point(Mutator *mutator, const MapPlan *plan, float point[3]);
 
-// Replaces the damage with a kind that one of the loader's errors needs.
-void aim_damage(Mutator *mutator, MapDamage *damage);
+// Replaces the damage with a kind that one of the loader's errors needs. It may give the map a
+// patch to damage.
+void aim_damage(Mutator *mutator, MapPlan *plan, MapDamage *damage);
 
 typedef struct {
     int32_t models, leafs, clusters, areas;

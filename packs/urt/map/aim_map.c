@@ -256,6 +256,8 @@ void aim_map(Mutator *mutator, MapPlan *plan) {
                                                            add_submodel,
                                                            add_submodel,
                                                            reach_capsule_model,
+                                                           reach_capsule_model,
+                                                           make_deep_marked_tree,
                                                            set_visibility};
     Random *random = &mutator->random;
     if (random_one_in(random, 3))

@@ -50,11 +50,12 @@ static Contact on_both_planes(const Edge *edge, Vector point, const Mover *mover
                      first + second * DRAW_FROM(random, pace), (edge->to - edge->from) * 0x1p-6F};
 }
 
-// Where bounds and axial bevels decide: the mover's box is corner to corner with the point.
+// Where bounds and axial bevels decide: the mover's box has the point at a corner, an edge or
+// a face.
 static Contact on_corner(const Edge *edge, Vector point, const Mover *mover, Random *random) {
     Vector signs = vector_signs(point - edge->middle + edge->normal), aside = {0};
-    if (random_one_in(random, 2)) {
-        unsigned axis = random_below(random, 3);
+    for (uint32_t left = random_below(random, 3), axis = random_below(random, 3); left; left--) {
+        axis = (axis + 1) % 3;
         signs[axis] = 0;
         aside[axis] = 1;
     }
@@ -75,13 +76,13 @@ static Contact on_bevel(const Edge *edge, Vector point, const Mover *mover, Rand
 }
 
 Contact contact_at_edge(const Edge *edge, const Mover *mover, Random *random) {
-    uint32_t choice = random_below(random, 10);
-    if (choice == 0)
+    uint32_t choice = random_below(random, 11);
+    if (choice < 2)
         return on_corner(edge, edge->from, mover, random);
     Vector point = vector_between(edge->from, edge->to, draw_share(random));
-    return choice == 1  ? on_corner(edge, point, mover, random)
-           : choice < 4 ? on_bevel(edge, point, mover, random)
-           : choice < 7 ? on_face(edge, point, mover, random)
+    return choice < 3   ? on_corner(edge, point, mover, random)
+           : choice < 5 ? on_bevel(edge, point, mover, random)
+           : choice < 8 ? on_face(edge, point, mover, random)
                         : on_both_planes(edge, point, mover, random);
 }
 
@@ -116,11 +117,8 @@ Contact contact_at_node(const IbspPlane *plane, Vector near, const Mover *mover,
 
 float draw_close_gap(Random *random) {
     // The tree, patches' bounds and capsules have margins of a unit.
-    static const float gaps[] = {0,           0,       0,           0,           EPSILON,
-                                 EPSILON,     EPSILON, EPSILON / 2, -EPSILON,    -EPSILON / 2,
-                                 1,           1,       1 + EPSILON, 2 * EPSILON, -1,
-                                 -2 * EPSILON};
-    return DRAW_FROM(random, gaps);
+    static const float eighths[] = {0, 0, 0, 0, 1, 1, 1, 0.5F, -0.5F, -1, 2, -2, 4, 8, 8, 9, -8};
+    return DRAW_FROM(random, eighths) * EPSILON;
 }
 
 static float draw_length(Random *random) {

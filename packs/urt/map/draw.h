@@ -30,6 +30,8 @@ static inline Vector draw_whole_vector(Random *random, int32_t most) {
 
 // Of length 1: along an axis, between two or three, or any.
 static inline Vector draw_direction(Random *random) {
+    if (random_one_in(random, 8))
+        return vector_on_axis(random_below(random, 3), draw_sign(random));
     Vector direction = draw_whole_vector(random, random_one_in(random, 2) ? 1 : 100);
     return vector_dot(direction, direction) > 0 ? vector_unit(direction) : (Vector){0, 0, 1};
 }

@@ -47,3 +47,9 @@ void shift_brush(Random *random, PlanBrush *brush) {
         brush->planes.items[i].distance +=
             vector_dot(vector_of(brush->planes.items[i].normal), shift);
 }
+
+float draw_tolerance(Random *random) {
+    static const float tolerances[] = {0, 0, 0.1F, 0.1F, 0.05F, 0.11F, 0.2F, 0.5F, 0.02F, 0.005F};
+    float tolerance = DRAW_FROM(random, tolerances) * draw_sign(random);
+    return random_one_in(random, 4) ? tolerance * 2 * draw_fraction(random) : tolerance;
+}

@@ -14,3 +14,7 @@ void draw_brush_shape(Random *random, PlanBrush *brush);
 void shift_brush(Random *random, PlanBrush *brush);
 
 void draw_patch_shape(Random *random, PlanSurface *patch);
+void draw_lattice_patch(Random *random, PlanSurface *patch); // one kind of those
+
+// Around the engine's tolerances: for points on a plane, for distances, and for normals.
+float draw_tolerance(Random *random);

@@ -58,13 +58,6 @@ static void make_crumpled(const Sheet *sheet) {
                            : draw_whole_vector(sheet->random, 10));
 }
 
-// Around the engine's tolerances: for points on a plane, for distances, and for normals.
-static float draw_tolerance(Random *random) {
-    static const float tolerances[] = {0, 0, 0.1F, 0.1F, 0.05F, 0.11F, 0.2F, 0.5F, 0.02F, 0.005F};
-    float tolerance = DRAW_FROM(random, tolerances) * draw_sign(random);
-    return random_one_in(random, 4) ? tolerance * 2 * draw_fraction(random) : tolerance;
-}
-
 static void make_nearly_flat(const Sheet *sheet) {
     int32_t width = draw_side(sheet->random), height = draw_side(sheet->random);
     set_size(sheet, width, height, width * height);
@@ -99,76 +92,6 @@ static void make_closed(const Sheet *sheet) {
     if (random_one_in(random, 2))
         move_point(sheet, random_one_in(random, 2) ? 0 : 26,
                    vector_on_axis(random_below(random, 3), draw_tolerance(random)));
-}
-
-// The corners of a patch's cells, by row and column.
-enum { MOST_CORNERS = 13 };
-typedef struct {
-    int32_t columns, rows;
-    Vector at[MOST_CORNERS][MOST_CORNERS];
-} Lattice;
-
-// Makes a row the same as another, but perhaps for one coordinate of one corner.
-static void repeat_row(Lattice *lattice, int32_t from, int32_t to, Random *random) {
-    memmove(lattice->at[to], lattice->at[from], sizeof lattice->at[0]);
-    if (random_one_in(random, 2))
-        return;
-    Vector *corner = &lattice->at[to][random_below(random, lattice->columns)];
-    float miss = random_one_in(random, 4) ? draw_tolerance(random) : draw_sign(random) * 16;
-    *corner += vector_on_axis(random_below(random, 3), miss);
-}
-
-// A path that is swept along a line, or points that have nothing to do with each other.
-static void draw_lattice(Lattice *lattice, Random *random) {
-    static const int32_t sizes[][2] = {{2, 2}, {2, 2}, {2, 2}, {2, 2}, {2, 3}, {2, 3},
-                                       {2, 4}, {2, 4}, {2, 4}, {2, 5}, {2, 9}, {3, 3},
-                                       {3, 4}, {4, 4}, {5, 3}, {9, 2}};
-    const int32_t *size = DRAW_FROM(random, sizes);
-    int32_t columns = size[0] == 9 ? 4 + (int32_t)random_below(random, 10) : size[0];
-    int32_t rows = size[1] == 9 ? 4 + (int32_t)random_below(random, 10) : size[1];
-    *lattice = (Lattice){columns, rows};
-    int32_t most = 1 + (int32_t)random_below(random, 2);
-    Vector sweep = draw_whole_vector(random, 1) * 16;
-    bool is_swept = vector_length(sweep) > 0 && random_one_in(random, 2);
-    for (int32_t row = 0; row < rows; row++)
-        for (int32_t column = 0; column < columns; column++)
-            lattice->at[row][column] = is_swept && column ? lattice->at[row][column - 1] + sweep
-                                                          : draw_whole_vector(random, most) * 16;
-    if (rows > 2 && !random_one_in(random, 3))
-        repeat_row(lattice, 0, rows - 1, random);
-    if (random_one_in(random, rows > 2 ? 3 : 16)) {
-        int32_t row = (int32_t)random_below(random, rows - 1);
-        repeat_row(lattice, row, row + 1, random);
-    }
-}
-
-// Straight-edged cells whose corners have few different coordinates, around the origin. So planes
-// coincide, or differ in a single number, which is what the engine's comparisons turn on.
-static void make_lattice(const Sheet *sheet) {
-    Random *random = sheet->random;
-    PlanSurface *patch = sheet->patch;
-    Lattice lattice;
-    do
-        draw_lattice(&lattice, random);
-    while ((2 * lattice.columns - 1) * (2 * lattice.rows - 1) > PLAN_MAX_OFFSETS);
-    if (random_one_in(random, 3))
-        for (int32_t i = 0; i < lattice.rows * lattice.columns; i++)
-            lattice.at[i / lattice.columns][i % lattice.columns] +=
-                vector_on_axis(random_below(random, 3), draw_tolerance(random));
-    bool is_transposed = random_one_in(random, 2);
-    int32_t width = 2 * (is_transposed ? lattice.rows : lattice.columns) - 1;
-    int32_t height = 2 * (is_transposed ? lattice.columns : lattice.rows) - 1;
-    set_size(sheet, width, height, width * height);
-    vector_store(patch->origin, (Vector){0});
-    vector_store(patch->across, (Vector){0});
-    vector_store(patch->down, (Vector){0});
-    for (int32_t i = 0; i < width * height; i++) {
-        int32_t x = is_transposed ? i / width : i % width,
-                y = is_transposed ? i % width : i / width;
-        const Vector *row = lattice.at[y / 2], *next = lattice.at[(y + 1) / 2];
-        move_point(sheet, i,
-                   (row[x / 2] + row[(x + 1) / 2] + (next[x / 2] + next[(x + 1) / 2])) / 4);
-    }
 }
 
 // Moves points onto or next to others, which leaves triangles, rows or columns without area.
@@ -223,6 +146,11 @@ static void make_extreme(const Sheet *sheet) {
 }
 
 void draw_patch_shape(Random *random, PlanSurface *patch) {
+    patch->type = PLAN_PATCH;
+    if (random_one_in(random, 2)) {
+        draw_lattice_patch(random, patch);
+        return;
+    }
     unsigned axis = random_below(random, 3), other = axis + 1 + random_below(random, 2);
     Sheet sheet = {patch, random, vector_on_axis(axis, draw_sign(random)),
                    vector_on_axis(other, draw_sign(random))};
@@ -233,7 +161,6 @@ void draw_patch_shape(Random *random, PlanSurface *patch) {
         sheet.down = vector_length(down) > 0 ? vector_unit(down) : sheet.down;
     }
     sheet.up = vector_cross(sheet.across, sheet.down);
-    patch->type = PLAN_PATCH;
     vector_store(patch->origin, draw_whole_vector(random, 8) * 8);
     vector_store(patch->across, sheet.across * draw_whole(random, 1, 6) * 8);
     vector_store(patch->down, sheet.down * draw_whole(random, 1, 6) * 8 +
@@ -243,10 +170,6 @@ void draw_patch_shape(Random *random, PlanSurface *patch) {
                                                     make_crumpled, make_closed, make_nearly_flat};
     if (random_one_in(random, 16)) {
         make_extreme(&sheet);
-        return;
-    }
-    if (random_one_in(random, 2)) {
-        make_lattice(&sheet);
         return;
     }
     DRAW_FROM(random, makers)(&sheet);

@@ -28,12 +28,20 @@ static void aim(void *input, Mutator *mutator) {
     aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
 }
 
-// A real map stays loaded, so its cases are only queries. A few keep what was mutated.
+// A real map stays loaded, so its cases are only queries. A generated one takes as long to load as
+// dozens of those, and a change to it leaves the old ones aimed at nothing. Some keep what was
+// mutated.
 static void renew(void *input, Mutator *mutator) {
     Case *c = input;
-    if (!map_of(&mutator->assets) || random_one_in(&mutator->random, 16))
+    Random *random = &mutator->random;
+    bool is_real = map_of(&mutator->assets);
+    if (random_one_in(random, is_real ? 16 : 2))
         return;
-    c->queries.count = MAX_TRACE_QUERIES;
+    if (!is_real && random_one_in(random, 2)) {
+        aim_map(mutator, &c->map);
+        c->cvars = random_one_in(random, 8) ? c->cvars : (MapCvars){0};
+    }
+    c->queries.count = is_real ? MAX_TRACE_QUERIES : MAX_TRACE_QUERIES >> random_below(random, 3);
     aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
 }
 

@@ -58,7 +58,7 @@ static void aim(void *input, Mutator *mutator) {
     if (!map_of(&mutator->assets) && !random_one_in(random, 4))
         aim_map(mutator, &c->map);
     if (random_one_in(random, 6))
-        aim_damage(mutator, &c->damage);
+        aim_damage(mutator, &c->map, &c->damage);
     else if (!random_one_in(random, 8))
         c->damage.changes.count = 0;
     c->probes.count = random_below(random, 12);
