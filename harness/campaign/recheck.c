@@ -128,7 +128,7 @@ static void run_trial(TargetRecheck *run, Trial *trial) {
     g_autoptr(GError) error = NULL;
     Pair *pair = prepare_trial(run, trial, &error) ? pair_for(run, trial, &error) : NULL;
     result->reason = pair ? pair_lacks(pair, trial->document) : g_strdup(error->message);
-    if (result->reason)
+    if (!pair || result->reason)
         return;
     trial->verdict = run_afresh(pair, trial->document);
     trial->is_accepted = trial->verdict == VERDICT_SKIPPED ||

@@ -1,5 +1,6 @@
 // slicefuzz fuzz
 #include "harness/campaign/display.h"
+#include "harness/cli/fuzz_members.h"
 #include "harness/cli/fuzz_recheck.h"
 #include "harness/cli/scope.h"
 #include "harness/corpus/corpus.h"
@@ -180,35 +181,6 @@ static json_t *findings_to_json(const Supervisor *supervisor, FindingKind kind) 
     return array;
 }
 
-// By target and then by member: the cases of this run's turns.
-static json_t *members_to_json(const Supervisor *supervisor) {
-    json_t *targets = json_object();
-    for (unsigned i = 0; i < supervisor->states->len; i++) {
-        const TargetState *state = &g_array_index(supervisor->states, TargetState, i);
-        if (state->member_count == 1)
-            continue;
-        json_t *counts = json_array();
-        for (unsigned member = 0; member < state->member_count; member++)
-            json_array_append_new(counts, json_integer(state->members[member].executions));
-        json_object_set_new(targets, state->target->name, counts);
-    }
-    return targets;
-}
-
-static void print_members(const Supervisor *supervisor) {
-    for (unsigned i = 0; i < supervisor->states->len; i++) {
-        const TargetState *state = &g_array_index(supervisor->states, TargetState, i);
-        uint64_t fewest = UINT64_MAX;
-        for (unsigned member = 0; member < state->member_count; member++)
-            fewest = MIN(fewest, state->members[member].executions);
-        if (state->member_count > 1 && fewest)
-            sf_terminal_print(stdout,
-                              "This run gave %s at least %s cases on each of the %u in --%s.\n",
-                              state->target->name, display_count(fewest).text, state->member_count,
-                              pack->asset_kinds[supervisor->sides->archive->kind].option);
-    }
-}
-
 static const char *const verdict_names[] = {[EXIT_AGREE] = "agree",
                                             [EXIT_DIVERGE] = "diverge",
                                             [EXIT_BAD_INPUT] = "error",
@@ -265,7 +237,7 @@ static void print_verdict(const FuzzRun *run, ExitStatus verdict) {
     if (supervisor->seeds)
         sf_terminal_print(stdout, "%lu of the %u cases of --corpus ran.\n", supervisor->seeds_run,
                           supervisor->seeds->len);
-    print_members(supervisor);
+    members_print(supervisor);
     uint64_t of_other_builds = campaign_executions_of_other_builds(campaign);
     if (of_other_builds)
         sf_terminal_print(

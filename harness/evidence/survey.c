@@ -24,6 +24,7 @@ static void target_survey_clear(TargetSurvey *run) {
     g_ptr_array_unref(run->findings);
     g_free(run->reason);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TargetSurvey, target_survey_clear)
 
 static void note_difference(TargetSurvey *run) {
     Executor *executor = &run->executor;
@@ -92,20 +93,18 @@ static json_t *describe_results(const TargetSurvey *run, Pair *pair) {
 }
 
 static json_t *survey_target(const Survey *survey, const Sides *sides, const Target *target) {
-    g_autoptr(GError) error = NULL;
     g_autoptr(Pair) pair = NULL;
-    TargetSurvey run = {.behaviour = g_checksum_new(G_CHECKSUM_SHA256), .findings = findings_new()};
-    unsigned members = sides_member_count(sides, target);
-    for (unsigned i = 0; i < members && !error; i++) {
+    g_auto(TargetSurvey)
+        run = {.behaviour = g_checksum_new(G_CHECKSUM_SHA256), .findings = findings_new()};
+    unsigned members = sides_member_count(sides, target), done = 0;
+    do {
+        g_autoptr(GError) error = NULL;
         g_clear_pointer(&pair, pair_close);
-        if ((pair = pair_open(target, sides_member(sides, i), &error)))
-            run_cases(&run, survey, pair, survey->effort / members);
-    }
-    json_t *result =
-        pair ? describe_results(&run, pair)
-             : json_pack("{ss so}", "status", "n/a", "reason", sf_json_text(error->message));
-    target_survey_clear(&run);
-    return result;
+        if (!(pair = pair_open(target, sides_member(sides, done), &error)))
+            return json_pack("{ss so}", "status", "n/a", "reason", sf_json_text(error->message));
+        run_cases(&run, survey, pair, survey->effort / members);
+    } while (++done < members);
+    return describe_results(&run, pair);
 }
 
 json_t *survey_image(const Survey *survey, const Sides *sides) {

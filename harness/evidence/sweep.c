@@ -158,7 +158,7 @@ json_t *sweep_run(const Sweep *sweep, GPtrArray *findings, GError **error) {
     g_autoptr(json_t) parts = run_parts(sweep, members), names = json_object();
     g_autoptr(json_t) report =
         json_pack("{ss so sI sf}", "target", domain->target->name, "domain", domain_to_json(domain),
-                  "cases", (json_int_t)(domain->root.size * members), "seconds",
+                  "cases", (json_int_t)domain->root.size * members, "seconds",
                   (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
     size_t index;
     json_t *value;
