@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 // From a grid's cells to facets: one for a flat cell, else one for each of its two triangles.
 #include "patch_grid.h"
-
-#include <math.h>
+#include "trace_math.h"
 
 // A cell's corners go round from its first column and row. Side n runs from corner n to the next,
 // and the diagonal from corner 0 to corner 2. The upper triangle has the top and right sides.
@@ -27,15 +26,7 @@ static Cell cell_at(const Grid *grid, int32_t column, int32_t row) {
                   .planes = planes_of_cell(grid, column, row)};
 }
 
-// The executable sums a dot product in three orders, by where it stands.
-static float dot_xyz(const float *a, const float *b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-static float dot_yzx(const float *a, const float *b) {
-    return a[1] * b[1] + a[2] * b[2] + a[0] * b[0];
-}
-
+// The executable's order, for a triangle's second and third corners only.
 static float offset_distance_first(const PatchPlane *plane, const float *point) {
     const float *normal = plane->normal;
     return normal[0] * point[0] - plane->distance + normal[1] * point[1] + normal[2] * point[2];
@@ -46,21 +37,17 @@ static float offset_distance_first(const PatchPlane *plane, const float *point) 
 static int32_t plane_through(PatchShape *shape, const float *a, const float *b, const float *c) {
     float ab[3] = {b[0] - a[0], b[1] - a[1], b[2] - a[2]};
     float ac[3] = {c[0] - a[0], c[1] - a[1], c[2] - a[2]};
-    float normal[3] = {ac[1] * ab[2] - ac[2] * ab[1], ac[2] * ab[0] - ac[0] * ab[2],
-                       ac[0] * ab[1] - ac[1] * ab[0]};
-    float length = sqrtf(dot_xyz(normal, normal));
-    if (!(length > 0))
+    float normal[3];
+    cross(ac, ab, normal);
+    if (!(normalize(normal) > 0))
         return -1;
-    float scale = 1 / length;
-    for (int axis = 0; axis < 3; axis++)
-        normal[axis] *= scale;
 
     for (int32_t i = 0; i < shape->plane_count; i++) {
         const PatchPlane *plane = &shape->planes[i];
         // The rarest condition comes first.
-        if (is_negligible(dot_xyz(plane->normal, a) - plane->distance) &&
+        if (is_negligible(dot(plane->normal, a) - plane->distance) &&
             is_negligible(offset_distance_first(plane, b)) &&
-            is_negligible(offset_distance_first(plane, c)) && dot_xyz(plane->normal, normal) >= 0)
+            is_negligible(offset_distance_first(plane, c)) && dot(plane->normal, normal) >= 0)
             return i;
     }
     return patch_add_plane(shape, normal, dot_yzx(a, normal));
