@@ -4,7 +4,8 @@ set(fault_map_tie "engine/trace_brush.c|if (fraction > entry)|if (fraction >= en
 set(fault_map_chords "engine/patch_grid.c|>= 16)|>= 8)")
 set(fault_map_portal "engine/areas.c|*portals_between(other_area, area) += open ? 1 : -1@|")
 set(fault_map_checksum "engine/md4.c|rest < BLOCK_SIZE - LENGTH_SIZE|rest <= BLOCK_SIZE - LENGTH_SIZE")
-foreach(fault margin tie chords portal checksum)
+set(fault_map_default "engine/load.c|\"cm_playerCurveClip\", \"1\"|\"cm_playerCurveClip\", \"0\"")
+foreach(fault default margin tie chords portal checksum)
   add_faulty_port(map_${fault} map_${fault})
 endforeach()
 

@@ -106,6 +106,7 @@ static void the_recorded_answers_catch_faults(void **state) {
     static const char *const rows[][3] = {
         {FAULTY_PORT("map_margin"), "box-trace", "box-trace/trace.result"},
         {FAULTY_PORT("map_tie"), "box-trace", "box-trace/trace.result"},
+        {FAULTY_PORT("map_default"), "box-trace", "box-trace/trace.result"},
         {FAULTY_PORT("map_chords"), "map-load", "map-load/trace.result"},
         {FAULTY_PORT("map_checksum"), "map-load", "map-load/load.checksum"},
         {FAULTY_PORT("map_portal"), "visibility", "visibility/"},

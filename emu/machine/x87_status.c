@@ -75,9 +75,33 @@ static bool copy_register(Point *point, const Instruction *instruction) {
     return true;
 }
 
+// After a test, compilers compute with the whole register that a `setcc` has left its result in,
+// and then use only the low byte. A wrong bit spoils only higher ones.
+static bool compute_with_leftover(Point *point, const Instruction *instruction) {
+    const ZydisDecodedOperand *source = &instruction->operands[1], *result = instruction->operands;
+    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
+    bool offsets = mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.index == ZYDIS_REGISTER_NONE;
+    bool combines =
+        (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB ||
+         mnemonic == ZYDIS_MNEMONIC_OR ||
+         (mnemonic == ZYDIS_MNEMONIC_AND && source->type == ZYDIS_OPERAND_TYPE_REGISTER)) &&
+        source->type != ZYDIS_OPERAND_TYPE_MEMORY && !ignores_its_operands(instruction);
+    if (!point->tested || !(offsets || combines) || result->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        part_of(result->reg.value).bits != UINT16_MAX)
+        return false;
+    Part from = offsets                                       ? part_of(source->mem.base)
+                : source->type == ZYDIS_OPERAND_TYPE_REGISTER ? part_of(source->reg.value)
+                                                              : (Part){0};
+    uint16_t *to = &point->wrong[part_of(result->reg.value).number];
+    uint16_t wrong = (point->wrong[from.number] & from.bits) | (combines ? *to : 0);
+    *to = wrong | -wrong;
+    return true;
+}
+
 // Returns whether it reads a wrong bit.
 static bool pass(Point *point, const Instruction *instruction) {
-    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_NOP || copy_register(point, instruction))
+    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_NOP || copy_register(point, instruction) ||
+        compute_with_leftover(point, instruction))
         return false;
     const ZydisDecodedOperand *operands = instruction->operands,
                               *end = operands + instruction->decoded.operand_count;

@@ -4,6 +4,7 @@
 #include "harness/finding/known.h"
 #include "harness/finding/recurrence.h"
 #include "harness/run/archive.h"
+#include "harness/run/cause.h"
 #include "harness/run/describe.h"
 #include "harness/run/hang_policy.h"
 #include "harness/schema/codec.h"
@@ -82,6 +83,10 @@ static const char *find_precedent(const Pair *pair, const Precedents *precedents
 static Replayed explain_divergence(Pair *pair, Precedents *precedents) {
     if (pair->history && port_side_died(pair->port) && pair->left->outcome <= OUTCOME_ERROR)
         return explain_death(pair, precedents);
+    const char *known = known_as_found(pair);
+    if (known)
+        return (Replayed){RESULT_KNOWN, describe_signature(pair, symptoms_first(pair->symptoms)),
+                          g_strdup(known)};
     g_autofree char *difference = describe_symptom(pair, describe_earliest(pair));
     Symptoms symptoms = pair->symptoms;
     Cause cause = pair->cause;
@@ -188,8 +193,11 @@ static Verdict run_for_user(Pair *pair, const Document *document, const Preceden
     }
     port->hangs->is_on_record = precedents->has_hang; // one met in shrinking is not reported
     port->shows_output = true;
-    Verdict verdict = pair_run_document(pair, document);
+    Verdict verdict = pair_compare_document(pair, document);
     port->shows_output = false;
+    // An accept file may excuse what is known, and counts that.
+    if (verdict == VERDICT_DIVERGE && (pair->rules || !known_as_found(pair)))
+        verdict = cause_find(pair);
     return verdict;
 }
 

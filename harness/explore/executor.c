@@ -1,5 +1,6 @@
 #include "harness/explore/executor.h"
 
+#include "harness/finding/known.h"
 #include "harness/run/cause.h"
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
@@ -131,7 +132,7 @@ static bool weigh_divergence(Executor *executor) {
     if (is_on_record && !throttle_admits(executor->throttle))
         return false;
     bool is_known = !is_on_record && seems_known(executor);
-    if (is_known && 2 * executor->known_effort > pair->effort)
+    if (is_known && (2 * executor->known_effort > pair->effort || known_as_found(pair)))
         return false;
     int64_t start = pair->effort;
     executor->verdict = cause_find(pair);

@@ -99,3 +99,19 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     // With no reference to bear the port out on this case, the recorded answers must on theirs.
     return cause && (pack->reference || pair_port_gives_answers(pair)) ? cause : NULL;
 }
+
+const char *known_as_found(Pair *pair) {
+    if (!pair->target->effort || !pair->original || !pair->sides->reference ||
+        pair->symptoms & symptom_bit(SYMPTOM_OUTCOME) || !pair_port_matches_reference(pair))
+        return NULL;
+    g_autoptr(GBytes) input = case_pack(pair->target, pair->input);
+    const char *first = NULL;
+    for (Symptoms left = pair->symptoms; left; left &= left - 1) {
+        g_autofree char *signature = describe_signature(pair, symptoms_first(left));
+        const char *cause = known_cause(signature, input, pair);
+        if (!cause)
+            return NULL;
+        first = first ? first : cause;
+    }
+    return first;
+}

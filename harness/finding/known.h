@@ -6,3 +6,8 @@
 // The cause of an entry that lists the signature for the code of the pair's original, and that the
 // packed case fits; or NULL.
 const char *known_cause(const char *signature, GBytes *input, Pair *pair);
+
+// After a run of a costly target that diverged: the cause, if the port has no part in it and each
+// symptom is known as the case stands, with no shrinking. Before cause_find(), that takes entries
+// which hold for any cause.
+const char *known_as_found(Pair *pair);

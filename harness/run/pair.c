@@ -360,11 +360,15 @@ char *pair_lacks(Pair *pair, const Document *document) {
     return pair->target->lacks(pair->input, &pair->sides->assets);
 }
 
-Verdict pair_run_document(Pair *pair, const Document *document) {
+Verdict pair_compare_document(Pair *pair, const Document *document) {
     case_unpack(pair->target, document->input, pair->input);
     if (!pair->original || (pair->right == pair->recorded && document->answer))
         document_load_answer(document, pair->recorded);
-    return with_cause(pair, run(pair, document));
+    return run(pair, document);
+}
+
+Verdict pair_run_document(Pair *pair, const Document *document) {
+    return with_cause(pair, pair_compare_document(pair, document));
 }
 
 Original *pair_original(const Pair *pair, bool right) {

@@ -81,6 +81,7 @@ char *pair_lacks(Pair *pair, const Document *document);
 // Loads its case, and its answer if there is no original. A user's port gets its earlier cases
 // first.
 Verdict pair_run_document(Pair *pair, const Document *document);
+Verdict pair_compare_document(Pair *pair, const Document *document); // as pair_compare()
 
 // The original whose observation is the left or the right one of the last run, or NULL.
 Original *pair_original(const Pair *pair, bool right);

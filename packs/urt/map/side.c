@@ -108,12 +108,16 @@ bool map_side_load(MapSide *side, uint64_t name, int32_t is_client) {
     return MAP_CALL(side, CM_LoadMap, name, (uint32_t)is_client, supplies->checksum.address);
 }
 
-// What the loader prints is for map-load to compare.
+// What the loader prints is for map-load to compare. Only its error stays.
 static bool load_quietly(MapSide *side) {
-    if (!map_side_load(side, supplies_name(&side->supplies, NAME_USUAL), false))
-        return false;
-    side->seen->used = 0;
-    return true;
+    Observation *seen = side->seen;
+    bool is_loaded = map_side_load(side, supplies_name(&side->supplies, NAME_USUAL), false);
+    const uint32_t *error = seen->words, *end = error + seen->used;
+    while (error < end && event_type(error) != EVENT_ERROR)
+        error = event_next(error);
+    seen->used = error < end ? end - error : 0;
+    memmove(seen->words, error, seen->used * sizeof *error);
+    return is_loaded;
 }
 
 // A side that cannot load it here tries again in each case, which then shows what went wrong.
@@ -122,6 +126,7 @@ void map_side_set_up(MapSide *side) {
     Supplies *supplies = &side->supplies;
     supplies->saved = 0;
     supplies_rewind(supplies);
+    supplies_set_cvars(supplies, &(MapCvars){0});
     side->has_real_map = false;
     if (real && !side->script->loads_map) {
         give_real_file(side, real);

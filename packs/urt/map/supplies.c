@@ -37,7 +37,6 @@ void supplies_init(Supplies *supplies, Record hunk, CvarOffsets offsets) {
                            record_at(names, G_N_ELEMENTS(map_names) * NAME_ROOM), offsets};
     for (size_t i = 0; i < G_N_ELEMENTS(map_names); i++)
         g_strlcpy((char *)names.bytes + i * NAME_ROOM, map_names[i], NAME_ROOM);
-    supplies_set_cvars(supplies, &(MapCvars){0});
 }
 
 void supplies_rewind(Supplies *supplies) {
@@ -50,11 +49,17 @@ static void set_cvar(const Supplies *supplies, Record cvar, int32_t integer, flo
     memcpy(cvar.bytes + supplies->offsets.value, &value, sizeof value);
 }
 
+static uint64_t set_case_cvar(const Supplies *supplies, size_t index) {
+    Record cvar = record_at(supplies->cvars, index * CVAR_ROOM);
+    int32_t value = supplies->defaults[index] ^ supplies->flipped[index];
+    set_cvar(supplies, cvar, value, (float)value);
+    return cvar.address;
+}
+
 void supplies_set_cvars(Supplies *supplies, const MapCvars *cvars) {
-    const int32_t values[] = {cvars->no_areas, cvars->no_curves, cvars->no_player_curve_clip ^ 1,
-                              cvars->no_debug_surface ^ 1};
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        set_cvar(supplies, record_at(supplies->cvars, i * CVAR_ROOM), values[i], (float)values[i]);
+    memcpy(supplies->flipped, cvars, sizeof *cvars);
+    for (size_t i = 0; i < MAP_CVAR_COUNT; i++)
+        set_case_cvar(supplies, i);
 }
 
 uint64_t supplies_name(const Supplies *supplies, FileName name) {
@@ -126,14 +131,16 @@ void supplies_free_file(Supplies *supplies, uint64_t bytes) {
 
 uint64_t supplies_cvar(Supplies *supplies, const char *name, const char *default_string,
                        uint64_t default_address) {
-    for (size_t i = 0; i < G_N_ELEMENTS(cvar_names); i++)
-        if (g_ascii_strcasecmp(name, cvar_names[i]) == 0)
-            return supplies->cvars.address + i * CVAR_ROOM;
+    int32_t integer = (int32_t)g_ascii_strtoll(default_string, NULL, 10);
+    for (size_t i = 0; i < MAP_CVAR_COUNT; i++)
+        if (g_ascii_strcasecmp(name, cvar_names[i]) == 0) {
+            supplies->defaults[i] = integer;
+            return set_case_cvar(supplies, i);
+        }
     Record cvar = supplies_allocate(supplies, CVAR_ROOM);
     if (!cvar.address)
         return 0;
-    set_cvar(supplies, cvar, (int32_t)g_ascii_strtoll(default_string, NULL, 10),
-             (float)g_ascii_strtod(default_string, NULL));
+    set_cvar(supplies, cvar, integer, (float)g_ascii_strtod(default_string, NULL));
     record_put_pointer(cvar, supplies->offsets.string, default_address);
     return cvar.address;
 }

@@ -7,11 +7,14 @@
 
 enum { HUNK_BYTES = 100 << 20, ZONE_MOST_FREE = 64 };
 
+// Each flips those bits of the default that the side gives the cvar, so a wrong default shows.
 typedef struct {
     int32_t no_areas, no_curves;
-    int32_t no_player_curve_clip; // cm_playerCurveClip is this with its lowest bit flipped
-    int32_t no_debug_surface;     // likewise r_debugSurfaceUpdate, which should change no result
+    int32_t no_player_curve_clip;
+    int32_t no_debug_surface; // r_debugSurfaceUpdate, which should change no result
 } MapCvars;
+
+enum { MAP_CVAR_COUNT = sizeof(MapCvars) / sizeof(int32_t) };
 
 extern const Field map_cvar_fields[];
 
@@ -25,6 +28,7 @@ typedef struct {
     Record hunk; // of HUNK_BYTES
     Record cvars, names, checksum;
     CvarOffsets offsets;
+    int32_t defaults[MAP_CVAR_COUNT], flipped[MAP_CVAR_COUNT];
     size_t used, saved; // of the hunk: now, and in the side's saved state
     uint64_t free_blocks[ZONE_MOST_FREE];
     unsigned free_count;
