@@ -127,7 +127,7 @@ static void cargo_test_replays_the_library_of_its_features(void **state) {
         run_in_package(EXAMPLE, "", "cargo test --locked --test replay --features areas-as-set");
     assert_contains(expect_status(101, run)->out, "leaf-metadata/link.area2");
     run = run_in_package(EXAMPLE, "", "cargo test --locked --test replay -- --nocapture");
-    assert_contains(expect_status(0, run)->out, "3 of 11 targets ran");
+    assert_contains(expect_status(0, run)->out, "3 of 16 targets ran");
 }
 
 static void the_example_agrees(void **state) {

@@ -11,7 +11,7 @@ static void a_target_that_cannot_run_leaves_no_verdict(void **state) {
     (void)state;
     const Run *run = SLICEFUZZ(3, "fuzz", "--image", TINY_ENGINE, BRIEFLY);
     assert_contains(last_line(run), "No verdict");
-    assert_contains(last_line(run), "2 of 11 targets ran on elf64");
+    assert_contains(last_line(run), "2 of 16 targets ran on elf64");
     assert_contains(last_line(run), "incomplete: leaf-metadata, clip-loop, box-on-plane");
     run = SLICEFUZZ(0, "fuzz", "leaf-access", "leaf-store", "--image", TINY_ENGINE, BRIEFLY,
                     "--json");
@@ -22,12 +22,12 @@ static void a_target_that_cannot_run_leaves_no_verdict(void **state) {
     static const char *const commands[] = {"replay", "sweep", "coverage", "mutate"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         assert_contains(last_line(SLICEFUZZ(3, commands[i], "--image", TINY_ENGINE)),
-                        "2 of 11 targets ran");
+                        "2 of 16 targets ran");
         run = SLICEFUZZ(0, commands[i], "leaf-access", "--image", TINY_ENGINE, "--json");
         assert_int_equal(run_integer(run, "targets_ran"), 1);
     }
     const char *images = BUILD_DIR "/tests/machine-fixtures/engines";
-    assert_contains(last_line(SLICEFUZZ(3, "matrix", images)), "2 of 11 targets ran on 4 images");
+    assert_contains(last_line(SLICEFUZZ(3, "matrix", images)), "2 of 16 targets ran on 4 images");
     SLICEFUZZ(0, "matrix", images, "leaf-access", "leaf-store");
 }
 
@@ -44,7 +44,7 @@ static void only_what_the_port_covers_is_owed(void **state) {
     const Run *run = SLICEFUZZ(0, "replay", "clip-lanes", "leaf-store", DEBIAN);
     assert_contains(last_line(run), "1 of 2 targets ran on ioq3ded");
     run = WITH_STAND_IN(0, "fuzz", BRIEFLY);
-    assert_contains(last_line(run), "8 of 11 targets ran on ioq3ded");
+    assert_contains(last_line(run), "13 of 16 targets ran on ioq3ded");
     assert_contains(last_line(run), "standing in for 4.3.2");
     run = WITH_STAND_IN(3, "fuzz", "--port", REFERENCE, BRIEFLY);
     assert_contains(last_line(run), "incomplete: cvar-register, qvm-registry");
