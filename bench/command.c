@@ -90,6 +90,10 @@ static void time_fuzzer(const Bench *bench, const Target *target, Fuzzers fuzzer
 
 static bool time_target(const Bench *bench, const Target *target, GPtrArray *corpus,
                         GError **error) {
+    if (target->effort && !sf_options_arguments(bench->options)[0]) {
+        sf_terminal_print(stderr, "%s is slow, so it is timed only if it is named\n", target->name);
+        return true;
+    }
     bool sized = has_list(target->fields);
     for (uint32_t size = SMALL; size <= (sized ? LARGE : SMALL); size *= LARGE / SMALL) {
         g_autoptr(GError) reason = NULL;

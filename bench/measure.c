@@ -46,9 +46,12 @@ GPtrArray *measure_make_cases(const Target *target, const Sides *sides, uint32_t
     Candidate candidates[2 * CASES];
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         case_generate(&mutator, pair->input, size);
+        if (target->effort && target->thin)
+            target->thin(pair->input, &mutator.random);
         sf_original_run(pair->original);
-        candidates[i] =
-            (Candidate){case_pack(target, pair->input), -pair->original->machine->budget};
+        candidates[i] = (Candidate){case_pack(target, pair->input),
+                                    pair->original->spent ? pair->original->spent
+                                                          : -pair->original->machine->budget};
     }
     qsort(candidates, G_N_ELEMENTS(candidates), sizeof *candidates, by_most_blocks);
     GPtrArray *cases = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -128,11 +128,13 @@ static bool seems_known(Executor *executor) {
 // record gets that only when it is to be diagnosed.
 static bool weigh_divergence(Executor *executor) {
     Pair *pair = executor->pair;
+    if (!pair->rules && known_as_found(pair))
+        return false;
     bool is_on_record = !(pair->symptoms & ~executor->faults);
     if (is_on_record && !throttle_admits(executor->throttle))
         return false;
     bool is_known = !is_on_record && seems_known(executor);
-    if (is_known && (2 * executor->known_effort > pair->effort || known_as_found(pair)))
+    if (is_known && 2 * executor->known_effort > pair->effort)
         return false;
     int64_t start = pair->effort;
     executor->verdict = cause_find(pair);

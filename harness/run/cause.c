@@ -65,6 +65,10 @@ static void try_replicas(const Experiment *experiment, Tolerance *tolerance) {
 // Three modes are a small sample, in which errors can cancel. Cases that differ only in their last
 // bits add to it. What stays in several of those is a fault, and then the rest does not matter.
 static void try_close_cases(const Experiment *experiment, Tolerance *tolerance, Nearby *nearby) {
+    const Pair *pair = experiment->pair;
+    // Short computations of integers seldom need them, and each step of shrinking would pay.
+    if (!pair->target->effort && !(pair->symptoms & pair->comparator.of_floats))
+        return;
     Random random = {0};
     for (unsigned i = 0; i < CLOSE_CASES; i++) {
         Unsettled unsettled = tolerance_unsettled(tolerance);
