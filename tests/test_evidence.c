@@ -2,7 +2,7 @@
 #include "harness/evidence/coverage.h"
 #include "harness/evidence/liveness.h"
 #include "tests/support/engine_changes.h"
-#include "tests/support/program.h"
+#include "tests/support/packs.h"
 
 #define ON_DEBIAN "--image", DEBIAN_IMAGE, "--json"
 
@@ -271,12 +271,14 @@ static void unproved_reasons_are_counted_apart(void **state) {
 // With no room for files, each process dies as it writes its result.
 static void a_mutant_whose_process_dies_is_undecided(void **state) {
     (void)state;
-    g_autofree char *text = excuses_with("negate\tCM_LeafArea+0x0..0x30\tNo.\n");
-    const Run *run = run_command(
-        (const char *[]){"sh", "-c", "ulimit -c 0 && ulimit -f 0 && exec \"$@\"", "sh", (PROGRAM),
-                         "mutate", "leaf-access", "--corpus", make_corpus(GOOD_LEAF, text),
-                         "--time", "0.001s", ON_DEBIAN, NULL});
-    json_t *entry = entry_of(expect_status(3, run));
+    // The reference needs a file to load, and a pack has none. The first run puts it in the cache.
+    json_t *entry = entry_of(SHELL(3,
+                                   "export XDG_CACHE_HOME=$PWD/cache; \"$0\" \"$@\" >/dev/null\n"
+                                   "ulimit -c 0; ulimit -f 0; exec \"$0\" \"$@\"",
+                                   "mutate", "halve", "--pack", PACK_HEADER("floats"), "--image",
+                                   PACK_FIXTURE("floats", "elf64.so"), "--corpus",
+                                   case_file("halve", "'n': 7"), "--time", "0.001s", "--json"));
+    assert_true(count_of(entry, "undecided") > 0);
     assert_int_equal(count_of(entry, "undecided") + count_of(entry, "proved"),
                      count_of(entry, "mutants"));
     assert_int_equal(count_of(entry, "unproved"), 0);
