@@ -124,7 +124,11 @@ static void one_functions_fault_moves_nothing(void **state) {
         shift_uses(engine, faults[i].function, faults[i].place, faults[i].place, 8);
         g_autoptr(Engine) faulty = open_engine(write_changed_engine(engine));
         assert_true(engine_require(faulty, &faults[i].function, 1, NULL));
-        assert_memory_equal(faulty->sites, sound->sites, sizeof sound->sites);
+        // Those two are known only by the variables that these functions read, so they may be lost.
+        for (Site site = 0; site < SITE_COUNT; site++)
+            if ((site != SITE_SV_LocateGameData && site != SITE_CM_NumInlineModels) ||
+                faulty->sites[site])
+                assert_int_equal(faulty->sites[site], sound->sites[site]);
         assert_memory_equal(&faulty->layout.cm, &layout->cm, sizeof layout->cm);
         assert_memory_equal(&faulty->layout.sv, &layout->sv, sizeof layout->sv);
         assert_int_equal(faulty->layout.cvar.modification_count, layout->cvar.modification_count);

@@ -118,8 +118,9 @@ static void the_recorded_answers_catch_faults(void **state) {
 static void a_finding_shrinks_to_one_brush(void **state) {
     (void)state;
     const Run *run = SLICEFUZZ(1, "fuzz", "box-trace", DEBIAN, "--port", FAULTY_PORT("map_tie"),
-                               "--first", "--no-corpus", "--jobs", "1", "--time", "120s", "--json");
-    g_autoptr(json_t) finding = json_load_file(first_finding(run, "path"), 0, NULL);
+                               "--first", "--no-corpus", "--jobs", "1", "--time", "120s", "--json",
+                               "--out", scratch_path("campaign"));
+    g_autoptr(json_t) finding = json_load_file(first_finding(run, "case"), 0, NULL);
     const json_t *found = json_object_get(finding, "case");
     assert_int_equal(json_array_size(json_object_get(found, "queries")), 1);
     assert_in_range(json_array_size(json_object_get(json_object_get(found, "map"), "brushes")), 0,

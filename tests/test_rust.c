@@ -68,7 +68,9 @@ static void every_trait_agrees(void **state) {
     const char *port = build(FIXTURES "/every_target", "every_target", "", "");
     const Run *run = SLICEFUZZ(0, "replay", "--port", port, "--json");
     assert_int_equal(run_integer(run, "targets_ran"), 11);
-    assert_int_equal(run_integer(run, "agree"), run_integer(run, "cases"));
+    // The crate has no traits for the map targets, whose ports export the engine's own functions.
+    assert_int_equal(run_integer(run, "agree") + run_integer(run, "skipped"),
+                     run_integer(run, "cases"));
 }
 
 static void assert_keeps_within_outputs(Port *port, const char *name) {

@@ -70,7 +70,7 @@ static void try_close_cases(const Experiment *experiment, Tolerance *tolerance, 
     if (!pair->target->effort && !(pair->symptoms & pair->comparator.of_floats))
         return;
     Random random = {0};
-    for (unsigned i = 0; i < CLOSE_CASES; i++) {
+    for (unsigned i = 0; i < CLOSE_CASES && experiment_has_time(experiment); i++) {
         Unsettled unsettled = tolerance_unsettled(tolerance);
         if (!unsettled.lacks_grounds ||
             (i >= CLOSE_CASES_FOR_A_FAULT && unsettled.stays_without_grounds) ||
@@ -90,7 +90,8 @@ static void try_nearby_cases(const Experiment *experiment, Tolerance *tolerance,
                              unsigned count) {
     Random random = {count};
     for (unsigned i = 0;
-         i < count && tolerance_unsettled(tolerance).is_in_doubt &&
+         i < count && experiment_has_time(experiment) &&
+         tolerance_unsettled(tolerance).is_in_doubt &&
          nearby_move_all(nearby, &random, LONGEST_MOVE >> (i / NEARBY_CASES_PER_HALVING));
          i++) {
         const Observation *seen[2];

@@ -1,6 +1,6 @@
 #include "harness/run/experiment.h"
 
-enum { MOST_REPLICAS = 8 };
+enum { MOST_REPLICAS = 8, MOST_EFFORT = 100000000 };
 
 const Observation *experiment_run_port(const Experiment *experiment, PortSide *port,
                                        Rounding mode) {
@@ -46,7 +46,8 @@ static PortSide *reference_of(const Pair *pair) {
 }
 
 void experiment_begin(Experiment *experiment, Pair *pair) {
-    *experiment = (Experiment){pair, .reference = reference_of(pair)};
+    *experiment = (Experiment){pair, .reference = reference_of(pair),
+                               .last_effort = pair->effort + MOST_EFFORT};
     for (int side = 0; side < 2; side++) {
         Original *original = pair_original(pair, side);
         if (original && !side && reference_agrees_with_left(experiment))

@@ -13,11 +13,17 @@ typedef struct {
     PortSide *reference; // or NULL
     Span counters[2];
     void *kept_counters[2];
+    int64_t last_effort; // the pair's, after which no further cases are tried
 } Experiment;
 
 // The caller puts the pair's observations back.
 void experiment_begin(Experiment *experiment, Pair *pair);
 void experiment_end(Experiment *experiment);
+
+// A case may take a second to run. What is still in doubt by then counts as logic.
+static inline bool experiment_has_time(const Experiment *experiment) {
+    return experiment->pair->effort < experiment->last_effort;
+}
 
 bool experiment_can_run(const Experiment *experiment, int side);
 

@@ -228,6 +228,8 @@ bool filler_check_differs(FillerCheck *check, const Comparator *comparator) {
 }
 
 int filler_check_find(FillerCheck *check, const Comparator *comparator) {
+    if (check->original->target->effort && !matters(check, comparator, ALL_READERS))
+        return -1; // to try each reader apart would take minutes
     for (unsigned i = 0; i < check->reads->len; i++)
         if (matters(check, comparator, g_array_index(check->reads, Read, i).instruction))
             return (int)i;

@@ -87,7 +87,7 @@ const Target box_trace_target = {
     .thin = map_plan_thin,
     .sweep = "map.brushes=1 map.brushes.box.mins=-8 map.brushes.box.maxs=8 map.brushes.contents=1 "
              "map.brushes.listing=touching queries=1 queries.call=trace "
-             "queries.start=-9,-8.125,0,12 queries.end=-8,4,9 queries.box.mins=-1 "
+             "queries.start=-9,-8.25,0,12 queries.end=-8,4,9 queries.box.mins=-1 "
              "queries.box.maxs=1 queries.null_box=neither,both queries.mask=1 queries.capsule=0,1 "
              "queries.against=model",
     .draw = draw,

@@ -180,8 +180,8 @@ const Target map_load_target = {
     .renew = renew,
     .thin = thin,
     .sweep = "map.brushes=0..1 map.brushes.listing=touching map.splits=0..1 damage.changes=1 "
-             "damage.changes.part=size,version damage.changes.adds=0,1 "
-             "damage.changes.value=-4,0,1 loads.name=usual",
+             "damage.changes.part=size,offset,version damage.changes.adds=0,1 "
+             "damage.changes.value=-4,0,1,4 loads.name=usual",
     .draw = draw,
     .prepare = prepare,
     .port_function = "CM_LoadMap",
