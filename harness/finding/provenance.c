@@ -190,9 +190,12 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
     provenance.origins = origins_new(original->machine);
     original->provenance = &provenance;
     original->note_output = note_output;
+    original->most_renewed = MOST_BLOCKS_TRACED;
     sf_original_run(original);
     arrive(&provenance, 0);
     origins_free(provenance.origins);
+    if (original->most_spent >= MOST_BLOCKS_TRACED)
+        return NULL;
 
     const char *role;
     uint64_t address =

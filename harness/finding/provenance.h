@@ -7,5 +7,5 @@
 
 // Runs the pair's case again, traced, on the left or right side, which must be an original. Returns
 // the instruction behind the difference, with its neighbours; or NULL if that side did nothing
-// there.
+// there, or takes too long to trace.
 json_t *provenance_explain(const Pair *pair, bool right, const Difference *difference);

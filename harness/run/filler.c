@@ -130,6 +130,8 @@ FillerCheck *filler_check_open(const Original *original, const FillerRules *rule
                       &(Tracer){on_instruction, on_write, check, on_read}, NULL);
     if (!check->original)
         g_clear_pointer(&check, filler_check_close);
+    else
+        check->original->most_renewed = MOST_BLOCKS_TRACED;
     return check;
 }
 

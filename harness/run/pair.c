@@ -421,11 +421,8 @@ bool pair_port_gives_answers(Pair *pair) {
 // Tracing a costly case takes seconds. It is needless where the reference, which has no filler,
 // gives the same answer.
 static bool is_spared_tracing(const Pair *pair) {
-    enum { MOST_BLOCKS_TRACED = 100000 };
-    return pair->target->effort && pair->original &&
-           (pair->original->spent > MOST_BLOCKS_TRACED ||
-            (pair->screen && !pair->versus && !screen_run(pair->screen) &&
-             compare_verdict(&pair->comparator, pair->left, pair->screen->seen) == VERDICT_AGREE));
+    return pair->screen && pair->target->effort && !pair->versus && !screen_run(pair->screen) &&
+           compare_verdict(&pair->comparator, pair->left, pair->screen->seen) == VERDICT_AGREE;
 }
 
 char *pair_check_filler(Pair *pair) {
