@@ -158,7 +158,8 @@ GPtrArray *findings_diagnose(Pair *pair, char **reason) {
     GPtrArray *findings = findings_new();
     Symptoms symptoms = pair->symptoms, port_faults = pair_port_faults(pair);
     g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(symptoms));
-    if (as_found->emulator || recurrence_explain(as_found, pair) || !pair->original) {
+    if (as_found->emulator || (as_found->known && known_as_found(pair)) ||
+        recurrence_explain(as_found, pair) || !pair->original) {
         g_ptr_array_add(findings, g_steal_pointer(&as_found));
         return findings;
     }
