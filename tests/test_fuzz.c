@@ -30,8 +30,10 @@ static json_int_t figure(const Run *run, const char *target, const char *name) {
 static void test_both_fuzzers_agree_on_every_target(void **state) {
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        const Run *run = FUZZ(3, "--image", DEBIAN_IMAGE, "--floats", "exact", "--engine",
-                              engines[i], "--time", "0.1", "--json");
+        // The reference without the map targets, which are slow and have a test of their own.
+        const Run *run =
+            FUZZ(3, "--image", DEBIAN_IMAGE, "--port", FAULTY_PORT("number_check"), "--floats",
+                 "exact", "--engine", engines[i], "--time", "0.1", "--json");
         assert_int_equal(json_array_size(json_object_get(run->json, "findings")), 0);
         assert_int_equal(json_array_size(json_object_get(run->json, "doubts")), 0);
         assert_non_null(

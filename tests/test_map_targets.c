@@ -161,9 +161,13 @@ static void a_real_map_s_portals_do_not_outlast_a_case(void **state) {
 
 static void debians_build_runs_them_all(void **state) {
     (void)state;
-    const Run *run = SLICEFUZZ(0, "fuzz", "map-load", "box-trace", "visibility", DEBIAN,
-                               "--no-corpus", "--time", "2", "--seed", "1", "--json");
-    assert_int_equal(run_integer(run, "targets_ran"), 3);
+    static const char *const engines[] = {"libfuzzer", "afl"};
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
+        const Run *run = WITH_STAND_IN(0, "fuzz", "map-load", "box-trace", "visibility",
+                                       "server-trace", "snapshot", "--engine", engines[i],
+                                       "--no-corpus", "--time", "1", "--seed", "1", "--json");
+        assert_int_equal(run_integer(run, "targets_ran"), 5);
+    }
 }
 
 static void the_model_agrees_on_a_real_map(void **state) {
