@@ -143,8 +143,10 @@ PortSide *port_side_open(const Target *target, Port *port, const Binary *peer, v
 void port_side_close(PortSide *side) {
     g_clear_pointer(&side->replica, port_side_close);
     g_clear_pointer(&side->isolation, isolation_close);
-    if (side->port->set_up_by == side) // its snapshot may hold memory of the target's
+    if (side->port->set_up_by == side && side->has_saved_pages) // they are about to go
         port_make_fresh(side->port);
+    else if (side->port->set_up_by == side)
+        side->port->set_up_by = NULL;
     if (side->state && side->target->close_port)
         side->target->close_port(side->state);
     pages_free((void *)side->input, side->target->case_size);

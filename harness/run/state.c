@@ -52,6 +52,7 @@ void sf_original_restore_state(Original *original) {
 }
 
 void sf_port_save_state(PortSide *side, void *pages, size_t size) {
+    side->has_saved_pages = true;
     port_snapshot_take(side->port, (Span){pages, size});
 }
 

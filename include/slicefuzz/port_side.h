@@ -45,6 +45,7 @@ struct PortSide {
     size_t packed_size;
     unsigned set_up_milliseconds; // of CPU time, for start_port()
     bool needs_set_up;            // the port must be made ready for this side before it runs a case
+    bool has_saved_pages;         // the port's snapshot holds memory of the target's
     bool shows_output;            // the next run that is no experiment is for the user to watch
     struct PortTrace *trace;      // of the last death
     struct HangPolicy *hangs;

@@ -129,7 +129,7 @@ static bool link_or_unlink(Game *game, Site function, int32_t slot) {
 }
 
 static bool clear_world(Game *game) {
-    return map_side_call(game->side, SITE_SV_ClearWorld, NULL, 0);
+    return MAP_CALL(game->side, SV_ClearWorld, 0);
 }
 
 bool game_start(Game *game, MapSide *side, const GameCase *c, int32_t least_slots) {
