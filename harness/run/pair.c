@@ -284,7 +284,7 @@ static Verdict skip_undefined(Pair *pair, const char *reason) {
 static Verdict run(Pair *pair, const Document *document) {
     pair->document = document;
     const char *undefined = screen_run(pair->screen);
-    if (G_UNLIKELY(undefined))
+    if (G_UNLIKELY(undefined && pair->original))
         return skip_undefined(pair, undefined);
     if (pair->original)
         sf_original_run(pair->original);

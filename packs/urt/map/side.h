@@ -74,7 +74,7 @@ void map_side_run_original(Original *original, const void *input);
 void map_side_close_original(void *side);
 void map_side_start_port(PortSide *port);
 void map_side_run_port(PortSide *port, const void *input);
-void map_side_close_port(void *side);
+void map_side_close_port(void *context);
 
 // ---- For a script ----
 
