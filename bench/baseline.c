@@ -3,6 +3,7 @@
 #include "bench/baseline_services.h"
 #include "emu/machine/backend.h"
 #include "emu/machine/unicorn_fixes.h"
+#include "slicefuzz/bytecode.h"
 
 #include <unicorn/unicorn.h>
 
@@ -237,6 +238,8 @@ void baseline_attach(Original *original) {
                            .stack_pointer = wide ? UC_X86_REG_RSP : UC_X86_REG_ESP,
                            .instruction_pointer = wide ? UC_X86_REG_RIP : UC_X86_REG_EIP,
                            .result = wide ? UC_X86_REG_RAX : UC_X86_REG_EAX};
+    if (original->vm)
+        original->vm->counters = NULL;
     g_aligned_free(machine->edges.counters);
     machine->edges.counters = g_aligned_alloc0(1, machine->edges.size = MAP_SIZE, 64);
     if (uc_open(UC_ARCH_X86, wide ? UC_MODE_64 : UC_MODE_32, &baseline->engine) != UC_ERR_OK ||

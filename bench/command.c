@@ -1,4 +1,5 @@
 #include "bench/measure.h"
+#include "harness/pack/load.h"
 #include "harness/schema/document.h"
 #include "slicefuzz/terminal.h"
 
@@ -9,10 +10,13 @@ enum { SMALL = 8, LARGE = 128 };
 static const char *const harness_names[] = {"baseline", "unicorn", "native"};
 
 static gboolean is_bare;
+static char *beside;
 
 static const GOptionEntry own_options[] = {
     {"bare", 0, 0, G_OPTION_ARG_NONE, &is_bare,
      "Compare with a bare loop over the original's calls, on a map that stays loaded"},
+    {"beside", 0, 0, G_OPTION_ARG_STRING, &beside,
+     "With --pack, time a built-in target against the reference too", "TARGET"},
     {0},
 };
 
@@ -157,6 +161,25 @@ static bool time_members(const Bench *bench, const Target *target, GPtrArray *co
     return true;
 }
 
+// For that time, the built-in pack is the process's own.
+static bool time_built_in(const Bench *bench, GError **error) {
+    const Pack *own = pack, *built_in = pack_built_in(error);
+    const char *own_path = g_steal_pointer(&pack_path);
+    g_autoptr(GPtrArray) no_corpus = documents_new();
+    SidesChoice choice = {bench->sides->binary->image->path, .cpu = bench->sides->cpu,
+                          .floats = bench->sides->floats};
+    Sides sides = {0};
+    pack = built_in ? built_in : own;
+    const Target *target = built_in ? target_named(beside, error) : NULL;
+    bool is_timed =
+        target && sides_open(&choice, true, false, &sides, error) &&
+        time_target(&(Bench){bench->options, &sides, bench->rows}, target, no_corpus, error);
+    sides_close(&sides);
+    pack = own;
+    pack_path = own_path;
+    return is_timed;
+}
+
 // Over the rows that ran without a fuzzer.
 static double geometric_mean(const json_t *rows) {
     double sum = 0, count = 0;
@@ -187,7 +210,7 @@ static bool time_targets(const Bench *bench, const GPtrArray *chosen, GPtrArray 
     sf_terminal_print(out, "geometric mean without a fuzzer: %.1fx the baseline\n",
                       geometric_mean(bench->rows));
     json_object_set_new(report, "geometric_mean", json_real(geometric_mean(bench->rows)));
-    return true;
+    return !beside || time_built_in(bench, error);
 }
 
 static ExitStatus command_bench(const Options *options) {

@@ -2,7 +2,7 @@
 set(asset_sources emu/base/error.c emu/base/file.c packs/urt/asset/bsp.c packs/urt/asset/pk3.c
                   packs/urt/qvm/cvars.c packs/urt/qvm/loops.c packs/urt/qvm/opcode.c packs/urt/qvm/qvm.c
                   packs/urt/qvm/report.c packs/urt/qvm/uses.c packs/urt/qvm/assembler.c
-                  packs/urt/qvm/sample.c)
+                  packs/urt/qvm/sample.c packs/urt/qvm/flow.c packs/urt/qvm/registrations.c)
 list(TRANSFORM asset_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 add_executable(fuzz_assets fuzz_assets.c support/bsp_builder.c ${asset_sources})
 target_include_directories(fuzz_assets PRIVATE "${PROJECT_SOURCE_DIR}")

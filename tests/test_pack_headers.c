@@ -55,7 +55,15 @@ static void a_wrong_header_gets_its_file_line_and_cause(void **state) {
         {"SF_TARGET int f(int a SF_IN(zax));", "\"zax\" is no place"},
         {"SF_TARGET SF_AT(1) SF_SYMBOL(\"g\") int f(void);", "give only one of"},
         {"SF_ANSWERS_FROM(\"12345678\");", "takes a whole SHA-256"},
-        {"SF_TARGET SF_BYTECODE(12) int f(void);", "SF_BYTECODE"},
+        {"SF_TARGET SF_BYTECODE(\"f\") int f(void);", "takes an instruction's number"},
+        {"SF_TARGET SF_TRAP(2) int f(void);", "a trap can only be SF_SUPPLIED"},
+        {"SF_TARGET SF_BYTECODE(12) double f(void);", "bytecode has no doubles"},
+        {"SF_TARGET SF_BYTECODE(12) int f(int a SF_IN(eax));", "bytecode has no registers"},
+        {"SF_TARGET SF_BYTECODE(12) SF_AT(4) int f(void);", "SF_BYTECODE says where it is"},
+        {"SF_TARGET SF_BYTECODE(12) struct r { int a; } f(void);", "a record by its address"},
+        {"SF_TARGET SF_BYTECODE(12) int f(void); SF_SUPPLIED int g(void);", "a pack is all bytecode"},
+        {"SF_TARGET SF_BYTECODE(12) int f(void); SF_GLOBAL extern int g;", "goes by SF_AT"},
+        {"SF_BYTECODE_FILE(\"e38b\");", "at least 8 digits"},
     };
     // clang-format on
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)

@@ -178,7 +178,7 @@ static void says_how_a_function_failed(void **state) {
     assert_contains(CALL(3, assembled("ENTER 8 CONST 1 CONST 0 DIVI LEAVE 8"), "0")->out,
                     "function 0 did not return (fault)");
     assert_contains(CALL(3, assembled("ENTER 8 CONST 99999 CALL LEAVE 8"), "0")->out,
-                    "VM program counter out of range in OP_CALL");
+                    "it calls where no function begins, at instruction 2");
     assert_contains(CALL(3, assembled("ENTER 8 top: CONST -1 CALL POP CONST top JUMP"), "0")->out,
                     "(budget): it made too many calls");
 }

@@ -10,9 +10,8 @@ static bool is_table_jump(const Instruction *instruction) {
            target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.index != ZYDIS_REGISTER_NONE;
 }
 
-void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
-    edges->instructions = instructions;
-    edges->branches = g_array_new(false, false, sizeof(Branch));
+static GArray *find_branches(const Image *image, const GArray *instructions) {
+    GArray *branches = g_array_new(false, false, sizeof(Branch));
     for (unsigned i = 0; i < instructions->len; i++) {
         Instruction instruction;
         if (!sf_code_decode(image, g_array_index(instructions, uint64_t, i), &instruction) ||
@@ -21,8 +20,14 @@ void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
         Branch branch = {instruction.address, instruction.address + instruction.decoded.length,
                          instruction.decoded.meta.category == ZYDIS_CATEGORY_COND_BR,
                          is_table_jump(&instruction)};
-        g_array_append_val(edges->branches, branch);
+        g_array_append_val(branches, branch);
     }
+    return branches;
+}
+
+void edges_init(Edges *edges, const Image *image, const GArray *instructions) {
+    edges->instructions = instructions;
+    edges->branches = edges->branches ? edges->branches : find_branches(image, instructions);
     edges->size = (EDGES_UNCOUNTED + 2UL * edges->branches->len + 63) / 64 * 64;
     edges->counters = g_aligned_alloc0(1, edges->size, 64);
 }

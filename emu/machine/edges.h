@@ -18,6 +18,7 @@ typedef struct {
     size_t size;                // a multiple of 64
 } Edges;
 
+// The caller may have set `branches`, with ends of 0, to those of code that it counts by itself.
 void edges_init(Edges *edges, const Image *image, const GArray *instructions);
 void edges_free(Edges *edges);
 

@@ -71,6 +71,7 @@ bool cli_check_covered(const Sides *sides, const GPtrArray *named, GError **erro
 // With no `document`, of a new case. `lack` gets why a case cannot run, if it is the first.
 static void add_use(unsigned *used, const Sides *sides, const Target *target,
                     const Document *document, char **lack) {
+    *used |= target->original_assets;
     if (!target->bind || !sides_cover(sides, target))
         return;
     g_autofree void *input = g_malloc(target->case_size);

@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/pack/draft.h"
 #include "harness/schema/targets.h"
+#include "slicefuzz/bytecode.h"
 #include "slicefuzz/code_step.h"
 
 static Image *open_image(const char *path, GError **error) {
@@ -43,7 +44,34 @@ static bool find_function(const Image *image, const char *argument, Symbol *func
     return true;
 }
 
+static ExitStatus declare_bytecode(const Options *options) {
+    g_autoptr(GError) error = NULL;
+    g_auto(Assets) assets = {0};
+    const VmType *type = pack->vm_type;
+    if (!type || !options->sides.assets[type->asset_kind])
+        return sf_cli_fail_with("--%s holds no functions", sides_choice_asset(&options->sides));
+    if (!assets_open(options->sides.assets, &assets, &error))
+        return sf_cli_fail(error);
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(int32_t));
+    for (char **argument = options->arguments; *argument; argument++) {
+        guint64 number = 0;
+        bool is_hexadecimal = is_address(*argument);
+        if (!g_ascii_string_to_unsigned(*argument + (is_hexadecimal ? 2 : 0),
+                                        is_hexadecimal ? 16 : 10, 0, INT32_MAX, &number, NULL))
+            return sf_cli_fail_with("%s is no instruction's number, such as 483", *argument);
+        g_array_append_vals(functions, &(int32_t){(int32_t)number}, 1);
+    }
+    g_autofree char *header =
+        type->draft_header(assets.of[type->asset_kind].contents, functions, &error);
+    if (!header)
+        return sf_cli_fail(error);
+    (void)fputs(header, stdout);
+    return EXIT_AGREE;
+}
+
 static ExitStatus command_declare(const Options *options) {
+    if (sides_choice_asset(&options->sides))
+        return declare_bytecode(options);
     g_autoptr(GError) error = NULL;
     g_autoptr(Image) file = open_image(options->sides.image, &error);
     if (!file)
@@ -67,8 +95,8 @@ static ExitStatus command_declare(const Options *options) {
 const Command declare_command = {
     .name = "declare",
     .arguments = "FUNCTION...",
-    .summary = "Print a starting header for functions, by symbol or address.",
+    .summary = "Print a starting header for functions, by symbol, address or instruction.",
     .example = "slicefuzz declare adler32 --image libz.so.1 >mine.h",
-    .shared_options = "image",
+    .shared_options = "image assets",
     .run = command_declare,
 };

@@ -1,24 +1,22 @@
 #include "harness/cli/options.h"
+#include "harness/run/listing.h"
 #include "harness/schema/document.h"
-#include "slicefuzz/code.h"
-
 #include "slicefuzz/terminal.h"
 
 // A pack that does not describe its sites has one for each target: where that starts.
 static void add_site(const Original *original, json_t *sites) {
-    const Image *image = original->binary->image;
     uint64_t entry = g_array_index(original->entries, uint64_t, 0);
-    g_autofree char *symbol = sf_code_symbolize(image, entry);
+    g_autofree char *place = listing_address(original, entry);
+    g_autofree char *symbol = listing_symbol(original, entry);
     json_object_set_new(sites, original->target->name,
-                        json_pack("{so so}", "address", json_sprintf("0x%lx", entry - image->bias),
-                                  "note", sf_json_text(symbol)));
+                        json_pack("{ss so}", "address", place, "note", sf_json_text(symbol)));
 }
 
 static json_t *describe_target(const Binary *binary, const Target *target, json_t *sites) {
     g_autoptr(GError) error = NULL;
     void *input = pages_allocate(target->case_size);
     Original *original = original_open(target, binary, CPU_UNICORN, input, NULL, &error);
-    g_autofree char *hash = original ? sf_code_hash(binary->image, original->instructions) : NULL;
+    g_autofree char *hash = original ? listing_hash(original) : NULL;
     json_t *support =
         original ? json_pack("{sb ss}", "supported", true, "code", hash)
                  : json_pack("{sb so}", "supported", false, "reason", sf_json_text(error->message));
@@ -66,6 +64,10 @@ static void print_description(json_t *image) {
 static ExitStatus command_inspect(const Options *options) {
     ExitStatus status = EXIT_AGREE;
     g_autoptr(json_t) images = json_array();
+    g_autoptr(GError) failure = NULL;
+    g_auto(Assets) assets = {0};
+    if (!assets_open(options->sides.assets, &assets, &failure))
+        return sf_cli_fail(failure);
     for (char **path = options->arguments; *path; path++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Binary) binary = sf_binary_open(*path, &error);
@@ -73,6 +75,7 @@ static ExitStatus command_inspect(const Options *options) {
             status = sf_cli_fail(error);
             continue;
         }
+        binary->assets = assets;
         json_t *image = describe_binary(binary);
         json_array_append_new(images, image);
         if (!options->json)
@@ -88,6 +91,6 @@ const Command inspect_command = {
     .arguments = "IMAGE...",
     .summary = "Show an image's identity, sites and supported targets.",
     .example = "slicefuzz inspect server.x86_64",
-    .shared_options = "pack json",
+    .shared_options = "pack assets json",
     .run = command_inspect,
 };

@@ -1,6 +1,6 @@
 #include "harness/evidence/coverage.h"
 
-#include "slicefuzz/code.h"
+#include "harness/run/listing.h"
 #include "slicefuzz/code_step.h"
 
 static Line *line_at(const Coverage *coverage, uint64_t address) {
@@ -51,12 +51,8 @@ void coverage_close(Coverage *coverage) {
 
 // Gives `excuse` to all that no path reaches once the directions in `closed` are left out.
 static void excuse_cut_off(Coverage *coverage, GArray *closed[], const Excuse *excuse) {
-    const Original *original = coverage->original;
-
     g_autoptr(GArray) open =
-        sf_code_reachable(original->binary->image,
-                          (CodeRoots){original->entries, original->barriers, original->dead_ends,
-                                      closed[DIRECTION_TAKEN], closed[DIRECTION_NOT_TAKEN]});
+        listing_reachable(coverage->original, closed[DIRECTION_TAKEN], closed[DIRECTION_NOT_TAKEN]);
     for (Line *line = coverage->lines; line < coverage->lines + coverage->line_count; line++) {
         if (line->instruction.excuse ||
             g_array_binary_search(open, &line->address, sf_code_compare_addresses, NULL))

@@ -55,4 +55,4 @@ json_t *coverage_to_json(const Coverage *coverage);
 json_t *coverage_listing(const Coverage *coverage);
 
 // {"address", "symbol", "text"}, which is how reports name an instruction.
-json_t *instruction_to_json(const Image *image, uint64_t address);
+json_t *instruction_to_json(const Original *original, uint64_t address);

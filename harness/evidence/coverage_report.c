@@ -1,6 +1,6 @@
 // Coverage as JSON.
 #include "harness/evidence/coverage.h"
-#include "slicefuzz/code.h"
+#include "harness/run/listing.h"
 
 typedef enum { STATE_REACHED, STATE_EXCUSED, STATE_MISSED, STATE_COUNT } State;
 
@@ -10,18 +10,11 @@ static State state_of(Reach reach) {
     return reach.reached ? STATE_REACHED : reach.excuse ? STATE_EXCUSED : STATE_MISSED;
 }
 
-static const Image *image_of(const Coverage *coverage) {
-    return coverage->original->binary->image;
-}
-
-json_t *instruction_to_json(const Image *image, uint64_t address) {
-    Instruction instruction;
-    g_autofree char *text =
-        sf_code_decode(image, address, &instruction) ? sf_code_format(image, &instruction) : NULL;
-    g_autofree char *symbol = sf_code_symbolize(image, address);
-    return json_pack("{so ss ss}", "address",
-                     json_sprintf("0x%" G_GINT64_MODIFIER "x", address - image->bias), "symbol",
-                     symbol, "text", text ? text : "(bad)");
+json_t *instruction_to_json(const Original *original, uint64_t address) {
+    g_autofree char *place = listing_address(original, address);
+    g_autofree char *symbol = listing_symbol(original, address);
+    g_autofree char *text = listing_text(original, address);
+    return json_pack("{ss ss ss}", "address", place, "symbol", symbol, "text", text);
 }
 
 static json_t *tally_to_json(const unsigned counts[STATE_COUNT]) {
@@ -40,7 +33,7 @@ static void list_direction(const Coverage *coverage, const Line *line, Direction
                     excuses_find(coverage->excuses, direction_name(direction), line->address);
     if (reach.reached && !is_wrong)
         return;
-    json_t *entry = instruction_to_json(image_of(coverage), line->address);
+    json_t *entry = instruction_to_json(coverage->original, line->address);
     json_object_set_new(entry, is_wrong ? "what" : "direction",
                         json_string(direction_name(direction)));
     if (reach.excuse)
@@ -61,7 +54,7 @@ json_t *coverage_to_json(const Coverage *coverage) {
             list_direction(coverage, line, direction, not_reached, wrong);
         }
     }
-    g_autofree char *hash = sf_code_hash(image_of(coverage), coverage->original->instructions);
+    g_autofree char *hash = listing_hash(coverage->original);
     return json_pack("{ss ss si si so so so so}", "target", coverage->original->target->name,
                      "code", hash, "cases", coverage->cases, "skipped_cases", coverage->skipped,
                      "instructions", tally_to_json(instructions), "directions",
@@ -75,19 +68,19 @@ static void annotate(json_t *entry, const char *key, Reach reach) {
 }
 
 json_t *coverage_listing(const Coverage *coverage) {
-    const Image *image = image_of(coverage);
+    const Original *original = coverage->original;
     json_t *functions = json_array(), *lines = NULL;
-    const Symbol *current = NULL;
+    uint64_t current = 0;
     for (const Line *line = coverage->lines; line < coverage->lines + coverage->line_count;
          line++) {
-        const Symbol *function = sf_image_function_at(image, line->address);
+        uint64_t function = listing_function(original, line->address);
         if (!lines || function != current) {
-            g_autofree char *name = sf_code_symbolize(image, function ? function->address : 0);
+            g_autofree char *name = listing_symbol(original, function);
             lines = json_array();
             json_array_append_new(functions, json_pack("{ssso}", "function", name, "lines", lines));
             current = function;
         }
-        json_t *entry = instruction_to_json(image, line->address);
+        json_t *entry = instruction_to_json(original, line->address);
         annotate(entry, "state", line->instruction);
         for (Direction direction = 0; line->edge && direction < DIRECTION_COUNT; direction++)
             annotate(entry, direction_name(direction), line->directions[direction]);

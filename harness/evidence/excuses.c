@@ -2,7 +2,7 @@
 
 #include "harness/base/paths.h"
 #include "harness/evidence/mutant.h"
-#include "slicefuzz/code.h"
+#include "harness/run/listing.h"
 #include "slicefuzz/file.h"
 
 enum { MAX_FILE_SIZE = 4 << 20, COLUMNS = 3 };
@@ -45,13 +45,27 @@ static bool parse_offset(const char *text, const char **end, uint64_t *offset) {
     return g_ascii_isxdigit(*text) && *offset <= UINT32_MAX;
 }
 
+// Bytecode goes by instruction numbers: "120", or "120..135".
+static bool read_numbers(ExcusesReader *reader, Excuse excuse, const char *place, GError **error) {
+    g_auto(GStrv) ends = g_strsplit(place, "..", 2);
+    if (!g_ascii_string_to_unsigned(ends[0], 10, 0, INT32_MAX, &excuse.first, NULL) ||
+        !g_ascii_string_to_unsigned(ends[ends[1] != NULL], 10, excuse.first, INT32_MAX,
+                                    &excuse.last, NULL))
+        return sf_error_set(error, "\"%s\" is not a place like 120..135", place);
+    if (reader->applies)
+        g_array_append_val(reader->excuses->list, excuse);
+    return true;
+}
+
 // "Function+0x10", or "+0x20..0x48" in the function named last. A function that has no name in this
 // image has no excuses.
 static bool read_places(ExcusesReader *reader, Excuse excuse, const char *text, GError **error) {
     g_auto(GStrv) places = g_strsplit(text, " ", 0);
     g_autofree char *function = NULL;
     for (char **place = places; *place; place++) {
-        if (!**place)
+        if (**place && reader->original->vm && !read_numbers(reader, excuse, *place, error))
+            return false;
+        if (!**place || reader->original->vm)
             continue;
         const char *at = strchr(*place, '+');
         if (at && at > *place) {
@@ -146,7 +160,7 @@ Excuses *excuses_read(const char *path, const Original *original, GError **error
         return NULL;
     g_autoptr(Excuses) excuses = g_new(Excuses, 1);
     *excuses = (Excuses){g_array_new(false, false, sizeof(Excuse)), false, g_string_chunk_new(256)};
-    g_autofree char *hash = sf_code_hash(original->binary->image, original->instructions);
+    g_autofree char *hash = listing_hash(original);
     return !file || read_lines(&(ExcusesReader){excuses, original, hash}, path, file, error)
                ? g_steal_pointer(&excuses)
                : NULL;

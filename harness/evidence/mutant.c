@@ -1,5 +1,7 @@
 #include "harness/evidence/mutant.h"
 
+#include "slicefuzz/bytecode.h"
+
 enum { NO_OPERATION = 0x90, WORD_BYTES = 4 };
 
 // The low four bits of the opcode of a jcc, setcc or cmovcc. Adding 1 negates each.
@@ -176,4 +178,30 @@ bool mutant_make(const Image *image, const Instruction *instruction, MutantKind 
     Instruction changed;
     return instruction->decoded.mnemonic != ZYDIS_MNEMONIC_NOP && change(instruction, mutant) &&
            memcmp(mutant->bytes, bytes, mutant->size) != 0 && decode(image, mutant, &changed);
+}
+
+bool mutant_of(const Original *original, uint64_t address, MutantKind kind, Mutant *mutant) {
+    const Image *image = original->binary->image;
+    Instruction instruction;
+    if (!original->vm)
+        return sf_code_decode(image, address, &instruction) &&
+               mutant_make(image, &instruction, kind, mutant);
+    *mutant = (Mutant){kind, address};
+    g_autofree char *text = mutant_text(original, mutant);
+    return text;
+}
+
+char *mutant_text(const Original *original, const Mutant *mutant) {
+    const Vm *vm = original->vm;
+    if (vm)
+        return vm->type->format_mutant(vm, (int32_t)mutant->address, mutant->kind);
+    Instruction changed = mutant_decode(original->binary->image, mutant);
+    return sf_code_format(original->binary->image, &changed);
+}
+
+void mutant_apply(Original *original, const Mutant *mutant) {
+    if (original->vm)
+        original->vm->type->mutate(original->vm, (int32_t)mutant->address, mutant->kind);
+    else
+        machine_patch(original->machine, mutant->address, mutant->bytes, mutant->size);
 }

@@ -1,24 +1,14 @@
 // Small changes to one instruction. None is longer than the instruction that it replaces.
 #pragma once
 
+#include "harness/run/original.h"
 #include "slicefuzz/code.h"
-
-typedef enum {
-    MUTANT_NEGATE,     // the opposite condition
-    MUTANT_BOUNDARY,   // < for <=, and so on
-    MUTANT_SIGNEDNESS, // of a condition, a widening or a shift
-    MUTANT_CONSTANT_UP,
-    MUTANT_CONSTANT_DOWN,
-    MUTANT_OFFSET_UP, // the next word
-    MUTANT_OFFSET_DOWN,
-    MUTANT_SIZE, // a byte for a word; or 32 bits for 64, in a store
-    MUTANT_DROP, // no store
-    MUTANT_KIND_COUNT
-} MutantKind;
+#include "slicefuzz/mutant.h"
 
 typedef struct {
     MutantKind kind;
     uint64_t address;
+    // The rest are of the image's own code.
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
     uint8_t size;
 } Mutant;
@@ -31,3 +21,8 @@ bool mutant_make(const Image *image, const Instruction *instruction, MutantKind 
 
 // The instruction that the mutant starts with. No-operations fill the rest.
 Instruction mutant_decode(const Image *image, const Mutant *mutant);
+
+// These three are for bytecode too.
+bool mutant_of(const Original *original, uint64_t address, MutantKind kind, Mutant *mutant);
+char *mutant_text(const Original *original, const Mutant *mutant);
+void mutant_apply(Original *original, const Mutant *mutant);

@@ -2,6 +2,7 @@
 
 #include "harness/explore/loop.h"
 #include "harness/run/compare.h"
+#include "harness/run/listing.h"
 #include "harness/run/screen.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/shrink.h"
@@ -26,9 +27,8 @@ static Original *open_mutant(const MutantTest *test, void *input) {
         original_open(test->target, test->binary, CPU_UNICORN, input, NULL, &error);
     if (!original)
         g_error("%s no longer opens: %s", test->target->name, error->message);
-    const Mutant *mutant = test->mutant;
-    if (mutant)
-        machine_patch(original->machine, mutant->address, mutant->bytes, mutant->size);
+    if (test->mutant)
+        mutant_apply(original, test->mutant);
     return original;
 }
 
@@ -112,9 +112,11 @@ GBytes *mutant_test_fuzz(const MutantTest *test, Port *reference, double seconds
                            .screen = screen_open(test->target, reference, test->binary, input)};
     comparator_init(&search.comparator, test->target);
     g_autoptr(GArray) constants = g_array_new(false, false, sizeof(uint32_t));
-    sf_code_constants(test->binary->image, plain->instructions, constants);
-    Mutator mutator = {test->target,   FLOATS_ALL,          {seed}, (uint32_t *)constants->data,
-                       constants->len, test->binary->assets};
+    MutatorTexts texts = {0};
+    listing_add_constants(plain, constants, &texts);
+    Mutator mutator = {
+        test->target,   FLOATS_ALL,           {seed},         (uint32_t *)constants->data,
+        constants->len, test->binary->assets, .texts = &texts};
     g_auto(Generator) generator;
     generator_init(&generator, mutator, input);
     g_autoptr(GArray) seeds = seeds_of(test->cases, test->target);

@@ -3,6 +3,7 @@
 #include "harness/base/parallel.h"
 #include "harness/evidence/liveness.h"
 #include "harness/evidence/mutant_test.h"
+#include "harness/run/listing.h"
 #include "harness/schema/codec.h"
 
 // By default each survivor gets this long, unless all of a target's would take longer than that.
@@ -57,29 +58,27 @@ static void add_case(MutationRun *run, GBytes *input) {
 }
 
 static bool is_among(const char *const *chosen, const char *name) {
-    return !chosen || (name && g_strv_contains(chosen, name));
+    return !chosen || g_strv_contains(chosen, name);
 }
 
 static bool is_chosen(const MutationRun *run, uint64_t address) {
-    const Symbol *function = sf_image_function_at(run->original->binary->image, address);
-    return is_among(run->mutation->functions, function ? function->name : NULL);
+    g_autofree char *function =
+        listing_symbol(run->original, listing_function(run->original, address));
+    return is_among(run->mutation->functions, function);
 }
 
 static void list_mutants(MutationRun *run) {
     const Coverage *coverage = run->mutation->coverage;
-    const Image *image = run->original->binary->image;
     for (unsigned i = 0; i < coverage->line_count; i++) {
         g_ptr_array_add(run->reaching, g_ptr_array_new());
-        Instruction instruction;
-        if (!is_chosen(run, coverage->lines[i].address) ||
-            !sf_code_decode(image, coverage->lines[i].address, &instruction))
+        uint64_t address = coverage->lines[i].address;
+        if (!is_chosen(run, address))
             continue;
         MutantRecord entry = {.line = i};
         for (MutantKind kind = 0; kind < MUTANT_KIND_COUNT; kind++)
             if (is_among(run->mutation->kinds, mutant_kind_name(kind)) &&
-                mutant_make(image, &instruction, kind, &entry.mutant)) {
-                entry.excuse =
-                    excuses_find(coverage->excuses, mutant_kind_name(kind), instruction.address);
+                mutant_of(run->original, address, kind, &entry.mutant)) {
+                entry.excuse = excuses_find(coverage->excuses, mutant_kind_name(kind), address);
                 g_array_append_val(run->entries, entry);
             }
     }
@@ -150,6 +149,7 @@ static bool is_worth_fuzzing(const MutationRun *run, MutantRecord *entry) {
     Reach reach = run->mutation->coverage->lines[entry->line].instruction;
     entry->is_cut_off = !reach.reached && reach.excuse;
     entry->is_proved =
+        !run->original->vm &&
         liveness_is_dead(run->original->binary->image, run->original->instructions, &entry->mutant);
     return !entry->is_cut_off && !entry->is_proved;
 }
@@ -168,8 +168,7 @@ static void keep_killer(MutationRun *run, const MutantRecord *entry, const char 
     g_autoptr(GBytes) input = g_bytes_new_take(bytes, size);
     add_case(run, input);
     Document *killer = document_new(run->original->target, run->original->input);
-    g_autofree char *symbol =
-        sf_code_symbolize(run->original->binary->image, entry->mutant.address);
+    g_autofree char *symbol = listing_symbol(run->original, entry->mutant.address);
     killer->name = g_strdup_printf("mutant/%s/%s", symbol, mutant_kind_name(entry->mutant.kind));
     killer->place = g_strdup(killer->name);
     g_ptr_array_add(run->mutation->killers, killer);
@@ -210,11 +209,10 @@ static void fuzz_survivors(MutationRun *run) {
     }
 }
 
-static void list_entry(json_t *list, const Image *image, const MutantRecord *entry,
+static void list_entry(json_t *list, const Original *original, const MutantRecord *entry,
                        const char *reason, const char *source) {
-    Instruction changed = mutant_decode(image, &entry->mutant);
-    g_autofree char *text = sf_code_format(image, &changed);
-    json_t *object = instruction_to_json(image, entry->mutant.address);
+    g_autofree char *text = mutant_text(original, &entry->mutant);
+    json_t *object = instruction_to_json(original, entry->mutant.address);
     json_object_update_new(
         object, json_pack("{ss ss ss* so*}", "what", mutant_kind_name(entry->mutant.kind), "mutant",
                           text, "reason", reason, "source", source ? sf_json_text(source) : NULL));
@@ -223,7 +221,7 @@ static void list_entry(json_t *list, const Image *image, const MutantRecord *ent
 
 static json_t *report(const MutationRun *run, unsigned cases) {
     const Coverage *coverage = run->mutation->coverage;
-    const Image *image = run->original->binary->image;
+    const Original *original = run->original;
     g_autoptr(json_t) reach = coverage_to_json(coverage);
     json_t *wrong = json_object_get(reach, "wrong_excuses");
     json_t *fuzzed = json_array(), *survivors = json_array(), *equivalent = json_array();
@@ -235,14 +233,14 @@ static json_t *report(const MutationRun *run, unsigned cases) {
         killed += entry->state == MUTANT_KILLED;
         proved += entry->is_proved;
         if (entry->state == MUTANT_ALIVE)
-            list_entry(reason_of(entry) ? equivalent : survivors, image, entry, reason_of(entry),
+            list_entry(reason_of(entry) ? equivalent : survivors, original, entry, reason_of(entry),
                        NULL);
         else if (entry->state == MUTANT_UNDECIDED)
-            list_entry(undecided, image, entry, NULL, NULL);
+            list_entry(undecided, original, entry, NULL, NULL);
         else if (excuse)
-            list_entry(wrong, image, entry, excuse->reason, excuse->source);
+            list_entry(wrong, original, entry, excuse->reason, excuse->source);
         if (entry->state == MUTANT_KILLED_BY_FUZZING)
-            list_entry(fuzzed, image, entry, NULL, NULL);
+            list_entry(fuzzed, original, entry, NULL, NULL);
     }
     unsigned set_aside = json_array_size(equivalent), counted = run->entries->len - set_aside;
     return json_pack("{ss si si si si si sf so so so so sO}", "target", run->original->target->name,

@@ -12,8 +12,9 @@ enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
 void executor_init(Executor *executor, Pair *pair, ThrottleMode mode) {
     *executor = (Executor){pair, throttle_new(pair, mode), .mode = mode};
     const Sides *sides = pair->sides;
-    // If Unicorn cannot run the target, only the port's edges guide the fuzzer.
-    if (sides->cpu == CPU_NATIVE)
+    // If Unicorn cannot run the target, only the port's edges guide the fuzzer. Those of bytecode
+    // are counted on either CPU.
+    if (sides->cpu == CPU_NATIVE && !pair->original->vm)
         executor->emulated =
             original_open(pair->target, sides->binary, CPU_UNICORN, pair->input, NULL, NULL);
     executor->edges = &(executor->emulated ? executor->emulated : pair->original)->machine->edges;

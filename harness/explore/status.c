@@ -105,7 +105,8 @@ Mutator status_mutator(const Status *status, Assets assets, bool in_afl_fuzz) {
                      {2 * (uint64_t)status->orders.seed + in_afl_fuzz},
                      status->constants,
                      status->constant_count,
-                     assets};
+                     assets,
+                     .texts = &status->texts};
 }
 
 SidesChoice status_choice(Status *status) {

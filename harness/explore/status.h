@@ -56,6 +56,7 @@ typedef struct {
 
     Tally tally;
     uint32_t constant_count, constants[STATUS_MAX_CONSTANTS];
+    MutatorTexts texts;
     _Alignas(64) uint8_t reached[STATUS_MAX_COUNTERS]; // non-zero for each edge of the original
     History history;                                   // of a user's port
     uint32_t current_size;

@@ -10,7 +10,8 @@ enum { DEATHS_PER_WORKER = 200000, DEATHS_PER_LOOK = 64, MOST_KIB_LEAKED = 256 <
 enum { BATCH_BYTES = 16384, BYTES_OF_ANY_CASE = 64, BATCH_DEPTH = 4, MOST_DEAD_SEEDS = 1024 };
 
 static void publish_constants(const Pair *pair, Status *status) {
-    g_autoptr(GArray) constants = pair_constants(pair);
+    status->texts.count = 0;
+    g_autoptr(GArray) constants = pair_constants(pair, &status->texts);
     status->constant_count = MIN(constants->len, STATUS_MAX_CONSTANTS);
     for (unsigned i = 0; i < status->constant_count; i++)
         status->constants[i] = g_array_index(constants, uint32_t, i);

@@ -1,6 +1,7 @@
 #include "harness/finding/provenance.h"
 
 #include "harness/finding/origins.h"
+#include "harness/run/listing.h"
 #include "harness/schema/document.h"
 #include "slicefuzz/code_step.h"
 
@@ -81,18 +82,40 @@ static void on_write(void *context, uint64_t address, unsigned size) {
         g_hash_table_insert(provenance->writers, (void *)word, (void *)provenance->last.address);
 }
 
+// Bytecode's machine follows its values by itself.
+static void on_bytecode(void *context, uint64_t instruction) {
+    Provenance *provenance = context;
+    while (provenance->original && provenance->requests->len < words_seen(provenance))
+        g_array_append_val(provenance->requests, provenance->last.address);
+    provenance->last.address = instruction;
+}
+
+static Origin origin_at(const Provenance *provenance, uint64_t address) {
+    const Vm *vm = provenance->original->vm;
+    if (!vm)
+        return origins_at(provenance->origins, address);
+    VmOrigin origin =
+        address >= VM_RESULT_PLACE ? vm->result_origin : vm->type->origin_at(vm, address);
+    return (Origin){origin.instruction, origin.is_computed ? ORIGIN_COMPUTED : ORIGIN_COPY};
+}
+
+static void end_call(Provenance *provenance) {
+    if (provenance->original->vm)
+        on_bytecode(provenance, provenance->last.address);
+    else
+        arrive(provenance, 0);
+}
+
 static void note_output(Provenance *provenance, const uint32_t *to, uint64_t address,
                         uint32_t count) {
-    arrive(provenance, 0);
+    end_call(provenance);
     size_t first = (to - provenance->original->seen->words) * sizeof *to, size = count * sizeof *to;
     g_array_set_size(provenance->outputs, MAX(provenance->outputs->len, first + size));
     for (size_t i = 0; i < size; i++)
-        g_array_index(provenance->outputs, Origin, first + i) =
-            origins_at(provenance->origins, address + i);
+        g_array_index(provenance->outputs, Origin, first + i) = origin_at(provenance, address + i);
 }
 
 static json_t *disassemble_around(const Original *original, uint64_t address) {
-    const Image *image = original->binary->image;
     const GArray *slice = original->instructions;
     const uint64_t *addresses = (const uint64_t *)slice->data;
     unsigned index = 0;
@@ -101,14 +124,12 @@ static json_t *disassemble_around(const Original *original, uint64_t address) {
     json_t *lines = json_array();
     for (unsigned i = index - MIN(index, LINES_BEFORE);
          i < MIN(slice->len, index + 1 + LINES_AFTER); i++) {
-        Instruction instruction;
-        if (sf_image_function_at(image, addresses[i]) != sf_image_function_at(image, address) ||
-            !sf_code_decode(image, addresses[i], &instruction))
+        if (listing_function(original, addresses[i]) != listing_function(original, address))
             continue;
-        g_autofree char *text = sf_code_format(image, &instruction);
-        g_autofree char *line =
-            g_strdup_printf("%s %8" G_GINT64_MODIFIER "x  %s", i == index ? "=>" : "  ",
-                            addresses[i] - image->bias, text);
+        g_autofree char *place = listing_address(original, addresses[i]);
+        g_autofree char *text = listing_text(original, addresses[i]);
+        g_autofree char *line = g_strdup_printf("%s %8s  %s", i == index ? "=>" : "  ",
+                                                place + (original->vm ? 0 : strlen("0x")), text);
         json_array_append_new(lines, sf_json_text(line));
     }
     return lines;
@@ -179,9 +200,11 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
     g_autoptr(GArray) requests = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) outputs = g_array_new(false, true, sizeof(Origin));
     Provenance provenance = {NULL, NULL, slice, returns, writers, requests, outputs};
+    const Original *untraced = right ? pair->versus : pair->original;
+    Tracer tracer = {untraced && untraced->vm ? on_bytecode : on_instruction, on_write,
+                     &provenance};
     g_autoptr(Original) original =
-        original_open(pair->target, binary, CPU_UNICORN, pair->input,
-                      &(Tracer){on_instruction, on_write, &provenance}, NULL);
+        original_open(pair->target, binary, CPU_UNICORN, pair->input, &tracer, NULL);
     if (!original) // it runs only on the host CPU
         return NULL;
     for (unsigned i = 0; i < original->instructions->len; i++)
@@ -192,7 +215,7 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
     original->note_output = note_output;
     original->most_renewed = MOST_BLOCKS_TRACED;
     sf_original_run(original);
-    arrive(&provenance, 0);
+    end_call(&provenance);
     origins_free(provenance.origins);
     if (original->most_spent >= MOST_BLOCKS_TRACED)
         return NULL;
@@ -202,9 +225,9 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
         find_origin(&provenance, right ? pair->right : pair->left, right, difference, &role);
     if (!address)
         return NULL;
-    g_autofree char *symbol = sf_code_symbolize(binary->image, address);
-    return json_pack("{ss ss so so so}", "side", pair->names[right], "role", role, "address",
-                     json_sprintf("0x%" G_GINT64_MODIFIER "x", address - binary->image->bias),
+    g_autofree char *place = listing_address(original, address);
+    g_autofree char *symbol = listing_symbol(original, address);
+    return json_pack("{ss ss ss so so}", "side", pair->names[right], "role", role, "address", place,
                      "symbol", sf_json_text(symbol), "disassembly",
                      disassemble_around(original, address));
 }

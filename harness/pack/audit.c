@@ -78,7 +78,7 @@ static void on_instruction(void *context, uint64_t address) {
 
 static void note_access(Audit *audit, Access *first, uint64_t address, bool is_write) {
     if (!first->instruction)
-        *first = lesson_locate(audit->traced,
+        *first = lesson_locate(&audit->traced->side,
                                audit->instruction ? audit->instruction
                                                   : audit->traced->side.calls->function,
                                address, is_write);
@@ -182,8 +182,8 @@ static char *find_lesson(Audit *audit) {
     bool has_failed = traced->side.seen->outcome > OUTCOME_ERROR;
     g_autofree char *on_stop = has_failed ? lesson_on_stop(traced, audit->instruction) : NULL;
     if (audit->forbidden.instruction && (audit->wrote_input || !audit->forbidden.arena))
-        return (audit->wrote_input ? lesson_on_written_input : lesson_on_access)(traced,
-                                                                                 &audit->forbidden);
+        return audit->wrote_input ? lesson_on_written_input(traced->original, &audit->forbidden)
+                                  : lesson_on_access(traced, &audit->forbidden);
     char *on_register = traced->stop.kind == STOP_BUDGET ? NULL : check_registers(audit);
     if (on_register || audit->forbidden.instruction)
         return on_register ? on_register : lesson_on_access(traced, &audit->forbidden);

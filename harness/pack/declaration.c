@@ -34,6 +34,7 @@ static const struct {
     {"port_name"},
     {"bytecode"},
     {"answers_from"},
+    {"bytecode_file"},
 };
 
 static bool refuse_note(const Shape *shape, const char *name, const char *why, GError **error) {
@@ -58,8 +59,6 @@ static bool read_purposes(Declaration *declaration, const json_t *notes, GError 
             return refuse_note(&declaration->value, name, "does not go with what it is declared as",
                                error);
     }
-    if (json_object_get(notes, "bytecode"))
-        return REFUSE(declaration, "this slicefuzz cannot yet run SF_BYTECODE functions");
     return (declaration->purposes & of_variables) != of_variables ||
            REFUSE(declaration, "it is either SF_GLOBAL or SF_STATE");
 }
@@ -134,6 +133,17 @@ static bool read_numbers(const Declaration *declaration, const json_t *notes, co
     return true;
 }
 
+static bool read_instruction(Declaration *declaration, const json_t *notes, GError **error) {
+    const json_t *values = json_object_get(notes, "bytecode");
+    __int128 integer = 0;
+    if (values &&
+        (!note_integer(json_array_get(values, 0), &integer) || integer != (int32_t)integer))
+        return refuse_note(&declaration->value, "bytecode", "takes an instruction's number", error);
+    declaration->is_bytecode = values;
+    declaration->instruction = (int32_t)integer;
+    return true;
+}
+
 static bool read_whole_notes(Declaration *declaration, const json_t *notes, GError **error) {
     uint64_t budget = DEFAULT_BUDGET, most_steps = 0;
     declaration->symbol = declaration->port_name = declaration->name;
@@ -149,6 +159,8 @@ static bool read_whole_notes(Declaration *declaration, const json_t *notes, GErr
         !read_texts(declaration, notes, "steps", &declaration->steps, error) ||
         !read_hashes(declaration, notes, "image", 8, &declaration->images, error) ||
         !read_hashes(declaration, notes, "answers_from", 64, &declaration->answers_from, error) ||
+        !read_hashes(declaration, notes, "bytecode_file", 8, &declaration->bytecode_file, error) ||
+        !read_instruction(declaration, notes, error) ||
         !read_numbers(declaration, notes, "at", 0, INT64_MAX, &declaration->address, error) ||
         !read_numbers(declaration, notes, "slice", 0, INT64_MAX, declaration->slice, error) ||
         !read_numbers(declaration, notes, "budget", 1, INT32_MAX, &budget, error) ||
@@ -264,7 +276,8 @@ static bool read_declaration(Declaration *declaration, const json_t *json, Platf
     declaration->name = declaration->value.name = sf_json_text_of(json, "name");
     declaration->json = json;
     declaration->is_function = json_object_get(json, "parameters");
-    if (g_str_equal(declaration->name, "sf_answers_from_"))
+    if (g_strv_contains((const char *[]){"sf_answers_from_", "sf_bytecode_file_", NULL},
+                        declaration->name))
         declaration->value.name = "the pack";
     if (!shape_read(json, platform, false, &declaration->value, error) ||
         !read_purposes(declaration, notes, error) ||
@@ -273,7 +286,7 @@ static bool read_declaration(Declaration *declaration, const json_t *json, Platf
         return false;
     if (declaration->is_function)
         return read_function(declaration, json, platform, error);
-    if (!declaration->purposes && !declaration->answers_from)
+    if (!declaration->purposes && !declaration->answers_from && !declaration->bytecode_file)
         return REFUSE(declaration, "a variable with notes needs SF_GLOBAL or SF_STATE");
     return !(declaration->purposes & DECLARES_GLOBAL) ||
            (declaration->value.size && declaration->value.kind != SHAPE_OPAQUE) ||

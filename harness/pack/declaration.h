@@ -29,12 +29,14 @@ typedef struct {
     const char *prints;
     bool has_symbol, has_address;
     uint64_t address;
-    uint64_t *slice; // its start, then its stops
+    bool is_bytecode;
+    int32_t instruction; // of its bytecode; below 0 for a trap
+    uint64_t *slice;     // its start, then its stops
     unsigned slice_count;
     int64_t budget;
     uint32_t most_steps; // of a sequence
     // NULL ends each. They are NULL if the note is not there.
-    const char **images, **only_for, **first, **steps, **answers_from;
+    const char **images, **only_for, **first, **steps, **answers_from, **bytecode_file;
 } Declaration;
 
 typedef struct {

@@ -282,6 +282,7 @@ static const char *summarize(const Declaration *target) {
     return KEEP_TEXT("%s declared at %s",
                      declaration_is_sequence(target) ? "A sequence"
                      : target->slice_count           ? "A slice"
+                     : target->is_bytecode           ? "A function of bytecode"
                                                      : "A function",
                      file);
 }
@@ -309,7 +310,7 @@ Declared *declared_compile(Header *header, const Declaration *target, GError **e
     declared->target.fields = root.members;
     declared->target.case_size = root.size;
     declared->target.aim = has_counts(root.members) ? declared_aim : NULL;
-    declared_add_original(declared);
+    (header->is_bytecode ? declared_add_bytecode : declared_add_original)(declared);
     declared_add_port(declared);
     return declared;
 }

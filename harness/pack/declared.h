@@ -93,6 +93,16 @@ static inline const Declared *declared_of(const Target *target) {
     return (const Declared *)target;
 }
 
+// Bytecode lays its types out as this platform does, but for having none of 64 bits.
+#define BYTECODE_PLATFORM PLATFORM_LINUX32
+
+// Of the side that runs on `binary`, or of a port if that is NULL.
+static inline Platform declared_platform(const Declared *declared, const Binary *binary) {
+    return !binary                         ? PLATFORM_LINUX64
+           : declared->header->is_bytecode ? BYTECODE_PLATFORM
+                                           : platform_of(binary->image);
+}
+
 static inline bool declared_has_state(const Declared *declared) {
     return *declared->setups || *declared->states;
 }

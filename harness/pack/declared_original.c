@@ -50,7 +50,10 @@ static uint64_t place_of(const Machine *machine, Location location) {
     }
 }
 
-static void note_origin(Side *side, const uint8_t *bytes, uint32_t words) {
+static void note_origin(Side *side, const uint8_t *bytes, size_t size) {
+    if (!side->provenance)
+        return;
+    uint32_t words = text_words(size);
     const Original *original = ((OriginalSide *)side)->original;
     const Memory *memory = &original->machine->memory;
     for (const Region *region = memory->regions; region < memory->regions + memory->count; region++)
@@ -124,7 +127,7 @@ static void run_original(Original *original, const void *input) {
     OriginalSide *state = original->state;
     Side *side = &state->side;
     side->provenance = original->provenance;
-    side->note_origin = note_origin;
+    side->note_taken = side->provenance ? note_origin : NULL;
     state->stop.kind = STOP_RETURNED;
     side_begin_case(side);
     data_pages_begin_case(state->pages);

@@ -144,7 +144,9 @@ static bool open_port(PortSide *port, GError **error) {
     *state = (State){.port = port, .inputs = g_new0(uint8_t *, declared->buffer_count + 1)};
     Side *side = &state->side;
     if (!side_plan(side, declared, PLATFORM_LINUX64,
-                   port->peer ? platform_of(port->peer->image) : PLATFORM_LINUX64, false, error) ||
+                   declared->header->is_bytecode ? BYTECODE_PLATFORM
+                                                 : declared_platform(declared, port->peer),
+                   false, error) ||
         !find_functions(state, error) || !place_arenas(state, error))
         return false;
     side->seen = port->seen;

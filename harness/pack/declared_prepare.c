@@ -9,13 +9,6 @@
 enum { STUB_ROOM = 1 << 20, STACK_REFILLED = 128, STACK_CANARY_OFFSET = 0x28 };
 #define SETUP_BUDGET (INT64_C(1) << 30)
 
-static bool check_image(const Declaration *target, const Image *image, GError **error) {
-    for (const char **hash = target->images; hash && *hash; hash++)
-        if (g_str_has_prefix(image->sha256, *hash))
-            return true;
-    return !target->images || sf_error_set(error, "its SF_IMAGE names other files");
-}
-
 static uint8_t *add_pages(Original *original, size_t size, int access, uint64_t *shift) {
     Record record = sf_records_add_heap(&original->records, size);
     memory_set_access(&original->machine->memory, record.address, page_ceiling(size), access);
@@ -258,10 +251,9 @@ bool declared_prepare(Original *original, GError **error) {
                             .drafts = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     Side *side = &state->side;
     g_autoptr(GArray) extents = g_array_new(false, false, sizeof(Extent));
-    if (!check_image(declared->declaration, binary->image, error) ||
+    if (!locate_check_image(declared->declaration, binary->image, error) ||
         !side_plan(side, declared, platform_of(binary->image),
-                   binary->peer ? platform_of(binary->peer->image) : PLATFORM_LINUX64, true,
-                   error) ||
+                   declared_platform(declared, binary->peer), true, error) ||
         !locate_functions(state, error) || !place_memory(state, error))
         return false;
     libc_replace_static_copies(original);

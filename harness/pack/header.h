@@ -7,6 +7,7 @@ typedef struct {
     const char *path; // absolute
     // Of what it declares for the host: comments and file names do not count.
     const char *sha256;
+    bool is_bytecode;
     const Declarations *of[PLATFORM_COUNT];
 } Header;
 

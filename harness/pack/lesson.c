@@ -1,21 +1,19 @@
 #include "harness/pack/lesson.h"
 
 #include "harness/pack/draft.h"
+#include "harness/run/listing.h"
 #include "slicefuzz/code.h"
 
 static const Image *image_of(const OriginalSide *state) {
     return state->original->binary->image;
 }
 
-// "0x1234 (f+0x10): mov eax, [rdi]"
-static char *describe_instruction(const OriginalSide *state, uint64_t address) {
-    const Image *image = image_of(state);
-    Instruction instruction;
-    g_autofree char *symbol = sf_code_symbolize(image, address);
-    g_autofree char *text =
-        sf_code_decode(image, address, &instruction) ? sf_code_format(image, &instruction) : NULL;
-    return g_strdup_printf("0x%lx%s%.160s%s: %s", address - image->bias, *symbol ? " (" : "",
-                           symbol, *symbol ? ")" : "", text ? text : "(bad)");
+char *lesson_describe_instruction(const Original *original, uint64_t instruction) {
+    g_autofree char *address = listing_address(original, instruction);
+    g_autofree char *symbol = listing_symbol(original, instruction);
+    g_autofree char *text = listing_text(original, instruction);
+    return g_strdup_printf("%s%s%.160s%s: %s", address, *symbol ? " (" : "", symbol,
+                           *symbol ? ")" : "", text);
 }
 
 static const char *short_place(const Shape *shape) {
@@ -31,10 +29,8 @@ static char *spell(const Shape *shape) {
                            shape->type + length);
 }
 
-Access lesson_locate(const OriginalSide *state, uint64_t instruction, uint64_t address,
-                     bool is_write) {
-    Access access = {instruction, address, is_write,
-                     .arena = side_arena_near(&state->side, address)};
+Access lesson_locate(const Side *side, uint64_t instruction, uint64_t address, bool is_write) {
+    Access access = {instruction, address, is_write, .arena = side_arena_near(side, address)};
     const Object *object = access.arena ? arena_object_near(access.arena, address) : NULL;
     if (object) {
         access.object_size = object_size(access.arena, object);
@@ -43,13 +39,13 @@ Access lesson_locate(const OriginalSide *state, uint64_t instruction, uint64_t a
     return access;
 }
 
-static bool is_inside(const Access *access) {
+bool lesson_is_inside(const Access *access) {
     return access->arena && (uint64_t)access->offset < access->object_size;
 }
 
-static char *teach(const OriginalSide *state, const Access *access, const char *what,
+char *lesson_teach(const Original *original, const Access *access, const char *what,
                    const char *advice) {
-    g_autofree char *instruction = describe_instruction(state, access->instruction);
+    g_autofree char *instruction = lesson_describe_instruction(original, access->instruction);
     return g_strdup_printf("it %s %s, at %s\n    %s", access->is_write ? "writes" : "reads", what,
                            instruction, advice);
 }
@@ -79,10 +75,10 @@ static char *advise_on_overrun(const Access *access) {
         access->offset / MAX(access->arena->item.own->size, 1) + 1);
 }
 
-static char *on_object(const OriginalSide *state, const Access *access) {
+char *lesson_on_object(const Original *original, const Access *access) {
     const char *name = access->arena->buffer->name;
     g_autofree char *what = NULL, *advice = NULL;
-    if (is_inside(access)) {
+    if (lesson_is_inside(access)) {
         int64_t offset = access->offset % MAX(access->arena->item.own->size, 1);
         what = g_strdup_printf("a part of %s that is SF_PADDING", name);
         advice = g_strdup_printf(
@@ -94,7 +90,7 @@ static char *on_object(const OriginalSide *state, const Access *access) {
                                access->offset, access->object_size);
         advice = advise_on_overrun(access);
     }
-    return teach(state, access, what, advice);
+    return lesson_teach(original, access, what, advice);
 }
 
 static bool names_directly(const Image *image, uint64_t at, uint64_t address) {
@@ -108,8 +104,16 @@ static bool names_directly(const Image *image, uint64_t at, uint64_t address) {
     return false;
 }
 
-static char *on_global(const OriginalSide *state, const Access *access) {
+void lesson_advise_on_array(GString *advice, const Arena *global, uint64_t address) {
     enum { NEAR = 64 };
+    uint64_t offset = address - ((uintptr_t)global->start + global->shift);
+    if (offset + NEAR < global->room + 2UL * NEAR && global->shape.own->kind == SHAPE_ARRAY)
+        g_string_append_printf(
+            advice, "\n    unless it runs off %s; then give an SF_RANGE to what indexes that",
+            global->buffer->name);
+}
+
+static char *on_global(const OriginalSide *state, const Access *access) {
     const Image *image = image_of(state);
     const Symbol *variable = sf_image_variable_at(image, access->address);
     void *key =
@@ -126,17 +130,13 @@ static char *on_global(const OriginalSide *state, const Access *access) {
         if (variable && variable->address == start)
             g_string_printf(advice, "at %s, it is declared with %zu bytes, and this is byte %lu",
                             short_place(global->shape.own), global->room, offset);
-        else if (offset + NEAR < global->room + 2UL * NEAR &&
-                 global->shape.own->kind == SHAPE_ARRAY &&
-                 !names_directly(image, access->instruction, access->address))
-            g_string_append_printf(
-                advice, "\n    unless it runs off %s; then give an SF_RANGE to what indexes that",
-                global->buffer->name);
+        else if (!names_directly(image, access->instruction, access->address))
+            lesson_advise_on_array(advice, global, access->address);
     }
     g_autofree char *what =
         variable ? g_strdup_printf("the undeclared global %.160s", variable->name)
                  : g_strdup_printf("an undeclared global at 0x%lx", access->address - image->bias);
-    return teach(state, access, what, advice->str);
+    return lesson_teach(state->original, access, what, advice->str);
 }
 
 static const Import *import_at(const OriginalSide *state, uint64_t address) {
@@ -147,47 +147,67 @@ static const Import *import_at(const OriginalSide *state, uint64_t address) {
 
 char *lesson_on_access(const OriginalSide *state, const Access *access) {
     uint64_t address = access->address;
-    if (access->arena && (access->arena->kind == ARENA_FENCED || is_inside(access)))
-        return on_object(state, access);
+    if (access->arena && (access->arena->kind == ARENA_FENCED || lesson_is_inside(access)))
+        return lesson_on_object(state->original, access);
     if (data_pages_kind(state->pages, address) == DATA_UNDECLARED)
         return on_global(state, access);
     if (address - GUEST_HEAP < GUEST_HEAP_SIZE)
-        return teach(
-            state, access, "outside the blocks that it has allocated",
+        return lesson_teach(
+            state->original, access, "outside the blocks that it has allocated",
             "if the case is one that callers never make, rule it out with an SF_RANGE or a hook");
-    g_autofree char *what = address < PAGE_BYTES
-                                ? g_strdup("through a null pointer")
-                                : g_strdup_printf("near 0x%lx, where nothing declared is", address);
-    return teach(state, access, what,
-                 address < PAGE_BYTES ? "declare the pointer that it follows, without SF_OPTIONAL "
-                                        "or SF_NULL, or the SF_SETUP that sets it"
-                                      : "give an SF_RANGE to the index that leads there, or "
-                                        "declare the pointer that it follows");
+    return lesson_on_nowhere(state->original, access, address < PAGE_BYTES);
 }
 
-char *lesson_on_written_input(const OriginalSide *state, const Access *access) {
+char *lesson_on_nowhere(const Original *original, const Access *access, bool is_null) {
+    g_autofree char *what =
+        is_null ? g_strdup("through a null pointer")
+                : g_strdup_printf(original->vm ? "at %lu, where nothing declared is"
+                                               : "near 0x%lx, where nothing declared is",
+                                  access->address);
+    return lesson_teach(original, access, what,
+                        is_null ? "declare the pointer that it follows, without SF_OPTIONAL "
+                                  "or SF_NULL, or the SF_SETUP that sets it"
+                                : "give an SF_RANGE to the index that leads there, or "
+                                  "declare the pointer that it follows");
+}
+
+char *lesson_on_written_input(const Original *original, const Access *access) {
     g_autofree char *what = g_strdup_printf("to %s, which is const", access->arena->buffer->name);
     g_autofree char *advice = g_strdup_printf("if it is an output, take the const away at %s",
                                               short_place(access->arena->shape.own));
-    return teach(state, access, what, advice);
+    return lesson_teach(original, access, what, advice);
+}
+
+char *lesson_on_unset_slot(const Original *original, const Access *access, bool is_slice) {
+    return lesson_teach(
+        original, access,
+        "a slot of the stack that nothing has set, and its answer depends on that",
+        is_slice ? "add a parameter with SF_IN(rsp+OFFSET) or SF_HELD_IN for it"
+                 : "declare a parameter that is missing, or give SF_OUT to one that a callee only "
+                   "writes; otherwise it uses a local variable that it has not set");
+}
+
+char *lesson_on_unset_member(const Original *original, const Access *access) {
+    g_autofree char *what = g_strdup_printf(
+        "byte 0x%lx of %s, which the case does not set, and its answer depends on that",
+        access->offset, access->arena->buffer->name);
+    return lesson_teach(original, access, what,
+                        "declare the member there, or take away its SF_OUT or SF_IGNORED");
 }
 
 char *lesson_on_filler(const OriginalSide *state, const Access *access) {
     if (access->address - MACHINE_STACK < MACHINE_STACK_SIZE)
-        return teach(
-            state, access,
-            "a slot of the stack that nothing has set, and its answer depends on that",
-            state->sites->len
-                ? "add a parameter with SF_IN(rsp+OFFSET) or SF_HELD_IN for it"
-                : "declare a parameter that is missing, or give SF_OUT to one that a callee only "
-                  "writes; otherwise it uses a local variable that it has not set");
-    if (!is_inside(access))
-        return lesson_on_access(state, access);
-    g_autofree char *what = g_strdup_printf(
-        "byte 0x%lx of %s, which the case does not set, and its answer depends on that",
-        access->offset, access->arena->buffer->name);
-    return teach(state, access, what,
-                 "declare the member there, or take away its SF_OUT or SF_IGNORED");
+        return lesson_on_unset_slot(state->original, access, state->sites->len);
+    return lesson_is_inside(access) ? lesson_on_unset_member(state->original, access)
+                                    : lesson_on_access(state, access);
+}
+
+char *lesson_on_budget(const Original *original, uint64_t instruction, int64_t budget) {
+    g_autofree char *place = lesson_describe_instruction(original, instruction);
+    return g_strdup_printf(
+        "it had not ended after %ld blocks, at %s\n    give an SF_RANGE to "
+        "what it loops over, a hook to the case, or the target an SF_BUDGET(%ld)",
+        budget, place, MIN(budget * 16, INT32_MAX));
 }
 
 char *lesson_on_register(const OriginalSide *state, Location location) {
@@ -207,10 +227,10 @@ char *lesson_on_stop(const OriginalSide *state, uint64_t instruction) {
     const Stop *stop = &state->stop;
     const Trouble *trouble = &state->side.trouble;
     const Import *import = stop->kind == STOP_UNTRUSTED ? import_at(state, stop->address) : NULL;
-    g_autofree char *place = describe_instruction(state, instruction);
+    g_autofree char *place = lesson_describe_instruction(state->original, instruction);
     if (trouble->kind == TROUBLE_READ || trouble->kind == TROUBLE_WRITE) {
-        Access access =
-            lesson_locate(state, instruction, trouble->address, trouble->kind == TROUBLE_WRITE);
+        Access access = lesson_locate(&state->side, instruction, trouble->address,
+                                      trouble->kind == TROUBLE_WRITE);
         return lesson_on_access(state, &access);
     }
     if (import) {
@@ -227,10 +247,7 @@ char *lesson_on_stop(const OriginalSide *state, uint64_t instruction) {
                                "cause that, rule it out with an SF_RANGE or a hook",
                                stop->reason, place);
     if (stop->kind == STOP_BUDGET)
-        return g_strdup_printf(
-            "it had not ended after %ld blocks, at %s\n    give an SF_RANGE to "
-            "what it loops over, a hook to the case, or the target an SF_BUDGET(%ld)",
-            state->original->budget, place, MIN(state->original->budget * 16, INT32_MAX));
+        return lesson_on_budget(state->original, instruction, state->original->budget);
     if (stop->kind != STOP_FAULT || trouble->kind)
         return NULL;
     if (g_str_equal(stop->reason, "broken calling convention"))
@@ -239,7 +256,7 @@ char *lesson_on_stop(const OriginalSide *state, uint64_t instruction) {
             "check the parameters at %s, and on 32 bits SF_STDCALL, SF_FASTCALL or SF_THISCALL",
             place, short_place(&state->side.last_call->own->value));
     if (g_str_equal(stop->reason, "bad read") || g_str_equal(stop->reason, "bad write")) {
-        Access access = lesson_locate(state, instruction, stop->address,
+        Access access = lesson_locate(&state->side, instruction, stop->address,
                                       g_str_equal(stop->reason, "bad write"));
         return lesson_on_access(state, &access);
     }

@@ -1,17 +1,21 @@
 #include "harness/pack/load.h"
 
 #include "harness/base/paths.h"
+#include "harness/pack/bytecode_rules.h"
 #include "harness/pack/hooks.h"
 #include "harness/pack/keep.h"
+#include "harness/pack/load_bytecode.h"
 #include "slicefuzz/file.h"
 
 #include <dlfcn.h>
 
-static bool load_built_in(GError **error) {
+const Pack *pack_built_in(GError **error) {
     g_autofree char *file = paths_installed(BUILT_IN_PACK);
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    pack = library ? dlsym(library, "slicefuzz_pack") : NULL;
-    return pack || sf_error_set(error, "%s", dlerror());
+    const Pack *built_in = library ? dlsym(library, "slicefuzz_pack") : NULL;
+    if (!built_in)
+        sf_error_set(error, "%s", dlerror());
+    return built_in;
 }
 
 // A directory's header is its pack.h, or else its only one.
@@ -122,7 +126,13 @@ static bool load_declared(const char *path, GError **error) {
     Header *header = header_path ? header_open(header_path, error) : NULL;
     g_autoptr(GPtrArray) targets = g_ptr_array_new_null_terminated(1, NULL, true);
     Pack *own = KEEP_NEW(Pack, 1);
-    if (!header || !compile_targets(header, targets, own, error))
+    if (!header)
+        return false;
+    const Declarations *all = header->of[PLATFORM_LINUX64];
+    const char *bytecode_sha256 = NULL;
+    header->is_bytecode = declarations_are_bytecode(all);
+    if ((header->is_bytecode && !bytecode_check_rules(all, &bytecode_sha256, error)) ||
+        !compile_targets(header, targets, own, error))
         return false;
     g_autoptr(GChecksum) identity = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(identity, (const guchar *)header->sha256, -1);
@@ -131,6 +141,10 @@ static bool load_declared(const char *path, GError **error) {
         return false;
     if (!targets->len)
         return sf_error_set(error, "%s: it declares no SF_TARGET", header_path);
+    const Pack *built_in = header->is_bytecode ? pack_built_in(error) : NULL;
+    if (header->is_bytecode &&
+        (!built_in || !pack_borrow_vm(own, built_in, header->path, bytecode_sha256, error)))
+        return false;
     own->targets = keep(g_ptr_array_free(g_steal_pointer(&targets), false));
     if (is_directory) {
         own->corpus = keep(g_build_filename(absolute, "corpus", NULL));
@@ -143,5 +157,5 @@ static bool load_declared(const char *path, GError **error) {
 }
 
 bool pack_load(const char *path, GError **error) {
-    return path ? load_declared(path, error) : load_built_in(error);
+    return path ? load_declared(path, error) : (pack = pack_built_in(error)) != NULL;
 }

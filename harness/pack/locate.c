@@ -131,3 +131,10 @@ bool locate_slice(const Declared *declared, const Declaration *own, const Binary
     }
     return true;
 }
+
+bool locate_check_image(const Declaration *target, const Image *image, GError **error) {
+    for (const char **hash = target->images; hash && *hash; hash++)
+        if (g_str_has_prefix(image->sha256, *hash))
+            return true;
+    return !target->images || sf_error_set(error, "its SF_IMAGE names other files");
+}

@@ -19,3 +19,6 @@ bool locate_slice(const Declared *declared, const Declaration *own, const Binary
 // Whether a symbol is that of a static variable or a specialized copy of a function, such as
 // "name.1234", "name.part.0" or "function.name".
 bool symbol_is_variant(const char *symbol, const char *name, bool is_function);
+
+// Fails if the target's SF_IMAGE leaves the image out.
+bool locate_check_image(const Declaration *target, const Image *image, GError **error);

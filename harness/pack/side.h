@@ -198,14 +198,16 @@ struct Side {
     // NULL, the side's addresses are the host's.
     uint8_t *(*reach)(Side *side, uint64_t address, size_t size, bool writes);
 
-    size_t slot_bytes;   // for the StubData and all frames
-    StubData *data;      // at their start
-    uint64_t slot_shift; // from the host's address to the side's
-    uint32_t *out;       // the next word of the observation
-    GArray *pointers;    // of PendingPointer
-    // While the original is traced for blame: gets the bytes from which the next words come.
-    Provenance *provenance;
-    void (*note_origin)(Side *side, const uint8_t *bytes, uint32_t words);
+    size_t slot_bytes;      // for the StubData and all frames
+    StubData *data;         // at their start
+    uint64_t slot_shift;    // from the host's address to the side's
+    uint32_t *out;          // the next word of the observation
+    GArray *pointers;       // of PendingPointer
+    Provenance *provenance; // while the original is traced for blame, and makes no request
+    // Optional. The first gets the bytes from which the next words come, and the second any others
+    // that bear on those.
+    void (*note_taken)(Side *side, const uint8_t *bytes, size_t size);
+    void (*note_used)(Side *side, const uint8_t *bytes, size_t size);
     const Frame *last_call; // that has begun, or NULL
     const Frame *lasting;   // the call before that, if its result is to be compared again
     Trouble trouble;
@@ -252,6 +254,12 @@ static inline void copy_bytes(void *to, const void *from, size_t size) {
     }
 }
 
+// The first `filled` bytes are there already.
+static inline void repeat_bytes(uint8_t *bytes, size_t filled, size_t size) {
+    for (; filled < size; filled *= 2)
+        memcpy(bytes + filled, bytes, MIN(filled, size - filled));
+}
+
 void side_put(Side *side, const Moves *moves, const uint8_t *record, uint8_t *memory);
 void side_take(Side *side, const Moves *moves, const uint8_t *memory);
 void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint32_t count);
@@ -269,6 +277,7 @@ static inline uint64_t side_pointer_at(const Side *side, const uint8_t *slot) {
 void side_note_trouble(Side *side, Trouble trouble); // the first stands
 // These note the trouble if they return NULL.
 uint8_t *side_reach(Side *side, uint64_t address, size_t size, bool writes);
+const uint8_t *side_read(Side *side, uint64_t address, size_t size); // for what is not taken
 const char *side_reach_text(Side *side, uint64_t address, size_t most, size_t *length);
 
 // In words, for one that is neither a bad access nor a stray write.

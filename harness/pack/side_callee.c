@@ -12,7 +12,7 @@ typedef struct {
 
 static uint64_t next_stacked(Rest *rest, unsigned size) {
     uint64_t value = 0;
-    const uint8_t *bytes = side_reach(rest->side, rest->stack, size, false);
+    const uint8_t *bytes = side_read(rest->side, rest->stack, size);
     rest->stack += MAX(size, rest->side->pointer_size);
     return bytes ? *(const uint64_t *)memcpy(&value, bytes, size) : 0;
 }
@@ -27,6 +27,11 @@ static uint64_t next_integer(void *context, unsigned size) {
 
 static double next_real(void *context) {
     Rest *rest = context;
+    if (rest->side->is_original && rest->side->declared->header->is_bytecode) { // it has no doubles
+        float real;
+        return *(const float *)memcpy(&real, &(uint32_t){next_stacked(rest, sizeof real)},
+                                      sizeof real);
+    }
     if (rest->layout->is_microsoft64 || rest->side->pointer_size == 4)
         return (Wide){next_integer(rest, sizeof(double))}.real;
     return (Wide){rest->vectors < STUB_VECTOR_ARGUMENTS ? rest->side->data->vectors[rest->vectors++]

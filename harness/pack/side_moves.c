@@ -32,6 +32,13 @@ uint8_t *side_reach(Side *side, uint64_t address, size_t size, bool writes) {
     return size ? side->reach(side, address, size, writes) : (uint8_t *)side->data;
 }
 
+const uint8_t *side_read(Side *side, uint64_t address, size_t size) {
+    const uint8_t *bytes = side_reach(side, address, size, false);
+    if (G_UNLIKELY(side->note_used) && bytes)
+        side->note_used(side, bytes, size);
+    return bytes;
+}
+
 // A text that has `most` bytes needs no NUL.
 const char *side_reach_text(Side *side, uint64_t address, size_t most, size_t *length) {
     for (*length = 0; *length < most;) {
@@ -44,7 +51,7 @@ const char *side_reach_text(Side *side, uint64_t address, size_t most, size_t *l
         if (found < part)
             break;
     }
-    return (const char *)side_reach(side, address, MIN(*length + 1, most), false);
+    return (const char *)side_read(side, address, MIN(*length + 1, most));
 }
 
 static inline uint64_t extend(uint64_t value, unsigned bits, bool is_signed) {
@@ -88,7 +95,7 @@ static bool count_items(Side *side, const Items *items, const uint8_t *record,
     }
     at += items->count_at;
     if (items->source == COUNT_BEHIND_POINTER &&
-        !(at = side_reach(side, side_pointer_at(side, at), items->count_size, false)))
+        !(at = side_read(side, side_pointer_at(side, at), items->count_size)))
         return false;
     uint64_t value = load(at, items->count_size, items->is_count_signed);
     value = items->is_count_signed && (int64_t)value < 0 ? 0 : value;
@@ -100,12 +107,6 @@ static bool count_items(Side *side, const Items *items, const uint8_t *record,
 }
 
 // ---- From a case to memory ----
-
-// The first `filled` bytes are there already.
-static void repeat_bytes(uint8_t *bytes, size_t filled, size_t size) {
-    for (; filled < size; filled *= 2)
-        memcpy(bytes + filled, bytes, MIN(filled, size - filled));
-}
 
 static inline const AnyText *stored_text(const Items *items, const uint8_t *stored) {
     return G_UNLIKELY(items->shape->choices) ? items->shape->choices[*(const uint32_t *)stored]
@@ -257,9 +258,9 @@ static inline bool has_room(Side *side, size_t words) {
     return false;
 }
 
-static inline void note_origin(Side *side, const uint8_t *bytes, uint32_t words) {
-    if (G_UNLIKELY(side->provenance))
-        side->note_origin(side, bytes, words);
+static inline void note_taken(Side *side, const uint8_t *bytes, size_t size) {
+    if (G_UNLIKELY(side->note_taken))
+        side->note_taken(side, bytes, size);
 }
 
 // The last word is filled up with `filler`.
@@ -273,15 +274,18 @@ void side_take_bytes(Side *side, const void *bytes, uint32_t count) {
     if (!has_room(side, 2 + count / 4))
         return;
     *side->out++ = count;
-    note_origin(side, bytes, text_words(count));
+    note_taken(side, bytes, count);
     take_padded(side, bytes, count, 0);
 }
 
 void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint32_t count) {
     size_t size = (size_t)count * items->size;
     if (items->observed >= SEEN_BYTES) {
-        side_take_bytes(side, bytes,
-                        items->observed == SEEN_TEXT ? strnlen((const char *)bytes, count) : count);
+        uint32_t length =
+            items->observed == SEEN_TEXT ? strnlen((const char *)bytes, count) : count;
+        if (G_UNLIKELY(side->note_used) && length < count)
+            side->note_used(side, bytes + length, 1);
+        side_take_bytes(side, bytes, length);
         return;
     }
     if (!has_room(side, 2 + (items->is_flat || items->observed == SEEN_BUFFER ? size / 4 : 0)))
@@ -289,7 +293,7 @@ void side_take_items(Side *side, const Items *items, const uint8_t *bytes, uint3
     if (items->observed == SEEN_LISTED)
         *side->out++ = count;
     if (items->is_flat || items->observed == SEEN_BUFFER) {
-        note_origin(side, bytes, text_words(size));
+        note_taken(side, bytes, size);
         take_padded(side, bytes, size, size % 4 ? bytes[size - 1] : 0);
     } else {
         for (uint32_t i = 0; i < count && !side->trouble.kind; i++)
@@ -362,7 +366,7 @@ static void take_pointer(Side *side, const Move *move, const uint8_t *memory) {
     const Arena *arena = address && !is_unwritten ? side_arena_near(side, address) : NULL;
     uint32_t *words = side->out;
     for (int i = 0; i < 3; i++) {
-        note_origin(side, memory + move->offset, 1);
+        note_taken(side, memory + move->offset, sizeof *words);
         *side->out++ = 0;
     }
     words[0] = arena          ? INTO_FIRST_BUFFER + (arena - side->arenas)
@@ -405,11 +409,13 @@ void side_take(Side *side, const Moves *moves, const uint8_t *memory) {
          move++) {
         const uint8_t *from = memory + move->offset;
         if (G_LIKELY(move->kind == TAKE_COPY)) {
-            note_origin(side, from, move->size / 4);
+            note_taken(side, from, move->size);
             copy_bytes(side->out, from, move->size);
             side->out += move->size / 4;
         } else if (move->kind == TAKE_NUMBER || move->kind == TAKE_BITS) {
-            note_origin(side, from, 1);
+            note_taken(side, from,
+                       MIN(move->bits ? (move->bit_offset + move->bits + 7U) / 8 : move->width,
+                           sizeof(uint32_t)));
             store((uint8_t *)side->out,
                   move->bits ? take_bits(move, from) : load(from, move->width, move->is_signed),
                   move->stored);

@@ -3,9 +3,9 @@
 #include "harness/run/guest_message.h"
 #include "harness/run/guest_program.h"
 #include "harness/run/libc.h"
+#include "harness/run/listing.h"
 #include "harness/run/snapshot.h"
 #include "harness/schema/packed.h"
-#include "slicefuzz/code.h"
 
 enum {
     DEFAULT_BUDGET = 200000,
@@ -229,6 +229,16 @@ static bool map_shared_memory(Original *original, GError **error) {
     return true;
 }
 
+static GArray *branches_of(const Vm *vm) {
+    GArray *branches = g_array_new(false, false, sizeof(Branch));
+    for (unsigned i = 0; i < vm->branches->len; i++) {
+        const VmBranch *branch = &g_array_index(vm->branches, VmBranch, i);
+        g_array_append_vals(
+            branches, &(Branch){branch->instruction, .conditional = branch->is_conditional}, 1);
+    }
+    return branches;
+}
+
 static bool prepare(Original *original, GError **error) {
     if (pack->prepare)
         pack->prepare(original);
@@ -241,9 +251,10 @@ static bool prepare(Original *original, GError **error) {
     if (original->records.error)
         return sf_error_set(error, "%s", original->records.error->message);
 
-    original->instructions =
-        sf_code_reachable(original->binary->image,
-                          (CodeRoots){original->entries, original->barriers, original->dead_ends});
+    original->instructions = original->vm ? g_array_ref(original->vm->instructions)
+                                          : listing_reachable(original, NULL, NULL);
+    if (original->vm)
+        original->machine->edges.branches = branches_of(original->vm);
     return true;
 }
 
@@ -251,6 +262,8 @@ static bool start(Original *original, GError **error) {
     Machine *machine = original->machine;
     if (!machine_start(machine, original->cpu, original->instructions, error))
         return false;
+    if (original->vm)
+        original->vm->counters = machine->edges.counters + EDGES_UNCOUNTED;
     original->mailbox = machine->mailbox;
     original->stack_top = machine->stack_top;
     original->long_call = sf_original_guest_function(original, "guest_long_call");
@@ -295,6 +308,7 @@ void original_close(Original *original) {
     records_free(&original->records);
     machine_close(original->machine);
     g_clear_pointer(&original->instructions, g_array_unref);
+    g_clear_pointer(&original->vm_names, g_hash_table_unref);
     g_array_unref(original->served);
     g_array_unref(original->entries);
     g_array_unref(original->barriers);

@@ -3,6 +3,7 @@
 #include "harness/run/cause.h"
 #include "harness/run/describe.h"
 #include "harness/run/hang_policy.h"
+#include "harness/run/listing.h"
 #include "harness/run/screen.h"
 
 #include "slicefuzz/code.h"
@@ -452,7 +453,7 @@ unsigned pair_divergence_class(Pair *pair) {
 
 const char *pair_code_hash(Pair *pair) {
     if (!pair->code_hash)
-        pair->code_hash = sf_code_hash(pair->sides->binary->image, pair->original->instructions);
+        pair->code_hash = listing_hash(pair->original);
     return pair->code_hash;
 }
 
@@ -480,12 +481,12 @@ static void add_port_constants(const Pair *pair, GArray *constants) {
     sf_code_constants(image, instructions, constants);
 }
 
-GArray *pair_constants(const Pair *pair) {
+GArray *pair_constants(const Pair *pair, MutatorTexts *texts) {
     GArray *constants = g_array_new(false, false, sizeof(uint32_t));
     const Original *originals[] = {pair->original, pair->versus};
     for (size_t i = 0; i < G_N_ELEMENTS(originals); i++)
         if (originals[i])
-            sf_code_constants(originals[i]->binary->image, originals[i]->instructions, constants);
+            listing_add_constants(originals[i], constants, texts);
     if (pair->port)
         add_port_constants(pair, constants);
     return constants;

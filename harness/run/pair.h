@@ -111,5 +111,5 @@ unsigned pair_divergence_class(Pair *pair);
 // Names the original's code for this target, wherever it lies in the image.
 const char *pair_code_hash(Pair *pair);
 
-// Values (uint32_t) that either side's code compares with, for the mutator.
-GArray *pair_constants(const Pair *pair);
+// Values (uint32_t) that either side's code compares with, for the mutator; and their texts.
+GArray *pair_constants(const Pair *pair, MutatorTexts *texts);

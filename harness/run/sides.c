@@ -18,6 +18,12 @@ bool assets_open(char *const names[MAX_ASSET_KINDS], Assets *assets, GError **er
     return true;
 }
 
+void assets_close(Assets *assets) {
+    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
+        if (assets->of[kind].contents)
+            pack->asset_kinds[kind].close(assets->of[kind].contents);
+}
+
 static bool open_binaries(const SidesChoice *choice, bool need_image, Sides *sides,
                           GError **error) {
     if (!need_image && !choice->image && !choice->versus && choice->cpu != CPU_NATIVE)
@@ -25,8 +31,8 @@ static bool open_binaries(const SidesChoice *choice, bool need_image, Sides *sid
     if (!(sides->binary = sf_binary_open(choice->image, error)) ||
         (choice->versus && !(sides->versus = sf_binary_open(choice->versus, error))))
         return false;
-    sides->is_stand_in =
-        !choice->image && !choice->versus && !image_is_modelled(sides->binary->image);
+    sides->is_stand_in = pack->reference && !choice->image && !choice->versus &&
+                         !image_is_modelled(sides->binary->image);
     sides->binary->peer = sides->versus;
     if (sides->versus)
         sides->versus->peer = sides->binary;
@@ -77,9 +83,7 @@ void sides_close(Sides *sides) {
     g_clear_pointer(&sides->binary, sf_binary_close);
     g_clear_pointer(&sides->versus, sf_binary_close);
     archive_close(sides);
-    for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
-        if (sides->assets.of[kind].contents)
-            pack->asset_kinds[kind].close(sides->assets.of[kind].contents);
+    assets_close(&sides->assets);
     g_clear_pointer(&sides->accept, accept_close);
     pages_free(sides->tally, sizeof(Tally));
     *sides = (Sides){0};

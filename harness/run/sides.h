@@ -46,6 +46,8 @@ void sides_close(Sides *sides);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, sides_close)
 
 bool assets_open(char *const names[MAX_ASSET_KINDS], Assets *assets, GError **error);
+void assets_close(Assets *assets);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assets, assets_close)
 
 static inline bool sides_have_users_port(const Sides *sides) {
     return sides->port != sides->reference;

@@ -33,7 +33,7 @@ static bool runs_with(const Target *target, const void *input, Assets assets) {
 }
 
 unsigned target_asset_use(const Target *target, const void *input, const Assets *assets) {
-    unsigned used = 0;
+    unsigned used = target->original_assets;
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS && runs_with(target, input, *assets); kind++) {
         Assets others = *assets;
         others.of[kind] = (Asset){0};

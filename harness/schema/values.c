@@ -215,12 +215,23 @@ static uint32_t draw_length(Mutator *mutator, const Field *field) {
     return random_below(random, random_one_in(random, 8) ? field->longest + 1 : 12);
 }
 
-void mutator_draw_text(Mutator *mutator, const Field *field, AnyText *text) {
+// One of the field's own or of the code's; or NULL.
+static const char *draw_sample(Mutator *mutator, const Field *field) {
     Random *random = &mutator->random;
+    uint32_t count =
+        field->is_free_form && mutator->texts ? MIN(mutator->texts->count, MUTATOR_MAX_TEXTS) : 0;
+    if (count && random_one_in(random, 2))
+        return mutator->texts->items[random_below(random, count)];
+    return field->samples
+               ? field->samples[random_below(random, g_strv_length((char **)field->samples))]
+               : NULL;
+}
+
+void mutator_draw_text(Mutator *mutator, const Field *field, AnyText *text) {
     text->length = 0;
-    if (field->samples && !random_one_in(random, 8)) {
-        const char *sample =
-            field->samples[random_below(random, g_strv_length((char **)field->samples))];
+    const char *sample =
+        field->samples && random_one_in(&mutator->random, 8) ? NULL : draw_sample(mutator, field);
+    if (sample) {
         text->length = strnlen(sample, field->longest);
         memcpy(text->bytes, sample, text->length);
         resize_text(mutator, field, text, text->length);
@@ -246,14 +257,13 @@ static void edit_within(Mutator *mutator, const Field *field, AnyText *text) {
     uint32_t count = 1 + random_below(random, random_one_in(random, 2) ? 1 : sizeof run);
     count = MIN(count, text->length - first);
     uint32_t choice = random_below(random, 5);
+    const char *sample = choice == 2 ? draw_sample(mutator, field) : NULL;
     if (choice == 0) {
         list_remove(&(Field){.size = 1}, (AnyList *)text, first, count);
         resize_text(mutator, field, text, text->length);
     } else if (choice == 1) {
         mutator_insert_text(mutator, field, text, memcpy(run, text->bytes + first, count), count);
-    } else if (choice == 2 && field->samples) {
-        const char *sample =
-            field->samples[random_below(random, g_strv_length((char **)field->samples))];
+    } else if (sample) {
         mutator_insert_text(mutator, field, text, sample, strlen(sample));
     } else {
         mutator_insert_text(mutator, field, text, &(char){draw_character(mutator, field)}, 1);

@@ -51,6 +51,7 @@ typedef struct Pack {
     AssetKind asset_kinds[MAX_ASSET_KINDS + 1];
     GuestProgram guest_i386, guest_x86_64;
     const Command *const *commands; // NULL ends them
+    const struct VmType *vm_type;   // for SF_BYTECODE; see bytecode.h
 
     // The image to run without --image. The error says how to get one.
     char *(*default_image)(GError **error);

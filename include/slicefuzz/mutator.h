@@ -3,6 +3,14 @@
 
 #include "slicefuzz/target.h"
 
+enum { MUTATOR_MAX_TEXTS = 256, MUTATOR_TEXT_BYTES = 64 };
+
+// Texts that a side's code holds, cut short.
+typedef struct {
+    uint32_t count;
+    char items[MUTATOR_MAX_TEXTS][MUTATOR_TEXT_BYTES];
+} MutatorTexts;
+
 struct Mutator {
     const Target *target;
     FloatMode floats;
@@ -11,6 +19,7 @@ struct Mutator {
     uint32_t constant_count;
     Assets assets;
     struct Steering *steering; // optional
+    const MutatorTexts *texts; // optional
 };
 
 // A likely value for an integer, word or float.

@@ -46,6 +46,9 @@ struct Original {
     // No renewal gives more than `most_renewed`.
     int64_t renewed, spent, most_spent, most_renewed;
     uint64_t long_call; // guest_long_call
+    // If the code under test is bytecode. `instructions` and the edges are then its own.
+    struct Vm *vm;
+    GHashTable *vm_names; // of its functions, by number
 };
 
 // An original on Unicorn with no port beside it. It owns its `input`, which starts as a copy of

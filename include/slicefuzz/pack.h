@@ -30,8 +30,6 @@
 // A target inside a function. Without SF_IN, its result is which stop it reached, from 0.
 #define SF_SLICE(start, ...) SF_NOTE_("slice", start, __VA_ARGS__)
 
-#define SF_BYTECODE(instruction) SF_NOTE_("bytecode", instruction)
-
 // ---- Where it is, if not under its own name ----
 
 #define SF_SYMBOL(name) SF_NOTE_("symbol", name)
@@ -41,6 +39,13 @@
 #define SF_IMAGE(...)                                                                              \
     SF_NOTE_("image", __VA_ARGS__) // a target of the files whose SHA-256 begins so
 #define SF_BUDGET(blocks) SF_NOTE_("budget", blocks) // how long a case of the original may run
+
+#define SF_BYTECODE(instruction) SF_NOTE_("bytecode", instruction) // in a file of bytecode
+#define SF_TRAP(number) SF_BYTECODE(-1 - (number)) // a call of the engine from there
+
+// The one file of bytecode that the numbers are for. It stands alone, with a semicolon.
+#define SF_BYTECODE_FILE(sha256)                                                                   \
+    SF_NOTE_("bytecode_file", sha256) extern const int sf_bytecode_file_
 
 // Only these files may record the pack's answers. It stands alone, with a semicolon.
 #define SF_ANSWERS_FROM(...) SF_NOTE_("answers_from", __VA_ARGS__) extern const int sf_answers_from_

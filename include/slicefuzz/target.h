@@ -37,7 +37,8 @@ typedef struct Target {
     // Optional. What a usual case costs beside its own words and its events', in units of 15 ns.
     // It sets how many cases `matrix` runs, and shrinking may try.
     uint32_t effort;
-    bool has_nearby_assets; // its port's side follows `nearby_seed`
+    bool has_nearby_assets;   // its port's side follows `nearby_seed`
+    unsigned original_assets; // a bit for each kind that its original needs, whatever the case
 
     // Optional. Enforces what ranges cannot. Returns the rule if it had to change the case.
     const char *(*constrain)(void *input);

@@ -1,4 +1,5 @@
 // The built-in pack: Urban Terror's engine, against ports of slicefuzz_port.h.
+#include "packs/urt/qvm/vm.h"
 #include "packs/urt/sides.h"
 
 // clang-format off
@@ -87,6 +88,7 @@ const Pack slicefuzz_pack = {
     .guest_i386 = {services_i386, services_i386_end},
     .guest_x86_64 = {services_x86_64, services_x86_64_end},
     .commands = (const Command *const[]){&qvm_command, NULL},
+    .vm_type = &game_vm_type,
     .default_image = default_image,
     .open = open_engine,
     .close = close_engine,

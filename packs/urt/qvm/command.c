@@ -64,10 +64,11 @@ static bool parse_settings(const char *option, char **texts, KeyParser *parse_ke
 }
 
 static bool parse_probe(QvmProbe *probe, GError **error) {
-    for (int i = 0; own.call_arguments && own.call_arguments[i]; i++) {
-        if (i == INTERPRETER_ARGUMENTS)
-            return sf_error_set(error, "a function takes at most %d --arg", INTERPRETER_ARGUMENTS);
-        if (!parse_word("--arg", own.call_arguments[i], &probe->arguments[i], error))
+    for (char **text = own.call_arguments; text && *text; text++) {
+        if (probe->argument_count == VM_MAX_ARGUMENTS)
+            return sf_error_set(error, "a function takes at most %d --arg", VM_MAX_ARGUMENTS);
+        if (!parse_word("--arg", *text, (int32_t *)&probe->arguments[probe->argument_count++],
+                        error))
             return false;
     }
     return parse_word("--call", own.call, &probe->entry, error) &&

@@ -7,7 +7,11 @@ void *guest_code_room(void) {
 
 // The host answers with the trap's result, or else with a function to pass the trap on to.
 intptr_t guest_game_trap(intptr_t *arguments) {
-    intptr_t result = (intptr_t)guest_ask_host(HOST_TARGET);
-    intptr_t (*handler)(intptr_t *) = (intptr_t(*)(intptr_t *))(uintptr_t)mailbox->values[1];
-    return handler ? handler(arguments) : result;
+    for (;;) {
+        intptr_t result = (intptr_t)guest_ask_host(HOST_TARGET);
+        intptr_t (*handler)(intptr_t *) = (intptr_t(*)(intptr_t *))(uintptr_t)mailbox->values[1];
+        if (!handler)
+            return result;
+        mailbox->values[0] = handler(arguments);
+    }
 }

@@ -17,7 +17,3 @@ const QvmOpcodeFacts qvm_opcodes[QVM_OPCODE_COUNT] = {
     {"RSHU", 0, 2, 1},   {"NEGF", 0, 1, 1},   {"ADDF", 0, 2, 1},       {"SUBF", 0, 2, 1},
     {"DIVF", 0, 2, 1},   {"MULF", 0, 2, 1},   {"CVIF", 0, 1, 1},       {"CVFI", 0, 1, 1},
 };
-
-bool qvm_opcode_is_branch(QvmOpcode opcode) {
-    return opcode >= QVM_EQ && opcode <= QVM_GEF;
-}

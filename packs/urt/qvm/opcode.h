@@ -25,4 +25,27 @@ typedef struct {
 extern const QvmOpcodeFacts qvm_opcodes[QVM_OPCODE_COUNT];
 
 // Whether it compares two values and may go to the instruction that its operand names.
-bool qvm_opcode_is_branch(QvmOpcode opcode);
+static inline bool qvm_opcode_is_branch(QvmOpcode opcode) {
+    return opcode >= QVM_EQ && opcode <= QVM_GEF;
+}
+
+static inline bool qvm_opcode_compares_floats(QvmOpcode opcode) {
+    return opcode >= QVM_EQF && opcode <= QVM_GEF;
+}
+
+static inline bool qvm_opcode_takes_floats(QvmOpcode opcode) {
+    return qvm_opcode_compares_floats(opcode) || (opcode >= QVM_NEGF && opcode != QVM_CVIF);
+}
+
+static inline bool qvm_opcode_loads(QvmOpcode opcode) {
+    return opcode >= QVM_LOAD1 && opcode <= QVM_LOAD4;
+}
+
+static inline bool qvm_opcode_stores(QvmOpcode opcode) {
+    return opcode >= QVM_STORE1 && opcode <= QVM_STORE4;
+}
+
+// Of a load or a store.
+static inline unsigned qvm_opcode_bytes(QvmOpcode opcode) {
+    return 1U << (opcode - (qvm_opcode_loads(opcode) ? QVM_LOAD1 : QVM_STORE1));
+}

@@ -1,16 +1,15 @@
-// Each function gets a stub that reports its calls as a trap, and then runs it or returns.
 #include "packs/urt/qvm/probe.h"
 
 #include "slicefuzz/json.h"
+#include "slicefuzz/state.h"
 #include "slicefuzz/terminal.h"
 
-enum { STUB_TRAP = 1 << 30, STUB_SIZE = 8, STUB_FRAME = 8, MAX_ARGUMENTS = 62, MAX_INDENT = 20 };
+enum { MAX_INDENT = 20 };
 
 typedef struct {
     const QvmProbe *probe;
     json_t *calls;
-    GArray *frames; // of the callers whose callees are still running
-    Interpreter interpreter;
+    Vm *vm;
 } ProbeRun;
 
 // The machine's case holds only the way to the run.
@@ -25,43 +24,13 @@ static const QvmSetting *find_return(const QvmProbe *probe, int32_t target) {
     return NULL;
 }
 
-static bool is_supplied(const QvmProbe *probe, int32_t target) {
-    return target < 0 || probe->is_shallow || find_return(probe, target);
-}
-
-static void add_stub(GArray *stubs, const QvmProbe *probe, int32_t entry) {
-    QvmInstruction stub[STUB_SIZE] = {{QVM_ENTER, STUB_FRAME},
-                                      {QVM_CONST, QVM_TRAP_TARGET(STUB_TRAP + entry)},
-                                      {QVM_CALL},
-                                      {QVM_POP},
-                                      {QVM_ENTER, -STUB_FRAME},
-                                      {QVM_CONST},
-                                      {QVM_CONST},
-                                      {QVM_EQ, entry}}; // a branch is not redirected
-    if (is_supplied(probe, entry))
-        stub[3] = (QvmInstruction){QVM_LEAVE, STUB_FRAME};
-    g_array_append_vals(stubs, stub, STUB_SIZE);
-}
-
-// lcc passes a call's arguments after the call before it, and just ahead of the call itself.
-static int count_arguments(const Qvm *qvm, int32_t call) {
-    for (int32_t i = call - 1; i > qvm->instructions[call].function; i--) {
-        const QvmInstruction *instruction = &qvm->instructions[i];
-        if (instruction->opcode == QVM_CALL)
-            break;
-        if (instruction->opcode == QVM_ARG)
-            return CLAMP((instruction->operand - FRAME_ARGUMENTS) / 4 + 1, 0, MAX_ARGUMENTS);
-    }
-    return 0;
-}
-
 // A number counts as a text's address at the start of a literal, or above the literals if what lies
 // there is printable.
 static json_t *text_at(const ProbeRun *run, uint32_t address) {
     const Qvm *qvm = run->probe->qvm;
-    if (!address || address < qvm->header.data_size || address >= run->interpreter.memory_size)
+    if (!address || address < qvm->header.data_size || address >= run->vm->objects)
         return NULL;
-    const char *text = (const char *)run->interpreter.memory.bytes + address;
+    const char *text = (const char *)run->vm->memory + address;
     if (address < qvm->data_size ? address > qvm->header.data_size && text[-1] : !*text)
         return NULL;
     g_autofree char *copy = g_strndup(text, QVM_PROBE_MAX_TEXT);
@@ -74,87 +43,77 @@ static json_t *text_at(const ProbeRun *run, uint32_t address) {
 static json_t *describe_arguments(const ProbeRun *run, uint32_t frame, int count) {
     json_t *arguments = json_array();
     for (int i = 0; i < count; i++) {
-        uint32_t word = interpreter_word(&run->interpreter, frame + FRAME_ARGUMENTS + 4 * i);
+        uint32_t word = game_word(run->vm->memory + frame + FRAME_ARGUMENTS + 4 * i);
         json_array_append_new(
             arguments, json_pack("{si so*}", "value", (int32_t)word, "text", text_at(run, word)));
     }
     return arguments;
 }
 
-// The stack grows downwards, so a frame at or below this one has made its last call.
-static unsigned enter_depth(GArray *frames, uint32_t frame) {
-    while (frames->len && g_array_index(frames, uint32_t, frames->len - 1) <= frame)
-        g_array_set_size(frames, frames->len - 1);
-    return g_array_append_val(frames, frame)->len - 1;
+static uint32_t supplied_result(const QvmProbe *probe, int32_t callee) {
+    const QvmSetting *setting = find_return(probe, callee);
+    return setting ? setting->value : 0;
 }
 
-static void note_call(ProbeRun *run, uint32_t frame, int32_t target, int32_t result) {
-    const Qvm *qvm = run->probe->qvm;
-    int32_t site = interpreter_call_site(&run->interpreter, frame);
-    int count = site >= 0 && site < qvm->instruction_count ? count_arguments(qvm, site) : 0;
+static bool note_call(void *context, int32_t call, int32_t callee, uint32_t frame, unsigned depth) {
+    ProbeRun *run = context;
+    if (json_array_size(run->calls) == QVM_PROBE_MAX_CALLS)
+        return false;
+    int count = qvm_call_arguments(run->probe->qvm, call, NULL);
+    json_t *supplied = vm_supplies(game_vm(run->vm), callee)
+                           ? json_integer((int32_t)supplied_result(run->probe, callee))
+                           : NULL;
     json_array_append_new(run->calls,
-                          json_pack("{si si si so so*}", "depth", enter_depth(run->frames, frame),
-                                    "instruction", site, target < 0 ? "trap" : "function",
-                                    target < 0 ? QVM_TRAP_TARGET(target) : target, "arguments",
-                                    describe_arguments(run, frame, count), "supplied",
-                                    is_supplied(run->probe, target) ? json_integer(result) : NULL));
+                          json_pack("{si si si so so*}", "depth", depth, "instruction", call,
+                                    callee < 0 ? "trap" : "function",
+                                    callee < 0 ? QVM_TRAP_TARGET(callee) : callee, "arguments",
+                                    describe_arguments(run, frame, count), "supplied", supplied));
+    return true;
 }
 
-static void serve_trap(Original *original, Mailbox *mailbox) {
-    ProbeRun *run = run_of(original);
-    uint32_t frame = interpreter_frame(&run->interpreter);
-    int32_t trap = (int32_t)interpreter_word(&run->interpreter, frame + FRAME_TRAP);
-    bool is_stub = trap >= STUB_TRAP;
-    int32_t target = is_stub ? trap - STUB_TRAP : QVM_TRAP_TARGET(trap);
-    const QvmSetting *supplied = find_return(run->probe, target);
-    int32_t result = supplied ? supplied->value : 0;
-    if (json_array_size(run->calls) == QVM_PROBE_MAX_CALLS) {
-        interpreter_answer(mailbox, 0, sf_original_guest_function(original, "machine_stop"));
-        original->seen->outcome = OUTCOME_BUDGET;
-        g_strlcpy(original->seen->detail, "it made too many calls", sizeof original->seen->detail);
-        return;
-    }
-    note_call(run, is_stub ? frame + STUB_FRAME : frame, target, result);
-    interpreter_answer(mailbox, result, 0);
+static bool serve(void *context, int32_t callee, uint32_t arguments, uint32_t *result) {
+    (void)arguments;
+    *result = supplied_result(((const ProbeRun *)context)->probe, callee);
+    return true;
 }
 
 static bool prepare(Original *original, GError **error) {
     ProbeRun *run = run_of(original);
-    const Qvm *qvm = run->probe->qvm;
-    g_autoptr(GArray) stubs = g_array_new(false, false, sizeof(QvmInstruction));
-    for (int32_t i = 0; i < qvm->instruction_count && stubs->len <= INTERPRETER_MAX_INSTRUCTIONS;
-         i++)
-        if (qvm->instructions[i].opcode == QVM_ENTER)
-            add_stub(stubs, run->probe, i);
-    original->host_call = serve_trap;
-    original->budget = QVM_PROBE_MAX_BLOCKS;
-    return interpreter_prepare(&run->interpreter, original, qvm, stubs, error);
+    const QvmProbe *probe = run->probe;
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(int32_t));
+    g_autoptr(GArray) supplied = probe->is_shallow ? vm_all_functions(probe->qvm)
+                                                   : g_array_new(false, false, sizeof(int32_t));
+    g_array_append_val(entries, probe->entry);
+    for (unsigned i = 0; i < probe->returns->len; i++)
+        g_array_append_val(supplied, g_array_index(probe->returns, QvmSetting, i).key);
+    sf_original_open_state(original); // the engine's maths have static variables
+    original->state = run->vm =
+        vm_open(original, &(VmPlan){probe->qvm, entries, supplied, 0, serve, run}, error);
+    return run->vm;
 }
 
 static bool start(Original *original, GError **error) {
-    ProbeRun *run = run_of(original);
-    const Qvm *qvm = run->probe->qvm;
-    if (!interpreter_start(&run->interpreter, error))
-        return false;
-    for (int32_t i = 0, stub = qvm->instruction_count; i < qvm->instruction_count; i++) {
-        if (qvm->instructions[i].opcode == QVM_ENTER) {
-            interpreter_redirect(&run->interpreter, i, stub);
-            stub += STUB_SIZE;
-        }
-    }
-    return true;
+    return vm_start(original->state, error);
 }
 
 static void run_function(Original *original, const void *input) {
     (void)input;
     ProbeRun *run = run_of(original);
     const QvmProbe *probe = run->probe;
-    interpreter_reset(&run->interpreter);
+    GameVm *game = game_vm(run->vm);
+    game->vm.budget = QVM_PROBE_MAX_BRANCHES;
+    game->vm.is_open = game->supplies_traps = true;
+    game->monitor.on_call = note_call;
+    game->monitor.context = run;
     for (unsigned i = 0; i < probe->words->len; i++) {
         QvmSetting word = g_array_index(probe->words, QvmSetting, i);
-        record_put_word(run->interpreter.memory, word.key, word.value);
+        record_put_word(game->record, word.key, word.value);
     }
-    interpreter_call(&run->interpreter, probe->entry, probe->arguments);
+    vm_call(run->vm, probe->entry, probe->arguments, probe->argument_count, NULL);
+}
+
+static void close_vm(void *vm) {
+    vm_close(vm);
 }
 
 static const Target probe_target = {
@@ -164,6 +123,7 @@ static const Target probe_target = {
     .prepare = prepare,
     .start = start,
     .run_original = run_function,
+    .close_original = close_vm,
 };
 
 static bool check_probe(const QvmProbe *probe, GError **error) {
@@ -205,8 +165,7 @@ json_t *qvm_probe(const QvmProbe *probe, const Binary *binary, GError **error) {
     if (!check_probe(probe, error))
         return NULL;
     g_autoptr(json_t) calls = json_array();
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
-    ProbeRun run = {probe, calls, frames}, *input = &run;
+    ProbeRun run = {probe, calls}, *input = &run;
     json_t *report = NULL;
     Original *original = sf_subject_open(&probe_target, binary, (void *)&input, error);
     if (original) {

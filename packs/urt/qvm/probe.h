@@ -1,14 +1,14 @@
 // Runs one function of a game in the engine's interpreter, and lists the calls that it makes.
 #pragma once
 
-#include "packs/urt/qvm/interpreter.h"
+#include "packs/urt/qvm/vm.h"
 
 #include <jansson.h>
 
 enum {
     QVM_PROBE_MAX_CALLS = 100000,
-    QVM_PROBE_MAX_BLOCKS = 100000000, // of the interpreter's machine code; about 3 an instruction
-    QVM_PROBE_MAX_TEXT = 1024,        // of an argument's text; the rest is not shown
+    QVM_PROBE_MAX_BRANCHES = 10000000,
+    QVM_PROBE_MAX_TEXT = 1024, // of an argument's text; the rest is not shown
 };
 
 typedef struct {
@@ -17,9 +17,11 @@ typedef struct {
 
 typedef struct {
     const Qvm *qvm;
-    int32_t entry, arguments[INTERPRETER_ARGUMENTS];
+    int32_t entry;
+    uint32_t arguments[VM_MAX_ARGUMENTS];
+    unsigned argument_count;
     GArray *words;   // QvmSettings by address
-    GArray *returns; // by CALL target. Such a function does not run. Other traps return 0.
+    GArray *returns; // by CALL target. Such a function does not run.
     bool is_shallow; // no callee runs
 } QvmProbe;
 

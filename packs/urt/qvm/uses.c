@@ -1,11 +1,9 @@
 #include "packs/urt/qvm/uses.h"
 
+#include "packs/urt/qvm/flow.h"
+
 static bool is_constant(const Qvm *qvm, int32_t at, int32_t value) {
     return qvm->instructions[at].opcode == QVM_CONST && qvm->instructions[at].operand == value;
-}
-
-static bool is_followed_by(const Qvm *qvm, int32_t at, QvmOpcode opcode) {
-    return at + 1 < qvm->instruction_count && qvm->instructions[at + 1].opcode == opcode;
 }
 
 GArray *qvm_find_callers(const Qvm *qvm, int32_t target, GError **error) {
@@ -14,7 +12,7 @@ GArray *qvm_find_callers(const Qvm *qvm, int32_t target, GError **error) {
     GArray *uses = g_array_new(false, false, sizeof(QvmUse));
     for (int32_t at = 0; at < qvm->instruction_count; at++) {
         QvmUse use = {qvm->instructions[at].function, at + 1, QVM_USE_CALL};
-        if (is_constant(qvm, at, target) && is_followed_by(qvm, at, QVM_CALL))
+        if (is_constant(qvm, at, target) && qvm_opcode_at(qvm, at + 1) == QVM_CALL)
             g_array_append_val(uses, use);
     }
     return uses;
@@ -22,9 +20,9 @@ GArray *qvm_find_callers(const Qvm *qvm, int32_t target, GError **error) {
 
 // What `opcode` does with the value that is `depth` below the top of the stack.
 static QvmUseKind kind_of_use(QvmOpcode opcode, int depth) {
-    if (opcode >= QVM_LOAD1 && opcode <= QVM_LOAD4)
+    if (qvm_opcode_loads(opcode))
         return QVM_USE_READ;
-    if (opcode >= QVM_STORE1 && opcode <= QVM_STORE4)
+    if (qvm_opcode_stores(opcode))
         return depth ? QVM_USE_WRITE : QVM_USE_OTHER;
     if (opcode == QVM_BLOCK_COPY)
         return depth ? QVM_USE_WRITE : QVM_USE_READ;
@@ -55,8 +53,7 @@ GArray *qvm_find_references(const Qvm *qvm, uint32_t address, GError **error) {
         const QvmInstruction *instruction = &qvm->instructions[at];
         consume_operands(stack, uses, instruction->opcode);
         int32_t index = QVM_NONE;
-        if (is_constant(qvm, at, address) && !is_followed_by(qvm, at, QVM_CALL) &&
-            !is_followed_by(qvm, at, QVM_JUMP)) {
+        if (is_constant(qvm, at, address) && !qvm_names_code(qvm, at)) {
             index = uses->len;
             QvmUse use = {instruction->function, at, QVM_USE_OTHER};
             g_array_append_val(uses, use);

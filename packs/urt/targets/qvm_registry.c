@@ -1,12 +1,12 @@
 // A game's own registration and update functions, in the engine's interpreter and through its trap
 // handler to the cvar code. Only the traps of the table's two loops are passed on. Other traps and
 // the functions' callees are the game's own reactions, which no engine port has: they return 0.
-#include "packs/urt/qvm/interpreter.h"
 #include "packs/urt/qvm/registry.h"
 #include "packs/urt/qvm/sample.h"
+#include "packs/urt/qvm/vm.h"
 #include "packs/urt/targets/cvar_table.h"
 
-enum { HASH_LENGTH = 64, BLOCKS_PER_ROW = 20000 };
+enum { HASH_LENGTH = 64, BRANCHES_PER_ROW = 2000 };
 enum { SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
 
 typedef struct {
@@ -80,44 +80,45 @@ static void aim(void *input, Mutator *mutator) {
 }
 
 typedef struct {
-    const QvmRegistry *registry; // NULL if there is no such game
-    Interpreter interpreter;
+    const QvmRegistry *registry;
+    Vm *vm; // NULL if there is no such game
     Record mirrors[QVM_REGISTRY_MAX_ROWS];
 } Game;
 
 typedef struct {
     CvarTable table;
     Game games[GAME_COUNT];
-    Game *game;                       // of this case
-    const QvmTableFunction *function; // that is running
+    Game *game; // of this case
 } State;
 
-static void serve_trap(Original *original, Mailbox *mailbox) {
-    const State *state = original->state;
-    const Interpreter *interpreter = &state->game->interpreter;
-    int32_t call = interpreter_call_site(interpreter, interpreter_frame(interpreter));
-    interpreter_answer(
-        mailbox, 0,
-        call == state->function->trap_call ? original_site(original, SITE_SV_GameSystemCalls) : 0);
+static bool return_zero(void *context, int32_t callee, uint32_t arguments, uint32_t *result) {
+    (void)context, (void)callee, (void)arguments;
+    *result = 0;
+    return true;
 }
 
 static void run_game(CvarTable *table, int32_t operation) {
-    State *state = table->original->state;
-    const QvmRegistry *registry = state->game->registry;
-    state->function = operation == SF_CVAR_REGISTER ? &registry->registration : &registry->update;
-    interpreter_call(&state->game->interpreter, state->function->entry,
-                     (int32_t[INTERPRETER_ARGUMENTS]){0});
+    const Game *game = ((State *)table->original->state)->game;
+    const QvmTableFunction *function =
+        operation == SF_CVAR_REGISTER ? &game->registry->registration : &game->registry->update;
+    game_vm(game->vm)->engine_call = function->trap_call;
+    game->vm->budget = (int64_t)(game->registry->row_count + 1) * BRANCHES_PER_ROW;
+    vm_call(game->vm, function->entry, NULL, 0, NULL);
 }
 
 static bool prepare_game(Game *game, Original *original, Qvm *qvm, GError **error) {
-    static const QvmInstruction returns_zero[] = {{QVM_CONST, 0}, {QVM_LEAVE, 0}};
-    g_autoptr(GArray) stub = g_array_new(false, false, sizeof(QvmInstruction));
-    g_array_append_vals(stub, returns_zero, G_N_ELEMENTS(returns_zero));
-    game->registry = qvm_registry(qvm, error);
-    if (!game->registry || !interpreter_prepare(&game->interpreter, original, qvm, stub, error))
+    const QvmRegistry *registry = game->registry = qvm_registry(qvm, error);
+    if (!registry)
         return false;
-    for (uint32_t i = 0; i < game->registry->mirror_count; i++)
-        game->mirrors[i] = record_at(game->interpreter.memory, game->registry->mirrors[i]);
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(int32_t));
+    g_autoptr(GArray) supplied = vm_all_functions(qvm);
+    g_array_append_vals(entries, (int32_t[]){registry->registration.entry, registry->update.entry},
+                        2);
+    if (!(game->vm = vm_open(original, &(VmPlan){qvm, entries, supplied, 0, return_zero}, error)))
+        return false;
+    game->vm->is_open = game_vm(game->vm)->supplies_traps = true;
+    for (uint32_t i = 0; i < registry->mirror_count; i++)
+        game->mirrors[i] = record_at(game_vm(game->vm)->record, registry->mirrors[i]);
     return true;
 }
 
@@ -134,34 +135,29 @@ static bool prepare(Original *original, GError **error) {
         !ENGINE_REQUIRE(engine_of(original), error, SITE_SV_GameSystemCalls))
         return false;
     state->table.run_game = run_game;
-    original->host_call = serve_trap;
-    original->budget += (int64_t)most_rows * BLOCKS_PER_ROW;
-    return true;
-}
-
-static bool start_game(Interpreter *interpreter, GError **error) {
-    const Qvm *qvm = interpreter->qvm;
-    if (!interpreter_start(interpreter, error))
-        return false;
-    for (int32_t i = 0; i < qvm->instruction_count; i++)
-        if (qvm->instructions[i].opcode == QVM_ENTER)
-            interpreter_redirect(interpreter, i, qvm->instruction_count);
     return true;
 }
 
 static bool start(Original *original, GError **error) {
     State *state = original->state;
-    for (int i = 0; i < GAME_COUNT && state->games[i].registry; i++)
-        if (!start_game(&state->games[i].interpreter, error))
+    for (int i = 0; i < GAME_COUNT && state->games[i].vm; i++)
+        if (!vm_start(state->games[i].vm, error))
             return false;
     return true;
+}
+
+static void close_original(void *context) {
+    State *state = context;
+    for (int i = 0; i < GAME_COUNT; i++)
+        g_clear_pointer(&state->games[i].vm, vm_close);
+    g_free(state);
 }
 
 static void run_original(Original *original, const void *input) {
     State *state = original->state;
     bool is_given = names_given_game(input, &original->binary->assets);
     Game *game = state->game = &state->games[is_given ? GIVEN_GAME : SAMPLE_GAME];
-    interpreter_reset(&game->interpreter);
+    vm_restore(game->vm);
     for (uint32_t i = 0; i < game->registry->mirror_count; i++)
         memset(game->mirrors[i].bytes, 0, sizeof(sf_mirror));
     state->table.mirrors = game->mirrors;
@@ -210,6 +206,7 @@ const Target qvm_registry_target = {
     .prepare = prepare,
     .start = start,
     .run_original = run_original,
+    .close_original = close_original,
     .port_function = "slicefuzz_qvm_registry",
     .run_port = run_port,
 };
