@@ -135,12 +135,12 @@ bool bytecode_prepare(Original *original, GError **error) {
                    declared_platform(declared, original->binary->peer), true, error) ||
         !list_functions(side, entries, supplied, error))
         return false;
+    sf_original_open_state(original); // what serves a trap may have static variables
     VmPlan plan = {file, entries, supplied, count_object_bytes(side), bytecode_serve, state};
     if (!(state->vm = pack->vm_type->open(original, &plan, error)) || !place_arenas(state, error) ||
         !open_state(state, error))
         return false;
     hand_over(state);
-    sf_original_open_state(original); // what serves a trap may have static variables
     side->seen = original->seen;
     side->input = original->input;
     side->call = bytecode_call;

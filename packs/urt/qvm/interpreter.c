@@ -33,27 +33,29 @@ static void add_launcher(GArray *code, int32_t spare) {
 }
 
 // The interpreter's own comparison decides, unless an operand is NaN.
-static void add_float_branch(GArray *code, Compiler compiler, QvmInstruction branch, int32_t next) {
-    enum { SCRATCH = 16, INFINITY_BITS = 0x7f800000 };
-    const int32_t slots[] = {SCRATCH - LEFT_OPERAND_DEPTH, SCRATCH - RIGHT_OPERAND_DEPTH};
-    add(code, QVM_ENTER, SCRATCH);
-    add(code, QVM_ARG, slots[1]);
-    add(code, QVM_ARG, slots[0]);
-    add(code, QVM_ENTER, -SCRATCH);
-    for (int i = 0; i < 2; i++) {
-        add(code, QVM_LOCAL, slots[i] - SCRATCH);
+static void add_float_branch(GArray *code, const Interpreter *interpreter, int32_t at) {
+    enum { INFINITY_BITS = 0x7f800000 };
+    const QvmInstruction *branch = &interpreter->program->code[at];
+    int stored = interpreter_stored_operands(branch);
+    for (int i = stored; i--;)
+        add(code, QVM_ARG, 4 * i);
+    for (int i = 0; i < stored; i++) {
+        add(code, QVM_LOCAL, 4 * i);
         add(code, QVM_LOAD4, 0);
         add(code, QVM_CONST, INT32_MAX);
         add(code, QVM_BAND, 0);
         add(code, QVM_CONST, INFINITY_BITS);
         add(code, QVM_GTI,
-            compiler_branches_on_nan(compiler, branch.opcode) ? branch.operand : next);
+            compiler_branches_on_nan(interpreter->compiler, branch->opcode) ? branch->operand
+                                                                            : at + 1);
     }
-    for (int i = 0; i < 2; i++) {
-        add(code, QVM_LOCAL, slots[i] - SCRATCH);
+    for (int i = 0; i < stored; i++) {
+        add(code, QVM_LOCAL, 4 * i);
         add(code, QVM_LOAD4, 0);
     }
-    add(code, branch.opcode, branch.operand);
+    if (stored == 1)
+        add(code, QVM_CONST, branch[-1].operand);
+    add(code, branch->opcode, branch->operand);
 }
 
 // `numbers` gets where each of the game's instructions begins in the result.
@@ -68,8 +70,8 @@ static GArray *lay_out(const Interpreter *interpreter, uint32_t *numbers) {
             QvmInstruction instruction = program->code[at];
             numbers[at] = code->len;
             if (qvm_opcode_compares_floats(instruction.opcode))
-                add_float_branch(code, interpreter->compiler, instruction, at + 1);
-            else
+                add_float_branch(code, interpreter, at);
+            else if (interpreter_stored_operands(&program->code[at + 1]) != 1)
                 add(code, instruction.opcode, instruction.operand);
         }
     }
@@ -108,9 +110,9 @@ static void add_records(Interpreter *interpreter, const GByteArray *file) {
     interpreter->current =
         sf_records_global(records, "current VM", original_site(original, SITE_currentVM),
                           records->pointer_size, READ_ONLY);
-    // Each call sets it to 0 again.
-    sf_records_global(records, "VM debug level", original_site(original, SITE_vm_debugLevel), 4,
-                      WRITABLE);
+    if (!original->has_open_state) // each call sets it to 0 again
+        sf_records_global(records, "VM debug level", original_site(original, SITE_vm_debugLevel), 4,
+                          WRITABLE);
     interpreter->file = sf_records_add(records, "bytecode", file_size, READ_ONLY);
     interpreter->arguments =
         sf_records_add(records, "arguments", sizeof(int32_t[ARGUMENTS_READ]), READ_ONLY);

@@ -2,14 +2,21 @@
 #pragma once
 
 #include "packs/urt/qvm/compiler.h"
+#include "packs/urt/qvm/memory.h"
 #include "packs/urt/qvm/program.h"
 #include "packs/urt/sides.h"
 
 // A supplied function is a stub with a frame of this size, which makes this trap.
 enum { STUB_FRAME = 8, STUB_TRAP = 1 << 30 };
 
-// To compare floats as the compiler does, the interpreter stores them this far below the frame.
-enum { LEFT_OPERAND_DEPTH = 8, RIGHT_OPERAND_DEPTH = 4 };
+// To test the operands of a comparison for NaN, the interpreter stores them in the first words of
+// the frame. A constant needs no test.
+static inline int interpreter_stored_operands(const QvmInstruction *instruction) {
+    if (!qvm_opcode_compares_floats(instruction->opcode))
+        return 0;
+    return instruction[-1].opcode == QVM_CONST && !game_word_is_nan(instruction[-1].operand) ? 1
+                                                                                             : 2;
+}
 
 typedef struct {
     Original *original;

@@ -65,8 +65,12 @@ static inline uint32_t game_word(const uint8_t *bytes) {
     return word;
 }
 
+static inline bool game_word_is_nan(uint32_t word) {
+    return word << 1 > 0xff000000;
+}
+
 static inline bool game_words_agree(uint32_t one, uint32_t other, bool nans_are_equal) {
-    return one == other || (nans_are_equal && MIN(one << 1, other << 1) > 0xff000000);
+    return one == other || (nans_are_equal && game_word_is_nan(one) && game_word_is_nan(other));
 }
 
 // Before a write to the aligned word at `address`.

@@ -2,8 +2,6 @@
 
 #include "packs/urt/qvm/arithmetic.h"
 
-#include <math.h>
-
 #define EACH_BYTE 0x01010101U
 
 static const char malformed[] = "it runs code that no compiler of C would make";
@@ -151,10 +149,10 @@ static bool copy_block(Monitor *monitor, const Operand *operands, uint32_t size)
         !monitor_may_access(monitor, from, size, false) ||
         !monitor_may_access(monitor, to, size, true))
         return false;
-    if ((to | from | size) % 4 || (to != from && MAX(to, from) - MIN(to, from) < size))
-        return monitor_refuse(monitor, "it copies blocks that overlap or are not aligned, which "
+    if (size % 4 || (to != from && MAX(to, from) - MIN(to, from) < size))
+        return monitor_refuse(monitor, "it copies blocks that overlap or end within a word, which "
                                        "the interpreter and the compiled code do differently");
-    for (uint32_t word = to; word < to + size; word += 4)
+    for (uint32_t word = to & ~3U; word < to + size; word += 4)
         game_memory_change_word(memory, word);
     game_memory_copy_knowledge(memory, to, from, size, monitor->at);
     memmove(memory->bytes + to, memory->bytes + from, size);
@@ -186,9 +184,9 @@ static inline bool branch(Monitor *monitor, QvmInstruction instruction, const Op
     bool is_taken = qvm_compare(instruction.opcode, left, right);
     if (qvm_opcode_compares_floats(instruction.opcode)) {
         Compiler compiler = monitor->interpreter->compiler;
-        note_private_word(monitor, monitor->frame - LEFT_OPERAND_DEPTH, left);
-        note_private_word(monitor, monitor->frame - RIGHT_OPERAND_DEPTH, right);
-        bool has_nan = isunordered(float_of(left), float_of(right));
+        for (int i = interpreter_stored_operands(&monitor->program->code[monitor->at]); i--;)
+            note_private_word(monitor, monitor->frame + 4 * i, operands[i].word);
+        bool has_nan = game_word_is_nan(left) || game_word_is_nan(right);
         if (has_nan && compiler == COMPILER_UNKNOWN)
             return monitor_refuse(monitor, "it compares NaN, and slicefuzz does not know what "
                                            "this image's compiler makes of that");
@@ -216,13 +214,12 @@ static inline void trace(const Monitor *monitor) {
         monitor->vm->trace(monitor->vm->trace_context, monitor->at);
 }
 
-// Its first words are the interpreter's. A stub's frame and the operands of a comparison may
-// follow.
+// A frame's first words are the interpreter's, and a stub's frame may follow it.
 static bool enter(Monitor *monitor, int32_t call, int32_t function) {
     uint32_t size = monitor->program->code[function].operand;
     monitor->at = function;
     trace(monitor);
-    if (size % 4)
+    if (size % 4 || size < FRAME_ARGUMENTS)
         return monitor_refuse(monitor, malformed);
     if ((uint64_t)size + STUB_FRAME > monitor->frame - monitor->vm->stack ||
         monitor->depth == MONITOR_MAX_DEPTH)
@@ -231,7 +228,7 @@ static bool enter(Monitor *monitor, int32_t call, int32_t function) {
     monitor->frame -= size;
     monitor->lowest_frame = MIN(monitor->lowest_frame, monitor->frame);
     monitor->vm->budget -= size / 1024;
-    if (size > FRAME_ARGUMENTS && !monitor->vm->is_open)
+    if (!monitor->vm->is_open)
         memset(monitor->memory->marks + monitor->frame + FRAME_ARGUMENTS,
                VM_READABLE | VM_WRITABLE | VM_UNWRITTEN, size - FRAME_ARGUMENTS);
     return true;
@@ -256,8 +253,6 @@ static bool call(Monitor *monitor, const Operand *target, bool *is_trap) {
     uint32_t frame = monitor->frame;
     if (!monitor_knows_operand(monitor, target) || !count_branch(monitor, true))
         return false;
-    if (monitor->activations[monitor->depth - 1].frame_size < FRAME_ARGUMENTS)
-        return monitor_refuse(monitor, malformed);
     if (callee >= 0 && (!qvm_is_function(program->qvm, callee) ||
                         !(program->is_supplied[callee] || program->code[callee].opcode)))
         return monitor_refuse(monitor, "it calls where no function begins");
@@ -292,7 +287,7 @@ static inline bool compute(Monitor *monitor, QvmOpcode opcode, Operand *left) {
     if (G_UNLIKELY(left->unknown | right->unknown))
         unknown = qvm_unknown_bits(opcode, left->word, left->unknown, right->word, right->unknown);
     if (opcode >= QVM_NEGF && opcode <= QVM_MULF)
-        monitor->has_made_nan |= isnan(float_of(word));
+        monitor->has_made_nan |= game_word_is_nan(word);
     Origin origin = unknown               ? (left->unknown ? left : right)->origin
                     : opcode <= QVM_SEX16 ? left->origin
                                           : origin_of(monitor->at, COMPUTED);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "packs/urt/qvm/interpreter.h"
-#include "packs/urt/qvm/memory.h"
 
 enum { MONITOR_MAX_OPERANDS = 240, MONITOR_MAX_DEPTH = 1 << 14 };
 

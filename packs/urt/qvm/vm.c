@@ -107,6 +107,7 @@ static bool run_ahead(GameVm *game) {
     if (game->pause == AT_STOP && game->vm.stop.kind != VM_FAULT)
         return false;
     game_memory_rewind(&game->memory);
+    game->observed = game->original->seen->used;
     sf_original_extend_budget(game->original,
                               BLOCKS_PER_TRAP + BLOCKS_PER_STEP * game->monitor.steps);
     return true;
@@ -118,7 +119,9 @@ static bool note_disagreement(GameVm *game) {
                           "the image's interpreter has not done what compiled code would");
 }
 
+// The interpreter warns of a copy that is not aligned, where compiled code says nothing.
 static bool confirm(GameVm *game, bool has_come_alike) {
+    game->original->seen->used = game->observed;
     return (game_memory_confirm(&game->memory, game->monitor.has_made_nan) && has_come_alike) ||
            note_disagreement(game);
 }

@@ -16,6 +16,7 @@ typedef struct {
     Interpreter interpreter;
     Monitor monitor;
     Pause pause;       // where the interpreter is to come next
+    uint32_t observed; // words of the observation, as it set out
     bool is_in_engine; // a trap has been passed on
     bool is_disturbed; // the interpreter has left the monitor's way
 
