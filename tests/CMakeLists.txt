@@ -13,7 +13,7 @@ target_compile_definitions(support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                           BUILD_DIR="${PROJECT_BINARY_DIR}")
 
 # scripts/test runs these on Debian's Unicorn too.
-set(emulator_groups filler machine contracts verdicts collision cvars qvm_call bytecode triage)
+set(emulator_groups filler machine contracts verdicts collision cvars qvm_call bytecode_machine triage)
 
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS programs)

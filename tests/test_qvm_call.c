@@ -2,15 +2,7 @@
 #include "packs/urt/qvm/registry.h"
 #include "packs/urt/qvm/sample.h"
 #include "tests/support/bsp_builder.h"
-#include "tests/support/program.h"
-
-static const char *write_game(const char *name, const QvmAssembler *assembler) {
-    g_autoptr(GBytes) file = qvm_assembler_write(assembler, QVM_MAGIC);
-    const char *path = scratch_file(name, "");
-    assert_true(g_file_set_contents(path, g_bytes_get_data(file, NULL),
-                                    (gssize)g_bytes_get_size(file), NULL));
-    return path;
-}
+#include "tests/support/games.h"
 
 static const char *sample(void) {
     g_autoptr(QvmAssembler) assembler = qvm_sample_game(&qvm_sample_table);
@@ -88,6 +80,34 @@ static void a_loop_may_register_its_rows_by_several_calls(void **state) {
     g_autoptr(GError) error = NULL;
     assert_null(qvm_registry(qvm, &error));
     assert_contains(error->message, "3 calls register them and 1 update them");
+}
+
+static void lists_the_registrations_outside_the_table(void **state) {
+    (void)state;
+    g_autoptr(QvmAssembler) game = qvm_sample_game(&qvm_sample_table);
+    qvm_assembler_literal(game, "name", "bot_\"skill\"");
+    qvm_assembler_literal(game, "value", "2");
+    qvm_assembler_code(game, "ENTER 300 CONST gate ARG 8 CONST name ARG 12 CONST value ARG 16 "
+                             "CONST 68 ARG 20 CONST -4 CALL POP "
+                             "LOCAL 24 ARG 8 LOCAL 308 LOAD4 ARG 12 CONST value ARG 16 CONST 1 "
+                             "CONST 2 BOR ARG 20 CONST -4 CALL POP "
+                             "CONST 0 ARG 8 CONST name ARG 12 LOCAL 24 ARG 16 CONST 0 ARG 20 CONST "
+                             "-4 CALL POP PUSH LEAVE 300");
+    const char *path = write_game("more.qvm", game);
+    g_autofree char *text =
+        g_strdup_printf("[{'function': 191, 'instruction': 201, 'name': 'bot_\\'skill\\'', "
+                        "'default': '2', 'flags': 68, 'mirror': %d},"
+                        " {'function': 191, 'instruction': 215, 'default': '2'},"
+                        " {'function': 191, 'instruction': 226, 'name': 'bot_\\'skill\\'', "
+                        "'flags': 0, 'mirror': null}]",
+                        qvm_assembler_value(game, "gate"));
+    g_autoptr(json_t) expected = json_loads(g_strdelimit(text, "'", '"'), 0, NULL);
+    assert_true(json_equal(
+        json_object_get(SLICEFUZZ(0, "qvm", path, "--json")->json, "other_registrations"),
+        expected));
+    assert_contains(SLICEFUZZ(0, "qvm", path)->out,
+                    "     191      215          ?      ?  ?                            \"2\"\n");
+    assert_contains(SLICEFUZZ(0, "qvm", sample())->out, "outside the table: 0\n");
 }
 
 static void a_pk3_gives_the_game_that_the_engine_would_load(void **state) {
@@ -173,6 +193,15 @@ static void runs_callees_or_supplies_their_results(void **state) {
         json_equal(CALL(0, game, "16", "--arg", "4", "--shallow", "--json")->json, expected));
 }
 
+static void the_engine_answers_the_traps_of_memory_and_maths(void **state) {
+    (void)state;
+    const char *game =
+        assembled("ENTER 24 LOCAL 20 ARG 8 CONST 0x41 ARG 12 CONST 4 ARG 16 CONST -101 CALL POP "
+                  "LOCAL 20 LOAD4 ARG 8 CONST -111 CALL CVFI LEAVE 24");
+    assert_contains(CALL(0, game, "0")->out, "trap 110(1094795585)\nfunction 0 returned 12\n");
+    assert_contains(CALL(0, game, "0", "--returns", "trap:100=0")->out, "returned 0\n");
+}
+
 static void says_how_a_function_failed(void **state) {
     (void)state;
     assert_contains(CALL(3, assembled("ENTER 8 CONST 1 CONST 0 DIVI LEAVE 8"), "0")->out,
@@ -213,9 +242,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_the_table_callers_and_references),
         cmocka_unit_test(a_loop_may_register_its_rows_by_several_calls),
+        cmocka_unit_test(lists_the_registrations_outside_the_table),
         cmocka_unit_test(a_pk3_gives_the_game_that_the_engine_would_load),
         cmocka_unit_test(probes_the_announcement_gates),
         cmocka_unit_test(runs_callees_or_supplies_their_results),
+        cmocka_unit_test(the_engine_answers_the_traps_of_memory_and_maths),
         cmocka_unit_test(says_how_a_function_failed),
         cmocka_unit_test(refuses_bad_requests),
         cmocka_unit_test(every_format_of_the_release_interprets_alike),

@@ -1,13 +1,10 @@
 // Real games' bytecode, which the user puts in ~/.cache/slicefuzz/qvm.
 #include "packs/urt/qvm/cvars.h"
 #include "packs/urt/qvm/uses.h"
-#include "tests/support/support.h"
+#include "tests/support/games.h"
 
 static Qvm *open_or_skip(const char *name) {
-    char path[4096];
-    g_snprintf(path, sizeof path, "%s/slicefuzz/qvm/%s", g_get_user_cache_dir(), name);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        skip();
+    const char *path = real_game(name);
     g_autoptr(GError) error = NULL;
     Qvm *qvm = qvm_open(path, &error);
     if (!qvm)

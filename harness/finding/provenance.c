@@ -5,7 +5,7 @@
 #include "harness/schema/document.h"
 #include "slicefuzz/code_step.h"
 
-enum { LINES_BEFORE = 6, LINES_AFTER = 3 };
+enum { LINES_BEFORE = 6, BYTECODE_LINES_BEFORE = 12, LINES_AFTER = 3 };
 
 struct Provenance {
     Original *original;
@@ -122,7 +122,7 @@ static json_t *disassemble_around(const Original *original, uint64_t address) {
     while (index < slice->len && addresses[index] != address)
         index++;
     json_t *lines = json_array();
-    for (unsigned i = index - MIN(index, LINES_BEFORE);
+    for (unsigned i = index - MIN(index, original->vm ? BYTECODE_LINES_BEFORE : LINES_BEFORE);
          i < MIN(slice->len, index + 1 + LINES_AFTER); i++) {
         if (listing_function(original, addresses[i]) != listing_function(original, address))
             continue;

@@ -42,6 +42,16 @@ static json_t *reproducing_command(const Pair *pair, const char *path) {
     return reproduction_command(&reproduction);
 }
 
+// An output that one side never comes to has no instruction, but where the sides parted has.
+static json_t *explain(const Pair *pair, int side, const Difference *difference) {
+    json_t *instruction = provenance_explain(pair, side, difference);
+    unsigned earliest = describe_earliest(pair);
+    if (instruction || difference->leaf || earliest == difference->symptom)
+        return instruction;
+    Difference parting = pair_locate(pair, earliest);
+    return provenance_explain(pair, side, &parting);
+}
+
 static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
     json_t *differences = json_array(), *instructions = json_array();
     Symptoms symptoms = pair->symptoms;
@@ -51,7 +61,7 @@ static void add_evidence(json_t *details, const Pair *pair, unsigned symptom) {
     g_autoptr(Picture) picture = picture_of_difference(pair, &difference);
     for (int side = 0; side < 2 && (symptoms & symptom_bit(symptom)); side++)
         if (pair_original(pair, side))
-            json_array_append_new(instructions, provenance_explain(pair, side, &difference));
+            json_array_append_new(instructions, explain(pair, side, &difference));
     json_object_update_new(details, json_pack("{so s[ss] so so s[oo]}", "differences", differences,
                                               "sides", pair->names[0], pair->names[1], "aligned",
                                               aligned_to_json(pair, &difference), "instructions",

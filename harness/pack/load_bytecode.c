@@ -41,7 +41,6 @@ bool pack_borrow_vm(Pack *own, const Pack *built_in, const char *header, const c
     own->asset_kinds[0].open = open_own_file;
     own->guest_i386 = built_in->guest_i386;
     own->guest_x86_64 = built_in->guest_x86_64;
-    own->default_image = built_in->default_image;
     own->open = built_in->open;
     own->close = built_in->close;
     own->prepare = built_in->prepare;

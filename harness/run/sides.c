@@ -31,8 +31,8 @@ static bool open_binaries(const SidesChoice *choice, bool need_image, Sides *sid
     if (!(sides->binary = sf_binary_open(choice->image, error)) ||
         (choice->versus && !(sides->versus = sf_binary_open(choice->versus, error))))
         return false;
-    sides->is_stand_in = pack->reference && !choice->image && !choice->versus &&
-                         !image_is_modelled(sides->binary->image);
+    sides->is_stand_in =
+        !choice->image && !choice->versus && !image_is_modelled(sides->binary->image);
     sides->binary->peer = sides->versus;
     if (sides->versus)
         sides->versus->peer = sides->binary;

@@ -20,6 +20,15 @@ static inline bool compiler_branches_on_nan(Compiler compiler, QvmOpcode opcode)
                                     : opcode == QVM_EQF || opcode == QVM_LTF || opcode == QVM_LEF;
 }
 
+// The bits of 2^31, from which on a float's magnitude is no integer's. Each known compiler then
+// gives INT32_MIN.
+enum { FLOAT_PAST_INTEGERS = 0x4f000000 };
+
+// Whether the interpreter beside it may give something else, as ioquake3's does.
+static inline bool compiler_converts_otherwise(Compiler compiler) {
+    return compiler == COMPILER_X87;
+}
+
 // Whether LOAD2 may leave the upper half of its address in its result.
 static inline bool compiler_keeps_address(Compiler compiler) {
     return compiler != COMPILER_X87;

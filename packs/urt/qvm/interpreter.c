@@ -32,30 +32,45 @@ static void add_launcher(GArray *code, int32_t spare) {
     g_array_append_vals(code, launcher, G_N_ELEMENTS(launcher));
 }
 
+static void add_load(GArray *code, int slot) {
+    add(code, QVM_LOCAL, 4 * slot);
+    add(code, QVM_LOAD4, 0);
+}
+
+// Goes to `target` if the bits of a stored float, without its sign, are at least `least`.
+static void add_magnitude_test(GArray *code, int slot, int32_t least, int32_t target) {
+    add_load(code, slot);
+    add(code, QVM_CONST, INT32_MAX);
+    add(code, QVM_BAND, 0);
+    add(code, QVM_CONST, least);
+    add(code, QVM_GEI, target);
+}
+
 // The interpreter's own comparison decides, unless an operand is NaN.
 static void add_float_branch(GArray *code, const Interpreter *interpreter, int32_t at) {
-    enum { INFINITY_BITS = 0x7f800000 };
+    enum { FIRST_NAN = 0x7f800001 };
     const QvmInstruction *branch = &interpreter->program->code[at];
+    bool is_taken = compiler_branches_on_nan(interpreter->compiler, branch->opcode);
     int stored = interpreter_stored_operands(branch);
     for (int i = stored; i--;)
         add(code, QVM_ARG, 4 * i);
-    for (int i = 0; i < stored; i++) {
-        add(code, QVM_LOCAL, 4 * i);
-        add(code, QVM_LOAD4, 0);
-        add(code, QVM_CONST, INT32_MAX);
-        add(code, QVM_BAND, 0);
-        add(code, QVM_CONST, INFINITY_BITS);
-        add(code, QVM_GTI,
-            compiler_branches_on_nan(interpreter->compiler, branch->opcode) ? branch->operand
-                                                                            : at + 1);
-    }
-    for (int i = 0; i < stored; i++) {
-        add(code, QVM_LOCAL, 4 * i);
-        add(code, QVM_LOAD4, 0);
-    }
+    for (int i = 0; i < stored; i++)
+        add_magnitude_test(code, i, FIRST_NAN, is_taken ? branch->operand : at + 1);
+    for (int i = 0; i < stored; i++)
+        add_load(code, i);
     if (stored == 1)
         add(code, QVM_CONST, branch[-1].operand);
     add(code, branch->opcode, branch->operand);
+}
+
+// Likewise its own conversion, unless the float does not fit.
+static void add_conversion(GArray *code, int32_t at) {
+    add(code, QVM_ARG, 0);
+    add(code, QVM_CONST, INT32_MIN);
+    add_magnitude_test(code, 0, FLOAT_PAST_INTEGERS, at + 1);
+    add(code, QVM_POP, 0);
+    add_load(code, 0);
+    add(code, QVM_CVFI, 0);
 }
 
 // `numbers` gets where each of the game's instructions begins in the result.
@@ -71,6 +86,9 @@ static GArray *lay_out(const Interpreter *interpreter, uint32_t *numbers) {
             numbers[at] = code->len;
             if (qvm_opcode_compares_floats(instruction.opcode))
                 add_float_branch(code, interpreter, at);
+            else if (instruction.opcode == QVM_CVFI &&
+                     compiler_converts_otherwise(interpreter->compiler))
+                add_conversion(code, at);
             else if (interpreter_stored_operands(&program->code[at + 1]) != 1)
                 add(code, instruction.opcode, instruction.operand);
         }
@@ -132,7 +150,7 @@ bool interpreter_prepare(Interpreter *interpreter, Original *original, const Pro
         return false;
     g_autoptr(GByteArray) file = encode(interpreter, interpreter->places);
     if (((const QvmHeader *)file->data)->instruction_count > PROGRAM_MAX_INSTRUCTIONS)
-        return sf_error_set(error, "%s is too large to run: it compares floats too often",
+        return sf_error_set(error, "%s is too large to run: its floats need too many checks",
                             program->qvm->name);
     add_records(interpreter, file);
     Record vm = interpreter->vm;

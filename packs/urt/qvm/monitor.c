@@ -3,6 +3,7 @@
 #include "packs/urt/qvm/arithmetic.h"
 
 #define EACH_BYTE 0x01010101U
+#define UNKNOWN_COMPILER ", and slicefuzz does not know what this image's compiler makes of that"
 
 static const char malformed[] = "it runs code that no compiler of C would make";
 
@@ -188,8 +189,7 @@ static inline bool branch(Monitor *monitor, QvmInstruction instruction, const Op
             note_private_word(monitor, monitor->frame + 4 * i, operands[i].word);
         bool has_nan = game_word_is_nan(left) || game_word_is_nan(right);
         if (has_nan && compiler == COMPILER_UNKNOWN)
-            return monitor_refuse(monitor, "it compares NaN, and slicefuzz does not know what "
-                                           "this image's compiler makes of that");
+            return monitor_refuse(monitor, "it compares NaN" UNKNOWN_COMPILER);
         is_taken = has_nan ? compiler_branches_on_nan(compiler, instruction.opcode) : is_taken;
     }
     if (!count_branch(monitor, is_taken))
@@ -295,6 +295,16 @@ static inline bool compute(Monitor *monitor, QvmOpcode opcode, Operand *left) {
     return true;
 }
 
+static bool convert(Monitor *monitor, Operand *operand) {
+    Compiler compiler = monitor->interpreter->compiler;
+    if (compiler_converts_otherwise(compiler))
+        note_private_word(monitor, monitor->frame, operand->word);
+    if (compiler == COMPILER_UNKNOWN && (operand->word & INT32_MAX) >= FLOAT_PAST_INTEGERS)
+        return monitor_refuse(monitor,
+                              "it converts a float that no integer holds" UNKNOWN_COMPILER);
+    return compute(monitor, QVM_CVFI, operand);
+}
+
 // `operands` are those that it takes, and then where its result goes.
 static inline bool step(Monitor *monitor, QvmInstruction instruction, Operand *operands,
                         bool *is_trap) {
@@ -335,6 +345,8 @@ static inline bool step(Monitor *monitor, QvmInstruction instruction, Operand *o
         return call(monitor, operands, is_trap);
     case QVM_LEAVE:
         return leave(monitor, instruction.operand);
+    case QVM_CVFI:
+        return convert(monitor, operands);
     case QVM_UNDEF:
     case QVM_BREAK:
     case QVM_ENTER:
