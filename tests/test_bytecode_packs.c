@@ -27,6 +27,7 @@ static const char source[] =
     "start_counter: ENTER 8 CONST counter LOCAL 16 LOAD4 STORE4 PUSH LEAVE 8 "
     "count: ENTER 8 CONST counter CONST counter LOAD4 CONST 1 ADD STORE4 CONST counter LOAD4 LEAVE 8 "
     "last_of_twelve: ENTER 8 LOCAL 16 LOAD4 LOCAL 60 LOAD4 BXOR LEAVE 8 "
+    "pick: ENTER 8 LOCAL 16 LOAD4 CONST twice STORE4 PUSH LEAVE 8 "
     "helper: ENTER 8 CONST 0 CONST 0 DIVI LEAVE 8 "
     "say: ENTER 8 PUSH LEAVE 8 "
     "reads_local: ENTER 12 LOCAL 8 LOAD4 CONST 1 ADD LEAVE 12 "
@@ -164,6 +165,25 @@ static void an_incomplete_declaration_teaches(void **state) {
     }
 }
 
+static void a_functions_number_is_no_address(void **state) {
+    (void)state;
+    const char *header = "SF_GLOBAL SF_AT(100) extern const char around_its_number[400];\n"
+                         "SF_TARGET SF_BYTECODE(@pick) void pick(int (**chosen)(int) SF_OUT);";
+    assert_in_range(qvm_assembler_value(game, "twice"), 100, 500);
+    WITH_GAME(0, "run", header, case_file("pick", ""), "--port", build_port(PORT_SOURCE, ""));
+}
+
+static void a_division_by_zero_is_a_fault_on_both_cpus(void **state) {
+    (void)state;
+    const char *header = "SF_TARGET SF_BYTECODE(@helper) int twice(int value);";
+    const char *const cpus[] = {"unicorn", "native"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
+        assert_names(WITH_GAME(1, "run", header, case_file("twice", ""), "--port",
+                               build_port(PORT_SOURCE, ""), "--cpu", cpus[i])
+                         ->out,
+                     "division by zero at @ (", "helper+3");
+}
+
 static void a_write_to_an_input_is_a_finding(void **state) {
     (void)state;
     const Run *run =
@@ -185,6 +205,8 @@ static void numbers_that_do_not_fit_the_file_are_refused(void **state) {
         {"SF_GLOBAL SF_AT(4) extern int g[2]; SF_GLOBAL SF_AT(8) extern int h; SF_TARGET "
          "SF_BYTECODE(0) int f(void);",
          "it overlaps g"},
+        {"SF_SUPPLIED SF_TRAP(37) void g(int a); SF_TARGET SF_BYTECODE(@is_password) int f(void);",
+         "passes it 2 arguments"},
         {"SF_TARGET SF_BYTECODE(0) long long f(void);", "no integers of 64 bits"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++)
@@ -269,6 +291,8 @@ int main(void) {
         cmocka_unit_test(state_is_put_back_for_each_case),
         cmocka_unit_test(faults_are_found_and_blamed_on_instructions),
         cmocka_unit_test(an_incomplete_declaration_teaches),
+        cmocka_unit_test(a_functions_number_is_no_address),
+        cmocka_unit_test(a_division_by_zero_is_a_fault_on_both_cpus),
         cmocka_unit_test(a_write_to_an_input_is_a_finding),
         cmocka_unit_test(numbers_that_do_not_fit_the_file_are_refused),
         cmocka_unit_test(another_file_is_refused),

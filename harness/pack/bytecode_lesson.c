@@ -40,8 +40,7 @@ static char *on_access(BytecodeSide *state, const Access *access) {
         original->seen->wrote_input = true;
         return lesson_on_written_input(original, access);
     }
-    if (access->arena && access->arena->kind != ARENA_FUNCTION &&
-        (access->arena->kind == ARENA_FENCED || lesson_is_inside(access)))
+    if (access->arena && (access->arena->kind == ARENA_FENCED || lesson_is_inside(access)))
         return lesson_on_object(original, access);
     if (address >= sizeof(uint32_t) && address < vm->stack)
         return on_global(state, access);

@@ -5,6 +5,7 @@
 #include "slicefuzz/state.h"
 
 #define SETUP_BUDGET (INT64_C(1) << 27)
+enum { IMAGE_BLOCKS_PER_BLOCK = 64 }; // which sets the time limit on the host CPU
 
 static bool is_callee(const Side *side, const Frame *frame) {
     return frame >= side->callees && frame < side->setups;
@@ -31,6 +32,21 @@ static bool list_functions(Side *side, GArray *entries, GArray *supplied, GError
          arena++)
         if (arena->kind == ARENA_FUNCTION && !side_callee_of(side, arena->buffer->declaration))
             g_array_append_val(entries, arena->buffer->declaration->instruction);
+    return true;
+}
+
+// An argument that is not declared would go uncompared.
+static bool check_callees(const BytecodeSide *state, GError **error) {
+    for (const Frame *callee = state->side.callees; callee < state->side.setups; callee++) {
+        const Declaration *own = callee->own;
+        int32_t call = 0;
+        unsigned count = state->vm->type->count_arguments(state->vm, own->instruction, &call);
+        if (count > own->parameters.member_count && !own->takes_format)
+            return shape_refuse(&own->value, error,
+                                "the call at %d passes it %u arguments; declare each, with "
+                                "SF_IGNORED if it is not to be compared",
+                                call, count);
+    }
     return true;
 }
 
@@ -137,10 +153,11 @@ bool bytecode_prepare(Original *original, GError **error) {
         return false;
     sf_original_open_state(original); // what serves a trap may have static variables
     VmPlan plan = {file, entries, supplied, count_object_bytes(side), bytecode_serve, state};
-    if (!(state->vm = pack->vm_type->open(original, &plan, error)) || !place_arenas(state, error) ||
-        !open_state(state, error))
+    if (!(state->vm = pack->vm_type->open(original, &plan, error)) ||
+        !check_callees(state, error) || !place_arenas(state, error) || !open_state(state, error))
         return false;
     hand_over(state);
+    original->budget = declared->declaration->budget * IMAGE_BLOCKS_PER_BLOCK;
     side->seen = original->seen;
     side->input = original->input;
     side->call = bytecode_call;
@@ -154,6 +171,7 @@ static bool run_setups(BytecodeSide *state, GError **error) {
     Vm *vm = state->vm;
     vm->is_open = true;
     vm->budget = SETUP_BUDGET;
+    sf_original_extend_budget(state->original, SETUP_BUDGET * IMAGE_BLOCKS_PER_BLOCK);
     bool has_run = side_run_setups(&state->side);
     vm->is_open = false;
     if (has_run) {

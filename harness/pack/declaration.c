@@ -316,7 +316,7 @@ void declarations_add_to_hash(GChecksum *hash, const json_t *value) {
     size_t index;
     const json_t *part;
     json_object_foreach ((json_t *)value, key, part)
-        if (!g_str_equal(key, "place") && !g_str_equal(key, "type")) {
+        if (!g_strv_contains((const char *[]){"place", "type", "to_function", NULL}, key)) {
             g_checksum_update(hash, (const guchar *)key, -1);
             declarations_add_to_hash(hash, part);
         }

@@ -39,7 +39,7 @@ struct Shape {
     uint32_t length; // items, unless `count` names them; 0 for a text that is as long as it is
     const char *count;
     bool is_plain; // a pointer with no word on its length
-    bool is_text, is_optional, is_null;
+    bool is_text, is_optional, is_null, leads_to_function;
     uint32_t longest;
     const char *into;
     const char *same;        // an optional pointer is this other one where it would be null

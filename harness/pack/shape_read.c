@@ -169,6 +169,7 @@ static bool read_shape(const Reading *reading, const json_t *json, bool is_param
     shape->size = CLAMP(integer_of(json, "size"), 0, INT32_MAX);
     shape->alignment = MAX(integer_of(json, "alignment"), 1);
     shape->is_const |= json_is_true(json_object_get(json, "const"));
+    shape->leads_to_function = json_is_true(json_object_get(json, "to_function"));
     if (!read_kind(reading, json, is_parameter, shape) ||
         !shape_apply_notes(shape, json_object_get(json, "notes"), reading->error))
         return false;

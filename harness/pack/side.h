@@ -182,6 +182,7 @@ struct Side {
     Platform platform, other_platform;
     unsigned pointer_size;
     bool is_original, is_narrowed;
+    bool is_bytecode; // its functions have numbers, which may be addresses of data too
     Arena *arenas;
     Frame shared, *calls, *callees, *setups;
     unsigned setup_count;

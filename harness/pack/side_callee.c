@@ -27,7 +27,7 @@ static uint64_t next_integer(void *context, unsigned size) {
 
 static double next_real(void *context) {
     Rest *rest = context;
-    if (rest->side->is_original && rest->side->declared->header->is_bytecode) { // it has no doubles
+    if (rest->side->is_bytecode) { // it has no doubles
         float real;
         return *(const float *)memcpy(&real, &(uint32_t){next_stacked(rest, sizeof real)},
                                       sizeof real);

@@ -338,14 +338,19 @@ const Object *arena_object_near(const Arena *arena, uint64_t address) {
 }
 
 // One global may begin where another ends.
-const Arena *side_arena_near(const Side *side, uint64_t address) {
+static const Arena *find_arena(const Side *side, uint64_t address, bool is_function) {
     const Arena *found = NULL;
     for (const Arena *arena = side->arenas; arena < side->arenas + side->declared->buffer_count;
          arena++)
         if (arena_object_near(arena, address) &&
+            (!side->is_bytecode || is_function == (arena->kind == ARENA_FUNCTION)) &&
             (!found || (uintptr_t)found->end + found->shift == address))
             found = arena;
     return found;
+}
+
+const Arena *side_arena_near(const Side *side, uint64_t address) {
+    return find_arena(side, address, false);
 }
 
 // The offset that the same member has on the host.
@@ -363,7 +368,9 @@ static int64_t host_offset(const Shape *own, const Shape *host, uint32_t offset)
 static void take_pointer(Side *side, const Move *move, const uint8_t *memory) {
     uint64_t address = side_pointer_at(side, memory + move->offset);
     bool is_unwritten = address == PATTERN_POINTER >> (64 - 8 * side->pointer_size);
-    const Arena *arena = address && !is_unwritten ? side_arena_near(side, address) : NULL;
+    const Arena *arena = address && !is_unwritten
+                             ? find_arena(side, address, move->items->shape->leads_to_function)
+                             : NULL;
     uint32_t *words = side->out;
     for (int i = 0; i < 3; i++) {
         note_taken(side, memory + move->offset, sizeof *words);

@@ -435,6 +435,7 @@ bool side_plan(Side *side, const Declared *declared, Platform platform, Platform
                    other,
                    platform_pointer_size(platform),
                    is_original,
+                   .is_bytecode = is_original && declared->header->is_bytecode,
                    .setup_count = g_strv_length((char **)declared->setups),
                    .slot_bytes = (sizeof(StubData) + 63) / 64 * 64,
                    .pointers = g_array_new(false, false, sizeof(PendingPointer)),

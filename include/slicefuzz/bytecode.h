@@ -102,6 +102,8 @@ typedef struct VmType {
     VmOrigin (*origin_at)(const Vm *vm, uint32_t address);
 
     int32_t (*function_of)(const Vm *vm, int32_t instruction);
+    // The most arguments that a call among `instructions` passes to it, and which call that is.
+    unsigned (*count_arguments)(const Vm *vm, int32_t callee, int32_t *call);
     char *(*format)(const Vm *vm, int32_t instruction);
     // As `instructions`, if those branches (uint64_t) go only one way.
     GArray *(*reachable)(const Vm *vm, const GArray *never_taken, const GArray *always_taken);

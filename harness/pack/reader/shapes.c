@@ -112,6 +112,9 @@ static const char *describe_kind(Reader *reader, CXCursor owner, CXType type, js
                                        clang_getTypeDeclaration(type))),
                                    shape, depth);
     case CXType_Pointer:
+        if (clang_getResultType(clang_getCanonicalType(clang_getPointeeType(type))).kind !=
+            CXType_Invalid)
+            json_object_set_new(shape, "to_function", json_true());
         json_object_set_new(shape, "item",
                             is_followed ? describe(reader, owner, clang_getPointeeType(type),
                                                    json_object(), depth + 1)

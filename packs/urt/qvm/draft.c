@@ -5,7 +5,7 @@
 #include "packs/urt/qvm/draft_usage.h"
 #include "packs/urt/qvm/listing.h"
 
-enum { GUESSED_ITEMS = 16, LARGEST_GUESS = 4096, MOST_NESTING = 4 };
+enum { GUESSED_ITEMS = 16, LARGEST_GUESS = 4096, MOST_NESTING = 4, MOST_CALLEES_RUN = 20 };
 
 #define MIRROR_TYPE                                                                                \
     "struct { int handle, modification_count; float value; int integer; "                          \
@@ -211,17 +211,18 @@ static const char *result_type(const Qvm *qvm, Term result, const char **note) {
                                                                        : "int ";
 }
 
-static void add_target(const Qvm *qvm, int32_t entry, const FunctionUsage *usage, GString *types,
-                       GString *lines) {
+static void add_function(Survey *survey, int32_t entry, const char *purpose, GString *types,
+                         GString *lines) {
+    FunctionUsage usage = survey_function(survey, entry);
     g_autofree char *name = g_strdup_printf("function_%d", entry);
-    const char *note, *type = result_type(qvm, usage->result, &note);
-    g_string_append_printf(lines, "SF_TARGET SF_BYTECODE(%d) %s%s%s(", entry, note, type, name);
-    for (int i = 0; i < usage->parameter_count; i++) {
+    const char *note, *type = result_type(survey->qvm, usage.result, &note);
+    g_string_append_printf(lines, "%s SF_BYTECODE(%d) %s%s%s(", purpose, entry, note, type, name);
+    for (int i = 0; i < usage.parameter_count; i++) {
         g_autofree char *own = g_strdup_printf("argument%d", i + 1);
-        g_autofree char *parameter = declare(types, usage->parameters[i], own, name, 0);
+        g_autofree char *parameter = declare(types, usage.parameters[i], own, name, 0);
         g_string_append_printf(lines, "%s%s", i ? ", " : "", parameter);
     }
-    g_string_append(lines, usage->parameter_count ? ");\n" : "void);\n");
+    g_string_append(lines, usage.parameter_count ? ");\n" : "void);\n");
 }
 
 static int by_magnitude(const void *left, const void *right) {
@@ -229,7 +230,7 @@ static int by_magnitude(const void *left, const void *right) {
     return (one > other) - (one < other);
 }
 
-static void add_callees(const Survey *survey, GString *lines) {
+static void add_traps(const Survey *survey, GString *lines) {
     g_autoptr(GList) traps = g_list_sort(g_hash_table_get_keys(survey->traps), by_magnitude);
     for (const GList *trap = traps; trap; trap = trap->next) {
         g_autofree char *line = qvm_draft_trap(
@@ -237,7 +238,9 @@ static void add_callees(const Survey *survey, GString *lines) {
             GPOINTER_TO_INT(trap->data));
         g_string_append_printf(lines, "%s\n", line);
     }
-    g_autoptr(GList) callees = g_list_sort(g_hash_table_get_keys(survey->callees), by_magnitude);
+}
+
+static void list_callees(const GList *callees, GString *lines) {
     for (const GList *callee = callees; callee; callee = callee->next)
         g_string_append_printf(lines, "%s %d%s",
                                callee->prev ? ""
@@ -245,9 +248,17 @@ static void add_callees(const Survey *survey, GString *lines) {
                                GPOINTER_TO_INT(callee->data), callee->next ? "" : "\n");
 }
 
-char *qvm_draft_header(const Qvm *qvm, const GArray *functions, GError **error) {
+static void supply_callees(const Qvm *qvm, const GList *callees, GString *types, GString *lines) {
     g_auto(Survey) survey;
-    survey_init(&survey, qvm);
+    survey_init(&survey, qvm, true);
+    for (const GList *callee = callees; callee; callee = callee->next)
+        add_function(&survey, GPOINTER_TO_INT(callee->data), "SF_SUPPLIED", types, lines);
+}
+
+// Returns NULL if the callees would bring in too much, unless it `is_shallow` and supplies them.
+static char *draft(const Qvm *qvm, const GArray *functions, bool is_shallow) {
+    g_auto(Survey) survey;
+    survey_init(&survey, qvm, is_shallow);
     g_autoptr(GString) targets = g_string_new(NULL);
     g_autoptr(GString) rest = g_string_new(NULL);
     g_autoptr(GString) header = g_string_new(NULL);
@@ -255,14 +266,26 @@ char *qvm_draft_header(const Qvm *qvm, const GArray *functions, GError **error) 
                     "// A first guess. Correct its types, lengths and names by what you know.\n"
                     "#include <slicefuzz/pack.h>\n\nSF_BYTECODE_FILE(\"%s\");\n\n",
                     qvm->sha256);
-    for (unsigned i = 0; i < functions->len; i++) {
-        int32_t entry = g_array_index(functions, int32_t, i);
-        if (!qvm_check_function(qvm, entry, error))
-            return NULL;
-        FunctionUsage usage = survey_function(&survey, entry);
-        add_target(qvm, entry, &usage, header, targets);
-    }
+    for (unsigned i = 0; i < functions->len; i++)
+        add_function(&survey, g_array_index(functions, int32_t, i), "SF_TARGET", header, targets);
+    for (unsigned i = 0; i < functions->len; i++)
+        g_hash_table_remove(survey.callees, GINT_TO_POINTER(g_array_index(functions, int32_t, i)));
+    if (!is_shallow && g_hash_table_size(survey.callees) > MOST_CALLEES_RUN * functions->len)
+        return NULL;
     add_globals(&survey, header, rest);
-    add_callees(&survey, rest);
+    add_traps(&survey, rest);
+    g_autoptr(GList) callees = g_list_sort(g_hash_table_get_keys(survey.callees), by_magnitude);
+    if (is_shallow)
+        supply_callees(qvm, callees, header, rest);
+    else
+        list_callees(callees, rest);
     return g_strconcat(header->str, rest->str, rest->len ? "\n" : "", targets->str, NULL);
+}
+
+char *qvm_draft_header(const Qvm *qvm, const GArray *functions, GError **error) {
+    for (unsigned i = 0; i < functions->len; i++)
+        if (!qvm_check_function(qvm, g_array_index(functions, int32_t, i), error))
+            return NULL;
+    char *header = draft(qvm, functions, false);
+    return header ? header : draft(qvm, functions, true);
 }

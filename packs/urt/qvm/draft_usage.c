@@ -19,11 +19,13 @@ static void usage_free(void *usage) {
     g_free(usage);
 }
 
-void survey_init(Survey *survey, const Qvm *qvm) {
-    *survey =
-        (Survey){qvm, .traps = g_hash_table_new(NULL, NULL),
-                 .callees = g_hash_table_new(NULL, NULL), .readings = g_hash_table_new(NULL, NULL),
-                 .owned = g_ptr_array_new_with_free_func(usage_free)};
+void survey_init(Survey *survey, const Qvm *qvm, bool is_shallow) {
+    *survey = (Survey){qvm,
+                       is_shallow,
+                       .traps = g_hash_table_new(NULL, NULL),
+                       .callees = g_hash_table_new(NULL, NULL),
+                       .readings = g_hash_table_new(NULL, NULL),
+                       .owned = g_ptr_array_new_with_free_func(usage_free)};
 }
 
 void survey_clear(Survey *survey) {
@@ -56,12 +58,17 @@ static Usage *member_at(Survey *survey, Usage *holder, int32_t offset) {
     return member;
 }
 
+static bool is_noted(const Reading *reading) {
+    return !reading->depth || !reading->survey->is_shallow;
+}
+
 // What lies at that address, or a value of no concern.
 static Usage *touch(Reading *reading, Term address, uint32_t size, bool writes) {
     Survey *survey = reading->survey;
     Usage *holder = address.is_constant ? &survey->globals : address.base;
     uint32_t end = address.is_constant ? survey->qvm->memory_size : LARGEST_RECORD;
-    if (!holder || !size || (uint64_t)(uint32_t)address.offset + size > end)
+    if (!holder || !size || (address.is_constant && !is_noted(reading)) ||
+        (uint64_t)(uint32_t)address.offset + size > end)
         return usage_new(survey);
     Usage *member = member_at(survey, holder, address.offset);
     member->size = MAX(member->size, size);
@@ -164,13 +171,17 @@ static Term call(Reading *reading, int32_t at, Term target) {
     int count = qvm_call_arguments(survey->qvm, at, NULL);
     if (!target.is_constant || target.stride)
         return (Term){0};
-    if (qvm_is_function(survey->qvm, target.offset))
+    if (qvm_is_function(survey->qvm, target.offset)) {
+        if (is_noted(reading))
+            g_hash_table_add(survey->callees, GINT_TO_POINTER(target.offset));
         return read_function(survey, target.offset, reading->arguments, count, reading->depth + 1);
+    }
     if (target.offset >= 0)
         return (Term){0};
     if (trap_is_built_in(target.offset))
         return read_built_in_trap(reading, target.offset);
-    g_hash_table_insert(survey->traps, GINT_TO_POINTER(target.offset), GINT_TO_POINTER(at));
+    if (is_noted(reading))
+        g_hash_table_insert(survey->traps, GINT_TO_POINTER(target.offset), GINT_TO_POINTER(at));
     for (int i = 0; i < count; i++)
         if (draft_trap_takes_text(target.offset, i))
             note_buffer(reading, reading->arguments[i], 0, false);
@@ -226,8 +237,6 @@ static Term read_function(Survey *survey, int32_t entry, const Term *arguments, 
         GPOINTER_TO_UINT(g_hash_table_lookup(survey->readings, GINT_TO_POINTER(entry)));
     if (depth && (readings >= MOST_READINGS || depth > MOST_DEPTH))
         return (Term){0};
-    if (depth)
-        g_hash_table_add(survey->callees, GINT_TO_POINTER(entry));
     g_hash_table_insert(survey->readings, GINT_TO_POINTER(entry), GUINT_TO_POINTER(readings + 1));
     Reading reading = {survey, usage_new(survey), depth, .result.is_void = true};
     uint32_t first = (uint32_t)qvm->instructions[entry].operand + FRAME_ARGUMENTS;
@@ -251,12 +260,14 @@ static Term read_function(Survey *survey, int32_t entry, const Term *arguments, 
     return reading.result;
 }
 
-// Those that it uses, or that its first caller passes.
+// Those that it uses, or that a caller passes.
 static int count_parameters(const Qvm *qvm, int32_t entry) {
     g_autoptr(GArray) callers = qvm_find_callers(qvm, entry, NULL);
-    int64_t count =
-        callers->len ? qvm_call_arguments(qvm, g_array_index(callers, QvmUse, 0).instruction, NULL)
-                     : 0;
+    int64_t count = 0;
+    for (unsigned i = 0; i < callers->len; i++) {
+        int passed = qvm_call_arguments(qvm, g_array_index(callers, QvmUse, i).instruction, NULL);
+        count = MAX(count, passed);
+    }
     int64_t first = (int64_t)qvm->instructions[entry].operand + FRAME_ARGUMENTS;
     int32_t end = qvm_function_end(qvm, entry);
     for (int32_t at = entry; at < end; at++)

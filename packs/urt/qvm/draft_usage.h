@@ -25,9 +25,10 @@ struct Usage {
 
 typedef struct {
     const Qvm *qvm;
+    bool is_shallow; // a callee shows only what it does with its arguments
     Usage globals;
     GHashTable *traps;    // each to a CALL of it
-    GHashTable *callees;  // each function that runs
+    GHashTable *callees;  // each function that runs; if it is shallow, that would be called
     GHashTable *readings; // how often each has been read for the function in hand
     GPtrArray *owned;
 } Survey;
@@ -38,7 +39,7 @@ typedef struct {
     Term result;
 } FunctionUsage;
 
-void survey_init(Survey *survey, const Qvm *qvm);
+void survey_init(Survey *survey, const Qvm *qvm, bool is_shallow);
 void survey_clear(Survey *survey);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 

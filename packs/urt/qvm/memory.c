@@ -95,6 +95,8 @@ bool game_memory_confirm(GameMemory *memory, bool nans_are_equal) {
          change++) {
         agrees &= game_words_agree(game_word(memory->bytes + change->address), change->value,
                                    nans_are_equal);
+        if (G_UNLIKELY(nans_are_equal))
+            memcpy(memory->bytes + change->address, &change->value, sizeof change->value);
         memory->journaled[change->address / 4] &= ~IS_CHANGED;
     }
     memory->change_count = 0;
@@ -124,7 +126,8 @@ void game_memory_keep(GameMemory *memory) {
 }
 
 void game_memory_reload(GameMemory *memory) {
-    if (madvise(memory->bytes, memory->own_size, MADV_REMOVE) != 0)
+    if (madvise(memory->bytes, memory->own_size, MADV_REMOVE) != 0 ||
+        madvise(memory->journaled, memory->size / 4, MADV_DONTNEED) != 0)
         g_error("cannot clear the game's memory");
     memcpy(memory->bytes, memory->qvm->data, memory->qvm->data_size);
     for (unsigned i = 0; i < memory->kept->len; i++) {

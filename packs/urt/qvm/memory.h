@@ -105,7 +105,7 @@ void game_memory_copy_knowledge(GameMemory *memory, uint32_t to, uint32_t from, 
 
 // Takes the monitor's changes back, so that the interpreter can make them.
 void game_memory_rewind(GameMemory *memory);
-// Whether it has. With `nans_are_equal`, their bits may differ.
+// Whether it has. With `nans_are_equal`, their bits may differ, and the monitor's then stand.
 bool game_memory_confirm(GameMemory *memory, bool nans_are_equal);
 
 // Undoes all that has been written since the last of these two.

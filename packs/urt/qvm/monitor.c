@@ -3,6 +3,7 @@
 #include "packs/urt/qvm/arithmetic.h"
 
 #define EACH_BYTE 0x01010101U
+#define QUIET_BIT 0x400000U
 #define UNKNOWN_COMPILER ", and slicefuzz does not know what this image's compiler makes of that"
 
 static const char malformed[] = "it runs code that no compiler of C would make";
@@ -142,6 +143,13 @@ static inline bool store_at(Monitor *monitor, const Operand *operands, unsigned 
            store(monitor, address_of(monitor, operands), operands + 1, size);
 }
 
+void monitor_note_copy(Monitor *monitor, uint32_t to, uint32_t from, uint32_t size) {
+    uint64_t unwritten = game_memory_first_with(monitor->memory, from, size, VM_UNWRITTEN);
+    if (unwritten < from + size)
+        monitor->unwritten_reads[monitor->at] = unwritten;
+    game_memory_copy_knowledge(monitor->memory, to, from, size, monitor->at);
+}
+
 static bool copy_block(Monitor *monitor, const Operand *operands, uint32_t size) {
     GameMemory *memory = monitor->memory;
     uint32_t to = operands[0].word, from = operands[1].word;
@@ -155,7 +163,7 @@ static bool copy_block(Monitor *monitor, const Operand *operands, uint32_t size)
                                        "the interpreter and the compiled code do differently");
     for (uint32_t word = to & ~3U; word < to + size; word += 4)
         game_memory_change_word(memory, word);
-    game_memory_copy_knowledge(memory, to, from, size, monitor->at);
+    monitor_note_copy(monitor, to, from, size);
     memmove(memory->bytes + to, memory->bytes + from, size);
     monitor->steps += size / 4;
     monitor->vm->budget -= size / 64;
@@ -286,8 +294,11 @@ static inline bool compute(Monitor *monitor, QvmOpcode opcode, Operand *left) {
     uint32_t word = qvm_compute(opcode, left->word, right->word), unknown = 0;
     if (G_UNLIKELY(left->unknown | right->unknown))
         unknown = qvm_unknown_bits(opcode, left->word, left->unknown, right->word, right->unknown);
-    if (opcode >= QVM_NEGF && opcode <= QVM_MULF)
-        monitor->has_made_nan |= game_word_is_nan(word);
+    if (opcode >= QVM_NEGF && opcode <= QVM_MULF && G_UNLIKELY(game_word_is_nan(word))) {
+        monitor->has_made_nan = true;
+        // Of two NaNs SSE keeps the first, but C may have swapped them.
+        word = opcode != QVM_NEGF && game_word_is_nan(left->word) ? left->word | QUIET_BIT : word;
+    }
     Origin origin = unknown               ? (left->unknown ? left : right)->origin
                     : opcode <= QVM_SEX16 ? left->origin
                                           : origin_of(monitor->at, COMPUTED);

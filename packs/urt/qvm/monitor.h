@@ -55,3 +55,6 @@ bool monitor_may_access(Monitor *monitor, uint32_t address, uint32_t size, bool 
 bool monitor_knows(Monitor *monitor, uint32_t address, uint32_t size, uint8_t bad_marks);
 bool monitor_knows_operand(Monitor *monitor, const Operand *operand);
 bool monitor_refuse(Monitor *monitor, const char *reason);
+
+// Before the instruction in hand copies those bytes.
+void monitor_note_copy(Monitor *monitor, uint32_t to, uint32_t from, uint32_t size);

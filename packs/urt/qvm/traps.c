@@ -61,7 +61,7 @@ static bool account_for_copy(Monitor *monitor, const uint32_t *words, bool is_te
     if (to != from && to < from + read && from < to + size)
         return monitor_refuse(monitor, "it copies between places that overlap, which each C "
                                        "library does in its own way");
-    game_memory_copy_knowledge(memory, to, from, read, monitor->at);
+    monitor_note_copy(monitor, to, from, read);
     game_memory_define(memory, to + read, size - read, origin_of(monitor->at, HELD));
     return true;
 }

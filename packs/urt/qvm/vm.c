@@ -116,7 +116,10 @@ static bool run_ahead(GameVm *game) {
 static bool note_disagreement(GameVm *game) {
     game->is_disturbed = true;
     return monitor_refuse(&game->monitor,
-                          "the image's interpreter has not done what compiled code would");
+                          game->monitor.has_made_nan
+                              ? "the image's interpreter has not done what compiled code would, "
+                                "perhaps with the bits of a NaN"
+                              : "the image's interpreter has not done what compiled code would");
 }
 
 // The interpreter warns of a copy that is not aligned, where compiled code says nothing.
@@ -237,7 +240,7 @@ bool vm_call(Vm *vm, int32_t function, const uint32_t *arguments, unsigned count
 }
 
 static void close_stack(GameVm *game) {
-    uint32_t lowest = game->monitor.lowest_frame;
+    uint32_t lowest = game->monitor.lowest_frame - STUB_FRAME;
     memset(game->memory.marks + lowest, 0, game->vm.objects - lowest);
     game->monitor.lowest_frame = game->vm.objects;
 }
@@ -254,7 +257,6 @@ void vm_restore(Vm *vm) {
 void vm_keep(Vm *vm) {
     GameVm *game = game_vm(vm);
     game_memory_keep(&game->memory);
-    game->monitor.lowest_frame = vm->stack;
     close_stack(game);
 }
 

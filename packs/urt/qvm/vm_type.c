@@ -35,6 +35,20 @@ static int32_t function_of(const Vm *vm, int32_t instruction) {
     return qvm->instructions[MIN(instruction, qvm->instruction_count - 1)].function;
 }
 
+static unsigned count_arguments(const Vm *vm, int32_t callee, int32_t *call) {
+    const Qvm *qvm = qvm_of(vm);
+    int most = 0;
+    for (unsigned i = 0; i < vm->branches->len; i++) {
+        int32_t at = g_array_index(vm->branches, VmBranch, i).instruction;
+        bool is_its_call = qvm->instructions[at].opcode == QVM_CALL && qvm_is_direct(qvm, at) &&
+                           qvm->instructions[at - 1].operand == callee;
+        int count = is_its_call ? qvm_call_arguments(qvm, at, NULL) : 0;
+        *call = count > most ? at : *call;
+        most = MAX(most, count);
+    }
+    return most;
+}
+
 static char *format(const Vm *vm, int32_t instruction) {
     const Qvm *qvm = qvm_of(vm);
     return instruction < qvm->instruction_count
@@ -91,6 +105,7 @@ const VmType game_vm_type = {
     .keep = vm_keep,
     .origin_at = origin_at,
     .function_of = function_of,
+    .count_arguments = count_arguments,
     .format = format,
     .reachable = reachable,
     .add_constants = add_constants,
