@@ -115,6 +115,17 @@ static void the_recorded_answers_catch_faults(void **state) {
         assert_contains(SLICEFUZZ(1, "replay", rows[i][1], "--port", rows[i][0])->out, rows[i][2]);
 }
 
+// As a plane's distance, -1 is a NaN.
+static void a_nan_that_damage_makes_is_known_for_one(void **state) {
+    (void)state;
+    const char *damaged = case_file(
+        "map-load", CUBE ", 'damage': {'changes': [{'lump': 'planes', 'word': -1, 'value': -1}]}, "
+                         "'queries': [{'start': [16, 0, 0], 'end': [0, 0, 0], 'mask': 1}]");
+    assert_contains(
+        last_line(SLICEFUZZ(1, "run", damaged, DEBIAN, "--port", FAULTY_PORT("map_nan"))),
+        "(map-load/trace.result/nan)");
+}
+
 static void a_finding_shrinks_to_one_brush(void **state) {
     (void)state;
     const Run *run = SLICEFUZZ(1, "fuzz", "box-trace", DEBIAN, "--port", FAULTY_PORT("map_tie"),
@@ -209,6 +220,7 @@ int main(void) {
         cmocka_unit_test(a_call_that_the_port_lacks_declines_the_case),
         cmocka_unit_test(an_adapter_s_engine_functions_count_only_if_it_says_so),
         cmocka_unit_test(the_recorded_answers_catch_faults),
+        cmocka_unit_test(a_nan_that_damage_makes_is_known_for_one),
         cmocka_unit_test(a_finding_shrinks_to_one_brush),
         cmocka_unit_test(a_real_map_s_portals_do_not_outlast_a_case),
         cmocka_unit_test(debians_build_runs_them_all),

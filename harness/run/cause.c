@@ -143,8 +143,9 @@ static Symptoms without_nans(const Experiment *experiment, Nearby *nearby, const
     static const double numbers[] = {1, -1000, 100000};
     Symptoms kept = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(numbers) && kept != symptoms; i++) {
-        kept |= nearby_replace_nans(nearby, numbers[i]) ? still_shown(experiment, first, symptoms)
-                                                        : symptoms;
+        kept |= nearby_replace_nans(nearby, &experiment->pair->sides->assets, numbers[i])
+                    ? still_shown(experiment, first, symptoms)
+                    : symptoms;
         nearby_restore(nearby);
     }
     return kept;
@@ -197,7 +198,8 @@ Verdict cause_find(Pair *pair) {
         return VERDICT_DIVERGE;
     g_auto(Nearby) nearby = nearby_new(pair->target, pair->input);
     Symptoms by_cause[CAUSE_COUNT] = {[CAUSE_LOGIC] = pair->symptoms};
-    if (nearby.floats->len || pair->symptoms & pair->comparator.of_floats)
+    if (nearby.floats->len || pair->symptoms & pair->comparator.of_floats ||
+        pair->target->replace_made_nans)
         run_experiment(pair, &nearby, by_cause);
     return keep_gravest(pair, by_cause);
 }

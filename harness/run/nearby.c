@@ -40,10 +40,14 @@ double nearby_scale(const Nearby *nearby) {
     return scale;
 }
 
-static void set_float(Nearby *nearby, unsigned index, double real) {
-    const Spot *spot = &g_array_index(nearby->floats, Spot, index);
+static void keep_own(Nearby *nearby) {
     if (!nearby->own)
         nearby->own = case_pack(nearby->target, nearby->input);
+}
+
+static void set_float(Nearby *nearby, unsigned index, double real) {
+    const Spot *spot = &g_array_index(nearby->floats, Spot, index);
+    keep_own(nearby);
     if (field_is_wide(spot->field))
         real = field_fit_wide(spot->field, FLOATS_ALL, (Wide){.real = real}).real;
     field_set_real(spot->field, spot->at, real);
@@ -82,7 +86,7 @@ bool nearby_move_inexact(Nearby *nearby, Random *random, uint32_t most) {
     return move(nearby, random, most, true);
 }
 
-bool nearby_replace_nans(Nearby *nearby, double number) {
+bool nearby_replace_nans(Nearby *nearby, const Assets *assets, double number) {
     bool has_any = false;
     for (unsigned i = 0; i < nearby->floats->len; i++) {
         double real = real_at(nearby, i);
@@ -90,6 +94,10 @@ bool nearby_replace_nans(Nearby *nearby, double number) {
             continue;
         set_float(nearby, i, isnan(real) ? number : copysign(number, real));
         has_any = true;
+    }
+    if (nearby->target->replace_made_nans) {
+        keep_own(nearby);
+        has_any |= nearby->target->replace_made_nans(nearby->input, assets, (float)number);
     }
     case_constrain(nearby->target, FLOATS_ALL, nearby->input);
     return has_any;

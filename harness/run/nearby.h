@@ -26,6 +26,6 @@ bool nearby_move_all(Nearby *nearby, Random *random, uint32_t most);
 // round numbers stays a tie.
 bool nearby_move_inexact(Nearby *nearby, Random *random, uint32_t most);
 // Infinities count, since fast-math assumes them away too, and they soon give a NaN.
-bool nearby_replace_nans(Nearby *nearby, double number);
+bool nearby_replace_nans(Nearby *nearby, const Assets *assets, double number);
 
 void nearby_restore(Nearby *nearby);

@@ -48,6 +48,9 @@ typedef struct Target {
     // Optional. For --floats exact: keeps what the slice computes on the grid as well. Returns
     // whether it had to change the case.
     bool (*keep_exact)(void *input);
+    // Optional. For the experiment on NaN: puts `number` in the place of each NaN and infinity that
+    // the case makes of other fields than floats. Returns whether there was any.
+    bool (*replace_made_nans)(void *input, const Assets *assets, float number);
     // Optional. A mutation that knows more than the fields say.
     void (*aim)(void *input, Mutator *mutator);
     // Optional. Follows each mutation, for a case with many parts that do not bear on each other:

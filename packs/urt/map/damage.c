@@ -2,6 +2,8 @@
 #include "packs/urt/map/geometry.h"
 #include "packs/urt/map/plan.h"
 
+#include <math.h>
+
 static const Field change_fields[] = {
     {SCALAR(Damage, part, INTEGER),
      NAMES("word", "size", "offset", "patch_width", "patch_height", "magic", "version",
@@ -97,4 +99,44 @@ static void apply(const Damage *change, GByteArray *file) {
 void map_damage_apply(const MapDamage *damage, GByteArray *file) {
     for (uint32_t i = 0; i < damage->changes.count; i++)
         apply(&damage->changes.items[i], file);
+}
+
+GByteArray *map_damaged_file(const MapPlan *plan, const Assets *assets, const MapDamage *damage) {
+    const Bsp *real = map_plan_file(plan, assets);
+    GByteArray *file = g_byte_array_new();
+    if (real)
+        g_byte_array_append(file, g_bytes_get_data(real->file, NULL), g_bytes_get_size(real->file));
+    else if (plan->file.length == 0)
+        map_write(plan, file);
+    if (damage)
+        map_damage_apply(damage, file);
+    return file;
+}
+
+// A record's floats come first.
+static bool changes_float(const Damage *change) {
+    static const uint8_t floats[LUMP_COUNT] = {
+        [LUMP_PLANES] = 4, [LUMP_MODELS] = 6, [LUMP_VERTICES] = 3};
+    return change->part == DAMAGE_WORD && floats[change->lump] &&
+           wrap(change->word, lump_stride(change->lump) / WORD) < floats[change->lump];
+}
+
+bool map_damage_replace_nans(const MapPlan *plan, const Assets *assets, MapDamage *damage,
+                             float number) {
+    g_autoptr(GByteArray) file =
+        damage->changes.count ? map_damaged_file(plan, assets, NULL) : NULL;
+    bool has_any = false;
+    for (uint32_t i = 0; i < damage->changes.count; i++) {
+        Damage *change = &damage->changes.items[i];
+        const uint8_t *at = changes_float(change) ? find_part(file, change) : NULL;
+        apply(change, file);
+        float made = 0;
+        if (!at || isfinite(*(const float *)memcpy(&made, at, sizeof made)))
+            continue;
+        change->adds = false;
+        memcpy(&change->value, &(float){isnan(made) ? number : copysignf(number, made)}, WORD);
+        apply(change, file);
+        has_any = true;
+    }
+    return has_any;
 }

@@ -1,18 +1,5 @@
 #include "packs/urt/map/picture.h"
 
-GByteArray *picture_map_file(const Divergence *divergence, const MapDamage *damage) {
-    const MapPlan *plan = divergence->input;
-    const Bsp *real = map_plan_file(plan, divergence->assets);
-    GByteArray *file = g_byte_array_new();
-    if (real)
-        g_byte_array_append(file, g_bytes_get_data(real->file, NULL), g_bytes_get_size(real->file));
-    else if (plan->file.length == 0)
-        map_write(plan, file);
-    if (damage)
-        map_damage_apply(damage, file);
-    return file;
-}
-
 static GPtrArray *list_query_events(const Observation *seen, uint32_t first_event) {
     GPtrArray *events = g_ptr_array_new();
     for (const uint32_t *event = seen->words; event < seen->words + seen->used;
@@ -43,7 +30,7 @@ void picture_of_queries(Picture *picture, const Divergence *divergence, const Ma
     uint32_t index = picture_find_query(divergence, first_event, &scene);
     if (index >= count)
         return;
-    g_autoptr(GByteArray) file = picture_map_file(divergence, damage);
+    g_autoptr(GByteArray) file = map_damaged_file(divergence->input, divergence->assets, damage);
     Geometry geometry = geometry_of(file->data, file->len);
     scene.query = &queries[index];
     body = body_of_query(&geometry, scene.query, NOT_AN_ENTITY);

@@ -14,6 +14,3 @@ void picture_of_queries(Picture *picture, const Divergence *divergence, const Ma
 // Which query the sides differ in, or UINT32_MAX. Each has one of the TRACE_EVENTS, which start at
 // `first_event`. Sets the scene's names and results.
 uint32_t picture_find_query(const Divergence *divergence, uint32_t first_event, TraceScene *scene);
-
-// The bytes of the case's map; none, if it names one that was not given.
-GByteArray *picture_map_file(const Divergence *divergence, const MapDamage *damage);

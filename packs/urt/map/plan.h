@@ -154,3 +154,10 @@ extern const Field map_damage_fields[];
 
 // Makes the changes in order. One whose place is not in the file does nothing.
 void map_damage_apply(const MapDamage *damage, GByteArray *file);
+
+// The bytes that a case stands for. `damage` may be NULL.
+GByteArray *map_damaged_file(const MapPlan *plan, const Assets *assets, const MapDamage *damage);
+
+// As a target's replace_made_nans().
+bool map_damage_replace_nans(const MapPlan *plan, const Assets *assets, MapDamage *damage,
+                             float number);

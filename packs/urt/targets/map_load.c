@@ -93,6 +93,11 @@ static void thin(void *input, Random *random) {
     map_plan_thin(input, random);
 }
 
+static bool replace_made_nans(void *input, const Assets *assets, float number) {
+    Case *c = input;
+    return map_damage_replace_nans(&c->map, assets, &c->damage, number);
+}
+
 static bool load(MapSide *side, const Load *call, MapFile file) {
     Supplies *supplies = &side->supplies;
     supplies->file = call->is_missing ? (MapFile){0} : file;
@@ -176,6 +181,7 @@ const Target map_load_target = {
     .events = events,
     .concern = "loading",
     .constrain = map_plan_constrain,
+    .replace_made_nans = replace_made_nans,
     .aim = aim,
     .renew = renew,
     .thin = thin,

@@ -62,7 +62,7 @@ void server_trace_draw(Picture *picture, const Divergence *divergence, uint32_t 
     const ServerStep *step = nth_query(c, picture_find_query(divergence, first_event, &scene));
     if (!step)
         return;
-    g_autoptr(GByteArray) file = picture_map_file(divergence, NULL);
+    g_autoptr(GByteArray) file = map_damaged_file(divergence->input, divergence->assets, NULL);
     Geometry geometry = geometry_of(file->data, file->len);
     TraceQuery query = query_of_step(step);
     g_autofree Body *bodies = g_new(Body, 1 + SF_MAX_ENTITIES);
