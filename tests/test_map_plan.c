@@ -293,8 +293,20 @@ static void aimed_values_fit_their_fields_and_the_float_mode(void **state) {
     }
 }
 
+static void only_a_patch_that_overflows_counts_as_nan(void **state) {
+    (void)state;
+    g_autofree MapPlan *plan = g_new0(MapPlan, 1);
+    PlanSurface *patch = &plan->surfaces.items[plan->surfaces.count++];
+    patch->across[0] = 0x1.fffffep30F;
+    assert_false(map_plan_replace_overflows(plan, NULL, 5));
+    patch->offsets.items[patch->offsets.count++].by[2] = -0x1p31F;
+    assert_true(map_plan_replace_overflows(plan, NULL, 5));
+    assert_true(patch->offsets.items[0].by[2] == -5 && patch->across[0] == 0x1.fffffep30F);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_patch_that_overflows_counts_as_nan),
         cmocka_unit_test(any_plan_is_a_sound_map),
         cmocka_unit_test(leafs_list_brushes_as_the_plan_says),
         cmocka_unit_test(geometry_gives_faces_and_facets),

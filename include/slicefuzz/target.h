@@ -48,8 +48,8 @@ typedef struct Target {
     // Optional. For --floats exact: keeps what the slice computes on the grid as well. Returns
     // whether it had to change the case.
     bool (*keep_exact)(void *input);
-    // Optional. For the experiment on NaN: puts `number` in the place of each NaN and infinity that
-    // the case makes of other fields than floats. Returns whether there was any.
+    // Optional. For the experiment on NaN: puts `number` in the place of what is no NaN or infinity
+    // in the case, but becomes one. Returns whether there was any.
     bool (*replace_made_nans)(void *input, const Assets *assets, float number);
     // Optional. A mutation that knows more than the fields say.
     void (*aim)(void *input, Mutator *mutator);

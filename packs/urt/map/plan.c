@@ -179,3 +179,29 @@ Vector plan_patch_point(const PlanSurface *patch, int32_t width, int32_t index) 
         point += vector_of(patch->offsets.items[index % patch->offsets.count].by);
     return (Vector){settled(point[0]), settled(point[1]), settled(point[2])};
 }
+
+// A facet's plane takes the fourth power of its sides.
+static bool replace_overflow(float vector[3], float number) {
+    bool has_any = false;
+    for (int axis = 0; axis < 3; axis++)
+        if (fabsf(vector[axis]) >= 0x1p31F) {
+            vector[axis] = copysignf(number, vector[axis]);
+            has_any = true;
+        }
+    return has_any;
+}
+
+bool map_plan_replace_overflows(void *input, const Assets *assets, float number) {
+    (void)assets;
+    MapPlan *plan = input;
+    bool has_any = false;
+    for (uint32_t i = 0; i < plan->surfaces.count; i++) {
+        PlanSurface *patch = &plan->surfaces.items[i];
+        has_any |= replace_overflow(patch->origin, number);
+        has_any |= replace_overflow(patch->across, number);
+        has_any |= replace_overflow(patch->down, number);
+        for (uint32_t k = 0; k < patch->offsets.count; k++)
+            has_any |= replace_overflow(patch->offsets.items[k].by, number);
+    }
+    return has_any;
+}

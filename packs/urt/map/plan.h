@@ -123,6 +123,9 @@ void plan_tree(const MapPlan *plan, PlanTree *tree);
 void plan_patch_size(const PlanSurface *patch, int32_t *width, int32_t *height);
 Vector plan_patch_point(const PlanSurface *patch, int32_t width, int32_t index);
 
+// As a target's replace_made_nans(), for patches so large that their planes overflow.
+bool map_plan_replace_overflows(void *input, const Assets *assets, float number);
+
 // ---- Damage to a map's bytes ----
 
 typedef enum {
@@ -158,6 +161,6 @@ void map_damage_apply(const MapDamage *damage, GByteArray *file);
 // The bytes that a case stands for. `damage` may be NULL.
 GByteArray *map_damaged_file(const MapPlan *plan, const Assets *assets, const MapDamage *damage);
 
-// As a target's replace_made_nans().
+// As a target's replace_made_nans(), for those that the damage writes.
 bool map_damage_replace_nans(const MapPlan *plan, const Assets *assets, MapDamage *damage,
                              float number);

@@ -95,5 +95,6 @@ const Target box_trace_target = {
     .port_function = "CM_BoxTrace",
     .port_needs = (const char *const[]){"CM_LoadMap", NULL},
     .open_port = open_port,
+    .replace_made_nans = map_plan_replace_overflows,
     MAP_TARGET_HOOKS,
 };

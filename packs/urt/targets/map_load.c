@@ -95,7 +95,8 @@ static void thin(void *input, Random *random) {
 
 static bool replace_made_nans(void *input, const Assets *assets, float number) {
     Case *c = input;
-    return map_damage_replace_nans(&c->map, assets, &c->damage, number);
+    bool has_overflow = map_plan_replace_overflows(input, assets, number);
+    return map_damage_replace_nans(&c->map, assets, &c->damage, number) || has_overflow;
 }
 
 static bool load(MapSide *side, const Load *call, MapFile file) {

@@ -194,5 +194,6 @@ const Target server_trace_target = {
     .port_function = "SV_Trace",
     .port_needs = (const char *const[]){GAME_PORT_NEEDS, "SV_AreaEntities", NULL},
     .open_port = open_port,
+    .replace_made_nans = map_plan_replace_overflows,
     MAP_TARGET_HOOKS,
 };

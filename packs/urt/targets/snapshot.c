@@ -169,5 +169,6 @@ const Target snapshot_target = {
     .port_function = "SV_AddEntitiesVisibleFromPoint",
     .port_needs = (const char *const[]){GAME_PORT_NEEDS, NULL},
     .open_port = open_port,
+    .replace_made_nans = map_plan_replace_overflows,
     MAP_TARGET_HOOKS,
 };
