@@ -86,7 +86,7 @@ static bool place_arenas(BytecodeSide *state, GError **error) {
             host ? header_declaration(side->declared->header, side->platform, host, error) : NULL;
         if (host && !own)
             return false;
-        if (arena->kind == ARENA_FUNCTION) {
+        if (own && arena->kind == ARENA_FUNCTION) {
             arena->start = arena->end = (uint8_t *)(uintptr_t)(uint32_t)own->instruction;
             continue;
         }
