@@ -77,7 +77,8 @@ static void reads_the_virtual_machines_fields(void **state) {
     const char *half = write_changed_engine(engine);
     assert_does_not_apply(half, "qvm-registry", "where the virtual machine keeps its fields");
 
-    shift_uses(engine, SITE_VM_CallInterpreted, code, layout->vm.memory_mask, -8);
+    // The flag that it sets while it runs lies just before, and must make room.
+    shift_uses(engine, SITE_VM_CallInterpreted, code - 8, layout->vm.memory_mask, -8);
     g_autoptr(QvmAssembler) assembler = qvm_assembler_new();
     qvm_assembler_code(assembler, "ENTER 8 LOCAL 16 LOAD4 CONST 2 MULI LEAVE 8");
     g_autoptr(GBytes) file = qvm_assembler_write(assembler, QVM_MAGIC);
