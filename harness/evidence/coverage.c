@@ -31,7 +31,8 @@ Coverage *coverage_open(const Target *target, const Binary *binary, GError **err
         return NULL;
     const GArray *instructions = coverage->original->instructions;
     coverage->line_count = instructions->len;
-    coverage->lines = g_new0(Line, instructions->len + 1); // `next_line` can pass the last
+    coverage->lines = g_new0(Line, instructions->len + 1);
+    coverage->lines[instructions->len].address = UINT64_MAX; // `next_line` can pass the last
     for (unsigned i = 0; i < instructions->len; i++)
         coverage->lines[i].address = g_array_index(instructions, uint64_t, i);
     const GArray *branches = coverage->original->machine->edges.branches;
