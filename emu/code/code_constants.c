@@ -59,3 +59,43 @@ void sf_code_constants(const Image *image, const GArray *instructions, GArray *c
             add_operand(image, &instruction, operand, constants);
     }
 }
+
+// Returns whether there is one.
+static bool add_text(const Image *image, uint64_t address, GPtrArray *texts) {
+    size_t available = 0, length = 0;
+    const char *text = (const char *)sf_image_bytes(image, address, &available);
+    while (text && length < available &&
+           (g_ascii_isprint(text[length]) || g_ascii_isspace(text[length])))
+        length++;
+    bool is_text = length && length < available && !text[length];
+    if (is_text)
+        g_ptr_array_add(texts, (void *)text);
+    return is_text;
+}
+
+// The rows of a table may hold numbers too, so a few words without a text do not end it.
+static void add_table(const Image *image, uint64_t address, GPtrArray *texts) {
+    enum { MOST_WORDS = 256, LONGEST_GAP = 3 };
+    uint64_t pointer;
+    for (unsigned i = 0, gap = 0; i < MOST_WORDS && gap <= LONGEST_GAP &&
+                                  sf_code_read(image, address + (uint64_t)i * image->pointer_size,
+                                               image->pointer_size, &pointer);
+         i++)
+        gap = add_text(image, pointer, texts) ? 0 : gap + 1;
+}
+
+void sf_code_texts(const Image *image, const GArray *instructions, GPtrArray *texts) {
+    for (unsigned i = 0; i < instructions->len; i++) {
+        Instruction instruction;
+        if (!sf_code_decode(image, g_array_index(instructions, uint64_t, i), &instruction) ||
+            instruction.decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+            continue;
+        for (unsigned index = 0; index < instruction.decoded.operand_count_visible; index++) {
+            uint64_t address = sf_code_operand_address(image, &instruction, index);
+            bool is_load = instruction.operands[index].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                           instruction.decoded.mnemonic != ZYDIS_MNEMONIC_LEA;
+            if (address && (is_load || !add_text(image, address, texts)))
+                add_table(image, address, texts);
+        }
+    }
+}

@@ -225,3 +225,21 @@ void machine_reset(Machine *machine) {
     memset(machine->stack_top - STACK_FILLED, STACK_FILL, STACK_FILLED);
     machine_set_rounding(machine, machine->rounding);
 }
+
+static uint64_t address_part(const Machine *machine, const Instruction *instruction,
+                             ZydisRegister name) {
+    int number = sf_code_register_number(name);
+    return name == ZYDIS_REGISTER_RIP ? instruction->address + instruction->decoded.length
+           : number >= 0              ? machine_register(machine, number)
+                                      : 0;
+}
+
+uint64_t machine_operand_address(const Machine *machine, const Instruction *instruction,
+                                 const ZydisDecodedOperand *operand) {
+    if (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
+        return 0;
+    uint64_t address = address_part(machine, instruction, operand->mem.base) +
+                       address_part(machine, instruction, operand->mem.index) * operand->mem.scale +
+                       operand->mem.disp.value;
+    return instruction->decoded.address_width == 64 ? address : (uint32_t)address;
+}

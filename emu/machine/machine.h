@@ -4,6 +4,7 @@
 #include "emu/base/float_control.h"
 #include "emu/machine/edges.h"
 #include "emu/machine/memory.h"
+#include "slicefuzz/code.h"
 #include "slicefuzz/mailbox.h"
 
 typedef enum {
@@ -108,6 +109,11 @@ void machine_set_rounding(Machine *machine, Rounding mode);
 
 // A general register, numbered as x86 encodes them. For tracers.
 uint64_t machine_register(const Machine *machine, unsigned number);
+uint64_t machine_vector(const Machine *machine, unsigned number); // an XMM register's low half
+
+// Likewise: where a memory operand of the instruction that is about to run lies; 0 in fs or gs.
+uint64_t machine_operand_address(const Machine *machine, const Instruction *instruction,
+                                 const ZydisDecodedOperand *operand);
 
 // "2.1.2"
 const char *machine_unicorn_version(void);

@@ -395,6 +395,13 @@ uint64_t machine_register(const Machine *machine, unsigned number) {
     return value;
 }
 
+uint64_t machine_vector(const Machine *machine, unsigned number) {
+    uint64_t halves[2] = {0};
+    check(uc_reg_read(((Unicorn *)machine->backend_state)->engine, UC_X86_REG_XMM0 + (int)number,
+                      halves));
+    return halves[0];
+}
+
 const char *machine_unicorn_version(void) {
     return G_STRINGIFY(UC_API_MAJOR) "." G_STRINGIFY(UC_API_MINOR) "." G_STRINGIFY(UC_API_PATCH);
 }

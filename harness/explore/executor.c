@@ -5,6 +5,7 @@
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/json.h"
+#include "harness/schema/scale.h"
 
 // The gap between sampled cases grows while the samples show nothing new.
 enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
@@ -69,6 +70,8 @@ static Feedback weigh_coverage(Executor *executor, bool may_skip) {
     const Pair *pair = executor->pair;
     if (MAX(pair->left->outcome, pair->right->outcome) > OUTCOME_ERROR)
         return FEEDBACK_UNUSABLE;
+    if (G_UNLIKELY(case_is_large(pair->target, pair->input))) // it would slow each turn's start
+        return FEEDBACK_SKIPPED;
     if (has_new_counters(executor))
         return FEEDBACK_NEW;
     return may_skip && executor->until_sample-- ? FEEDBACK_SKIPPED : FEEDBACK_SAMPLED;

@@ -11,7 +11,7 @@
 typedef enum {
     FEEDBACK_NEW,      // no earlier case had it
     FEEDBACK_SAMPLED,  // nothing new here, but the fuzzer may see more in it
-    FEEDBACK_SKIPPED,  // nothing new, and not in the sample
+    FEEDBACK_SKIPPED,  // nothing new, and not in the sample; or a large case
     FEEDBACK_UNUSABLE, // a crash, a hang or inconclusive: its mutations would be slow or the same
 } Feedback;
 

@@ -1,6 +1,7 @@
 #include "harness/explore/generator.h"
 
 #include "harness/schema/codec.h"
+#include "harness/schema/enlarge.h"
 
 enum { FRESH_ODDS = 128, SPLICE_ODDS = 8, LARGE_ODDS = 16, SMALL_BITS = 5, LARGE_BITS = 11 };
 
@@ -79,6 +80,23 @@ void generator_mutate(Generator *generator) {
     case_mutate(&generator->mutator, generator->input);
     thin_if_costly(generator);
     encode(generator);
+}
+
+void generator_enlarge(Generator *generator, unsigned magnitude) {
+    Mutator *mutator = &generator->mutator;
+    decode(generator);
+    case_mutate(mutator, generator->input);
+    if (mutator->target->thin)
+        mutator->target->thin(generator->input, &mutator->random);
+    case_enlarge(mutator, generator->input, magnitude);
+    encode(generator);
+}
+
+bool generator_substitute(Generator *generator, const GArray *spots, const Comparison *comparison) {
+    if (!case_substitute(&generator->mutator, generator->input, spots, comparison))
+        return false;
+    encode(generator);
+    return true;
 }
 
 // Mostly short lists, as they run fastest.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/run/pair.h"
-#include "harness/schema/mutate.h"
+#include "harness/schema/comparisons.h"
 
 typedef struct {
     Mutator mutator;
@@ -30,6 +30,10 @@ void generator_load(Generator *generator, const uint8_t *bytes, size_t size);
 // As case_generate() and case_mutate().
 void generator_generate(Generator *generator, uint32_t items);
 void generator_mutate(Generator *generator);
+
+// As case_enlarge(), after a mutation; and as case_substitute().
+void generator_enlarge(Generator *generator, unsigned magnitude);
+bool generator_substitute(Generator *generator, const GArray *spots, const Comparison *comparison);
 
 // For a fuzzer: now and then it makes a fresh case, or takes a part of `other`, which may be NULL.
 // Most slow cases are cut down.

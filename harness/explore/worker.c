@@ -61,6 +61,7 @@ Worker *worker_open(Status *status, void (*adapt_original)(Original *original)) 
                  .dead_seeds = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
                                                      (GDestroyNotify)g_bytes_unref, NULL)};
     g_autoptr(GError) error = NULL;
+    int64_t start = g_get_monotonic_time();
     Pair *pair = open_pair(worker, adapt_original, &error);
     if (!pair)
         status_fail(status, error);
@@ -71,6 +72,8 @@ Worker *worker_open(Status *status, void (*adapt_original)(Original *original)) 
     worker->generator.size = &status->current_size;
     generator_keep_limits(&worker->generator, pair);
     executor_init(&worker->executor, pair, THROTTLE_TIMED);
+    stages_init(&worker->stages, &worker->generator, &worker->executor,
+                g_get_monotonic_time() - start);
     heed_deaths(worker);
     return worker;
 }
@@ -269,10 +272,15 @@ static bool run_in_batch(void *context) {
 
 bool worker_run_batch(Worker *worker, Seed parent) {
     Batch batch = {worker};
+    const Exploration mutations = {&parent,
+                                   1,
+                                   BATCH_DEPTH,
+                                   .is_guided = true,
+                                   .run = run_in_batch,
+                                   .context = &batch,
+                                   .is_dead_end = &worker->is_dead_end};
     if (!worker->sides.adapt_original) // another back end is measured as a plain fuzzer runs it
-        explore(&worker->generator,
-                &(Exploration){&parent, 1, BATCH_DEPTH, .is_guided = true, .run = run_in_batch,
-                               .context = &batch, .is_dead_end = &worker->is_dead_end});
+        stages_run(&worker->stages, &mutations);
     counters_clear(&worker->executor.counters);
     return batch.has_new_coverage;
 }

@@ -3,6 +3,7 @@
 
 #include "harness/explore/executor.h"
 #include "harness/explore/loop.h"
+#include "harness/explore/stages.h"
 #include "harness/explore/status.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     Sides sides;
     Generator generator;
     Executor executor;
+    Stages stages;
     GHashTable *saved;      // its findings
     uint64_t deaths;        // of the port, that it has survived
     GHashTable *new_deaths; // a kind that is not on record, to how often it has come

@@ -3,6 +3,7 @@
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/shrink.h"
+#include "harness/schema/texts.h"
 #include "harness/schema/values.h"
 
 enum {

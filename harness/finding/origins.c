@@ -95,27 +95,14 @@ static uint64_t place_of(ZydisRegister name) {
     return 0;
 }
 
-static uint64_t register_value(const Origins *origins, const Instruction *instruction,
-                               ZydisRegister name) {
-    int number = sf_code_register_number(name);
-    return name == ZYDIS_REGISTER_RIP ? instruction->address + instruction->decoded.length
-           : number >= 0              ? machine_register(origins->machine, number)
-                                      : 0;
-}
-
 // 0 if it is not followed.
 static uint64_t operand_place(const Origins *origins, const Instruction *instruction,
                               const ZydisDecodedOperand *operand) {
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
         return place_of(operand->reg.value);
-    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.segment == ZYDIS_REGISTER_FS ||
-        operand->mem.segment == ZYDIS_REGISTER_GS)
-        return 0;
-    uint64_t address =
-        register_value(origins, instruction, operand->mem.base) +
-        register_value(origins, instruction, operand->mem.index) * operand->mem.scale +
-        operand->mem.disp.value;
-    return instruction->decoded.address_width == 64 ? address : (uint32_t)address;
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY
+               ? machine_operand_address(origins->machine, instruction, operand)
+               : 0;
 }
 
 // Bytes beyond its size, which extend it, follow its first.

@@ -2,6 +2,7 @@
 
 #include "harness/run/isolation.h"
 #include "harness/schema/codec.h"
+#include "harness/schema/scale.h"
 
 // In microseconds.
 enum {
@@ -28,6 +29,13 @@ void hang_policy_hurry(PortSide *side) {
     side->hangs->is_on_record = true;
     if (!side->port->isolated)
         side->hangs->limit = time_limit_new(LEAST_FOR_FUZZING, side->hangs->limit.most);
+}
+
+unsigned hang_policy_microseconds(const PortSide *side) {
+    enum { TIMES_FOR_A_LARGE_CASE = 20 };
+    unsigned given = side->hangs->microseconds;
+    return (given ? given : side->hang_milliseconds * 1000) *
+           (G_UNLIKELY(case_is_large(side->target, side->input)) ? TIMES_FOR_A_LARGE_CASE : 1);
 }
 
 // Equal bytes are another case to another target.

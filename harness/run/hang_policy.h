@@ -21,6 +21,9 @@ HangPolicy *hang_policy_new(void); // for g_free()
 // For a worker that has been told of a hang. It waits for no other in full.
 void hang_policy_hurry(PortSide *side);
 
+// For the run that is about to start. A large case has more.
+unsigned hang_policy_microseconds(const PortSide *side);
+
 // Calls `run` once or twice. `earlier` is as for port_side_run_after().
 void hang_policy_run(PortSide *side, const GArray *earlier,
                      void (*run)(PortSide *side, const GArray *earlier));

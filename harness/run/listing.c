@@ -53,9 +53,19 @@ GArray *listing_reachable(const Original *original, const GArray *never_taken,
                                                original->dead_ends, never_taken, always_taken});
 }
 
+void listing_add_code_constants(const Image *image, const GArray *instructions, GArray *constants,
+                                MutatorTexts *texts) {
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    sf_code_constants(image, instructions, constants);
+    sf_code_texts(image, instructions, named);
+    for (unsigned i = 0; i < named->len; i++)
+        sf_mutator_texts_add(texts, named->pdata[i]);
+}
+
 void listing_add_constants(const Original *original, GArray *constants, MutatorTexts *texts) {
     if (original->vm)
         original->vm->type->add_constants(original->vm, constants, texts);
     else
-        sf_code_constants(original->binary->image, original->instructions, constants);
+        listing_add_code_constants(original->binary->image, original->instructions, constants,
+                                   texts);
 }

@@ -21,3 +21,5 @@ GArray *listing_reachable(const Original *original, const GArray *never_taken,
 
 // For the mutator.
 void listing_add_constants(const Original *original, GArray *constants, MutatorTexts *texts);
+void listing_add_code_constants(const Image *image, const GArray *instructions, GArray *constants,
+                                MutatorTexts *texts);

@@ -469,16 +469,21 @@ static GArray *rust_panic_functions(const Image *image) {
     return addresses;
 }
 
-static void add_port_constants(const Pair *pair, GArray *constants) {
+static void add_entry(GArray *entries, const Image *image, const char *name) {
+    const Symbol *function = sf_image_symbol(image, name);
+    if (function)
+        g_array_append_val(entries, function->address);
+}
+
+static void add_port_constants(const Pair *pair, GArray *constants, MutatorTexts *texts) {
     const Image *image = pair->port->port->image;
-    const Symbol *function = sf_image_symbol(image, pair->target->port_function);
-    if (!function)
-        return;
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) panics = rust_panic_functions(image);
-    g_array_append_val(entries, function->address);
+    add_entry(entries, image, pair->target->port_function);
+    for (const char *const *name = pair->target->port_needs; name && *name; name++)
+        add_entry(entries, image, *name);
     g_autoptr(GArray) instructions = sf_code_reachable(image, (CodeRoots){entries, panics, panics});
-    sf_code_constants(image, instructions, constants);
+    listing_add_code_constants(image, instructions, constants, texts);
 }
 
 GArray *pair_constants(const Pair *pair, MutatorTexts *texts) {
@@ -488,6 +493,6 @@ GArray *pair_constants(const Pair *pair, MutatorTexts *texts) {
         if (originals[i])
             listing_add_constants(originals[i], constants, texts);
     if (pair->port)
-        add_port_constants(pair, constants);
+        add_port_constants(pair, constants, texts);
     return constants;
 }

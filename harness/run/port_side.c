@@ -338,8 +338,7 @@ void port_side_run_here(PortSide *side) {
             history->in_port = false;
         return;
     }
-    unsigned limit = side->hangs->microseconds;
-    int end = run_guarded(run_case, side, limit ? limit : side->hang_milliseconds * 1000);
+    int end = run_guarded(run_case, side, hang_policy_microseconds(side));
     FloatControl left = float_control_take();
     if (history)
         history->in_port = false;

@@ -1,7 +1,8 @@
 #include "harness/run/sanitizer_coverage.h"
 
+#include "emu/machine/memory.h"
+
 #include <dlfcn.h>
-#include <glib.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -78,7 +79,45 @@ void __sanitizer_cov_trace_pc_guard(const uint32_t *guard) {
     guard_counters[*guard]++;
 }
 
-// The mutator reads a port's constants from its code, so the rest have nothing to do.
+static Comparisons never_recording;
+static Comparisons *comparisons = &never_recording;
+
+Comparisons *sanitizer_coverage_comparisons(void) {
+    if (comparisons == &never_recording)
+        comparisons = pages_allocate(sizeof *comparisons);
+    return comparisons;
+}
+
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+#define TRACE(name, Type)                                                                          \
+    void __sanitizer_cov_trace_##name(Type one, Type other) {                                      \
+        if (G_LIKELY(!comparisons->is_recording))                                                  \
+            return;                                                                                \
+        uint64_t bits[2] = {0};                                                                    \
+        memcpy(&bits[0], &one, sizeof one);                                                        \
+        memcpy(&bits[1], &other, sizeof other);                                                    \
+        comparisons_add_numbers(comparisons, CALLER, bits[0], bits[1], sizeof one);                \
+    }
+TRACE(cmp1, uint8_t)
+TRACE(cmp2, uint16_t)
+TRACE(cmp4, uint32_t)
+TRACE(cmp8, uint64_t)
+TRACE(const_cmp1, uint8_t)
+TRACE(const_cmp2, uint16_t)
+TRACE(const_cmp4, uint32_t)
+TRACE(const_cmp8, uint64_t)
+TRACE(cmpf, float)
+TRACE(cmpd, double)
+
+// `cases` has their count, their width in bits, and then each.
+void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
+    for (uint64_t i = 0; G_UNLIKELY(comparisons->is_recording) && i < cases[0]; i++)
+        comparisons_add_numbers(comparisons, CALLER + i, value, cases[2 + i],
+                                CLAMP(cases[1] / 8, 1, sizeof value));
+}
+
+// The rest have nothing to do.
 _Thread_local uintptr_t __sancov_lowest_stack;
 
 #define IGNORE(name)                                                                               \
@@ -87,17 +126,6 @@ _Thread_local uintptr_t __sancov_lowest_stack;
 IGNORE(pcs_init)
 IGNORE(cfs_init)
 IGNORE(trace_pc_indir)
-IGNORE(trace_switch)
-IGNORE(trace_cmp1)
-IGNORE(trace_cmp2)
-IGNORE(trace_cmp4)
-IGNORE(trace_cmp8)
-IGNORE(trace_const_cmp1)
-IGNORE(trace_const_cmp2)
-IGNORE(trace_const_cmp4)
-IGNORE(trace_const_cmp8)
-IGNORE(trace_cmpf)
-IGNORE(trace_cmpd)
 IGNORE(trace_div4)
 IGNORE(trace_div8)
 IGNORE(trace_gep)

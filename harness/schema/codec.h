@@ -4,6 +4,7 @@
 #include "harness/schema/targets.h"
 
 // Stored campaigns keep packed cases. A change to this form, or to a target's fields, raises it.
+// A new last field need not, since zeros follow the end of the bytes.
 enum { CODEC_VERSION = 1 };
 
 // Returns the rule of the target that the bytes broke, if any. The case is valid either way.

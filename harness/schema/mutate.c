@@ -1,7 +1,9 @@
 #include "harness/schema/mutate.h"
 
 #include "harness/schema/codec.h"
+#include "harness/schema/scale.h"
 #include "harness/schema/steering.h"
+#include "harness/schema/texts.h"
 #include "harness/schema/values.h"
 
 bool mutator_may(Mutator *mutator, const void *subject, Change change) {
@@ -27,7 +29,7 @@ static AnyList *list_of(const Field *field, void *record) {
 }
 
 static void draw_record(Mutator *mutator, const Field *fields, void *record, uint32_t size) {
-    for (const Field *field = fields; field->name; field++) {
+    for (const Field *field = fields; field->name && !field->is_scale; field++) {
         if (field->capacity)
             list_of(field, record)->count = CLAMP(size, field->least, field->capacity);
         uint32_t count;
@@ -37,14 +39,14 @@ static void draw_record(Mutator *mutator, const Field *fields, void *record, uin
     }
 }
 
-static void constrain(const Mutator *mutator, void *input) {
+void mutator_constrain(const Mutator *mutator, void *input) {
     case_constrain(mutator->target, mutator->floats, input);
     if (mutator->target->bind)
         mutator->target->bind(input, &mutator->assets);
 }
 
 // Arithmetic soon leaves a narrow mode, if only for a -0, and a stored case would then change.
-static void run_hook(Mutator *mutator, void (*hook)(void *, Mutator *), void *input) {
+void mutator_run_hook(Mutator *mutator, void (*hook)(void *, Mutator *), void *input) {
     hook(input, mutator);
     if (mutator->floats != FLOATS_ALL)
         record_fit(mutator->target->fields, mutator->floats, input);
@@ -53,23 +55,25 @@ static void run_hook(Mutator *mutator, void (*hook)(void *, Mutator *), void *in
 static void renew(Mutator *mutator, void *input) {
     if (!mutator->target->renew)
         return;
-    run_hook(mutator, mutator->target->renew, input);
-    constrain(mutator, input);
+    mutator_run_hook(mutator, mutator->target->renew, input);
+    mutator_constrain(mutator, input);
 }
 
 void case_generate(Mutator *mutator, void *input, uint32_t size) {
     draw_record(mutator, mutator->target->fields, input, size);
-    constrain(mutator, input);
+    case_clear_scale(mutator->target, input);
+    mutator_constrain(mutator, input);
     if (mutator->target->aim && random_one_in(&mutator->random, 2)) {
-        run_hook(mutator, mutator->target->aim, input);
-        constrain(mutator, input);
+        mutator_run_hook(mutator, mutator->target->aim, input);
+        mutator_constrain(mutator, input);
     }
     renew(mutator, input);
 }
 
 // Lists hold most of what decides a slice's path, and vectors least.
 static uint32_t weight(const Field *field) {
-    return field->capacity               ? 16
+    return field->is_scale               ? 0
+           : field->capacity             ? 16
            : field->type == FIELD_RECORD ? 6
            : field->type == FIELD_TEXT   ? 4
            : field->repeat               ? 1
@@ -171,7 +175,7 @@ static uint32_t draw_count(Random *random, const Field *field) {
     return random_below(random, random_one_in(random, 4) ? 24 : 9);
 }
 
-static void resize_list(Mutator *mutator, const Field *field, AnyList *list, uint32_t count) {
+void mutator_resize_list(Mutator *mutator, const Field *field, AnyList *list, uint32_t count) {
     count = CLAMP(count, field->least, field->capacity);
     uint32_t before = list->count;
     bool repeats = before && random_one_in(&mutator->random, 2);
@@ -191,8 +195,7 @@ static void insert_item(Mutator *mutator, const Field *field, AnyList *list) {
         draw_value(mutator, field, item(field, list, at), 2);
 }
 
-// Gives one member of a run of items the same value, or values that count up.
-static void fill_column(Mutator *mutator, const Field *field, AnyList *list) {
+void mutator_fill_column(Mutator *mutator, const Field *field, AnyList *list) {
     Random *random = &mutator->random;
     const Field *column = field->type == FIELD_RECORD ? pick_field(random, field->members) : field;
     if (column->type > FIELD_FLOAT || (column != field && column->capacity))
@@ -225,9 +228,9 @@ static void change_list(Mutator *mutator, const Field *field, AnyList *list, Cha
         memmove(item(field, list, random_below(random, list->count)),
                 item(field, list, random_below(random, list->count)), field->size);
     } else if (change == CHANGE_COLUMN) {
-        fill_column(mutator, field, list);
+        mutator_fill_column(mutator, field, list);
     } else {
-        resize_list(mutator, field, list, draw_count(random, field));
+        mutator_resize_list(mutator, field, list, draw_count(random, field));
     }
 }
 
@@ -262,12 +265,13 @@ static bool change_case(Mutator *mutator, void *input) {
         return change_record(mutator, input, target->fields, input);
     if (!mutator_may(mutator, target, CHANGE_AIM))
         return false;
-    run_hook(mutator, target->aim, input);
+    mutator_run_hook(mutator, target->aim, input);
     return true;
 }
 
 void case_mutate(Mutator *mutator, void *input) {
     Random *random = &mutator->random;
+    case_clear_scale(mutator->target, input);
     if (random_one_in(random, 64) && mutator_may(mutator, mutator->target, CHANGE_GENERATE)) {
         case_generate(mutator, input, random_below(random, 9));
         return;
@@ -275,7 +279,7 @@ void case_mutate(Mutator *mutator, void *input) {
     do {
         while (!change_case(mutator, input)) {
         }
-        constrain(mutator, input);
+        mutator_constrain(mutator, input);
     } while (random_one_in(random, 2));
     renew(mutator, input);
 }
@@ -294,5 +298,6 @@ void case_splice(Mutator *mutator, void *input, const void *other) {
         list_of(field, input)->count = kept + other_count;
     }
     memcpy(to + (size_t)kept * field->size, from, (size_t)other_count * field->size);
-    constrain(mutator, input);
+    case_clear_scale(mutator->target, input);
+    mutator_constrain(mutator, input);
 }

@@ -15,3 +15,14 @@ void case_mutate(Mutator *mutator, void *input);
 
 // Takes a field, or a run of a list's items, from another case.
 void case_splice(Mutator *mutator, void *input, const void *other);
+
+// ---- For other ways to change a case ----
+
+// Makes a changed case valid again.
+void mutator_constrain(const Mutator *mutator, void *input);
+void mutator_run_hook(Mutator *mutator, void (*hook)(void *, Mutator *), void *input);
+
+// New items are fresh, or repeat the old ones.
+void mutator_resize_list(Mutator *mutator, const Field *field, AnyList *list, uint32_t count);
+// Gives one member of a run of items the same value, or values that count up.
+void mutator_fill_column(Mutator *mutator, const Field *field, AnyList *list);

@@ -1,6 +1,7 @@
 #include "harness/schema/shrink.h"
 
 #include "harness/schema/codec.h"
+#include "harness/schema/scale.h"
 
 enum {
     WIDEST_UNROLLING = 8, // removing up to this many items keeps the rest in their lanes
@@ -141,8 +142,35 @@ static bool shorten_each(Shrinker *shrinker) {
     return shortened;
 }
 
+// By bisection, so that the finding shows the port's very limit.
+static bool lower_size(Shrinker *shrinker, uint32_t *size, bool only_to_zero) {
+    uint32_t before = *size;
+    for (uint32_t least = 0; least < *size && !(least && only_to_zero);) {
+        uint32_t tried = least ? least + (*size - least) / 2 : 0;
+        *size = tried;
+        least = try_change(shrinker, false) ? least : tried + 1;
+    }
+    return *size < before;
+}
+
+// This makes all later tries quicker, so it takes nothing from the budget.
+static bool shrink_scale(Shrinker *shrinker) {
+    int64_t left = shrinker->budget - (shrinker->effort ? *shrinker->effort : 0);
+    bool lowered = false;
+    if (left < 0 || !case_is_large(shrinker->target, shrinker->input))
+        return false;
+    shrinker->budget = INT64_MAX;
+    for (int pass = 0; pass < 2; pass++)
+        for (const Field *field = scale_fields(shrinker->target); field->name; field++)
+            for (uint32_t at = field->offset; at < field->offset + field->size; at += 4)
+                lowered |=
+                    lower_size(shrinker, (uint32_t *)((uint8_t *)shrinker->input + at), !pass);
+    shrinker->budget = left + (shrinker->effort ? *shrinker->effort : 0);
+    return lowered;
+}
+
 bool shrink_lengths(Shrinker *shrinker) {
-    bool shortened = false;
+    bool shortened = shrink_scale(shrinker);
     while (shorten_each(shrinker))
         shortened = true;
     return shortened;

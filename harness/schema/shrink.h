@@ -25,7 +25,7 @@ bool shrinker_is_spent(const Shrinker *shrinker);
 void shrinker_keep(Shrinker *shrinker);
 void shrinker_undo(Shrinker *shrinker);
 
-// Removes items of lists and characters of texts. Returns whether it removed any.
+// Lowers the scale, and removes items of lists and characters of texts. Returns whether it did.
 bool shrink_lengths(Shrinker *shrinker);
 
 // Moves numbers towards their defaults, and characters towards 'a'.

@@ -76,7 +76,8 @@ typedef struct Vm {
     int64_t budget;    // jumps, calls and returns that may still run
     bool is_open;      // all memory may be read and written
     uint8_t *counters; // optional: two for each branch, as for the image's own
-    void (*trace)(void *context, uint64_t instruction); // optional
+    void (*trace)(void *context, uint64_t instruction);                                  // optional
+    void (*compare)(void *context, uint64_t instruction, uint32_t left, uint32_t right); // likewise
     void *trace_context;
 } Vm;
 

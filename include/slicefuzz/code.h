@@ -50,6 +50,10 @@ char *sf_code_hash(const Image *image, const GArray *instructions);
 // immediates, negated too for `add` and `lea`, and the words of read-only operands.
 void sf_code_constants(const Image *image, const GArray *instructions, GArray *constants);
 
+// Appends to `texts` the printable ones that those instructions name, or a table of which they do.
+// They last as long as the image.
+void sf_code_texts(const Image *image, const GArray *instructions, GPtrArray *texts);
+
 // Intel syntax, with addresses as users see them (without the image's bias).
 char *sf_code_format(const Image *image, const Instruction *instruction);
 

@@ -20,7 +20,17 @@ struct Mutator {
     Assets assets;
     struct Steering *steering; // optional
     const MutatorTexts *texts; // optional
+    unsigned magnitude;        // of the sizes that enlarge() is to draw
 };
+
+// Sizes up to about 100, 500, 4,000, and beyond.
+enum { MUTATOR_MAGNITUDES = 4 };
+
+// For enlarge(): a size up to `limit`, and often at it or next to a power of two.
+uint32_t sf_mutator_draw_size(Mutator *mutator, uint32_t limit);
+
+// Keeps the start of a text that is not there yet, while there is room.
+void sf_mutator_texts_add(MutatorTexts *texts, const char *text);
 
 // A likely value for an integer, word or float.
 uint32_t sf_mutator_draw(Mutator *mutator, const Field *field);

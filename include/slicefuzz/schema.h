@@ -67,11 +67,15 @@ struct Field {
     bool is_bounded; // by `min` and `max` even if both are 0; a float or FIELD_INT64, by the next
                      // two
     Wide low, high;
-    bool is_unsigned;      // a FIELD_INT64
-    bool has_nuls;         // a text
-    bool is_free_form;     // a text that the code parses, so that mutations edit all through it
-    const char *length_of; // an integer that a file leaves out is the length of this sibling
-    uint32_t variant;      // unless 0, it counts only while its record's first field is one less
+    bool is_unsigned;       // a FIELD_INT64
+    bool has_nuls;          // a text
+    bool is_free_form;      // a text that the code parses, so that mutations edit all through it
+    const char *length_of;  // an integer that a file leaves out is the length of this sibling
+    uint32_t variant;       // unless 0, it counts only while its record's first field is one less
+    uint32_t usual_longest; // unless 0, a text is longer only in a case that has been enlarged
+    // Integers that stand for many records or steps, and are 0 in a usual case. Only a target's
+    // enlarge() sets them. Such fields are the last of a case.
+    bool is_scale;
 };
 
 #define MEMBER_(record, member) (((record *)0)->member)

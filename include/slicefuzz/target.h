@@ -59,6 +59,9 @@ typedef struct Target {
     // Optional. Cuts most slow cases down once they are bred, so that they do not take all the
     // time.
     void (*thin)(void *input, Random *random);
+    // Optional. Brings a usual case near one of the original's limits; see sf_mutator_draw_size().
+    // Without it, only the case's lists and texts grow.
+    void (*enlarge)(void *input, Mutator *mutator);
     // Optional. Makes a new or changed case name the user's assets, and no others.
     void (*bind)(void *input, const Assets *assets);
     // Optional. Says what a case names that is not among the assets, or returns NULL. Free it.

@@ -21,8 +21,8 @@ MapCounts map_counts(const MapPlan *plan, const Assets *assets) {
         return (MapCounts){map->model_count, map->leaf_count, map->cluster_count, map->area_count};
     PlanTree tree;
     plan_tree(plan, &tree);
-    return (MapCounts){1 + plan->empty_models + (int32_t)plan->submodels.count, tree.leaf_count,
-                       tree.cluster_count, tree.area_count};
+    return (MapCounts){1 + plan->empty_models + (int32_t)plan->submodels.count,
+                       plan->bulk.leafs + tree.leaf_count, tree.cluster_count, tree.area_count};
 }
 
 // Most of a real map's bounds are outside its rooms, so this goes by way of a solid.

@@ -24,10 +24,12 @@ uint32_t picture_find_query(const Divergence *divergence, uint32_t first_event, 
 }
 
 void picture_of_queries(Picture *picture, const Divergence *divergence, const MapDamage *damage,
-                        const TraceQuery *queries, uint32_t count, uint32_t first_event) {
+                        const TraceQuery *queries, uint32_t count, const Loop *loop,
+                        uint32_t first_event) {
     Body body;
     TraceScene scene = {.bodies = &body, .body_count = 1};
-    uint32_t index = picture_find_query(divergence, first_event, &scene);
+    uint32_t index =
+        loop_step(loop, count, picture_find_query(divergence, first_event, &scene)).index;
     if (index >= count)
         return;
     g_autoptr(GByteArray) file = map_damaged_file(divergence->input, divergence->assets, damage);

@@ -7,7 +7,8 @@
 // For the queries that trace_queries_run() ran. It draws nothing if the sides differ elsewhere.
 // The case starts with a MapPlan, and `damage` may be NULL.
 void picture_of_queries(Picture *picture, const Divergence *divergence, const MapDamage *damage,
-                        const TraceQuery *queries, uint32_t count, uint32_t first_event);
+                        const TraceQuery *queries, uint32_t count, const Loop *loop,
+                        uint32_t first_event);
 
 // ---- Its parts, for a target that has queries of another kind ----
 

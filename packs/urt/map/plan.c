@@ -83,6 +83,45 @@ const Field map_plan_fields[] = {
     {0},
 };
 
+// The limits are those of the map compiler.
+#define BULK(member, most)                                                                         \
+    { SCALAR(MapBulk, member, INTEGER), .max = (most) }
+const Field map_bulk_fields[] = {
+    BULK(shaders, 0x400),
+    BULK(planes, 0x1f000),
+    BULK(nodes, 0x1f000),
+    BULK(leafs, 0x1f000),
+    BULK(leaf_surfaces, 0x1f000),
+    BULK(leaf_brushes, 0x1f000),
+    BULK(brushes, 0x8000),
+    BULK(sides, 0x1f000),
+    BULK(vertices, 0x1f000),
+    BULK(surfaces, 0x11000),
+    BULK(clusters, 0x1000),
+    BULK(last_area, PLAN_MAX_AREAS - 1),
+    BULK(entity_bytes, 0x3ffff),
+    BULK(brush_sides, 300),
+    BULK(far_brushes, 0x1000),
+    BULK(far_patches, 300),
+    {0},
+};
+
+void map_plan_enlarge(MapPlan *plan, Mutator *mutator, const char *const *members) {
+    Random *random = &mutator->random;
+    uint32_t count = g_strv_length((char **)members);
+    // Small sizes are cheap, so many can be tried at once.
+    uint32_t draws =
+        mutator->magnitude == MUTATOR_MAGNITUDES - 1 ? 1 : 1 + random_below(random, count);
+    while (draws-- && !map_of(&mutator->assets)) {
+        const char *name = members[random_below(random, count)];
+        const Field *field = map_bulk_fields;
+        while (!g_str_equal(field->name, name))
+            field++;
+        *(uint32_t *)((uint8_t *)&plan->bulk + field->offset) =
+            sf_mutator_draw_size(mutator, field->max);
+    }
+}
+
 const char *map_plan_constrain(void *input) {
     return map_name_mend(&((MapPlan *)input)->file)
                ? "map.file must be empty, or the 64 hexadecimal digits of a map's SHA-256"
@@ -146,7 +185,8 @@ static void add_node(PlanTree *tree, int32_t **places, const PlanSplit *split, i
 void plan_tree(const MapPlan *plan, PlanTree *tree) {
     int32_t root, *places[PLAN_MAX_NODES + 1];
     places[0] = &root;
-    tree->node_count = tree->cluster_count = tree->area_count = 0;
+    tree->node_count = tree->cluster_count = 0;
+    tree->area_count = plan->bulk.last_area ? plan->bulk.last_area + 1 : 0;
     for (uint32_t i = 0; i < plan->splits.count; i++)
         for (int32_t copy = 0;
              copy <= plan->splits.items[i].copies && tree->node_count < PLAN_MAX_NODES; copy++)
@@ -160,7 +200,7 @@ void plan_tree(const MapPlan *plan, PlanTree *tree) {
     }
     for (int32_t i = 0; i < tree->leaf_count; i++) {
         if (tree->leafs[i].cluster >= 0)
-            tree->leafs[i].cluster += plan->first_cluster;
+            tree->leafs[i].cluster += plan->first_cluster + plan->bulk.clusters;
         tree->cluster_count = MAX(tree->cluster_count, tree->leafs[i].cluster + 1);
         tree->area_count = MAX(tree->area_count, tree->leafs[i].area + 1);
     }

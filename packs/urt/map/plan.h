@@ -72,6 +72,19 @@ typedef struct {
     float step;
 } PlanSplit;
 
+// What makes a small map as large as a real one. None of it changes the shape of a solid.
+typedef struct {
+    // Records that nothing uses, before the map's own. The root stays the first node.
+    int32_t shaders, planes, nodes, leafs, leaf_surfaces, leaf_brushes, brushes, sides, vertices,
+        surfaces;
+    int32_t clusters;     // is added to each leaf's, as `first_cluster` is
+    int32_t last_area;    // unless it is 0, one more unused leaf has it
+    int32_t entity_bytes; // the entity string repeats until it is this long
+    int32_t brush_sides;  // that lie far outside each brush, after its first six
+    // Far away. Each submodel has them first, and so does each leaf that lists others of the kind.
+    int32_t far_brushes, far_patches;
+} MapBulk;
+
 // The first member of a case.
 typedef struct {
     MapName file; // if it is not empty, the rest does not count
@@ -88,15 +101,29 @@ typedef struct {
     int32_t extra_clusters, row_padding; // rows that no leaf has; bytes that no cluster has
     int32_t first_cluster;               // is added to each leaf's, unless that is -1
     TEXT(PLAN_MAX_ENTITY_TEXT) entities;
+    MapBulk bulk; // a case has this field among its last
 } MapPlan;
 
-extern const Field map_plan_fields[];
+extern const Field map_plan_fields[], map_bulk_fields[];
+#define MAP_BULK_FIELD                                                                             \
+    { SCALAR(MapPlan, bulk, RECORD), .members = map_bulk_fields, .is_scale = true }
 
 // For a Target whose case starts with a MapPlan.
 const char *map_plan_constrain(void *input);
 void map_plan_bind(void *input, const Assets *assets);
 char *map_plan_lacks(const void *input, const Assets *assets);
 void map_plan_thin(void *input, Random *random);
+
+// Draws some of those members of the bulk. NULL ends their names.
+void map_plan_enlarge(MapPlan *plan, Mutator *mutator, const char *const *members);
+
+// Those members for a target that walks the tree, that tests solids, and that looks at visibility.
+#define BULK_OF_TREE "planes", "nodes", "leafs"
+#define BULK_OF_SOLIDS                                                                             \
+    "shaders", "leaf_surfaces", "leaf_brushes", "brushes", "sides", "vertices", "surfaces",        \
+        "brush_sides", "far_brushes", "far_patches"
+#define BULK_OF_VISIBILITY "clusters", "last_area"
+#define BULK_MEMBERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // Leaves the smallest map, and `file` as it is.
 void map_plan_clear(MapPlan *plan);

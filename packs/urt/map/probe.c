@@ -43,11 +43,11 @@ static bool probe_pvs(MapSide *side, uint32_t cluster) {
     return true;
 }
 
-static bool probe_area_bits(MapSide *side, const Probe *probe) {
+static bool probe_area_bits(MapSide *side, uint32_t area, const Probe *probe) {
     Record bits = side->outputs[0];
     for (size_t i = 0; i < PROBE_OUTPUT_WORDS; i++)
         record_put_word(bits, 4 * i, probe->other);
-    if (!MAP_CALL(side, CM_WriteAreaBits, bits.address, (uint32_t)probe->number))
+    if (!MAP_CALL(side, CM_WriteAreaBits, bits.address, area))
         return false;
     uint32_t *event = observe(side->seen, AREA_BITS, 1 + PROBE_OUTPUT_WORDS);
     map_side_take_result(side, event);
@@ -70,8 +70,8 @@ static bool probe_bounds(MapSide *side, uint32_t handle, const Probe *probe) {
     return true;
 }
 
-bool probe_run(MapSide *side, const Probe *probe) {
-    uint32_t number = probe->number, other = probe->other;
+bool probe_run(MapSide *side, const Probe *probe, uint32_t shift) {
+    uint32_t number = probe->number + shift, other = probe->other + shift;
     uint64_t point = map_side_address(side, probe->point);
     switch ((ProbeKind)probe->kind) {
     case PROBE_POINT:
@@ -84,7 +84,7 @@ bool probe_run(MapSide *side, const Probe *probe) {
     case PROBE_CONNECTED:
         return observe_result(side, MAP_CALL(side, CM_AreasConnected, number, other), CONNECTED);
     case PROBE_AREA_BITS:
-        return probe_area_bits(side, probe);
+        return probe_area_bits(side, number, probe);
     case PROBE_IN_PVS:
         return observe_result(
             side, MAP_CALL(side, SV_inPVS, point, map_side_address(side, probe->other_point)),

@@ -54,8 +54,8 @@ enum { PROBE_OUTPUT_WORDS = 16 };
 enum { PROBE_EVENT_COUNT = 9 };
 
 // The target's own events start with PROBE_EVENTS, and its first output has PROBE_OUTPUT_WORDS.
-// Returns whether the case goes on.
-bool probe_run(MapSide *side, const Probe *probe);
+// `shift` is added to both numbers. Returns whether the case goes on.
+bool probe_run(MapSide *side, const Probe *probe, uint32_t shift);
 
 // Makes a new one, of a kind up to `last`, mostly with numbers that the map has.
 void probe_aim(Mutator *mutator, const MapPlan *plan, Probe *probes, uint32_t count,

@@ -77,14 +77,15 @@ static bool test_contents(MapSide *side, const TraceQuery *query, uint32_t model
                                                     map_side_address(side, query->angles));
 }
 
-void trace_queries_run(MapSide *side, const TraceQuery *queries, uint32_t count, Record result,
-                       uint32_t first_event) {
+void trace_queries_run(MapSide *side, const TraceQuery *queries, uint32_t count, const Loop *loop,
+                       Record result, uint32_t first_event) {
     enum { WORDS = sizeof(sf_trace) / 4 };
-    uint32_t model;
-    for (const TraceQuery *query = queries;
-         query < queries + count && choose_model(side, query, &model); query++) {
+    uint32_t model, total = loop_total(loop, count);
+    for (uint32_t i = 0; i < total; i++) {
+        const TraceQuery *query = &queries[loop_step(loop, count, i).index];
         bool is_trace = query_is_trace(query);
-        if (!(is_trace ? trace(side, query, model, result) : test_contents(side, query, model)))
+        if (!choose_model(side, query, &model) ||
+            !(is_trace ? trace(side, query, model, result) : test_contents(side, query, model)))
             break;
         if (is_trace)
             map_side_take(side, observe(side->seen, first_event, WORDS), result, 0, WORDS);

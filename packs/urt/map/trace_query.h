@@ -1,6 +1,7 @@
 // One trace or test of contents in a case.
 #pragma once
 
+#include "packs/urt/targets/loop.h"
 #include "slicefuzz/record.h"
 #include "slicefuzz_engine.h"
 
@@ -49,4 +50,4 @@ struct MapSide;
 
 // `result` is an output for an sf_trace, and `first_event` the first of TRACE_EVENTS.
 void trace_queries_run(struct MapSide *side, const TraceQuery *queries, uint32_t count,
-                       Record result, uint32_t first_event);
+                       const Loop *loop, Record result, uint32_t first_event);

@@ -5,6 +5,7 @@
 typedef struct {
     int32_t count, entry_count;
     uint32_t twice, in_leaf[PLAN_MAX_NODES + 1]; // a bit for each
+    int32_t first, far_count; // that record is the first, and so many far ones lie before it
 } Lists;
 
 typedef struct {
@@ -13,7 +14,11 @@ typedef struct {
     Lists brushes, surfaces;
     int32_t counts[LUMP_COUNT]; // of the records so far
     uint8_t *lumps[LUMP_COUNT];
+    IbspBrush far_brush;
+    IbspSurface far_patch;
 } Writer;
+
+enum { FAR = 30000, FAR_SIZE = 8, FAR_PATCH_POINTS = 9, MOST_FAR_ENTRIES = 0x20000 };
 
 static uint32_t model_number(const MapPlan *plan, int32_t model) {
     return (uint32_t)model % (plan->submodels.count + 1);
@@ -71,6 +76,44 @@ static IbspVisibility measure_visibility(const Writer *writer) {
     return (IbspVisibility){clusters, (clusters + 7) / 8 + writer->plan->row_padding};
 }
 
+static void measure_far_entries(Lists *lists, const PlanTree *tree, int32_t count) {
+    lists->far_count = MIN(count, MOST_FAR_ENTRIES / tree->leaf_count);
+    for (int32_t leaf = 0; count && leaf < tree->leaf_count; leaf++)
+        lists->entry_count += lists->in_leaf[leaf] ? lists->far_count : 0;
+}
+
+static bool has_far_sides(const MapBulk *bulk) {
+    return bulk->brushes || bulk->far_brushes;
+}
+
+// An unused entry of a list is 0, so there are none unless there is such a record.
+static int32_t unused_entries(int32_t wanted, int32_t records) {
+    return records ? wanted : 0;
+}
+
+static void measure_bulk(Writer *writer, int32_t *counts) {
+    const MapPlan *plan = writer->plan;
+    const MapBulk *bulk = &plan->bulk;
+    int32_t models = 1 + (int32_t)plan->submodels.count;
+    int32_t sides =
+        (int32_t)plan->brushes.count * bulk->brush_sides + (has_far_sides(bulk) ? AXIAL_SIDES : 0);
+    measure_far_entries(&writer->brushes, writer->tree, bulk->far_brushes);
+    measure_far_entries(&writer->surfaces, writer->tree, bulk->far_patches);
+    counts[LUMP_ENTITIES] = MAX(counts[LUMP_ENTITIES], bulk->entity_bytes + 1);
+    counts[LUMP_SHADERS] += bulk->shaders + (has_far_sides(bulk) || bulk->far_patches);
+    counts[LUMP_PLANES] += bulk->planes + sides;
+    counts[LUMP_SIDES] += bulk->sides + sides;
+    counts[LUMP_NODES] += bulk->nodes;
+    counts[LUMP_LEAFS] += bulk->leafs + (bulk->last_area != 0);
+    counts[LUMP_BRUSHES] += bulk->brushes + models * bulk->far_brushes;
+    counts[LUMP_SURFACES] += bulk->surfaces + models * bulk->far_patches;
+    counts[LUMP_VERTICES] += bulk->vertices + (bulk->far_patches ? FAR_PATCH_POINTS : 0);
+    counts[LUMP_LEAF_BRUSHES] =
+        writer->brushes.entry_count + unused_entries(bulk->leaf_brushes, counts[LUMP_BRUSHES]);
+    counts[LUMP_LEAF_SURFACES] =
+        writer->surfaces.entry_count + unused_entries(bulk->leaf_surfaces, counts[LUMP_SURFACES]);
+}
+
 // Fills the leafs' lists, and says how many records each lump will have.
 static void measure(Writer *writer, int32_t *counts) {
     const MapPlan *plan = writer->plan;
@@ -94,12 +137,11 @@ static void measure(Writer *writer, int32_t *counts) {
     counts[LUMP_NODES] = writer->tree->node_count;
     counts[LUMP_PLANES] = counts[LUMP_NODES] + counts[LUMP_SIDES];
     counts[LUMP_LEAFS] = writer->tree->leaf_count;
-    counts[LUMP_LEAF_BRUSHES] = writer->brushes.entry_count;
-    counts[LUMP_LEAF_SURFACES] = writer->surfaces.entry_count;
     counts[LUMP_MODELS] = 1 + plan->empty_models + (int32_t)plan->submodels.count;
     IbspVisibility size = measure_visibility(writer);
     if (plan->visibility.count)
         counts[LUMP_VISIBILITY] = (int32_t)sizeof size + size.cluster_count * size.row_size;
+    measure_bulk(writer, counts);
 }
 
 static void lay_out(Writer *writer, const int32_t *counts, GByteArray *file) {
@@ -129,24 +171,69 @@ static int32_t add_shader(Writer *writer, uint32_t flags, int32_t contents) {
     return append(writer, LUMP_SHADERS, &(IbspShader){"s", (int32_t)flags, contents});
 }
 
+static IbspPlane box_side(const sf_box *box, int32_t side) {
+    IbspPlane plane = {.distance = side % 2 ? box->maxs[side / 2] : -box->mins[side / 2]};
+    plane.normal[side / 2] = side % 2 ? 1 : -1;
+    return plane;
+}
+
+static void add_side(Writer *writer, IbspPlane plane, int32_t shader) {
+    append(writer, LUMP_SIDES, &(IbspSide){append(writer, LUMP_PLANES, &plane), shader});
+}
+
+static void append_copies(Writer *writer, Lump lump, const void *record, int32_t count) {
+    while (count--)
+        append(writer, lump, record);
+}
+
+static void add_far_solids(Writer *writer) {
+    static const sf_box box = {{FAR, FAR, FAR}, {FAR + FAR_SIZE, FAR + FAR_SIZE, FAR + FAR_SIZE}};
+    const MapBulk *bulk = &writer->plan->bulk;
+    int32_t shader = add_shader(writer, 0, -1);
+    writer->far_brush = (IbspBrush){{writer->counts[LUMP_SIDES], AXIAL_SIDES}, shader};
+    for (int32_t side = 0; has_far_sides(bulk) && side < AXIAL_SIDES; side++)
+        add_side(writer, box_side(&box, side), shader);
+    writer->far_patch = (IbspSurface){
+        shader,     -1,         SURFACE_PATCH, {writer->counts[LUMP_VERTICES], FAR_PATCH_POINTS},
+        .width = 3, .height = 3};
+    for (int32_t i = 0; bulk->far_patches && i < FAR_PATCH_POINTS; i++) {
+        int32_t x = FAR + i % 3 * FAR_SIZE, y = FAR + i / 3 * FAR_SIZE;
+        append(writer, LUMP_VERTICES, &(IbspVertex){{(float)x, (float)y, FAR}});
+    }
+}
+
+// Most are zeros, as the file is already. `counts` are those of the whole file.
+static void add_unused(Writer *writer, const int32_t *counts) {
+    const MapBulk *bulk = &writer->plan->bulk;
+    writer->counts[LUMP_PLANES] = bulk->planes;
+    writer->counts[LUMP_SIDES] = bulk->sides;
+    writer->counts[LUMP_VERTICES] = bulk->vertices;
+    writer->counts[LUMP_LEAF_BRUSHES] = unused_entries(bulk->leaf_brushes, counts[LUMP_BRUSHES]);
+    writer->counts[LUMP_LEAF_SURFACES] = unused_entries(bulk->leaf_surfaces, counts[LUMP_SURFACES]);
+    append_copies(writer, LUMP_SHADERS, &(IbspShader){"s"},
+                  1 + bulk->shaders); // the engine needs one
+    if (has_far_sides(bulk) || bulk->far_patches)
+        add_far_solids(writer);
+    append_copies(writer, LUMP_BRUSHES, &writer->far_brush, bulk->brushes);
+    append_copies(writer, LUMP_SURFACES, &(IbspSurface){0, -1, SURFACE_PLANAR}, bulk->surfaces);
+    append_copies(writer, LUMP_LEAFS, &(IbspLeaf){-1, -1}, bulk->leafs);
+}
+
 // A shader's unused word is the opposite of the used one, in case a port takes the wrong shader.
 static void add_brush(Writer *writer, const PlanBrush *brush) {
     int32_t count = AXIAL_SIDES + (int32_t)brush->planes.count;
-    int32_t counted = MAX(count - brush->omitted_sides, 0);
+    int32_t outer = writer->plan->bulk.brush_sides, counted = MAX(count - brush->omitted_sides, 0);
+    counted += counted < AXIAL_SIDES ? 0 : outer;
     append(writer, LUMP_BRUSHES,
            &(IbspBrush){{writer->counts[LUMP_SIDES], brush->negated_count ? -counted : counted},
                         add_shader(writer, ~brush->flags, brush->contents)});
     for (int32_t side = 0; side < count; side++) {
-        IbspPlane plane = {0};
-        if (side < AXIAL_SIDES) {
-            plane.normal[side / 2] = side % 2 ? 1 : -1;
-            plane.distance = side % 2 ? brush->box.maxs[side / 2] : -brush->box.mins[side / 2];
-        } else {
-            plane = brush->planes.items[side - AXIAL_SIDES];
-        }
-        append(writer, LUMP_SIDES,
-               &(IbspSide){append(writer, LUMP_PLANES, &plane),
-                           add_shader(writer, (uint32_t)brush->flags + side, ~brush->contents)});
+        add_side(writer,
+                 side < AXIAL_SIDES ? box_side(&brush->box, side)
+                                    : brush->planes.items[side - AXIAL_SIDES],
+                 add_shader(writer, (uint32_t)brush->flags + side, ~brush->contents));
+        for (int32_t i = 0; side == AXIAL_SIDES - 1 && i < outer; i++)
+            add_side(writer, (IbspPlane){{0, 0, 1}, (float)(2 * FAR + i)}, 0);
     }
 }
 
@@ -172,6 +259,8 @@ static void add_model(Writer *writer, uint32_t number, const sf_box *bounds) {
                        .brushes.first = writer->counts[LUMP_BRUSHES]};
     memcpy(model.mins, bounds->mins, sizeof model.mins);
     memcpy(model.maxs, bounds->maxs, sizeof model.maxs);
+    append_copies(writer, LUMP_BRUSHES, &writer->far_brush, plan->bulk.far_brushes);
+    append_copies(writer, LUMP_SURFACES, &writer->far_patch, plan->bulk.far_patches);
     for (uint32_t i = 0; i < plan->brushes.count; i++)
         if (model_number(plan, plan->brushes.items[i].model) == number)
             add_brush(writer, &plan->brushes.items[i]);
@@ -187,26 +276,41 @@ static void add_model(Writer *writer, uint32_t number, const sf_box *bounds) {
 static IbspRange add_list(Writer *writer, Lump lump, const Lists *lists, int32_t leaf) {
     int32_t first = writer->counts[lump];
     const uint32_t rounds[] = {lists->in_leaf[leaf], lists->in_leaf[leaf] & lists->twice};
+    for (int32_t i = 0; rounds[0] && i < lists->far_count; i++)
+        append(writer, lump, &(int32_t){lists->first - 1 - i});
     for (size_t round = 0; round < G_N_ELEMENTS(rounds); round++)
         for (int32_t i = 0; rounds[round] && i < lists->count; i++) {
             int32_t item = writer->plan->reversed ? lists->count - 1 - i : i;
             if (rounds[round] >> item & 1)
-                append(writer, lump, &item);
+                append(writer, lump, &(int32_t){lists->first + item});
         }
     return (IbspRange){first, writer->counts[lump] - first};
 }
 
 static void add_tree(Writer *writer) {
     const PlanTree *tree = writer->tree;
-    for (int32_t i = 0; i < tree->node_count; i++)
-        append(writer, LUMP_NODES,
-               &(IbspNode){append(writer, LUMP_PLANES, &tree->planes[i]),
-                           {tree->children[i][0], tree->children[i][1]}});
+    const MapBulk *bulk = &writer->plan->bulk;
+    for (int32_t i = 0; i < tree->node_count; i++) {
+        IbspNode node = {append(writer, LUMP_PLANES, &tree->planes[i])};
+        for (int side = 0; side < 2; side++)
+            node.children[side] = tree->children[i][side] +
+                                  (tree->children[i][side] < 0 ? -bulk->leafs : bulk->nodes);
+        append(writer, LUMP_NODES, &node);
+        append_copies(writer, LUMP_NODES, &(IbspNode){0, {-1, -1}}, i ? 0 : bulk->nodes);
+    }
     for (int32_t i = 0; i < tree->leaf_count; i++)
         append(writer, LUMP_LEAFS,
                &(IbspLeaf){tree->leafs[i].cluster, tree->leafs[i].area,
                            .surfaces = add_list(writer, LUMP_LEAF_SURFACES, &writer->surfaces, i),
                            .brushes = add_list(writer, LUMP_LEAF_BRUSHES, &writer->brushes, i)});
+    append_copies(writer, LUMP_LEAFS, &(IbspLeaf){-1, bulk->last_area}, bulk->last_area != 0);
+}
+
+static void add_entities(const Writer *writer, int32_t length) {
+    const char *text = writer->plan->entities.length ? writer->plan->entities.bytes : "{\n}\n";
+    size_t period = strlen(text);
+    for (int32_t i = 0; i < length; i++)
+        writer->lumps[LUMP_ENTITIES][i] = text[i % period];
 }
 
 static void add_visibility(const Writer *writer) {
@@ -227,8 +331,10 @@ void map_write(const MapPlan *plan, GByteArray *file) {
     int32_t counts[LUMP_COUNT] = {0};
     measure(&writer, counts);
     lay_out(&writer, counts, file);
-    memcpy(writer.lumps[LUMP_ENTITIES], plan->entities.bytes, plan->entities.length);
-    add_shader(&writer, 0, 0); // the engine needs one
+    add_entities(&writer, counts[LUMP_ENTITIES] - 1);
+    add_unused(&writer, counts);
+    writer.brushes.first = plan->bulk.brushes + plan->bulk.far_brushes;
+    writer.surfaces.first = plan->bulk.surfaces + plan->bulk.far_patches;
     add_model(&writer, 0, &plan->bounds);
     for (int32_t i = 0; i < plan->empty_models; i++)
         append(&writer, LUMP_MODELS, &(IbspModel){.maxs = {(float)i, 8, 8}});

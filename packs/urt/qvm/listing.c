@@ -49,8 +49,8 @@ void qvm_add_constants(const Qvm *qvm, const GArray *instructions, GArray *const
             continue;
         // A number may lie among the literals by chance, so it counts as both.
         const char *literal = qvm_literal_at(qvm, value);
-        if (literal && *literal && texts->count < MUTATOR_MAX_TEXTS)
-            g_strlcpy(texts->items[texts->count++], literal, sizeof *texts->items);
+        if (literal)
+            sf_mutator_texts_add(texts, literal);
         g_array_append_val(constants, value);
     }
 }

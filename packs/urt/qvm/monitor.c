@@ -191,6 +191,8 @@ static inline bool branch(Monitor *monitor, QvmInstruction instruction, const Op
         return false;
     uint32_t left = operands[0].word, right = operands[1].word;
     bool is_taken = qvm_compare(instruction.opcode, left, right);
+    if (G_UNLIKELY(monitor->vm->compare))
+        monitor->vm->compare(monitor->vm->trace_context, monitor->at, left, right);
     if (qvm_opcode_compares_floats(instruction.opcode)) {
         Compiler compiler = monitor->interpreter->compiler;
         for (int i = interpreter_stored_operands(&monitor->program->code[monitor->at]); i--;)

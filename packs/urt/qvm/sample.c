@@ -148,12 +148,31 @@ QvmAssembler *qvm_sample_game(const QvmSampleTable *table) {
     return assembler;
 }
 
+static Qvm *assemble(const QvmSampleTable *table) {
+    g_autoptr(QvmAssembler) assembler = qvm_sample_game(table);
+    g_autoptr(GBytes) file = qvm_assembler_write(assembler, QVM_MAGIC);
+    return qvm_parse(file, "the sample game", NULL);
+}
+
 Qvm *qvm_sample(void) {
     static Qvm *sample;
-    if (!sample) {
-        g_autoptr(QvmAssembler) assembler = qvm_sample_game(&qvm_sample_table);
-        g_autoptr(GBytes) file = qvm_assembler_write(assembler, QVM_MAGIC);
-        sample = qvm_parse(file, "the sample game", NULL);
+    return sample = sample ? sample : assemble(&qvm_sample_table);
+}
+
+Qvm *qvm_long_sample(void) {
+    static const uint32_t flags[] = {0, 1, 4, 0x20, 0x40, 0x200, 0x25};
+    static Qvm *sample;
+    if (sample)
+        return sample;
+    QvmSampleRow rows[QVM_LONG_SAMPLE_ROWS];
+    char names[QVM_LONG_SAMPLE_ROWS][16];
+    for (uint32_t i = 0; i < QVM_LONG_SAMPLE_ROWS; i++) {
+        g_snprintf(names[i], sizeof names[i], "g_setting_%u", i);
+        rows[i] = i < G_N_ELEMENTS(sample_rows)
+                      ? sample_rows[i]
+                      : (QvmSampleRow){names[i], strrchr(names[i], '_') + 1,
+                                       flags[i % G_N_ELEMENTS(flags)], i % 16 == 9};
     }
-    return sample;
+    return sample =
+               assemble(&(QvmSampleTable){rows, QVM_LONG_SAMPLE_ROWS, qvm_sample_table.stride});
 }

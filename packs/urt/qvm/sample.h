@@ -35,3 +35,7 @@ QvmAssembler *qvm_sample_game(const QvmSampleTable *table);
 
 // That game with qvm_sample_table, which stands in where the user gives none. Do not close it.
 Qvm *qvm_sample(void);
+
+// Likewise, with more rows after those: g_setting_4 and so on.
+enum { QVM_LONG_SAMPLE_ROWS = 300 };
+Qvm *qvm_long_sample(void);

@@ -15,6 +15,7 @@ static const Field fields[] = {
     {SCALAR(Case, box, RECORD), .members = box_fields},
     {SCALAR(Case, capacity, INTEGER), HINTS(128, 128, 128, 1024, 0, 1, 2, -1)},
     {SCALAR(Case, check_count, INTEGER)},
+    TREE_SLABS_FIELD,
     {0},
 };
 
@@ -48,6 +49,17 @@ static void thin(void *input, Random *random) {
         c->tree.nodes.count = 1 + random_below(random, QUICK_NODES);
 }
 
+static void enlarge(void *input, Mutator *mutator) {
+    Case *c = input;
+    if (map_of(&mutator->assets))
+        return;
+    c->tree.slabs = (int32_t)sf_mutator_draw_size(mutator, TREE_MAX_SLABS);
+    if (!random_one_in(&mutator->random, 4))
+        aim_box_at_slabs(mutator, &c->tree, &c->box);
+    if (random_one_in(&mutator->random, 2))
+        c->capacity = (int32_t)sf_mutator_draw_size(mutator, TREE_MAX_SLABS);
+}
+
 static uint32_t slot_count(const Case *c, const Assets *assets) {
     return MIN((uint32_t)MAX(c->capacity, 0), tree_reach(&c->tree, assets));
 }
@@ -70,7 +82,10 @@ static bool prepare(Original *original, GError **error) {
     state->mins = sf_records_add(records, "mins", sizeof(float[3]), READ_ONLY);
     state->maxs = sf_records_add(records, "maxs", sizeof(float[3]), READ_ONLY);
     state->last_leaf = sf_records_add(records, "last leaf", sizeof(int32_t), WRITABLE);
-    state->leafs = sf_records_add(records, "leafs", reach * sizeof(int32_t), WRITABLE);
+    size_t room = (reach + TREE_MAX_SLABS) * sizeof(int32_t);
+    state->leafs = sf_records_add(records, "leafs", room, WRITABLE);
+    sf_records_spare(records, state->leafs.address + reach * sizeof(int32_t),
+                     state->leafs.address + room + PAGE_BYTES);
     sf_original_add_slice(original, original_site(original, SITE_CM_BoxLeafnums));
     return true;
 }
@@ -121,6 +136,7 @@ static void run_original(Original *original, const void *input) {
     Observation *seen = original->seen;
     if (!trees_put(&state->trees, original, &c->tree))
         return;
+    sf_records_lend_spare(&original->records, c->tree.slabs);
     call_query(original, c);
     uint32_t *event = sf_observe_begin(seen, QUERY);
     slots_take(original, state->leafs, slot_count(c, &original->binary->assets));
@@ -164,6 +180,7 @@ const Target box_leafs_target = {
     .constrain = tree_constrain,
     .aim = aim,
     .thin = thin,
+    .enlarge = enlarge,
     .bind = tree_bind,
     .lacks = tree_lacks,
     .sweep = "tree.nodes=1..3 tree.nodes.place=0,1 tree.nodes.plane.distance=-2,-1,0,1,2 "

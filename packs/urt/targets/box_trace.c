@@ -7,11 +7,14 @@ typedef struct {
     MapPlan map;
     MapCvars cvars;
     LIST(TraceQuery, MAX_TRACE_QUERIES) queries;
+    Loop loop;
 } Case;
 
 static const Field fields[] = {
     MAP_CASE_FIELDS,
     {LIST_OF(Case, queries, RECORD), .members = trace_query_fields},
+    LOOP_FIELD(Case),
+    MAP_BULK_FIELD,
     {0},
 };
 
@@ -45,14 +48,31 @@ static void renew(void *input, Mutator *mutator) {
     aim_traces(mutator, &c->map, c->queries.items, c->queries.count);
 }
 
+static void enlarge(void *input, Mutator *mutator) {
+    Case *c = input;
+    if (!c->queries.count || random_one_in(&mutator->random, 2))
+        aim(input, mutator);
+    if (random_one_in(&mutator->random, 2))
+        loop_draw(&c->loop, mutator, c->queries.count, 0);
+    else
+        map_plan_enlarge(&c->map, mutator, BULK_MEMBERS(BULK_OF_TREE, BULK_OF_SOLIDS));
+}
+
+static const char *constrain(void *input) {
+    const char *loop_rule = loop_constrain(&((Case *)input)->loop),
+               *rule = map_plan_constrain(input);
+    return rule ? rule : loop_rule;
+}
+
 static void play(MapSide *side, const void *input) {
     const Case *c = input;
-    trace_queries_run(side, c->queries.items, c->queries.count, side->outputs[0], EVENT_FIRST_OWN);
+    trace_queries_run(side, c->queries.items, c->queries.count, &c->loop, side->outputs[0],
+                      EVENT_FIRST_OWN);
 }
 
 static void draw(Picture *picture, const Divergence *divergence) {
     const Case *c = divergence->input;
-    picture_of_queries(picture, divergence, NULL, c->queries.items, c->queries.count,
+    picture_of_queries(picture, divergence, NULL, c->queries.items, c->queries.count, &c->loop,
                        EVENT_FIRST_OWN);
 }
 
@@ -81,9 +101,10 @@ const Target box_trace_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "trace",
-    .constrain = map_plan_constrain,
+    .constrain = constrain,
     .aim = aim,
     .renew = renew,
+    .enlarge = enlarge,
     .thin = map_plan_thin,
     .sweep = "map.brushes=1 map.brushes.box.mins=-8 map.brushes.box.maxs=8 map.brushes.contents=1 "
              "map.brushes.listing=touching queries=1 queries.call=trace "

@@ -17,8 +17,13 @@ static const Field step_fields[] = {
 static const Field fields[] = {
     SCRIPT_FIELDS(step_fields),
     {SCALAR(Case, mirror_handle, INTEGER), HINTS(0, 0, 0, 1)},
+    LOOP_FIELD(Script),
     {0},
 };
+
+static const char *constrain(void *input) {
+    return script_constrain(input, false);
+}
 
 static void fill_mirror(sf_mirror *mirror, const Case *c) {
     memset(mirror, PATTERN_BYTE, sizeof *mirror);
@@ -48,7 +53,7 @@ static void run_original(Original *original, const void *input) {
     fill_mirror(&mirror, input);
     for (int i = 0; i < SCRIPT_MIRRORS; i++)
         record_put(state->mirrors[i], 0, &mirror, sizeof mirror);
-    cvar_table_run(&state->table);
+    cvar_table_run(&state->table, false);
 }
 
 static void run_port(PortSide *side, const void *input) {
@@ -68,8 +73,9 @@ const Target cvar_register_target = {
     .case_size = sizeof(Case),
     .events = script_events,
     .concern = "cvars",
-    .constrain = script_constrain,
+    .constrain = constrain,
     .aim = script_aim,
+    .enlarge = script_enlarge,
     .sweep = "cheats=0,1 steps=0..2 steps.operation=get,set2,register,update steps.nulls=none "
              "steps.flags=0,0x1,0x10,0x20,0x40,0x80,0x200 steps.force=0,1 steps.name=a,A "
              "steps.value=,1,2 steps.mirror=first",

@@ -18,69 +18,46 @@ const EventType script_events[] = {
     {0},
 };
 
-const char *script_constrain(void *input) {
+// So that the texts and their events fit the room that there is for them.
+static const char *constrain_loop(Script *script, bool is_game) {
+    enum { MOST_REPEATED = 1 << 20, MOST_KEPT = 64 << 10, OF_A_STEP = 8, OF_A_GAME = 16 << 10 };
+    Loop *loop = &script->loop;
+    const char *rule = loop_constrain(loop);
+    int32_t bytes = 0;
+    for (uint32_t i = 0; i < loop_length(loop, script->steps.count); i++) {
+        const ScriptStep *step = &script->steps.items[loop->first + i];
+        bytes += is_game && step->operation >= SF_CVAR_REGISTER
+                     ? OF_A_GAME
+                     : OF_A_STEP + (int32_t)(step->name.length + step->value.length);
+    }
+    if (loop->times * (int64_t)bytes > MOST_REPEATED) {
+        loop->times = MOST_REPEATED / bytes;
+        rule = "a loop may repeat 1 MiB of texts, or 64 of a game's steps";
+    }
+    if (MIN(loop->cycle - 1, loop->times) * (int64_t)bytes > MOST_KEPT) {
+        loop->cycle = MOST_KEPT / bytes;
+        rule = "a loop may add 64 KiB of texts to the table";
+    }
+    return rule;
+}
+
+bool script_lists_table(const Script *script, uint32_t taken) {
+    const Loop *loop = &script->loop;
+    uint32_t count = script->steps.count;
+    return !loop_step(loop, count, taken).is_repeat || !loop_step(loop, count, taken + 1).is_repeat;
+}
+
+void script_number_name(const ScriptStep *step, uint32_t thing, char name[NUMBERED_NAME_BYTES]) {
+    g_snprintf(name, NUMBERED_NAME_BYTES, thing ? "%s%u" : "%s", step->name.bytes, thing);
+}
+
+const char *script_constrain(void *input, bool is_game) {
     Script *script = input;
+    const char *rule = G_UNLIKELY(script->loop.times) ? constrain_loop(script, is_game) : NULL;
     if (script->empty_slots <= SCRIPT_MARGIN || script->empty_slots >= SF_MAX_CVARS - SCRIPT_MARGIN)
-        return NULL;
+        return rule;
     script->empty_slots %= SCRIPT_MARGIN + 1;
     return "empty_slots must be 0 to 8, or 2040 to 2048";
-}
-
-static uint32_t put_text(char *to, size_t longest, const char *text) {
-    uint32_t length = strnlen(text, longest);
-    memmove(to, text, length);
-    memset(to + length, 0, 4 - length % 4);
-    return length;
-}
-
-void script_rename(ScriptStep *step, const char *name, Random *random) {
-    step->name.length = put_text(step->name.bytes, LONGEST_NAME, name);
-    if (random_one_in(random, 3))
-        for (char *letter = step->name.bytes; *letter; letter++)
-            if (g_ascii_isalpha(*letter) && random_one_in(random, 2))
-                *letter ^= 'a' - 'A';
-}
-
-// Changes one letter, and restores the engine's hash with another. The hash is the low byte of a
-// weighted sum, so a letter of odd weight can make up any difference.
-static void collide(ScriptStep *step, Random *random) {
-    enum { FIRST_WEIGHT = 119 };
-    char *name = step->name.bytes;
-    uint32_t length = step->name.length;
-    if (length == 0)
-        return;
-    uint32_t changed = random_below(random, length), mended = (length - 1) & ~1U;
-    if (changed == mended)
-        mended = 0;
-    uint8_t wanted = g_ascii_tolower(name[changed]) * (FIRST_WEIGHT + changed) +
-                     g_ascii_tolower(name[mended]) * (FIRST_WEIGHT + mended);
-    name[changed] = (char)(1 + random_below(random, 255));
-    wanted -= g_ascii_tolower(name[changed]) * (FIRST_WEIGHT + changed);
-    for (int letter = 1; letter < 256; letter++)
-        if ((uint8_t)(g_ascii_tolower((char)letter) * (FIRST_WEIGHT + mended)) == wanted)
-            name[mended] = (char)letter;
-}
-
-// Steps matter when they meet on one cvar, and when no error has ended the case before them.
-void script_aim(void *input, Mutator *mutator) {
-    Script *script = input;
-    Random *random = &mutator->random;
-    ScriptStep *steps = script->steps.items;
-    bool is_thorough = !random_one_in(random, 3);
-    for (uint32_t i = 0; i < script->steps.count; i++) {
-        if (!is_thorough && !random_one_in(random, script->steps.count))
-            continue;
-        const ScriptStep *earlier = &steps[random_below(random, i)];
-        steps[i].nulls = random_one_in(random, 12) ? NULL_VALUE : 0;
-        script_rename(&steps[i], earlier->name.bytes, random);
-        if (random_one_in(random, 6))
-            collide(&steps[i], random);
-        if (random_one_in(random, 4))
-            steps[i].value.length =
-                put_text(steps[i].value.bytes, LONGEST_VALUE, earlier->value.bytes);
-        if (i == 0 && random_one_in(random, 2))
-            steps[i].operation = SF_CVAR_REGISTER;
-    }
 }
 
 MirrorRange script_step_mirrors(const ScriptStep *step, bool is_game, uint32_t mirror_count) {
@@ -122,7 +99,8 @@ static void observe_mirrors(const PortScript *run, MirrorRange range) {
 
 static void serve_cvar(void *context, const sf_cvar_state *cvar) {
     const PortScript *run = context;
-    script_observe_cvar(run->side->seen, cvar);
+    if (run->lists_table)
+        script_observe_cvar(run->side->seen, cvar);
 }
 
 static void serve_step_done(void *context, int32_t result, int32_t handle_count,
@@ -130,9 +108,28 @@ static void serve_step_done(void *context, int32_t result, int32_t handle_count,
     PortScript *run = context;
     put_words(observe(run->side->seen, SCRIPT_STEP, 3),
               (int32_t[]){result, handle_count, modified_flags}, 3);
-    if (run->steps_done < run->input->steps.count)
-        observe_mirrors(run, script_step_mirrors(&run->input->steps.items[run->steps_done++],
-                                                 run->is_game, run->mirror_count));
+    const Script *script = run->input;
+    uint32_t index = loop_step(&script->loop, script->steps.count, run->steps_done++).index;
+    if (index < script->steps.count && (run->lists_table || !run->is_game))
+        observe_mirrors(
+            run, script_step_mirrors(&script->steps.items[index], run->is_game, run->mirror_count));
+    run->lists_table = script_lists_table(script, run->steps_done);
+}
+
+// `earlier` has the steps before it, so that a later round of the cycle shares their texts.
+static const char *name_for_port(const PortScript *run, const sf_cvar_step *earlier,
+                                 uint32_t taken) {
+    const Script *script = run->input;
+    const Loop *loop = &script->loop;
+    LoopStep step = loop_step(loop, script->steps.count, taken);
+    if (G_LIKELY(!step.thing))
+        return script->steps.items[step.index].name.bytes;
+    uint32_t round = loop->cycle * loop_length(loop, script->steps.count);
+    if (taken >= loop->first + round)
+        return earlier[taken - round].name;
+    char name[NUMBERED_NAME_BYTES];
+    script_number_name(&script->steps.items[step.index], step.thing, name);
+    return port_input(run->side, name, strlen(name) + 1);
 }
 
 void port_script_begin(PortScript *run, PortSide *side, sf_mirror *mirrors, uint32_t mirror_count,
@@ -144,22 +141,25 @@ void port_script_begin(PortScript *run, PortSide *side, sf_mirror *mirrors, uint
     run->mirror_count = mirror_count;
     run->is_game = is_game;
     run->steps_done = 0;
+    run->lists_table = true;
     run->report = PORT_INPUT(side, ((sf_cvar_report){run, serve_cvar, serve_step_done}));
-    sf_cvar_step steps[SCRIPT_STEPS];
-    for (uint32_t i = 0; i < input->steps.count; i++) {
-        const ScriptStep *step = &input->steps.items[i];
+    static sf_cvar_step steps[SCRIPT_STEPS + LOOP_MAX_REPEATED];
+    uint32_t total = loop_total(&input->loop, input->steps.count);
+    for (uint32_t i = 0; i < total; i++) {
+        const ScriptStep *step =
+            &input->steps.items[loop_step(&input->loop, input->steps.count, i).index];
         MirrorRange own =
             is_game ? (MirrorRange){0} : script_step_mirrors(step, false, mirror_count);
         steps[i] = (sf_cvar_step){step->operation,
                                   step->clear_modified,
-                                  step->nulls & NULL_NAME ? NULL : step->name.bytes,
+                                  step->nulls & NULL_NAME ? NULL : name_for_port(run, steps, i),
                                   step->nulls & NULL_VALUE ? NULL : step->value.bytes,
                                   step->flags,
                                   step->force,
                                   own.first < own.end ? &mirrors[own.first] : NULL};
     }
-    const sf_cvar_script script = {input->empty_slots, input->cheats, (int32_t)input->steps.count,
-                                   port_input(side, steps, input->steps.count * sizeof *steps)};
+    const sf_cvar_script script = {input->empty_slots, input->cheats, (int32_t)total,
+                                   port_input(side, steps, total * sizeof *steps)};
     run->script = PORT_INPUT(side, script);
 }
 

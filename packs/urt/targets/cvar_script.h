@@ -1,9 +1,14 @@
 // What cvar-register and qvm-registry share: their steps, their events and the port's side.
 #pragma once
 
+#include "packs/urt/targets/loop.h"
 #include "packs/urt/targets/mirror.h"
 
-enum { SCRIPT_STEPS = 32, LONGEST_NAME = 80, LONGEST_VALUE = 300, SCRIPT_MIRRORS = 3 };
+enum { SCRIPT_STEPS = 32, SCRIPT_MIRRORS = 3 };
+
+// The longest pass the 1,024 bytes of a console's line.
+enum { USUAL_NAME = 80, LONGEST_NAME = 1100, USUAL_VALUE = 300, LONGEST_VALUE = 1100 };
+enum { NUMBERED_NAME_BYTES = LONGEST_NAME + 8 };
 
 // A case starts near one end of the engine's table, so that the rest can stay read-only.
 enum { SCRIPT_MARGIN = 8 };
@@ -20,6 +25,7 @@ typedef struct {
 typedef struct {
     int32_t empty_slots, cheats;
     LIST(ScriptStep, SCRIPT_STEPS) steps;
+    Loop loop; // a thing's number goes after each name
 } Script;
 
 enum { SCRIPT_CVAR = EVENT_FIRST_OWN, SCRIPT_STEP, SCRIPT_MIRROR, SCRIPT_MEMORY_FAULT };
@@ -35,8 +41,10 @@ enum { FAULT_LEAK, FAULT_BAD_FREE, FAULT_DANGLING_TEXT, FAULT_BROKEN_LIST };
     {SCALAR(ScriptStep, nulls, INTEGER), NAMES("none", "name", "value", "both"), HINTS(0)},        \
     {SCALAR(ScriptStep, flags, WORD), HINTS(0, 1, 4, 0x10, 0x20, 0x20, 0x21, 0x40, 0x80, 0x200)},  \
     {SCALAR(ScriptStep, force, INTEGER), HINTS(0, 0, 0, 1, 0x100)},                                \
-    {SCALAR(ScriptStep, name, TEXT), .longest = LONGEST_NAME, SAMPLES(__VA_ARGS__)},               \
-    {SCALAR(ScriptStep, value, TEXT), .longest = LONGEST_VALUE, HINTS(254, 255, 256),              \
+    {SCALAR(ScriptStep, name, TEXT), .longest = LONGEST_NAME, .usual_longest = USUAL_NAME,                \
+     SAMPLES(__VA_ARGS__)},               \
+    {SCALAR(ScriptStep, value, TEXT), .longest = LONGEST_VALUE, .usual_longest = USUAL_VALUE,              \
+     HINTS(254, 255, 256),                                                                         \
      SAMPLES("", "0", "1", "2", "", "0", "1", "on", "-1.5", " 12x", "0x10", "010", "1e39",         \
              "1e-46", "16777217", "2147483648", "-2147483649", "99999999999999999999", "nan",      \
              "-inf")}
@@ -50,9 +58,16 @@ enum { FAULT_LEAK, FAULT_BAD_FREE, FAULT_DANGLING_TEXT, FAULT_BROKEN_LIST };
 
 extern const EventType script_events[];
 
-// A target's `constrain` and `aim`, for a case that begins with its Script.
-const char *script_constrain(void *input);
+// For a target's hooks, where the case begins with its Script.
+const char *script_constrain(void *input, bool is_game);
 void script_aim(void *input, Mutator *mutator);
+void script_enlarge(void *input, Mutator *mutator);
+
+// Whether the whole table is compared after that step. Within a loop, it is only at the end.
+bool script_lists_table(const Script *script, uint32_t taken);
+
+// The step's name with the number of its thing.
+void script_number_name(const ScriptStep *step, uint32_t thing, char name[NUMBERED_NAME_BYTES]);
 
 // Gives a step a name, in other letter case now and then.
 void script_rename(ScriptStep *step, const char *name, Random *random);
@@ -72,6 +87,7 @@ typedef struct {
     uint32_t mirror_count;
     bool is_game;
     uint32_t steps_done;
+    bool lists_table; // after the step in hand
     const sf_cvar_report *report;
     const sf_cvar_script *script;
 } PortScript;

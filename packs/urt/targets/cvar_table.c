@@ -33,7 +33,7 @@ void guest_free_string(uint32_t *text) {
 #else
 #include "packs/urt/targets/cvar_table.h"
 
-enum { NO_CVAR = -1, STACK_USED = 4096, BLOCKS_PER_CVAR = 20000 };
+enum { NO_CVAR = -1, STACK_USED = 4096, BLOCKS_PER_CVAR = 20000, BLOCKS_PER_BYTE = 32 };
 
 // The engine starts with these at zero too.
 static Record add_global(Original *original, const char *name, Site site, size_t size) {
@@ -47,11 +47,7 @@ static void add_records(CvarTable *table, Original *original) {
     Records *records = &original->records;
     size_t size = table->layout->cvar.size;
     uint64_t cvars = original_site(original, SITE_cvar_indexes);
-    record_fill(sf_records_global(records, "cvars", cvars, SF_MAX_CVARS * size, READ_ONLY), 0, 0,
-                SF_MAX_CVARS * size);
-    sf_records_global(records, "last cvars", cvars + (SF_MAX_CVARS - SCRIPT_MARGIN) * size,
-                      SCRIPT_MARGIN * size, WRITABLE);
-    table->cvars = add_global(original, "cvars", SITE_cvar_indexes, table->front * size);
+    table->cvars = add_global(original, "cvars", SITE_cvar_indexes, SF_MAX_CVARS * size);
     table->count = add_global(original, "cvar count", SITE_cvar_numIndexes, 4);
     table->newest = add_global(original, "cvar list", SITE_cvar_vars, records->pointer_size);
     table->modified_flags = add_global(original, "modified flags", SITE_cvar_modifiedFlags, 4);
@@ -62,7 +58,10 @@ static void add_records(CvarTable *table, Original *original) {
                                          original_site(original, SITE_cvar_cheats),
                                          records->pointer_size, READ_ONLY),
                        0, table->cheats.address);
+    table->numbered_name = sf_records_add(records, "name", NUMBERED_NAME_BYTES, READ_ONLY);
     table->heap = sf_records_add_heap(records, HEAP_SIZE);
+    sf_records_spare(records, cvars + table->front * size,
+                     cvars + (SF_MAX_CVARS - SCRIPT_MARGIN) * size);
 }
 
 bool cvar_table_prepare(CvarTable *table, Original *original, uint32_t most_cvars, GError **error) {
@@ -114,6 +113,7 @@ typedef struct {
     uint32_t first, end; // the slots that this script can fill
     uint32_t filled;     // how many of them have been seen in use
     uint32_t texts;      // that the last listing met
+    bool is_large;
 } ScriptRun;
 
 static void note_fault(const ScriptRun *run, uint32_t kind) {
@@ -194,17 +194,23 @@ static void take_mirrors(const CvarTable *table, MirrorRange range) {
                       table->mirrors[i], 0, MIRROR_WORDS);
 }
 
-static void take_step(ScriptRun *run, int32_t result, bool has_result, MirrorRange mirrors) {
+static void take_step(ScriptRun *run, int32_t result, bool has_result, MirrorRange mirrors,
+                      bool lists_table) {
     CvarTable *table = run->table;
     Observation *seen = table->original->seen;
     uint32_t used = seen->used;
-    take_cvars(run);
+    if (G_LIKELY(lists_table) || seen->outcome != OUTCOME_RETURNED)
+        take_cvars(run);
+    else
+        run->filled =
+            CLAMP(take_word(table->count, 0), run->first + run->filled, run->end) - run->first;
     uint32_t *step = observe(seen, SCRIPT_STEP, 3);
     original_note(table->original, step, place_of_register(0), has_result);
     step[0] = result;
     original_take(table->original, step + 1, table->count, 0, 1);
     original_take(table->original, step + 2, table->modified_flags, 0, 1);
-    take_mirrors(table, mirrors);
+    if (lists_table || !table->run_game)
+        take_mirrors(table, mirrors);
     if (seen->outcome != OUTCOME_RETURNED) // a port reports nothing after an error
         seen->used = used;
 }
@@ -220,10 +226,20 @@ static int32_t returned_handle(const CvarTable *table) {
     return handle_of(table, table->cvars.pointer_size == 4 ? (uint32_t)result : result);
 }
 
-static int32_t call_engine(CvarTable *table, const ScriptStep *step, MirrorRange mirrors) {
+static uint64_t put_numbered_name(const CvarTable *table, const ScriptStep *step, uint32_t thing) {
+    char name[NUMBERED_NAME_BYTES];
+    script_number_name(step, thing, name);
+    record_put(table->numbered_name, 0, name, strlen(name) + 1);
+    return table->numbered_name.address;
+}
+
+static int32_t call_engine(CvarTable *table, const ScriptStep *step, uint32_t thing,
+                           MirrorRange mirrors) {
     Original *original = table->original;
     uint64_t at = GUEST_CASE + ((const uint8_t *)step - (const uint8_t *)original->input);
-    uint64_t name = step->nulls & NULL_NAME ? 0 : at + offsetof(ScriptStep, name.bytes);
+    uint64_t name = step->nulls & NULL_NAME ? 0
+                    : thing                 ? put_numbered_name(table, step, thing)
+                                            : at + offsetof(ScriptStep, name.bytes);
     uint64_t value = step->nulls & NULL_VALUE ? 0 : at + offsetof(ScriptStep, value.bytes);
     uint64_t mirror = mirrors.first < mirrors.end ? table->mirrors[mirrors.first].address : 0;
     uint32_t flags = step->flags, force = step->force;
@@ -247,8 +263,22 @@ static int32_t call_engine(CvarTable *table, const ScriptStep *step, MirrorRange
     }
 }
 
-static void run_step(ScriptRun *run, const ScriptStep *step) {
+// The usual budget is for few cvars, with short texts. All may share one chain of the hash table.
+static void extend_budget(const ScriptRun *run, const ScriptStep *step) {
+    const CvarTable *table = run->table;
+    int64_t calls =
+        table->run_game && step->operation >= SF_CVAR_REGISTER ? table->mirror_count : 1;
+    int64_t bytes = (int64_t)(step->name.length + USUAL_NAME) * (run->filled + 1) + LONGEST_VALUE;
+    sf_original_extend_budget(table->original, calls * BLOCKS_PER_CVAR + bytes * BLOCKS_PER_BYTE);
+}
+
+static void run_step(ScriptRun *run, const Script *script, uint32_t taken) {
     CvarTable *table = run->table;
+    LoopStep place = loop_step(&script->loop, script->steps.count, taken);
+    const ScriptStep *step = &script->steps.items[place.index];
+    if (G_UNLIKELY(run->is_large || step->name.length > USUAL_NAME ||
+                   step->value.length > USUAL_VALUE))
+        extend_budget(run, step);
     if (step->clear_modified)
         clear_modified(run);
     MirrorRange mirrors = script_step_mirrors(step, table->run_game, table->mirror_count);
@@ -256,9 +286,9 @@ static void run_step(ScriptRun *run, const ScriptStep *step) {
     if (table->run_game && step->operation >= SF_CVAR_REGISTER)
         table->run_game(table, step->operation);
     else
-        result = call_engine(table, step, mirrors);
+        result = call_engine(table, step, place.thing, mirrors);
     take_step(run, result, step->operation == SF_CVAR_GET || step->operation == SF_CVAR_SET2,
-              mirrors);
+              mirrors, !place.is_repeat || script_lists_table(script, taken));
 }
 
 // Only what was taken is cleared, so that sf_records_check finds any other write.
@@ -276,16 +306,20 @@ static void empty_table(const ScriptRun *run) {
     record_put_word(table->modified_flags, 0, 0);
 }
 
-void cvar_table_run(CvarTable *table) {
+void cvar_table_run(CvarTable *table, bool is_large) {
     Original *original = table->original;
     const Script *script = original->input;
     uint32_t first = script->empty_slots;
-    ScriptRun run = {table, first, first <= SCRIPT_MARGIN ? table->front : SF_MAX_CVARS};
+    is_large |= script->loop.times != 0;
+    ScriptRun run = {table, first,
+                     first <= SCRIPT_MARGIN && !is_large ? table->front : SF_MAX_CVARS,
+                     .is_large = is_large};
+    sf_records_lend_spare(&original->records, is_large);
     record_put_word(table->count, 0, first);
     record_put_word(table->cheats, table->layout->cvar.integer, script->cheats);
-    for (uint32_t i = 0; i < script->steps.count && original->seen->outcome == OUTCOME_RETURNED;
-         i++)
-        run_step(&run, &script->steps.items[i]);
+    uint32_t total = loop_total(&script->loop, script->steps.count);
+    for (uint32_t i = 0; i < total && original->seen->outcome == OUTCOME_RETURNED; i++)
+        run_step(&run, script, i);
     take_mirrors(table, (MirrorRange){0, table->mirror_count});
     empty_table(&run);
 }

@@ -42,6 +42,11 @@ void game_clear_unchosen(const Field *fields, void *step) {
             memset((char *)step + field->offset, 0, field->size);
 }
 
+const char *game_constrain(GameCase *c) {
+    const char *loop_rule = loop_constrain(&c->loop), *rule = map_plan_constrain(c);
+    return rule ? rule : loop_rule;
+}
+
 bool game_prepare(Original *original, const MapScript *script, GError **error) {
     if (!ENGINE_REQUIRE(engine_of(original), error, GAME_SITES, SITE_sv) ||
         !map_side_prepare(original, script, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "packs/urt/map/side.h"
+#include "packs/urt/targets/loop.h"
 #include "packs/urt/targets/tree.h"
 #include "slicefuzz_engine.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     int32_t padding;   // words of the game's own, after each entity
     int32_t uncounted; // the server's count of entities leaves out this many of the last slots
     LIST(GameEntity, GAME_MAX_ENTITIES) entities;
+    Loop loop; // over the target's steps
 } GameCase;
 
 // clang-format off
@@ -40,6 +42,7 @@ typedef struct {
     {SCALAR(GameCase, padding, INTEGER), .max = GAME_MAX_PADDING}, \
     {SCALAR(GameCase, uncounted, INTEGER), .max = 8, .rarely_set = true}, \
     {LIST_OF(GameCase, entities, RECORD), .members = game_entity_fields}
+#define GAME_SCALE_FIELDS LOOP_FIELD(GameCase), MAP_BULK_FIELD
 // clang-format on
 
 // To drift is to move without being linked again. To clear is SV_ClearWorld.
@@ -55,6 +58,8 @@ extern const Field game_change_fields[];
 
 // Clears what a step's kind has not chosen. A case file leaves that out, so it breaks no rule.
 void game_clear_unchosen(const Field *fields, void *step);
+
+const char *game_constrain(GameCase *c);
 
 // The first event of both targets: an entity's record, once it has been linked or unlinked.
 // clang-format off
@@ -123,5 +128,8 @@ void game_make_crowd(Mutator *mutator, GameCase *c);
     ((__typeof__(&(list).items[0]))game_new_item(                                                  \
         mutator, &(list).count, (list).items, G_N_ELEMENTS((list).items), sizeof(list).items[0]))
 void *game_new_item(Mutator *mutator, uint32_t *count, void *items, uint32_t capacity, size_t size);
+
+// Adds a crowd, a loop over those steps, or those members of the map's bulk.
+void game_enlarge(GameCase *c, Mutator *mutator, uint32_t step_count, const char *const *bulk);
 
 void game_thin(void *input, Random *random);

@@ -58,6 +58,39 @@ void game_make_crowd(Mutator *mutator, GameCase *c) {
     }
 }
 
+// Copies of one entity, or boxes without contents around everything. The others come before or
+// after them, both by their slots and in the order of linking.
+static void add_crowd(GameCase *c, Mutator *mutator) {
+    Random *random = &mutator->random;
+    int32_t count = (int32_t)sf_mutator_draw_size(mutator, SF_MAX_ENTITIES - 2 * USUAL_SLOTS);
+    GameEntity crowd = *game_pick_entity(mutator, c);
+    bool has_first_slots = random_one_in(random, 2);
+    if (random_one_in(random, 3)) {
+        float reach = aim_float(mutator, 512);
+        crowd = (GameEntity){.box = {{-reach, -reach, -reach}, {reach, reach, reach}},
+                             .owner = SF_NO_ENTITY};
+    }
+    crowd.slot = has_first_slots ? 0 : USUAL_SLOTS + USUAL_COPIES;
+    crowd.copies = count - 1;
+    crowd.misnumbered = 0;
+    for (GameEntity *e = c->entities.items; e < c->entities.items + c->entities.count; e++)
+        e->slot = e->slot % USUAL_SLOTS + (has_first_slots ? count : 0);
+    GameEntity *last = GAME_NEW_ITEM(mutator, c->entities);
+    GameEntity *place = random_one_in(random, 2) ? last : c->entities.items;
+    *last = *place;
+    *place = crowd;
+}
+
+void game_enlarge(GameCase *c, Mutator *mutator, uint32_t step_count, const char *const *bulk) {
+    uint32_t choice = random_below(&mutator->random, 4);
+    if (choice < 2 && c->entities.count && mutator->magnitude < MUTATOR_MAGNITUDES - 1)
+        add_crowd(c, mutator);
+    else if (choice == 2)
+        loop_draw(&c->loop, mutator, step_count, 0);
+    else
+        map_plan_enlarge(&c->base.map, mutator, bulk);
+}
+
 void game_thin(void *input, Random *random) {
     GameCase *c = input;
     if (!random_one_in(random, ODDS_OF_PATCHES)) // they are most of the time that loading takes

@@ -35,6 +35,7 @@ static const Field fields[] = {
      .members = PROBE_FIELDS(VISIBILITY_PROBES, "leaf", "model", "bounds", "cluster-count",
                              "model-count")},
     {LIST_OF(Case, queries, RECORD), .members = trace_query_fields},
+    MAP_BULK_FIELD,
     {0},
 };
 
@@ -93,6 +94,16 @@ static void thin(void *input, Random *random) {
     map_plan_thin(input, random);
 }
 
+static void enlarge(void *input, Mutator *mutator) {
+    Case *c = input;
+    aim(input, mutator);
+    map_plan_thin(input, &mutator->random);
+    map_plan_enlarge(
+        &c->map, mutator,
+        BULK_MEMBERS(BULK_OF_TREE, BULK_OF_SOLIDS, BULK_OF_VISIBILITY, "entity_bytes"));
+    probe_aim(mutator, &c->map, c->probes.items, c->probes.count, PROBE_MODEL_COUNT);
+}
+
 static bool replace_made_nans(void *input, const Assets *assets, float number) {
     Case *c = input;
     bool has_overflow = map_plan_replace_overflows(input, assets, number);
@@ -118,7 +129,7 @@ static bool load(MapSide *side, const Load *call, MapFile file) {
 static bool probe_each(MapSide *side, ProbeKind kind, Lump lump) {
     uint32_t count = map_file_count(&side->supplies.file, lump);
     for (uint32_t number = 0; number < count; number++)
-        if (!probe_run(side, &(Probe){kind, (int32_t)number}))
+        if (!probe_run(side, &(Probe){kind, (int32_t)number}, 0))
             return false;
     return true;
 }
@@ -143,16 +154,16 @@ static void play(MapSide *side, const void *input) {
             return;
     if (!list_contents(side))
         return;
-    for (uint32_t i = 0; i < c->probes.count && probe_run(side, &c->probes.items[i]); i++) {
+    for (uint32_t i = 0; i < c->probes.count && probe_run(side, &c->probes.items[i], 0); i++) {
     }
-    trace_queries_run(side, c->queries.items, c->queries.count, side->outputs[1],
+    trace_queries_run(side, c->queries.items, c->queries.count, &(Loop){0}, side->outputs[1],
                       FIRST_TRACE_EVENT);
 }
 
 static void draw(Picture *picture, const Divergence *divergence) {
     const Case *c = divergence->input;
     picture_of_queries(picture, divergence, &c->damage, c->queries.items, c->queries.count,
-                       FIRST_TRACE_EVENT);
+                       &(Loop){0}, FIRST_TRACE_EVENT);
 }
 
 static const MapScript script = {
@@ -185,6 +196,7 @@ const Target map_load_target = {
     .replace_made_nans = replace_made_nans,
     .aim = aim,
     .renew = renew,
+    .enlarge = enlarge,
     .thin = thin,
     .sweep = "map.brushes=0..1 map.brushes.listing=touching map.splits=0..1 damage.changes=1 "
              "damage.changes.part=size,offset,version damage.changes.adds=0,1 "

@@ -7,11 +7,12 @@
 #include "packs/urt/targets/cvar_table.h"
 
 enum { HASH_LENGTH = 64, BRANCHES_PER_ROW = 2000 };
-enum { SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
+enum { SAMPLE_GAME, LONG_SAMPLE_GAME, GIVEN_GAME, GAME_COUNT };
 
 typedef struct {
     Script script;
     TEXT(HASH_LENGTH) game; // the SHA-256 of its file; empty for the sample
+    int32_t long_table;     // the sample has as many rows as a real game, and more
 } Case;
 
 static const Field step_fields[] = {
@@ -23,6 +24,8 @@ static const Field step_fields[] = {
 static const Field fields[] = {
     SCRIPT_FIELDS(step_fields),
     {SCALAR(Case, game, TEXT), .longest = HASH_LENGTH},
+    LOOP_FIELD(Script),
+    {SCALAR(Case, long_table, INTEGER), .max = 1, .is_scale = true},
     {0},
 };
 
@@ -33,7 +36,7 @@ static void name_game(Case *c, const char *sha256) {
 
 static const char *constrain(void *input) {
     Case *c = input;
-    const char *rule = script_constrain(input);
+    const char *rule = script_constrain(input, true);
     if (c->game.length == 0 || c->game.length == HASH_LENGTH)
         return rule;
     name_game(c, "");
@@ -58,12 +61,26 @@ static char *lacks(const void *input, const Assets *assets) {
                : NULL;
 }
 
+static unsigned choose_game(const Case *c, const Assets *assets) {
+    return names_given_game(c, assets) ? GIVEN_GAME
+           : c->long_table             ? LONG_SAMPLE_GAME
+                                       : SAMPLE_GAME;
+}
+
+// NULL if it was not given.
+static Qvm *game_file(unsigned game, const Assets *assets) {
+    return game == GIVEN_GAME    ? game_of(assets)
+           : game == SAMPLE_GAME ? qvm_sample()
+                                 : qvm_long_sample();
+}
+
 // Settings come before the game registers, and changes after.
 static void aim(void *input, Mutator *mutator) {
     Script *script = input;
     Random *random = &mutator->random;
-    Qvm *game = game_of(&mutator->assets) ? game_of(&mutator->assets) : qvm_sample();
-    const QvmRegistry *registry = qvm_registry(game, NULL);
+    const Assets *assets = &mutator->assets;
+    const QvmRegistry *registry = qvm_registry(
+        game_file(game_of(assets) ? GIVEN_GAME : choose_game(input, assets), assets), NULL);
     script_aim(input, mutator);
     if (!registry || !registry->row_count || !script->steps.count)
         return;
@@ -77,6 +94,15 @@ static void aim(void *input, Mutator *mutator) {
             step->operation = SF_CVAR_REGISTER;
         is_registered |= step->operation == SF_CVAR_REGISTER;
     }
+}
+
+static void enlarge(void *input, Mutator *mutator) {
+    Case *c = input;
+    c->long_table = !game_of(&mutator->assets) && random_one_in(&mutator->random, 2);
+    if (c->long_table)
+        aim(input, mutator);
+    else
+        script_enlarge(input, mutator);
 }
 
 typedef struct {
@@ -124,12 +150,13 @@ static bool prepare_game(Game *game, Original *original, Qvm *qvm, GError **erro
 
 static bool prepare(Original *original, GError **error) {
     State *state = original->state = g_new0(State, 1);
-    Qvm *games[GAME_COUNT] = {qvm_sample(), game_of(&original->binary->assets)};
+    const Assets *assets = &original->binary->assets;
     uint32_t most_rows = 0;
-    for (int i = 0; i < GAME_COUNT && games[i]; i++) {
-        if (!prepare_game(&state->games[i], original, games[i], error))
+    for (unsigned i = 0; i < GAME_COUNT && game_file(i, assets); i++) {
+        if (!prepare_game(&state->games[i], original, game_file(i, assets), error))
             return false;
-        most_rows = MAX(most_rows, state->games[i].registry->row_count);
+        if (i != LONG_SAMPLE_GAME)
+            most_rows = MAX(most_rows, state->games[i].registry->row_count);
     }
     if (!cvar_table_prepare(&state->table, original, most_rows + SCRIPT_STEPS, error) ||
         !ENGINE_REQUIRE(engine_of(original), error, SITE_SV_GameSystemCalls))
@@ -155,14 +182,14 @@ static void close_original(void *context) {
 
 static void run_original(Original *original, const void *input) {
     State *state = original->state;
-    bool is_given = names_given_game(input, &original->binary->assets);
-    Game *game = state->game = &state->games[is_given ? GIVEN_GAME : SAMPLE_GAME];
+    unsigned chosen = choose_game(input, &original->binary->assets);
+    Game *game = state->game = &state->games[chosen];
     vm_restore(game->vm);
     for (uint32_t i = 0; i < game->registry->mirror_count; i++)
         memset(game->mirrors[i].bytes, 0, sizeof(sf_mirror));
     state->table.mirrors = game->mirrors;
     state->table.mirror_count = game->registry->mirror_count;
-    cvar_table_run(&state->table);
+    cvar_table_run(&state->table, chosen == LONG_SAMPLE_GAME);
 }
 
 static const char *text_for_port(PortSide *side, const char *text) {
@@ -170,9 +197,8 @@ static const char *text_for_port(PortSide *side, const char *text) {
 }
 
 static void run_port(PortSide *side, const void *input) {
-    bool is_given = names_given_game(input, &side->assets);
     const QvmRegistry *registry =
-        qvm_registry(is_given ? game_of(&side->assets) : qvm_sample(), NULL);
+        qvm_registry(game_file(choose_game(input, &side->assets), &side->assets), NULL);
     size_t mirrors_size = registry->mirror_count * sizeof(sf_mirror);
     sf_mirror *mirrors = memset(sf_port_output(side, "mirrors", mirrors_size), 0, mirrors_size);
     sf_game_cvar rows[QVM_REGISTRY_MAX_ROWS];
@@ -199,6 +225,7 @@ const Target qvm_registry_target = {
     .concern = "cvars",
     .constrain = constrain,
     .aim = aim,
+    .enlarge = enlarge,
     .bind = bind,
     .lacks = lacks,
     .sweep = "steps=0..3 steps.operation=set2,register,update steps.nulls=none steps.force=0,1 "

@@ -40,6 +40,7 @@ static const Field step_fields[] = {
 static const Field fields[] = {
     GAME_CASE_FIELDS,
     {LIST_OF(ServerTraceCase, steps, RECORD), .members = step_fields},
+    GAME_SCALE_FIELDS,
     {0},
 };
 
@@ -57,7 +58,7 @@ static const char *constrain(void *input) {
     ServerTraceCase *c = input;
     for (uint32_t i = 0; i < c->steps.count; i++)
         game_clear_unchosen(step_fields, &c->steps.items[i]);
-    return map_plan_constrain(input);
+    return game_constrain(input);
 }
 
 enum { OUTPUT_TRACE, OUTPUT_CANDIDATES, OUTPUT_BOX };
@@ -135,8 +136,9 @@ static void play(MapSide *side, const void *input) {
             passed_slots = MAX(passed_slots, step->trace.pass + 1);
     Game game;
     bool goes_on = game_start(&game, side, &c->game, passed_slots);
-    for (const ServerStep *step = steps; goes_on && step < end; step++)
-        goes_on = take_step(&game, step);
+    const Loop *loop = &c->game.loop;
+    for (uint32_t i = 0; goes_on && i < loop_total(loop, c->steps.count); i++)
+        goes_on = take_step(&game, &steps[loop_step(loop, c->steps.count, i).index]);
     game_finish(&game);
 }
 
@@ -148,6 +150,15 @@ static void thin(void *input, Random *random) {
         if (step->trace.pass >= USUAL_PASSES && step->trace.pass != SF_NO_ENTITY &&
             !random_one_in(random, 4))
             step->trace.pass = SF_NO_ENTITY;
+}
+
+static void enlarge(void *input, Mutator *mutator) {
+    ServerTraceCase *c = input;
+    if (!c->steps.count || random_one_in(&mutator->random, 2))
+        server_trace_aim(input, mutator);
+    thin(input, &mutator->random);
+    game_enlarge(&c->game, mutator, c->steps.count,
+                 BULK_MEMBERS(BULK_OF_TREE, "brushes", "far_brushes"));
 }
 
 static void draw(Picture *picture, const Divergence *divergence) {
@@ -189,6 +200,7 @@ const Target server_trace_target = {
     .constrain = constrain,
     .aim = server_trace_aim,
     .thin = thin,
+    .enlarge = enlarge,
     .draw = draw,
     .prepare = prepare,
     .port_function = "SV_Trace",

@@ -2,10 +2,14 @@
 #include "packs/urt/map/picture.h"
 #include "packs/urt/targets/server_trace.h"
 
+// NULL in a loop's later passes, where the list does not say where the entities are.
 static const ServerStep *nth_query(const ServerTraceCase *c, uint32_t index) {
-    for (const ServerStep *step = c->steps.items; step < c->steps.items + c->steps.count; step++)
-        if (step->kind != SERVER_CHANGE && index-- == 0)
-            return step;
+    const Loop *loop = &c->game.loop;
+    for (uint32_t i = 0; i < loop_total(loop, c->steps.count); i++) {
+        LoopStep step = loop_step(loop, c->steps.count, i);
+        if (c->steps.items[step.index].kind != SERVER_CHANGE && index-- == 0)
+            return step.is_repeat ? NULL : &c->steps.items[step.index];
+    }
     return NULL;
 }
 

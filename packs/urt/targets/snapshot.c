@@ -34,6 +34,7 @@ static const Field fields[] = {
     GAME_CASE_FIELDS,
     {SCALAR(SnapshotCase, counter, INTEGER), .rarely_set = true, HINTS(-1, 255, INT32_MAX)},
     {LIST_OF(SnapshotCase, steps, RECORD), .members = step_fields},
+    GAME_SCALE_FIELDS,
     {0},
 };
 
@@ -57,7 +58,7 @@ static const char *constrain(void *input) {
     SnapshotCase *c = input;
     for (uint32_t i = 0; i < c->steps.count; i++)
         game_clear_unchosen(step_fields, &c->steps.items[i]);
-    return map_plan_constrain(input);
+    return game_constrain(input);
 }
 
 enum { OUTPUT_FRAME, OUTPUT_VISIBLE };
@@ -118,9 +119,19 @@ static void play(MapSide *side, const void *input) {
     uint32_t counter = c->counter;
     bool goes_on = game_start(&game, side, &c->game, 0);
     start_snapshot(&game, counter);
-    for (uint32_t i = 0; goes_on && i < c->steps.count; i++)
-        goes_on = take_step(&game, &c->steps.items[i], &counter);
+    const Loop *loop = &c->game.loop;
+    for (uint32_t i = 0; goes_on && i < loop_total(loop, c->steps.count); i++)
+        goes_on =
+            take_step(&game, &c->steps.items[loop_step(loop, c->steps.count, i).index], &counter);
     game_finish(&game);
+}
+
+static void enlarge(void *input, Mutator *mutator) {
+    SnapshotCase *c = input;
+    if (!c->steps.count || random_one_in(&mutator->random, 2))
+        snapshot_aim(input, mutator);
+    game_thin(input, &mutator->random);
+    game_enlarge(&c->game, mutator, c->steps.count, BULK_MEMBERS(BULK_OF_TREE, BULK_OF_VISIBILITY));
 }
 
 static const MapScript script = {
@@ -164,6 +175,7 @@ const Target snapshot_target = {
              "steps.look.origin=-8 steps.look.client=0,32 steps.change.action=move",
     .constrain = constrain,
     .aim = snapshot_aim,
+    .enlarge = enlarge,
     .thin = game_thin,
     .prepare = prepare,
     .port_function = "SV_AddEntitiesVisibleFromPoint",

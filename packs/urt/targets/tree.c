@@ -27,7 +27,13 @@ const Field tree_fields[] = {
 };
 
 const char *tree_constrain(void *input) {
-    return map_name_mend(&((Tree *)input)->map)
+    Tree *tree = input;
+    if (G_UNLIKELY(tree->slabs && tree->nodes.count == TREE_MAX_NODES)) { // no path is longer
+        tree->nodes.count--;
+        map_name_mend(&tree->map);
+        return "a tree with slabs may have 1023 nodes";
+    }
+    return map_name_mend(&tree->map)
                ? "tree.map must be empty, or the 64 hexadecimal digits of a map's SHA-256"
                : NULL;
 }
@@ -86,9 +92,43 @@ static sf_leaf map_leaf(const Bsp *map, int32_t number) {
     return (sf_leaf){map->leafs[number].cluster, map->leafs[number].area};
 }
 
+float tree_slab_start(const Tree *tree, int32_t slab) {
+    return -1024 - (float)(tree->slabs - slab) / 2;
+}
+
+static sf_node slab_node(const Tree *tree, int32_t slab, int32_t front, int32_t back) {
+    return (sf_node){{{1, 0, 0}, tree_slab_start(tree, slab)}, {front, back}};
+}
+
+// Slab n is leaf n, and begins at node n. Returns the child that stands for those slabs.
+static int32_t build_slabs(const Tree *tree, sf_node *nodes, int32_t first, int32_t end) {
+    int32_t middle = (first + end) / 2;
+    if (middle == first)
+        return ~first;
+    nodes[middle] = slab_node(tree, middle, build_slabs(tree, nodes, middle, end),
+                              build_slabs(tree, nodes, first, middle));
+    return middle;
+}
+
+static void build_with_slabs(const Tree *tree, sf_node *nodes) {
+    int32_t slabs = tree->slabs;
+    tree_build(tree, nodes + slabs);
+    for (sf_node *node = nodes + slabs; node < nodes + slabs + tree->nodes.count; node++)
+        for (int side = 0; side < 2; side++)
+            node->children[side] += node->children[side] < 0 ? -slabs : slabs;
+    nodes[0] = slab_node(tree, slabs, slabs, build_slabs(tree, nodes, 0, slabs));
+}
+
+// One slab in four is solid.
+static sf_leaf leaf_with_slabs(const Tree *tree, int32_t number) {
+    return number >= tree->slabs ? generated_leaf(tree, number - tree->slabs)
+           : number % 4 == 3     ? (sf_leaf){-1, -1}
+                                 : (sf_leaf){number, number / 512};
+}
+
 uint32_t tree_reach(const Tree *tree, const Assets *assets) {
     const Bsp *map = tree_map(tree, assets);
-    return 1 + (map ? (uint32_t)map->node_count : tree->nodes.count);
+    return 1 + (map ? (uint32_t)map->node_count : tree->nodes.count + tree->slabs);
 }
 
 static bool give_up(Observation *seen) {
@@ -104,6 +144,15 @@ static GuestTree add_guest_tree(Original *original, uint32_t nodes, uint32_t lea
         sf_records_add(records, "planes", (size_t)nodes * layout->plane.size, READ_ONLY),
         sf_records_add(records, "nodes", (size_t)nodes * layout->node.size, READ_ONLY),
         sf_records_add(records, "leafs", (size_t)leafs * layout->leaf.size, READ_ONLY)};
+}
+
+// Pages of a heap cost nothing until they are used.
+static GuestTree add_large_tree(Original *original) {
+    const Layout *layout = layout_of(original);
+    const size_t most = TREE_MAX_SLABS + TREE_MAX_LEAFS;
+    return (GuestTree){sf_records_add_heap(&original->records, most * layout->plane.size),
+                       sf_records_add_heap(&original->records, most * layout->node.size),
+                       sf_records_add_heap(&original->records, most * layout->leaf.size)};
 }
 
 static void append_node(GuestTree *tree, const Layout *layout, const sf_node *node) {
@@ -125,6 +174,7 @@ void trees_prepare(GuestTrees *trees, Original *original) {
     trees->cm = sf_records_global(&original->records, "cm", original_site(original, SITE_cm),
                                   layout->cm.check_count + sizeof(int32_t), WRITABLE);
     trees->generated = add_guest_tree(original, TREE_MAX_NODES, TREE_MAX_LEAFS);
+    trees->large = add_large_tree(original);
     if (!map)
         return;
     trees->map = add_guest_tree(original, map->node_count, map->leaf_count);
@@ -145,13 +195,30 @@ static void empty_guest_tree(GuestTree *tree, const Layout *layout) {
     tree->node_count = tree->leaf_count = 0;
 }
 
+static void put_with_slabs(GuestTree *large, Original *original, const Tree *tree) {
+    const Layout *layout = layout_of(original);
+    int32_t own = (int32_t)tree->nodes.count;
+    g_autofree sf_node *nodes = g_new(sf_node, tree->slabs + own);
+    build_with_slabs(tree, nodes);
+    large->node_count = large->leaf_count = 0;
+    for (int32_t i = 0; i < tree->slabs + own; i++)
+        append_node(large, layout, &nodes[i]);
+    for (int32_t i = 0; i < tree->slabs + 2 * own; i++)
+        append_leaf(large, layout, leaf_with_slabs(tree, i));
+    sf_original_extend_budget(original, (int64_t)tree->slabs * BLOCKS_PER_ITEM);
+}
+
 bool trees_put(GuestTrees *trees, Original *original, const Tree *tree) {
     const Layout *layout = layout_of(original);
-    GuestTree *chosen = tree->map.length ? &trees->map : &trees->generated;
+    GuestTree *chosen = tree->map.length ? &trees->map
+                        : tree->slabs    ? &trees->large
+                                         : &trees->generated;
     if (tree->map.length && !tree_map(tree, &original->binary->assets))
         return give_up(original->seen);
     empty_guest_tree(&trees->generated, layout);
-    if (!tree->map.length) {
+    if (G_UNLIKELY(chosen == &trees->large)) {
+        put_with_slabs(chosen, original, tree);
+    } else if (!tree->map.length) {
         tree_build(tree, trees->nodes);
         for (uint32_t i = 0; i < tree->nodes.count; i++)
             append_node(chosen, layout, &trees->nodes[i]);
@@ -184,6 +251,18 @@ static sf_tree map_for_port(const PortSide *side, PortTrees *trees, const Bsp *m
                      map->node_count, map->leaf_count};
 }
 
+// The table would have to be this large for every case, so these are outputs.
+static sf_tree slabs_for_port(PortSide *side, const Tree *tree) {
+    int32_t node_count = tree->slabs + (int32_t)tree->nodes.count;
+    int32_t leaf_count = node_count + (int32_t)tree->nodes.count;
+    sf_node *nodes = sf_port_output(side, "nodes", node_count * sizeof *nodes);
+    sf_leaf *leafs = sf_port_output(side, "tree's leafs", leaf_count * sizeof *leafs);
+    build_with_slabs(tree, nodes);
+    for (int32_t i = 0; i < leaf_count; i++)
+        leafs[i] = leaf_with_slabs(tree, i);
+    return (sf_tree){nodes, leafs, node_count, leaf_count};
+}
+
 bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
     const Bsp *map = map_of(&side->assets);
     size_t room = map ? map->node_count * sizeof(sf_node) + map->leaf_count * sizeof(sf_leaf) : 0;
@@ -192,6 +271,10 @@ bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
         if (!map || !tree_map(tree, &side->assets))
             return give_up(side->seen);
         *view = map_for_port(side, trees, map);
+        return true;
+    }
+    if (G_UNLIKELY(tree->slabs)) {
+        *view = slabs_for_port(side, tree);
         return true;
     }
     int32_t count = (int32_t)tree->nodes.count;

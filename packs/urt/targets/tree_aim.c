@@ -109,8 +109,18 @@ void aim_box_at_tree(Mutator *mutator, const Tree *tree, sf_box *box) {
     aim_box_at_plane(mutator, &chosen, box);
 }
 
+void aim_box_at_slabs(Mutator *mutator, const Tree *tree, sf_box *box) {
+    Random *random = &mutator->random;
+    int32_t first = random_one_in(random, 2) ? 0 : (int32_t)random_below(random, tree->slabs);
+    box->mins[0] = aim_near_float(mutator, tree_slab_start(tree, first));
+    if (random_one_in(random, 2))
+        box->maxs[0] = aim_near_float(
+            mutator, tree_slab_start(tree, first + (int32_t)random_below(
+                                                       random, 1U << random_below(random, 12))));
+}
+
 // Parallel planes, a unit apart: a long box meets every leaf, and a deep tree fills any list.
-static void make_slabs(Random *random, Tree *tree) {
+static void make_parallel(Random *random, Tree *tree) {
     int axis = (int)random_below(random, 3);
     bool descends = random_one_in(random, 2);
     for (int32_t i = 0; i < (int32_t)tree->nodes.count; i++) {
@@ -146,7 +156,7 @@ void aim_tree(Mutator *mutator, Tree *tree) {
     Random *random = &mutator->random;
     uint32_t choice = random_below(random, 4);
     if (choice == 0)
-        make_slabs(random, tree);
+        make_parallel(random, tree);
     if (choice == 1)
         cross_at_origin(tree);
     if (random_one_in(random, 2))

@@ -8,11 +8,14 @@ typedef struct {
     MapPlan map;
     MapCvars cvars;
     LIST(Probe, MAX_STEPS) steps;
+    Loop loop; // a thing is added to `number` and `other`
 } Case;
 
 static const Field fields[] = {
     MAP_CASE_FIELDS,
     {LIST_OF(Case, steps, RECORD), .members = PROBE_FIELDS(VISIBILITY_PROBES)},
+    LOOP_FIELD(Case),
+    MAP_BULK_FIELD,
     {0},
 };
 
@@ -35,9 +38,37 @@ static void thin(void *input, Random *random) {
     map_plan_thin(input, random);
 }
 
+// A loop opens one portal many times, or a chain of them through many areas.
+static void enlarge(void *input, Mutator *mutator) {
+    Case *c = input;
+    Random *random = &mutator->random;
+    c->steps.count = 1 + random_below(random, 24);
+    if (random_one_in(random, 2))
+        loop_draw(&c->loop, mutator, c->steps.count, PLAN_MAX_AREAS - 2);
+    else
+        map_plan_enlarge(&c->map, mutator, BULK_MEMBERS(BULK_OF_TREE, BULK_OF_VISIBILITY));
+    if (c->loop.cycle && !map_of(&mutator->assets))
+        c->map.bulk.last_area = c->loop.cycle;
+    probe_aim(mutator, &c->map, c->steps.items, c->steps.count, PROBE_IN_PVS);
+    if (c->loop.cycle || (c->loop.times && random_one_in(random, 2))) {
+        c->loop.steps = c->loop.cycle ? 1 : c->loop.steps;
+        c->steps.items[c->loop.first] = (Probe){PROBE_PORTAL, 0, 1, true};
+    }
+}
+
+static const char *constrain(void *input) {
+    const char *loop_rule = loop_constrain(&((Case *)input)->loop),
+               *rule = map_plan_constrain(input);
+    return rule ? rule : loop_rule;
+}
+
 static void play(MapSide *side, const void *input) {
     const Case *c = input;
-    for (uint32_t i = 0; i < c->steps.count && probe_run(side, &c->steps.items[i]); i++) {
+    uint32_t total = loop_total(&c->loop, c->steps.count);
+    for (uint32_t i = 0; i < total; i++) {
+        LoopStep step = loop_step(&c->loop, c->steps.count, i);
+        if (!probe_run(side, &c->steps.items[step.index], step.thing))
+            return;
     }
 }
 
@@ -66,9 +97,10 @@ const Target visibility_target = {
     .case_size = sizeof(Case),
     .events = events,
     .concern = "areas",
-    .constrain = map_plan_constrain,
+    .constrain = constrain,
     .aim = aim,
     .thin = thin,
+    .enlarge = enlarge,
     .sweep = "map.splits=1 map.splits.front.area=2 map.splits.front.cluster=1 steps=0..3 "
              "steps.kind=portal,area-bits steps.number=0..2 steps.other=0,1 steps.open=0,1",
     .prepare = prepare,

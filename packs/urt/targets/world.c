@@ -34,6 +34,8 @@ static const Field fields[] = {
     {SCALAR(WorldCase, ending, INTEGER), HINTS(ENDING_NONE),
      NAMES("none", "link", "unlink", "link-null", "unlink-null")},
     {SCALAR(WorldCase, ending_number, INTEGER), HINTS(-1, 1023, 1024)},
+    LOOP_FIELD(WorldCase),
+    TREE_SLABS_FIELD,
     {0},
 };
 
@@ -72,8 +74,8 @@ static const char *constrain(void *input) {
     bool folded = fold_entity(c, &c->ending_number);
     for (uint32_t i = 0; i < c->steps.count; i++)
         folded |= fold_entity(c, &c->steps.items[i].entity);
-    const char *rule = tree_constrain(input);
-    return folded ? "no entity may be above last_entity" : rule;
+    const char *rule = tree_constrain(input), *loop_rule = loop_constrain(&c->loop);
+    return folded ? "no entity may be above last_entity" : rule ? rule : loop_rule;
 }
 
 static bool keep_within_reach(float *value) {
@@ -119,8 +121,8 @@ sf_box world_bounds(const WorldCase *c, const Assets *assets) {
     return map ? tree_map_bounds(map) : c->bounds;
 }
 
-static sf_entity entity_of(const WorldStep *step, const WorldStep *shape) {
-    sf_entity entity = {step->entity, .contents = shape->contents, shape->brush_model};
+static sf_entity entity_of(int32_t number, const WorldStep *step, const WorldStep *shape) {
+    sf_entity entity = {number, .contents = shape->contents, shape->brush_model};
     memcpy(entity.mins, shape->box.mins, sizeof entity.mins);
     memcpy(entity.maxs, shape->box.maxs, sizeof entity.maxs);
     memcpy(entity.angles, shape->angles, sizeof entity.angles);
@@ -141,16 +143,20 @@ void world_play(const WorldCase *c, Observation *seen, WorldCaller *call, void *
     uint16_t shapes[SF_MAX_ENTITIES]; // 1 + the step that last linked each entity
     memset(shapes, 0, (c->last_entity + 1) * sizeof *shapes);
     call(context, &(sf_world_call){SF_WORLD_CLEAR});
-    for (uint32_t i = 0; i < c->steps.count && seen->outcome == OUTCOME_RETURNED; i++) {
+    uint32_t total = loop_total(&c->loop, c->steps.count);
+    for (uint32_t i = 0; i < total && seen->outcome == OUTCOME_RETURNED; i++) {
         if (seen->used > MOST_OBSERVED_WORDS) {
             observe_word(seen, WORLD_CUT, i);
             return;
         }
-        const WorldStep *step = &c->steps.items[i];
-        uint16_t *shape = &shapes[step->entity];
+        LoopStep taken = loop_step(&c->loop, c->steps.count, i);
+        const WorldStep *step = &c->steps.items[taken.index];
+        int32_t number = taken.thing ? (step->entity + (int32_t)taken.thing) % (c->last_entity + 1)
+                                     : step->entity;
+        uint16_t *shape = &shapes[number];
         if (step->kind == STEP_LINK || (step->kind == STEP_MOVE && !*shape))
-            *shape = i + 1;
-        sf_entity entity = entity_of(step, *shape ? &c->steps.items[*shape - 1] : step);
+            *shape = taken.index + 1;
+        sf_entity entity = entity_of(number, step, *shape ? &c->steps.items[*shape - 1] : step);
         call(context, &(sf_world_call){operations[step->kind], step->capacity, step->box,
                                        step->kind < STEP_QUERY ? &entity : NULL});
     }
@@ -169,6 +175,7 @@ const Target world_target = {
     .keep_exact = keep_exact,
     .aim = world_aim,
     .thin = world_thin,
+    .enlarge = world_enlarge,
     .bind = tree_bind,
     .lacks = tree_lacks,
     .sweep =

@@ -1,6 +1,7 @@
 // What the files of the world target share.
 #pragma once
 
+#include "packs/urt/targets/loop.h"
 #include "packs/urt/targets/tree.h"
 
 enum { WORLD_MAX_STEPS = 2 * SF_MAX_ENTITIES };
@@ -34,6 +35,7 @@ typedef struct {
     int32_t state, link_count, last_entity;
     LIST(WorldStep, WORLD_MAX_STEPS) steps;
     int32_t ending, ending_number;
+    Loop loop;
 } WorldCase;
 
 enum { WORLD_SECTORS = EVENT_FIRST_OWN, WORLD_ENTITY, WORLD_LISTS, WORLD_QUERY, WORLD_CUT };
@@ -73,6 +75,7 @@ G_ALWAYS_INLINE static inline void world_observe_lists(Observation *seen, WorldF
 }
 
 void world_aim(void *input, Mutator *mutator);
+void world_enlarge(void *input, Mutator *mutator);
 void world_thin(void *input, Random *random);
 bool world_prepare(Original *original, GError **error);
 void world_run_original(Original *original, const void *input);

@@ -115,6 +115,48 @@ void world_aim(void *input, Mutator *mutator) {
     }
 }
 
+static void add_slabs(Mutator *mutator, WorldCase *c) {
+    c->tree.slabs = (int32_t)sf_mutator_draw_size(mutator, TREE_MAX_SLABS);
+    WorldStep *step = &c->steps.items[random_below(&mutator->random, c->steps.count)];
+    sf_box box = box_of(step);
+    aim_box_at_slabs(mutator, &c->tree, &box);
+    place_at(mutator, step, &box);
+}
+
+// The last steps then ask for the entities, and take one of them away or link it again.
+static void add_loop(Mutator *mutator, WorldCase *c) {
+    Random *random = &mutator->random;
+    loop_draw(&c->loop, mutator, c->steps.count, SF_MAX_ENTITIES);
+    WorldStep *first = &c->steps.items[c->loop.first];
+    if (c->loop.cycle) {
+        c->last_entity = MIN(c->last_entity + c->loop.cycle, SF_MAX_ENTITIES - 1);
+        first->kind = random_one_in(random, 4) ? first->kind : STEP_LINK;
+    }
+    for (uint32_t more = random_below(random, 5); more-- && c->steps.count < WORLD_MAX_STEPS;) {
+        WorldStep *step = &c->steps.items[c->steps.count++];
+        *step = *first;
+        step->kind =
+            random_one_in(random, 2) ? STEP_QUERY : (int32_t)random_below(random, STEP_QUERY);
+        step->box = step->kind != STEP_QUERY   ? step->box
+                    : random_one_in(random, 2) ? box_of(first)
+                                               : wide_box;
+        step->capacity = random_one_in(random, 4) ? c->loop.cycle - 1 : SF_MAX_ENTITIES;
+        if (random_one_in(random, 2))
+            step->entity = (int32_t)random_below(random, c->last_entity + 1);
+    }
+}
+
+void world_enlarge(void *input, Mutator *mutator) {
+    WorldCase *c = input;
+    if (!c->steps.count)
+        return;
+    bool is_widest = mutator->magnitude == MUTATOR_MAGNITUDES - 1;
+    if (!map_of(&mutator->assets) && random_below(&mutator->random, 16) < (is_widest ? 15 : 4))
+        add_slabs(mutator, c);
+    else
+        add_loop(mutator, c);
+}
+
 static uint32_t cost_of(uint32_t steps, uint32_t nodes) {
     return steps * (USUAL_NODES + nodes) + nodes;
 }
