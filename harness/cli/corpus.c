@@ -2,6 +2,7 @@
 #include "harness/campaign/campaign.h"
 #include "harness/cli/options.h"
 #include "harness/corpus/answer.h"
+#include "harness/corpus/extend.h"
 #include "harness/corpus/minimize.h"
 #include "slicefuzz/terminal.h"
 
@@ -67,6 +68,37 @@ static bool add(CorpusJob *job, GError **error) {
     for (const Target *const *target = pack->targets; corpus && *target; target++) {
         g_autoptr(GPtrArray) documents = corpus_take(&(Corpus){.documents = cases}, *target);
         if (documents->len && !add_target(job, corpus, documents, error))
+            return false;
+    }
+    return corpus && corpus_write(corpus, error);
+}
+
+static bool extend_target(CorpusJob *job, Corpus *corpus, const Target *target, GError **error) {
+    g_autoptr(Subject) original = answer_source_open(target, job->sides->binary, error);
+    if (!original)
+        return false;
+    Extension extension = {original, job->sides->reference, job->options->seconds,
+                           job->options->seed};
+    Extended result = corpus_extend(corpus, &extension);
+    json_array_append_new(job->report, json_pack("{ss si si si}", "target", target->name, "added",
+                                                 result.added, "classes", result.classes,
+                                                 "classes_before", result.classes_before));
+    g_string_append_printf(job->lines, "%-*s %6u cases added; %u classes of values, from %u\n",
+                           cli_name_width(), target->name, result.added, result.classes,
+                           result.classes_before);
+    return true;
+}
+
+static bool extend(CorpusJob *job, GError **error) {
+    for (char **name = job->paths; *name; name++)
+        if (!target_named(*name, error))
+            return false;
+    g_autoptr(Corpus) corpus = corpus_open(job->out, error);
+    for (const Target *const *target = pack->targets; corpus && *target; target++) {
+        bool is_chosen = !*job->paths;
+        for (char **name = job->paths; *name; name++)
+            is_chosen |= target_named(*name, NULL) == *target;
+        if (is_chosen && !extend_target(job, corpus, *target, error))
             return false;
     }
     return corpus && corpus_write(corpus, error);
@@ -174,15 +206,20 @@ static ExitStatus command_corpus(const Options *options) {
     const char *verb = options->arguments[0];
     bool (*action)(CorpusJob *, GError **) = strcmp(verb, "add") == 0        ? add
                                              : strcmp(verb, "minimize") == 0 ? minimize
+                                             : strcmp(verb, "extend") == 0   ? extend
                                              : strcmp(verb, "merge") == 0    ? merge
                                                                              : NULL;
-    if (!action || (action != minimize && !options->arguments[1]))
+    if (!action || (action != minimize && action != extend && !options->arguments[1]))
         return sf_cli_fail_with("usage: slicefuzz corpus add CASE... | minimize [PATH...] | "
-                                "merge PATH...");
+                                "extend [TARGET...] | merge PATH...");
     if (given_name && action != add)
         return sf_cli_fail_with("--name goes with `corpus add`");
-    if (action == merge && sides_choice_asset(&options->sides))
-        return sf_cli_fail_with("`corpus merge` runs no case, so it takes no --%s",
+    if (options->seconds && action != extend)
+        return sf_cli_fail_with("--time goes with `corpus extend`");
+    if ((action == merge || action == extend) && sides_choice_asset(&options->sides))
+        return sf_cli_fail_with("`corpus %s` %s, so it takes no --%s", verb,
+                                action == merge ? "runs no case"
+                                                : "makes cases that need no other file",
                                 sides_choice_asset(&options->sides));
     g_autoptr(GError) error = NULL;
     g_auto(Sides) sides = {0};
@@ -209,10 +246,10 @@ static ExitStatus command_corpus(const Options *options) {
 
 const Command corpus_command = {
     .name = "corpus",
-    .arguments = "add|minimize|merge [PATH...]",
-    .summary = "Add regression cases, minimize a corpus, or join corpora or campaigns.",
+    .arguments = "add|minimize|extend|merge [PATH...]",
+    .summary = "Add regression cases, minimize or extend a corpus, or join corpora or campaigns.",
     .example = "slicefuzz corpus minimize night --out corpus",
-    .shared_options = "pack image assets out json",
+    .shared_options = "pack image assets out time seed json",
     .own_options = own_options,
     .run = command_corpus,
 };

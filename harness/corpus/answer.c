@@ -28,6 +28,8 @@ Original *answer_source_open(const Target *target, const Binary *binary, GError 
 }
 
 static bool is_same_answer(const Original *original, const Document *document) {
+    if (document->digest)
+        return document_digest_matches(document, original->seen);
     size_t size;
     const uint32_t *words = g_bytes_get_data(document->answer, &size);
     const Observation *seen = original->seen;
@@ -57,6 +59,7 @@ bool answer_record(Original *original, Document *document, GError **error) {
                             "%s: its answer is not the original's; `slicefuzz run` shows that one, "
                             "which is recorded if you remove \"answer\"",
                             document->place);
-    document_record_answer(document, original->seen);
+    if (!document->digest)
+        document_record_answer(document, original->seen);
     return true;
 }

@@ -229,12 +229,23 @@ void corpus_name_authored(Corpus *corpus, bool all) {
     }
 }
 
+static bool have_same_answer(const Document *one, const Document *other) {
+    if (!one->digest == !other->digest)
+        return g_bytes_equal(one->answer, other->answer) &&
+               g_strcmp0(one->digest, other->digest) == 0;
+    Observation *seen = pages_allocate(sizeof *seen);
+    document_load_answer(one->digest ? other : one, seen);
+    bool is_same = document_digest_matches(one->digest ? one : other, seen);
+    pages_free(seen, sizeof *seen);
+    return is_same;
+}
+
 static bool copy_answers(GPtrArray *documents, GError **error) {
     g_autoptr(GHashTable) answered = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     for (unsigned i = 0; i < documents->len; i++) {
         Document *document = documents->pdata[i];
         const Document *other = g_hash_table_lookup(answered, document->input);
-        if (document->answer && other && !g_bytes_equal(document->answer, other->answer))
+        if (document->answer && other && !have_same_answer(document, other))
             return sf_error_set(error, "%s: its answer differs from that of the same case at %s",
                                 document->place, other->place);
         if (document->answer)
@@ -243,8 +254,10 @@ static bool copy_answers(GPtrArray *documents, GError **error) {
     for (unsigned i = 0; i < documents->len; i++) {
         Document *document = documents->pdata[i];
         const Document *other = g_hash_table_lookup(answered, document->input);
-        if (other && !document->answer)
+        if (other && !document->answer) {
             document->answer = g_bytes_ref(other->answer);
+            document->digest = g_strdup(other->digest);
+        }
     }
     return true;
 }

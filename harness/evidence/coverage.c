@@ -93,7 +93,7 @@ bool coverage_excuse(Coverage *coverage, const char *path, GError **error) {
 bool coverage_add(Coverage *coverage, GBytes *packed) {
     g_autofree char *lack = subject_lacks(coverage->original, packed);
     coverage->skipped += lack != NULL;
-    if (lack)
+    if (lack || subject_is_large(coverage->original, packed))
         return false;
     coverage->cases++;
     bool has_answer = subject_run(coverage->original, packed);

@@ -35,7 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coverage, coverage_close)
 // Optional; once. `path` is from excuses_path().
 bool coverage_excuse(Coverage *coverage, const char *path, GError **error);
 
-// Runs one packed case, and says whether its observation can be an answer.
+// Runs one packed case, unless it is large, and says whether its observation can be an answer.
 bool coverage_add(Coverage *coverage, GBytes *packed);
 // Runs the documents that are of its target.
 void coverage_add_all(Coverage *coverage, const GPtrArray *documents);

@@ -3,6 +3,7 @@
 #include "harness/explore/executor.h"
 #include "harness/explore/loop.h"
 #include "harness/run/archive.h"
+#include "harness/schema/scale.h"
 
 enum {
     EFFORT_OF_A_CASE = 64, // beside its words
@@ -66,7 +67,8 @@ static void run_cases(TargetSurvey *run, const Survey *survey, Pair *pair, uint6
     const Seed *seeds = (const Seed *)corpus->data;
     for (unsigned i = 0; i < corpus->len; i++) {
         generator_load(&run->generator, seeds[i].bytes, seeds[i].size);
-        run_case(run);
+        if (!case_is_large(pair->target, pair->input))
+            run_case(run);
     }
     run->effort_left = (int64_t)effort;
     explore(&run->generator, &(Exploration){seeds, corpus->len, CASES_FROM_ONE_START,

@@ -327,8 +327,24 @@ void pair_count(const Pair *pair, Verdict verdict) {
         own->has_compared = true;
 }
 
+// The case is in the pair's input. The reference gives the events that a digest stands for.
+static void load_answer(const Pair *pair, const Document *document) {
+    if (!document->digest) {
+        document_load_answer(document, pair->recorded);
+        return;
+    }
+    PortSide *reference = sides_have_users_port(pair->sides) ? pair->reference : pair->port;
+    if (reference)
+        port_side_run(reference);
+    if (reference && document_digest_matches(document, reference->seen))
+        sf_observation_copy(pair->recorded, reference->seen);
+    else
+        leave_side(pair->recorded, OUTCOME_INCONCLUSIVE,
+                   "the reference does not give the events that its sha256 stands for");
+}
+
 char *pair_differs_from_answer(const Pair *pair, const char *right_name) {
-    document_load_answer(pair->document, pair->recorded);
+    load_answer(pair, pair->document);
     if (!pair->symptoms &&
         compare_verdict(&pair->comparator, pair->recorded, pair->left) == VERDICT_AGREE)
         return NULL;
@@ -364,7 +380,7 @@ char *pair_lacks(Pair *pair, const Document *document) {
 Verdict pair_compare_document(Pair *pair, const Document *document) {
     case_unpack(pair->target, document->input, pair->input);
     if (!pair->original || (pair->right == pair->recorded && document->answer))
-        document_load_answer(document, pair->recorded);
+        load_answer(pair, document);
     return run(pair, document);
 }
 
@@ -399,7 +415,7 @@ static bool gives_answers(Pair *pair) {
         if (!document->answer)
             continue;
         case_unpack(pair->target, document->input, pair->input);
-        document_load_answer(document, pair->recorded);
+        load_answer(pair, document);
         port_side_run(pair->port);
         Verdict verdict = compare_verdict(&pair->comparator, pair->recorded, pair->right);
         if (verdict == VERDICT_DIVERGE)

@@ -1,6 +1,7 @@
 #include "harness/run/subject.h"
 
 #include "harness/schema/codec.h"
+#include "harness/schema/scale.h"
 
 static Original *open_on(void *input, const Target *target, const Binary *binary,
                          const Tracer *tracer, GError **error) {
@@ -34,6 +35,12 @@ char *subject_lacks(Original *original, GBytes *packed) {
         return NULL;
     case_unpack(original->target, packed, original->input);
     return original->target->lacks(original->input, &original->binary->assets);
+}
+
+bool subject_is_large(Original *original, GBytes *packed) {
+    if (original->target->enlarge)
+        case_unpack(original->target, packed, original->input);
+    return case_is_large(original->target, original->input);
 }
 
 bool subject_run_unaudited(Original *original) {

@@ -19,3 +19,6 @@ char *subject_lacks(Original *original, GBytes *packed);
 // must allow.
 bool subject_run(Original *original, GBytes *packed);
 bool subject_run_unaudited(Original *original); // on the case that it has
+
+// Whether the case has a scale. Such a case is for a port's limits, and is slow to trace.
+bool subject_is_large(Original *original, GBytes *packed);

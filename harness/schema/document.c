@@ -4,6 +4,8 @@
 #include "harness/schema/json.h"
 #include "harness/schema/packed.h"
 
+#include <math.h>
+
 static void repeat_clear(void *repeat) {
     g_bytes_unref(((Repeat *)repeat)->input);
 }
@@ -32,6 +34,7 @@ void document_free(Document *document) {
     g_free(document->name);
     g_bytes_unref(document->input);
     g_bytes_unref(document->answer);
+    g_free(document->digest);
     json_decref(document->extra);
     g_free(document->place);
     g_clear_pointer(&document->earlier, g_array_unref);
@@ -48,6 +51,51 @@ void document_record_answer(Document *document, const Observation *seen) {
     put_words(words + 1, seen->words, seen->used);
     g_bytes_unref(document->answer);
     document->answer = g_bytes_new_take(words, (1 + seen->used) * sizeof *words);
+    g_clear_pointer(&document->digest, g_free);
+}
+
+typedef struct {
+    GChecksum *sum;
+    const uint32_t *done; // the words before it are in the sum
+} Digest;
+
+static void add_words(Digest *digest, const uint32_t *end) {
+    g_checksum_update(digest->sum, (const uint8_t *)digest->done, (end - digest->done) * 4);
+    digest->done = end;
+}
+
+static void skip_nan(void *context, const Field *field, const uint32_t *value, bool is_count) {
+    Digest *digest = context;
+    if (is_count || field->type == FIELD_FLOAT || !field_is_real(field) ||
+        !isnan(field_real(field, value)))
+        return;
+    add_words(digest, value);
+    g_checksum_update(digest->sum, (const uint8_t *)&(uint32_t){UINT32_MAX}, sizeof *value);
+    digest->done += field_is_single(field) ? 1 : 2;
+}
+
+char *observation_digest(const Target *target, const Observation *seen) {
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    Digest digest = {sum, seen->words};
+    const uint32_t *end = seen->words + seen->used;
+    for (const uint32_t *event = seen->words; event < end && packed_is_event(target, event, end);
+         event = event_next(event))
+        packed_visit(target_event(target, event_type(event))->fields, event + 1, skip_nan, &digest);
+    add_words(&digest, end);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+bool document_digest_matches(const Document *document, const Observation *seen) {
+    g_autofree char *digest = observation_digest(document->target, seen);
+    return *(const uint32_t *)g_bytes_get_data(document->answer, NULL) == seen->outcome &&
+           g_ascii_strcasecmp(digest, document->digest) == 0;
+}
+
+void document_record_digest(Document *document, const Observation *seen) {
+    g_bytes_unref(document->answer);
+    g_free(document->digest);
+    document->answer = g_bytes_new(&seen->outcome, sizeof seen->outcome);
+    document->digest = observation_digest(document->target, seen);
 }
 
 void document_load_answer(const Document *document, Observation *seen) {
@@ -99,8 +147,12 @@ json_t *document_to_json(const Document *document, bool terse) {
     if (document->answer) {
         size_t size;
         const uint32_t *words = g_bytes_get_data(document->answer, &size);
-        json_object_set_new(object, "answer",
-                            events_to_json(target, words[0], words + 1, words + size / 4, terse));
+        json_object_set_new(
+            object, "answer",
+            document->digest
+                ? json_pack("{ssss}", "outcome", sf_outcome_name(words[0]), "sha256",
+                            document->digest)
+                : events_to_json(target, words[0], words + 1, words + size / 4, terse));
     }
     if (document->earlier)
         json_object_set_new(object, "earlier", earlier_to_json(document));

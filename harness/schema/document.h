@@ -26,6 +26,7 @@ typedef struct {
     char *name;      // of a boundary or regression case, or NULL
     GBytes *input;   // packed
     GBytes *answer;  // the recorded observation, or NULL: a word with its outcome, then its events
+    char *digest;    // unless NULL, that of the events, which `answer` leaves out
     json_t *extra;   // the "finding" or "known" member, under that key; or NULL
     char *place;     // "file:line"
     GArray *earlier; // of Repeat: cases that a port gets first; or NULL
@@ -60,6 +61,13 @@ char *document_path(const Document *document);
 json_t *document_to_json(const Document *document, bool terse);
 
 void document_record_answer(Document *document, const Observation *seen);
-void document_load_answer(const Document *document, Observation *seen);
+void document_load_answer(const Document *document, Observation *seen); // it has no digest
+
+// A SHA-256 of the events, in which all NaNs out of arithmetic are alike. Free it.
+char *observation_digest(const Target *target, const Observation *seen);
+
+// Whether `seen` has the outcome and the digest of the answer.
+bool document_digest_matches(const Document *document, const Observation *seen);
+void document_record_digest(Document *document, const Observation *seen);
 
 json_t *observation_to_json(const Target *target, const Observation *seen);

@@ -36,13 +36,26 @@ static bool read_event(JsonReader *reader, const Target *target, json_t *event) 
            json_reader_fail(reader, "too many events");
 }
 
-static bool read_answer(JsonReader *reader, const Target *target, json_t *answer) {
-    if (!json_check_members(reader, FIELDS({"outcome"}, {"events"}), answer))
+static bool read_digest(JsonReader *reader, Document *document, json_t *answer) {
+    const char *digest = json_string_value(json_member(answer, "sha256"));
+    if (!digest || !g_regex_match_simple("^[[:xdigit:]]{64}\\z", digest, 0, 0))
+        return json_reader_fail(reader, "expected 64 hexadecimal digits");
+    if (json_member(answer, "events") || !pack->reference)
+        return json_reader_fail(reader, "it stands for the events, in a pack that has a reference");
+    document->digest = g_ascii_strdown(digest, -1);
+    return true;
+}
+
+static bool read_answer(JsonReader *reader, Document *document, json_t *answer) {
+    const Target *target = document->target;
+    if (!json_check_members(reader, FIELDS({"outcome"}, {"events"}, {"sha256"}), answer))
         return false;
     g_autoptr(json_t) outcome = json_pack("{sO*}", "outcome", json_member(answer, "outcome"));
     if (!json_read_record(reader, FIELDS({"outcome", FIELD_INTEGER, NAMES("returned", "error")}),
                           outcome))
         return false;
+    if (json_member(answer, "sha256"))
+        return read_digest(reader, document, answer) || blame(reader, "sha256");
     json_t *events = json_member(answer, "events"), *event;
     if (!json_is_array(events))
         return json_reader_fail(reader, "expected an array") || blame(reader, "events");
@@ -148,7 +161,7 @@ static bool read_document(JsonReader *reader, Document *document, json_t *object
     if (!(document->input = read_case(reader, document->target, json_member(object, "case"))))
         return blame(reader, "case");
     json_t *answer = json_member(object, "answer");
-    if (answer && !read_answer(reader, document->target, answer))
+    if (answer && !read_answer(reader, document, answer))
         return blame(reader, "answer");
     if (!check_rules(reader, document, &document->input))
         return blame(reader, "case");

@@ -2,6 +2,31 @@
 
 enum { WORDS_KEPT_OF_ENDLESS_RUN = 256 };
 
+// Of a value that is no record.
+static size_t words_of(const Field *field, const uint32_t *at) {
+    return field->type == FIELD_TEXT                             ? 1 + ((size_t)*at + 3) / 4
+           : field->type == FIELD_BYTES                          ? field->size / 4
+           : field->type == FIELD_DOUBLE || field_is_wide(field) ? 2
+                                                                 : 1;
+}
+
+const uint32_t *packed_visit(const Field *field, const uint32_t *at, PackedVisitor *visit,
+                             void *context) {
+    for (; field->name; field++) {
+        if (field->capacity)
+            visit(context, field, at, true);
+        for (uint32_t count = packed_count(field, &at); count; count--) {
+            if (field->type == FIELD_RECORD) {
+                at = packed_visit(field->members, at, visit, context);
+                continue;
+            }
+            visit(context, field, at, false);
+            at += words_of(field, at);
+        }
+    }
+    return at;
+}
+
 const uint32_t *packed_skip_value(const Field *field, const uint32_t *at, const uint32_t *end) {
     if (field->type == FIELD_RECORD) {
         for (const Field *member = field->members; at && member->name; member++)
@@ -10,10 +35,7 @@ const uint32_t *packed_skip_value(const Field *field, const uint32_t *at, const 
     }
     if (at >= end)
         return NULL;
-    size_t words = field->type == FIELD_TEXT                             ? 1 + ((size_t)*at + 3) / 4
-                   : field->type == FIELD_BYTES                          ? field->size / 4
-                   : field->type == FIELD_DOUBLE || field_is_wide(field) ? 2
-                                                                         : 1;
+    size_t words = words_of(field, at);
     return words <= (size_t)(end - at) ? at + words : NULL;
 }
 

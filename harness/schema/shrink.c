@@ -10,7 +10,7 @@ enum {
 };
 
 static void add_spots(GArray *spots, const Field *fields, void *record) {
-    for (const Field *field = fields; field->name; field++) {
+    for (const Field *field = fields; field->name && !field->is_scale; field++) {
         if (!field_counts_in(field, record))
             continue;
         if (field->capacity)

@@ -38,6 +38,7 @@ typedef struct {
     bool is_list;
 } Spot;
 
+// Without those of its scale.
 GArray *case_spots(const Target *target, void *input);
 
 // Where it `keeps_operations`, a field with names takes only "none" or a value that it has
