@@ -36,6 +36,15 @@ static char *name_for(const Document *document, GError **error) {
     return NULL;
 }
 
+static void abridge_if_long(const CorpusJob *job, const Original *original, Document *document) {
+    enum { MOST_WORDS_IN_FULL = 16384 };
+    if (original->seen->used <= MOST_WORDS_IN_FULL)
+        return;
+    PortSide *reference = answer_reference_open(original, job->sides->reference);
+    answer_abridge(original, reference, document, MOST_WORDS_IN_FULL);
+    g_clear_pointer(&reference, port_side_close);
+}
+
 static bool add_target(CorpusJob *job, Corpus *corpus, GPtrArray *documents, GError **error) {
     const Target *target = ((Document *)documents->pdata[0])->target;
     g_autoptr(Subject) original = NULL;
@@ -48,6 +57,7 @@ static bool add_target(CorpusJob *job, Corpus *corpus, GPtrArray *documents, GEr
         g_autofree char *name = original ? name_for(documents->pdata[i], error) : NULL;
         if (!name || !answer_record(original, documents->pdata[i], error))
             return false;
+        abridge_if_long(job, original, documents->pdata[i]);
         unsigned before = corpus->documents->len;
         const Document *kept = corpus_add(corpus, g_steal_pointer(&documents->pdata[i]), name);
         bool added = corpus->documents->len > before;

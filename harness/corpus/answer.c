@@ -63,3 +63,22 @@ bool answer_record(Original *original, Document *document, GError **error) {
         document_record_answer(document, original->seen);
     return true;
 }
+
+void answer_abridge(const Original *original, PortSide *reference, Document *document,
+                    uint32_t most_words) {
+    if (!reference || original->seen->used <= most_words)
+        return;
+    document_record_digest(document, original->seen);
+    port_side_run(reference);
+    if (!document_digest_matches(document, reference->seen))
+        document_record_answer(document, original->seen);
+}
+
+PortSide *answer_reference_open(const Original *original, Port *reference) {
+    PortSide *side = reference ? port_side_open(original->target, reference, original->binary,
+                                                original->input, NULL)
+                               : NULL;
+    if (side)
+        side->assets = original->binary->assets;
+    return side;
+}

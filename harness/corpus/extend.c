@@ -1,5 +1,6 @@
 #include "harness/corpus/extend.h"
 
+#include "harness/corpus/answer.h"
 #include "harness/corpus/classes.h"
 #include "harness/explore/loop.h"
 #include "harness/run/listing.h"
@@ -182,13 +183,8 @@ static Document *record(Search *search, const Candidate *candidate) {
     if (!subject_run(original, candidate->document->input))
         return NULL;
     Document *document = document_new(original->target, original->input);
-    if (search->reference && original->seen->used > MOST_WORDS_IN_FULL) {
-        document_record_digest(document, original->seen);
-        port_side_run(search->reference);
-        if (document_digest_matches(document, search->reference->seen))
-            return document;
-    }
     document_record_answer(document, original->seen);
+    answer_abridge(original, search->reference, document, MOST_WORDS_IN_FULL);
     return document;
 }
 
@@ -237,10 +233,8 @@ Extended corpus_extend(Corpus *corpus, const Extension *extension) {
     Original *original = extension->original;
     const Target *target = original->target;
     g_autoptr(GHashTable) classes = g_hash_table_new_full(NULL, NULL, NULL, class_free);
-    Search search = {original, .classes = classes};
-    if (extension->reference)
-        search.reference =
-            port_side_open(target, extension->reference, original->binary, original->input, NULL);
+    Search search = {original, answer_reference_open(original, extension->reference),
+                     .classes = classes};
     search.screen = target->has_undefined_cases ? search.reference : NULL;
     count_corpus(&search, corpus->documents);
     Extended result = {.classes_before = count_held(&search)};

@@ -10,12 +10,12 @@ static const struct {
     unsigned share, first_milliseconds;
 } plans[STAGE_COUNT] = {{25, 10}, {12, 20}, {20, 100}, {20, 300}, [STAGE_COMPARISONS] = {10, 50}};
 
-enum { TRIES_OF_A_COMPARISON = 2, MOST_SUBSTITUTIONS = 256, OPENINGS_BEFORE_A_TRACER = 20 };
+enum { TRIES_OF_A_COMPARISON = 2, MOST_SUBSTITUTIONS = 256, SHARE_OF_TRACING = 30 };
 
 void stages_init(Stages *stages, Generator *generator, const Executor *executor, int64_t opening) {
     *stages = (Stages){generator, executor, .comparisons = sanitizer_coverage_comparisons()};
     int64_t now = g_get_monotonic_time();
-    stages->tracer_due = now + opening * OPENINGS_BEFORE_A_TRACER;
+    stages->tracer_due = now + opening * SHARE_OF_TRACING;
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++)
         stages->due[stage] =
             stage == STAGE_COMPARISONS || target_can_grow(generator->mutator.target, stage)
@@ -23,21 +23,31 @@ void stages_init(Stages *stages, Generator *generator, const Executor *executor,
                 : INT64_MAX;
 }
 
-// Returns whether the exploration goes on. The port's run is a case like any other.
+// That can take far longer than the rest of the stage, and so has a share of its own.
+static void trace_original(Stages *stages) {
+    int64_t start = g_get_monotonic_time();
+    if (start < stages->tracer_due)
+        return;
+    if (!stages->tracer)
+        stages->tracer = operand_tracer_open(stages->executor->pair, stages->comparisons);
+    if (stages->tracer)
+        operand_tracer_run(stages->tracer);
+    int64_t spent = g_get_monotonic_time() - start;
+    stages->tracer_due = stages->tracer ? start + spent * SHARE_OF_TRACING : INT64_MAX;
+    stages->due[STAGE_COMPARISONS] -= spent * plans[STAGE_COMPARISONS].share;
+}
+
+// Returns whether the cases made from this one are worth running. The port's run is a case like any
+// other.
 static bool record_comparisons(Stages *stages, const Exploration *exploration) {
     Comparisons *comparisons = stages->comparisons;
     comparisons_clear(comparisons);
-    if (g_get_monotonic_time() > stages->tracer_due) {
-        stages->tracer = operand_tracer_open(stages->executor->pair, comparisons);
-        stages->tracer_due = INT64_MAX;
-    }
     comparisons->is_recording = true;
     exploration->run(exploration->context);
     comparisons->is_recording = false;
     if (stages->executor->feedback == FEEDBACK_NEW || stages->executor->verdict != VERDICT_AGREE)
         return false;
-    if (stages->tracer)
-        operand_tracer_run(stages->tracer);
+    trace_original(stages);
     return true;
 }
 

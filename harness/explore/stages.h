@@ -14,7 +14,7 @@ typedef struct {
     int64_t due[STAGE_COUNT]; // when each will have had no more than its share
     Comparisons *comparisons;
     OperandTracer *tracer;
-    int64_t tracer_due; // when it is worth opening
+    int64_t tracer_due; // likewise; to open it costs as much as the pair did
 } Stages;
 
 // `opening` is how long the executor's pair took to open, in microseconds.

@@ -8,6 +8,7 @@
 
 enum { DEATHS_PER_WORKER = 200000, DEATHS_PER_LOOK = 64, MOST_KIB_LEAKED = 256 << 10 };
 enum { BATCH_BYTES = 16384, BYTES_OF_ANY_CASE = 64, BATCH_DEPTH = 4, MOST_DEAD_SEEDS = 1024 };
+enum { MOST_BLOCKS_QUEUED = 1000000 };
 
 static void publish_constants(const Pair *pair, Status *status) {
     status->texts.count = 0;
@@ -291,7 +292,8 @@ static int compare_sizes(const void *left, const void *right) {
     return (first > second) - (first < second);
 }
 
-// Every case of the corpus runs. The shortest for each piece of coverage joins the queue.
+// Every case of the corpus runs. The shortest for each piece of coverage joins the queue, unless it
+// is slow: each turn begins by running the queue.
 static bool run_corpus(Worker *worker, GError **error) {
     const Target *target = worker->executor.pair->target;
     const Counters *counters = &worker->executor.counters;
@@ -307,7 +309,9 @@ static bool run_corpus(Worker *worker, GError **error) {
         const void *bytes =
             seeds->len ? g_bytes_get_data(((Document *)seeds->pdata[i])->input, &size) : &plainest;
         counters_clear(counters);
-        if (worker_run(worker, bytes, size) && !queue_add(queue, bytes, size, error))
+        if (worker_run(worker, bytes, size) &&
+            worker->executor.pair->original->spent < MOST_BLOCKS_QUEUED &&
+            !queue_add(queue, bytes, size, error))
             return false;
     }
     return true;

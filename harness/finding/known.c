@@ -5,6 +5,7 @@
 #include "harness/schema/codec.h"
 #include "harness/schema/document.h"
 #include "harness/schema/json.h"
+#include "harness/schema/scale.h"
 #include "harness/schema/shrink.h"
 #include "slicefuzz/terminal.h"
 
@@ -104,7 +105,8 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
 enum { HEAVY_CASE = 500000 };
 
 const char *known_as_found(Pair *pair) {
-    if (!pair->target->effort || !pair->original || !pair->sides->reference ||
+    bool is_costly = pair->target->effort || case_is_large(pair->target, pair->input);
+    if (!is_costly || !pair->original || !pair->sides->reference ||
         pair->symptoms & symptom_bit(SYMPTOM_OUTCOME) || !pair_port_matches_reference(pair))
         return NULL;
     if (pair->sides->is_stand_in)

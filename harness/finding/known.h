@@ -7,7 +7,8 @@
 // packed case fits; or NULL.
 const char *known_cause(const char *signature, GBytes *input, Pair *pair);
 
-// After a run of a costly target that diverged: the cause, if the port has no part in it and each
-// symptom is known as the case stands, with no shrinking. Before cause_find(), that takes entries
-// which hold for any cause; or for rounding, if the case is too heavy for the experiment.
+// After a run of a costly target or a large case that diverged: the cause, if the port has no part
+// in it and each symptom is known as the case stands, with no shrinking. Before cause_find(), that
+// takes entries which hold for any cause; or for rounding, if the case is too heavy for the
+// experiment.
 const char *known_as_found(Pair *pair);

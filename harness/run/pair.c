@@ -13,6 +13,7 @@
 enum { RUNS_BETWEEN_AUDITS = 2048 };
 
 // In words of an observation, which take about 15 ns each.
+enum { BYTES_CHECKED_FOR_ONE = 256 };
 enum { EFFORT_OF_A_SIDE = 250, EFFORT_OF_A_CRASH = 30000, EFFORT_OF_A_HANG = 500000 };
 
 static bool open_right_side(Pair *pair, GError **error) {
@@ -154,8 +155,11 @@ static void hold_to_reference(Pair *pair) {
 void pair_add_effort(Pair *pair, const Observation *seen) {
     const Original *original =
         pair->versus && seen == pair->versus->seen ? pair->versus : pair->original;
-    int64_t blocks = original && seen == original->seen ? original->spent : 0;
-    pair->effort += EFFORT_OF_A_SIDE + seen->used + MAX(blocks, pair->target->effort / 8) +
+    bool is_own = original && seen == original->seen;
+    int64_t blocks = is_own ? original->spent : 0;
+    size_t spare = is_own && !original->records.spare_withheld ? original->records.spare_bytes : 0;
+    pair->effort += EFFORT_OF_A_SIDE + seen->used + (int64_t)(spare / BYTES_CHECKED_FOR_ONE) +
+                    MAX(blocks, pair->target->effort / 8) +
                     (seen->outcome == OUTCOME_FAULT || hang_was_cut_short(seen) ? EFFORT_OF_A_CRASH
                      : seen->outcome == OUTCOME_BUDGET                          ? EFFORT_OF_A_HANG
                                                                                 : 0);

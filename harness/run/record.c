@@ -171,7 +171,10 @@ void sf_records_spare(Records *records, uint64_t start, uint64_t end) {
     split_span(records->spans, page_floor(end));
     for (unsigned i = 0; i < records->spans->len; i++) {
         Span *span = &g_array_index(records->spans, Span, i);
-        span->is_spare |= span->address >= start && span->address + span->size <= end;
+        if (span->is_spare || span->address < start || span->address + span->size > end)
+            continue;
+        span->is_spare = true;
+        records->spare_bytes += span->size;
     }
 }
 

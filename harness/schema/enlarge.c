@@ -11,7 +11,8 @@ static const uint8_t exponents[MUTATOR_MAGNITUDES][4] = {
 uint32_t sf_mutator_draw_size(Mutator *mutator, uint32_t limit) {
     Random *random = &mutator->random;
     uint32_t power = 1U << PICK(random, exponents[mutator->magnitude]);
-    uint32_t size = random_one_in(random, 2) ? power - 2 + random_below(random, 5)
+    static const int8_t offsets[] = {-2, -1, -1, -1, 0, 0, 1, 1, 2};
+    uint32_t size = random_one_in(random, 2) ? power + PICK(random, offsets)
                                              : power + random_below(random, power);
     return size < limit ? size : limit - (limit && random_one_in(random, 4));
 }

@@ -34,6 +34,7 @@ typedef struct {
     uint8_t *shadows[2]; // of the image and of the writable room
     GError *error;       // the first record that the image had no room for
     bool spare_withheld;
+    size_t spare_bytes;
     uint8_t *marks[3]; // of the two rooms and of the image, if they are kept
 } Records;
 

@@ -78,8 +78,9 @@ const Field map_plan_fields[] = {
     {SCALAR(MapPlan, row_padding, INTEGER), .max = 8},
     {SCALAR(MapPlan, first_cluster, INTEGER), .max = PLAN_MAX_CLUSTERS, .rarely_set = true,
      HINTS(PLAN_MAX_CLUSTERS - 8, PLAN_MAX_CLUSTERS)},
-    {SCALAR(MapPlan, entities, TEXT), .longest = PLAN_MAX_ENTITY_TEXT,
-     SAMPLES("", "{\n\"classname\" \"worldspawn\"\n}\n")},
+    {SCALAR(MapPlan, entities, TEXT), .longest = PLAN_MAX_ENTITY_TEXT, .is_free_form = true,
+     SAMPLES("", "{\n\"classname\" \"worldspawn\"\n}\n",
+             "// Caf\xe9\r\n{\r\n\t\"Message\" \"100%  ^1\\n\"\r\n} \r\n")},
     {0},
 };
 

@@ -22,11 +22,12 @@ static uint32_t offset_of(const QvmSampleTable *table, QvmCvarField field) {
 
 static void add_row(const Writer *writer, uint32_t index) {
     const QvmSampleRow *row = &writer->table->rows[index];
-    g_autofree char *mirror = g_strdup_printf("%smirror%u", writer->prefix, index);
+    g_autofree char *mirror =
+        g_strdup_printf("%smirror%u", writer->prefix, index - row->shares_mirror);
     g_autofree char *name = g_strdup_printf("%sname%u", writer->prefix, index);
     g_autofree char *default_value = g_strdup_printf("%sdefault%u", writer->prefix, index);
     g_autofree char *flags = g_strdup_printf("%u", row->flags);
-    if (!row->has_no_mirror)
+    if (!row->has_no_mirror && !row->shares_mirror)
         qvm_assembler_bss(writer->assembler, mirror, QVM_MIRROR_SIZE);
     qvm_assembler_literal(writer->assembler, name, row->name);
     qvm_assembler_literal(writer->assembler, default_value, row->default_value);
@@ -159,20 +160,29 @@ Qvm *qvm_sample(void) {
     return sample = sample ? sample : assemble(&qvm_sample_table);
 }
 
-Qvm *qvm_long_sample(void) {
+// As in real games, a few rows name a cvar again, share a mirror, or have a long default.
+static QvmSampleRow long_sample_row(uint32_t index, GStringChunk *texts) {
     static const uint32_t flags[] = {0, 1, 4, 0x20, 0x40, 0x200, 0x25};
+    if (index < G_N_ELEMENTS(sample_rows))
+        return sample_rows[index];
+    bool is_again = index % 50 == 20;
+    g_autofree char *name = g_strdup_printf(
+        is_again && index > 100 ? "G_Setting_%u" : "g_setting_%u", index - (is_again ? 8 : 0));
+    g_autofree char *value =
+        g_strdup_printf("%*u", index % 100 == 30 ? QVM_MIRROR_SIZE - 17 : 0, index);
+    return (QvmSampleRow){g_string_chunk_insert(texts, name),
+                          index % 11 ? g_string_chunk_insert(texts, value) : "",
+                          flags[index % G_N_ELEMENTS(flags)], index % 16 == 9, index % 64 == 14};
+}
+
+Qvm *qvm_long_sample(void) {
     static Qvm *sample;
     if (sample)
         return sample;
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
     QvmSampleRow rows[QVM_LONG_SAMPLE_ROWS];
-    char names[QVM_LONG_SAMPLE_ROWS][16];
-    for (uint32_t i = 0; i < QVM_LONG_SAMPLE_ROWS; i++) {
-        g_snprintf(names[i], sizeof names[i], "g_setting_%u", i);
-        rows[i] = i < G_N_ELEMENTS(sample_rows)
-                      ? sample_rows[i]
-                      : (QvmSampleRow){names[i], strrchr(names[i], '_') + 1,
-                                       flags[i % G_N_ELEMENTS(flags)], i % 16 == 9};
-    }
+    for (uint32_t i = 0; i < QVM_LONG_SAMPLE_ROWS; i++)
+        rows[i] = long_sample_row(i, texts);
     return sample =
                assemble(&(QvmSampleTable){rows, QVM_LONG_SAMPLE_ROWS, qvm_sample_table.stride});
 }

@@ -8,6 +8,7 @@ typedef struct {
     const char *name, *default_value;
     uint32_t flags;
     bool has_no_mirror;
+    bool shares_mirror; // with the row before
 } QvmSampleRow;
 
 typedef struct {

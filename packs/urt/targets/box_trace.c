@@ -52,10 +52,16 @@ static void enlarge(void *input, Mutator *mutator) {
     Case *c = input;
     if (!c->queries.count || random_one_in(&mutator->random, 2))
         aim(input, mutator);
-    if (random_one_in(&mutator->random, 2))
-        loop_draw(&c->loop, mutator, c->queries.count, 0);
-    else
+    if (random_one_in(&mutator->random, 2)) {
         map_plan_enlarge(&c->map, mutator, BULK_MEMBERS(BULK_OF_TREE, BULK_OF_SOLIDS));
+        return;
+    }
+    loop_draw(&c->loop, mutator, c->queries.count, 0);
+    // A solid remembers the last query that tried it, so most of the time these try none.
+    for (int32_t i = 0; i < c->loop.steps && !random_one_in(&mutator->random, 4); i++) {
+        c->queries.items[c->loop.first + i].call = QUERY_TRACE;
+        c->queries.items[c->loop.first + i].against = AGAINST_BOX;
+    }
 }
 
 static const char *constrain(void *input) {

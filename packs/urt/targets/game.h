@@ -129,7 +129,9 @@ void game_make_crowd(Mutator *mutator, GameCase *c);
         mutator, &(list).count, (list).items, G_N_ELEMENTS((list).items), sizeof(list).items[0]))
 void *game_new_item(Mutator *mutator, uint32_t *count, void *items, uint32_t capacity, size_t size);
 
-// Adds a crowd, a loop over those steps, or those members of the map's bulk.
-void game_enlarge(GameCase *c, Mutator *mutator, uint32_t step_count, const char *const *bulk);
+// Adds a crowd, a loop over those steps, or those members of the map's bulk. Returns the crowd, or
+// NULL.
+GameEntity *game_enlarge(GameCase *c, Mutator *mutator, uint32_t step_count,
+                         const char *const *bulk);
 
 void game_thin(void *input, Random *random);

@@ -60,7 +60,7 @@ void game_make_crowd(Mutator *mutator, GameCase *c) {
 
 // Copies of one entity, or boxes without contents around everything. The others come before or
 // after them, both by their slots and in the order of linking.
-static void add_crowd(GameCase *c, Mutator *mutator) {
+static GameEntity *add_crowd(GameCase *c, Mutator *mutator) {
     Random *random = &mutator->random;
     int32_t count = (int32_t)sf_mutator_draw_size(mutator, SF_MAX_ENTITIES - 2 * USUAL_SLOTS);
     GameEntity crowd = *game_pick_entity(mutator, c);
@@ -79,16 +79,19 @@ static void add_crowd(GameCase *c, Mutator *mutator) {
     GameEntity *place = random_one_in(random, 2) ? last : c->entities.items;
     *last = *place;
     *place = crowd;
+    return place;
 }
 
-void game_enlarge(GameCase *c, Mutator *mutator, uint32_t step_count, const char *const *bulk) {
+GameEntity *game_enlarge(GameCase *c, Mutator *mutator, uint32_t step_count,
+                         const char *const *bulk) {
     uint32_t choice = random_below(&mutator->random, 4);
     if (choice < 2 && c->entities.count && mutator->magnitude < MUTATOR_MAGNITUDES - 1)
-        add_crowd(c, mutator);
-    else if (choice == 2)
+        return add_crowd(c, mutator);
+    if (choice == 2)
         loop_draw(&c->loop, mutator, step_count, 0);
     else
         map_plan_enlarge(&c->base.map, mutator, bulk);
+    return NULL;
 }
 
 void game_thin(void *input, Random *random) {

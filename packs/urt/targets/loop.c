@@ -31,7 +31,7 @@ void loop_draw(Loop *loop, Mutator *mutator, uint32_t count, uint32_t things) {
         passes = MIN(passes, things + 1);
         cycle = passes;
         passes *= 2 * passes * steps <= LOOP_MAX_REPEATED && random_one_in(random, 3) ? 2 : 1;
-    } else if (random_one_in(random, 2)) { // so that a count wraps at one of the later steps
+    } else if (random_one_in(random, 4)) { // so that a count wraps at one of the later steps
         uint32_t later = random_below(random, count - first - steps + 1);
         uint32_t before = random_below(random, first + 1);
         passes = (MAX(passes, later + before + steps) - later - before) / steps;

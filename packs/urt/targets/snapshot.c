@@ -32,7 +32,7 @@ static const Field step_fields[] = {
 
 static const Field fields[] = {
     GAME_CASE_FIELDS,
-    {SCALAR(SnapshotCase, counter, INTEGER), .rarely_set = true, HINTS(-1, 255, INT32_MAX)},
+    {SCALAR(SnapshotCase, counter, INTEGER), .rarely_set = true, HINTS(-1, 255, 0xffff, INT32_MAX)},
     {LIST_OF(SnapshotCase, steps, RECORD), .members = step_fields},
     GAME_SCALE_FIELDS,
     {0},
@@ -131,7 +131,16 @@ static void enlarge(void *input, Mutator *mutator) {
     if (!c->steps.count || random_one_in(&mutator->random, 2))
         snapshot_aim(input, mutator);
     game_thin(input, &mutator->random);
-    game_enlarge(&c->game, mutator, c->steps.count, BULK_MEMBERS(BULK_OF_TREE, BULK_OF_VISIBILITY));
+    GameEntity *crowd = game_enlarge(&c->game, mutator, c->steps.count,
+                                     BULK_MEMBERS(BULK_OF_TREE, BULK_OF_VISIBILITY));
+    // Each portal then shows the next, and those of the case are seen only at that depth.
+    if (crowd && c->steps.count && mutator->magnitude < 2 && random_one_in(&mutator->random, 3)) {
+        crowd->flags = SF_FLAG_PORTAL;
+        crowd->portal_range = 0;
+        memcpy(crowd->portal_origin,
+               c->steps.items[random_below(&mutator->random, c->steps.count)].look.origin,
+               sizeof crowd->portal_origin);
+    }
 }
 
 static const MapScript script = {

@@ -43,8 +43,10 @@ static void enlarge(void *input, Mutator *mutator) {
     Case *c = input;
     Random *random = &mutator->random;
     c->steps.count = 1 + random_below(random, 24);
+    // Each change of a portal floods all areas, so long chains are slow.
+    bool may_chain = !mutator->magnitude || random_one_in(random, 32);
     if (random_one_in(random, 2))
-        loop_draw(&c->loop, mutator, c->steps.count, PLAN_MAX_AREAS - 2);
+        loop_draw(&c->loop, mutator, c->steps.count, may_chain ? PLAN_MAX_AREAS - 2 : 0);
     else
         map_plan_enlarge(&c->map, mutator, BULK_MEMBERS(BULK_OF_TREE, BULK_OF_VISIBILITY));
     if (c->loop.cycle && !map_of(&mutator->assets))
