@@ -1,8 +1,10 @@
 // Properties of every target's byte and JSON forms, on seeded cases.
 #include "harness/run/pair.h"
 #include "harness/schema/codec.h"
-#include "harness/schema/mutate.h"
+#include "harness/schema/comparisons.h"
+#include "harness/schema/enlarge.h"
 #include "harness/schema/packed.h"
+#include "harness/schema/scale.h"
 #include "harness/schema/shrink.h"
 #include "tests/support/program.h"
 
@@ -71,6 +73,32 @@ static void mutation_keeps_a_case_valid(void **state) {
         }
 }
 
+static void so_do_enlargement_and_substitution(void **state) {
+    (void)state;
+    g_autofree Comparisons *comparisons = g_new0(Comparisons, 1);
+    for (uint64_t site = 0; site < 64; site++)
+        comparisons_add_numbers(comparisons, site, site % 4, site * site * site,
+                                1U << site % 16 / 4);
+    comparisons_add_texts(comparisons, 64, "a", "a longer text");
+    comparisons_add_texts(comparisons, 65, "", "1");
+    for (const Target *const *target = pack->targets; *target; target++)
+        for (FloatMode floats = FLOATS_ALL; floats <= FLOATS_EXACT; floats++) {
+            Mutator mutator = {*target, floats, {4}};
+            g_autofree void *input = g_malloc0((*target)->case_size);
+            for (unsigned round = 0; round < 60; round++) {
+                case_generate(&mutator, input, round % 5);
+                assert_false(case_is_large(*target, input));
+                g_autoptr(GArray) spots = case_spots(*target, input);
+                case_substitute(&mutator, input, spots,
+                                comparisons_draw(comparisons, &mutator.random));
+                assert_valid(*target, floats, input);
+                case_enlarge(&mutator, input, round % MUTATOR_MAGNITUDES);
+                assert_valid(*target, floats, input);
+                assert_floats_fit(*target, floats, input);
+            }
+        }
+}
+
 static void assert_events_fit_their_tables(const Target *target, const Observation *seen) {
     const uint32_t *end = seen->words + seen->used;
     for (const uint32_t *event = seen->words; event < end; event = event_next(event))
@@ -126,19 +154,27 @@ static void cases_and_answers_survive_json(void **state) {
 }
 
 // The codec copies a record without lists or texts whole, so its fields must fill it, in order.
-static void assert_tiled(const Field *field, size_t size) {
+// Returns whether it is such a record.
+static bool assert_tiled(const Field *field, size_t size) {
     size_t offset = 0;
     bool is_dense = true;
-    for (; field->name; field++) {
-        if (field->offset != offset)
+    for (; field->name && !field->is_scale; field++) {
+        if (is_dense ? field->offset != offset : field->offset < offset)
             fail_msg("%s is not where the fields before it end", field->name);
+        offset = field->offset;
         offset += field->capacity ? 4 + field->capacity * field->size
                                   : MAX(field->repeat, 1) * field->size;
         is_dense &= !field->capacity && field->type != FIELD_TEXT;
         if (field->members)
-            assert_tiled(field->members, field->size);
+            is_dense &= assert_tiled(field->members, field->size);
     }
     assert_in_range(offset, is_dense ? size : 0, size);
+    for (; field->name; field++) { // the scale, which may lie in the room of an earlier record
+        assert_true(field->is_scale && !is_dense && field->offset + field->size <= size);
+        assert_true(field->members ? assert_tiled(field->members, field->size)
+                                   : field->type == FIELD_INTEGER);
+    }
+    return is_dense;
 }
 
 static void fields_follow_their_structs(void **state) {
@@ -152,6 +188,7 @@ int main(void) {
         cmocka_unit_test(fields_follow_their_structs),
         cmocka_unit_test(any_bytes_decode_to_a_valid_case),
         cmocka_unit_test(mutation_keeps_a_case_valid),
+        cmocka_unit_test(so_do_enlargement_and_substitution),
         cmocka_unit_test(cases_and_answers_survive_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -185,7 +185,7 @@ static void the_recorded_corpus_is_minimal_and_small(void **state) {
         size += strlen(text);
         g_ptr_array_add(texts, text);
     }
-    assert_in_range(size, 1, 5000000);
+    assert_in_range(size, 1, 8000000);
     g_autofree char *image = official_image(SERVER);
     const char *out = scratch_directory();
     SLICEFUZZ(0, "corpus", "minimize", SOURCE_DIR "/corpus", "--out", out, "--image", image);

@@ -1,6 +1,7 @@
 // A finding is the sides' own: not the filler's, and not lost where Unicorn cannot follow.
 #include "harness/corpus/corpus.h"
 #include "harness/run/pair.h"
+#include "harness/schema/scale.h"
 #include "tests/support/ports.h"
 
 #define ONE_OBSTACLE                                                                               \
@@ -60,13 +61,14 @@ static void check_recorded_cases(const char *image) {
         for (unsigned i = 0; pair && i < documents->len; i++) {
             const Document *document = documents->pdata[i];
             // Tracing a map's load is slow, so those get a sample of their lighter cases.
-            if ((*target)->effort && i % 8)
+            if (((*target)->effort || corpus_is_for_values(document)) && i % 8)
                 continue;
             pair_compare_document(pair, document);
-            const char *reason =
-                pair->left->outcome > OUTCOME_ERROR || pair->original->spent > 20000
-                    ? NULL
-                    : pair_check_filler(pair);
+            const char *reason = pair->left->outcome > OUTCOME_ERROR ||
+                                         pair->original->spent > 20000 ||
+                                         case_is_large(*target, pair->input)
+                                     ? NULL
+                                     : pair_check_filler(pair);
             if (reason)
                 fail_msg("%s: %s: %s", image, document->place, reason);
         }

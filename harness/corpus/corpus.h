@@ -34,6 +34,12 @@ const Document *corpus_add(Corpus *corpus, Document *document, const char *name)
 // could not be taken for a generated line once it is written.
 void corpus_name_authored(Corpus *corpus, bool all);
 
+// The start of the name of a case that `corpus extend` has added.
+#define CORPUS_VALUES "values/"
+static inline bool corpus_is_for_values(const Document *document) {
+    return document->name && g_str_has_prefix(document->name, CORPUS_VALUES);
+}
+
 // A finding's signature, or a known difference's first; or NULL.
 const char *corpus_signature_of(const Document *document);
 

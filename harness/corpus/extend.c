@@ -66,11 +66,17 @@ static Class *class_of(Search *search, void *key) {
     g_hash_table_iter_init(&key##_iterator, table);                                                \
     for (void *key; g_hash_table_iter_next(&key##_iterator, &(key), NULL);)
 
-// The case is in the original's input. NULL if that gives no answer.
+// The case is in the original's input. NULL if that gives no answer, or runs none of its code.
 static Candidate *run(Search *search, bool audits) {
     Original *original = search->original;
     if (screen_run(search->screen) ||
         !(audits ? subject_run(original, NULL) : subject_run_unaudited(original)))
+        return NULL;
+    const Edges *edges = &original->machine->edges;
+    double reached = 0;
+    for (size_t i = EDGES_UNCOUNTED; i < edges->size; i++)
+        reached += edges->counters[i] != 0;
+    if (!reached)
         return NULL;
     Candidate *candidate = g_rc_box_new0(Candidate);
     candidate->document = document_new(original->target, original->input);
@@ -79,10 +85,6 @@ static Candidate *run(Search *search, bool audits) {
     candidate->cost = COST_OF_A_LINE + g_bytes_get_size(candidate->document->input) +
                       (search->reference ? MIN(words, MOST_WORDS_IN_FULL) : words) * 2 +
                       (original->spent + 8 * words) / WORK_FOR_A_BYTE;
-    const Edges *edges = &original->machine->edges;
-    double reached = 1;
-    for (size_t i = EDGES_UNCOUNTED; i < edges->size; i++)
-        reached += edges->counters[i] != 0;
     candidate->merit = reached * reached / (double)candidate->cost;
     return candidate;
 }
@@ -204,7 +206,7 @@ static unsigned add_best(Search *search, Corpus *corpus) {
         if (!document)
             continue;
         g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, document->input);
-        g_autofree char *name = g_strdup_printf("values/%.8s", hash);
+        g_autofree char *name = g_strdup_printf(CORPUS_VALUES "%.8s", hash);
         document->place = g_strdup(name);
         corpus_add(corpus, document, name);
         count_in(search, best);

@@ -3,6 +3,7 @@
 #include "harness/corpus/answer.h"
 #include "harness/corpus/corpus.h"
 #include "harness/schema/codec.h"
+#include "harness/schema/scale.h"
 #include "harness/schema/shrink.h"
 
 typedef struct {
@@ -51,7 +52,10 @@ static bool select_cases(Minimizer *minimizer, GPtrArray *documents, Minimized *
         bool repeats = kept && corpus_order(&documents->pdata[kept - 1], &document) == 0;
         if (repeats || !(document->name || count_edges(minimizer, 0)))
             continue;
-        count_edges(minimizer, 1);
+        // These are for a port's faults, and must not displace the cases that kill mutants.
+        if (!corpus_is_for_values(document) &&
+            !case_is_large(document->target, minimizer->original->input))
+            count_edges(minimizer, 1);
         documents->pdata[i] = documents->pdata[kept];
         documents->pdata[kept++] = document;
         result->named += document->name != NULL;
