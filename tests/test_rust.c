@@ -8,7 +8,8 @@
 #define FIXTURES SOURCE_DIR "/tests/fixtures/rust"
 #define COVERAGE                                                                                   \
     "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 "                              \
-    "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters"
+    "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters "                                        \
+    "-Cllvm-args=-sanitizer-coverage-trace-compares"
 
 // Runs a script in a package. Tests with the same flags share a target directory, so that the crate
 // is built once, and take turns in it.
