@@ -64,7 +64,7 @@ static Class *class_of(Search *search, void *key) {
 #define EACH_KEY(table, key)                                                                       \
     GHashTableIter key##_iterator;                                                                 \
     g_hash_table_iter_init(&key##_iterator, table);                                                \
-    for (void *key; g_hash_table_iter_next(&key##_iterator, &(key), NULL);)
+    for (gpointer key; g_hash_table_iter_next(&key##_iterator, &(key), NULL);)
 
 // The case is in the original's input. NULL if that gives no answer, or runs none of its code.
 static Candidate *run(Search *search, bool audits) {
