@@ -120,7 +120,12 @@ static void known_causes_hold_by_experiment(void **state) {
     static const char *const rows[][2] = {{"world.x87", "/rounding"},
                                           {"leaf-metadata.x87", "/rounding"},
                                           {"box-on-plane.axial", "/axial.sides"},
-                                          {"cvar-update.signalling-nan", "/nan"}};
+                                          {"cvar-update.signalling-nan", "/nan"},
+                                          {"box-trace.axial", "/trace.result"},
+                                          {"server-trace.axial", "/message"},
+                                          {"snapshot.axial", "/visible.entities"},
+                                          {"snapshot.radius", "/rounding"},
+                                          {"map-load.negative-size", "/error"}};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autofree char *path = g_strdup_printf(SOURCE_DIR "/crashes/known/%s.json", rows[i][0]);
         const Run *run = SLICEFUZZ(0, "run", path, "--image", image, "--json");
