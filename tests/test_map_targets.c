@@ -181,6 +181,24 @@ static void debians_build_runs_them_all(void **state) {
     }
 }
 
+static void further_symptoms_of_known_causes_are_known(void **state) {
+    (void)state;
+    static const char *const rows[][3] = {
+        {"snapshot",
+         "'state': 1, 'entities': [{'copies': 1000}], 'steps': [{'look': {'listed': 1024}}]",
+         "snapshot/original-fault"},
+        {"map-load",
+         "'map': {'brushes': [{'planes': [{}, {}]}, {'contents': 1}]}, 'damage': {'changes': "
+         "[{'part': 'word', 'lump': 'planes', 'record': 12, 'word': -1, 'value': -1}]}, "
+         "'loads': [{}], 'queries': [{'null_box': 'both', 'mask': 1}]",
+         "map-load/trace.result/nan"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const Run *run = SLICEFUZZ(0, "run", case_file(rows[i][0], rows[i][1]), DEBIAN);
+        assert_contains(run->out, "known");
+        assert_contains(run->out, rows[i][2]);
+    }
+}
+
 static void the_model_agrees_on_a_real_map(void **state) {
     (void)state;
     g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
@@ -224,6 +242,7 @@ int main(void) {
         cmocka_unit_test(a_finding_shrinks_to_one_brush),
         cmocka_unit_test(a_real_map_s_portals_do_not_outlast_a_case),
         cmocka_unit_test(debians_build_runs_them_all),
+        cmocka_unit_test(further_symptoms_of_known_causes_are_known),
         cmocka_unit_test(the_model_agrees_on_a_real_map),
         cmocka_unit_test(a_bare_loop_is_timed_only_on_a_map),
         cmocka_unit_test(mutate_can_keep_to_one_function),

@@ -29,11 +29,16 @@ static bool lists(const json_t *known, const char *key, const char *text) {
     return false;
 }
 
+static char *signature_from_nan(const char *signature) {
+    g_autofree char *symptom = signature_without_cause(signature);
+    return g_strjoin("/", symptom, cause_name(CAUSE_NAN), NULL);
+}
+
 // One that names no cause stands for the same symptom from any. In a case that has a NaN, a branch
 // on that may hang on rounding too, and then has rounding's signature.
 static bool lists_signature(const json_t *known, const char *signature, bool has_nan) {
     g_autofree char *symptom = signature_without_cause(signature);
-    g_autofree char *from_nan = g_strjoin("/", symptom, cause_name(CAUSE_NAN), NULL);
+    g_autofree char *from_nan = signature_from_nan(signature);
     return lists(known, "signatures", signature) || lists(known, "signatures", symptom) ||
            (has_nan && !g_str_equal(signature, symptom) && lists(known, "signatures", from_nan));
 }
@@ -76,7 +81,10 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     case_unpack(pair->target, input, unpacked);
     // An asset's floats and texts are not in the case.
     unsigned uses = target_asset_use(pair->target, unpacked, &pair->sides->assets);
-    FloatMode floats = needed_floats(pair->target, input);
+    // The experiment also finds a NaN that the case only makes, as by damage to a file.
+    g_autofree char *from_nan = signature_from_nan(signature);
+    FloatMode floats =
+        g_str_equal(signature, from_nan) ? FLOATS_ALL : needed_floats(pair->target, input);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         if (uses >> kind & pack->asset_kinds[kind].has_floats)
             floats = MIN(floats, FLOATS_FINITE);
