@@ -115,12 +115,13 @@ static void the_recorded_answers_catch_faults(void **state) {
         assert_contains(SLICEFUZZ(1, "replay", rows[i][1], "--port", rows[i][0])->out, rows[i][2]);
 }
 
-// As a plane's distance, -1 is a NaN.
+// In a plane's normal, -1 is a NaN.
 static void a_nan_that_damage_makes_is_known_for_one(void **state) {
     (void)state;
     const char *damaged = case_file(
-        "map-load", CUBE ", 'damage': {'changes': [{'lump': 'planes', 'word': -1, 'value': -1}]}, "
-                         "'queries': [{'start': [16, 0, 0], 'end': [0, 0, 0], 'mask': 1}]");
+        "map-load", CUBE ", 'damage': {'changes': [{'lump': 'planes', 'word': 1, 'value': -1}]}, "
+                         "'queries': [{'start': [4, 0, 0], 'end': [0, 0, 0], 'mask': 1}]");
+    assert_contains(last_line(SLICEFUZZ(0, "run", damaged, DEBIAN)), "agree");
     assert_contains(
         last_line(SLICEFUZZ(1, "run", damaged, DEBIAN, "--port", FAULTY_PORT("map_nan"))),
         "(map-load/trace.result/nan)");
