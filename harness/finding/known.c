@@ -29,20 +29,6 @@ static bool lists(const json_t *known, const char *key, const char *text) {
     return false;
 }
 
-static char *signature_from_nan(const char *signature) {
-    g_autofree char *symptom = signature_without_cause(signature);
-    return g_strjoin("/", symptom, cause_name(CAUSE_NAN), NULL);
-}
-
-// One that names no cause stands for the same symptom from any. In a case that has a NaN, a branch
-// on that may hang on rounding too, and then has rounding's signature.
-static bool lists_signature(const json_t *known, const char *signature, bool has_nan) {
-    g_autofree char *symptom = signature_without_cause(signature);
-    g_autofree char *from_nan = signature_from_nan(signature);
-    return lists(known, "signatures", signature) || lists(known, "signatures", symptom) ||
-           (has_nan && !g_str_equal(signature, symptom) && lists(known, "signatures", from_nan));
-}
-
 static FloatMode needed_floats(const Target *target, GBytes *packed) {
     g_autofree void *input = g_malloc(target->case_size);
     case_unpack(target, packed, input);
@@ -81,20 +67,27 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     case_unpack(pair->target, input, unpacked);
     // An asset's floats and texts are not in the case.
     unsigned uses = target_asset_use(pair->target, unpacked, &pair->sides->assets);
+    g_autofree char *symptom = signature_without_cause(signature);
+    g_autofree char *from_nan = g_strjoin("/", symptom, cause_name(CAUSE_NAN), NULL);
     // The experiment also finds a NaN that the case only makes, as by damage to a file.
-    g_autofree char *from_nan = signature_from_nan(signature);
     FloatMode floats =
         g_str_equal(signature, from_nan) ? FLOATS_ALL : needed_floats(pair->target, input);
     for (unsigned kind = 0; kind < MAX_ASSET_KINDS; kind++)
         if (uses >> kind & pack->asset_kinds[kind].has_floats)
             floats = MIN(floats, FLOATS_FINITE);
+    // In a case that has a NaN, a branch on that may hang on rounding too, and then has rounding's
+    // signature.
+    bool may_be_from_nan = floats == FLOATS_ALL && !g_str_equal(signature, symptom);
     const char *cause = NULL;
     FloatMode widest = FLOATS_EXACT;
     for (unsigned i = 0; i < documents->len; i++) {
         const Document *entry = documents->pdata[i];
         json_t *known = json_object_get(entry->extra, "known");
-        if (!lists_signature(known, signature, floats == FLOATS_ALL) ||
-            !lists(known, "code", pair_code_hash(pair)))
+        // A signature that names no cause stands for the same symptom from any.
+        bool is_listed = lists(known, "signatures", signature) ||
+                         lists(known, "signatures", symptom) ||
+                         (may_be_from_nan && lists(known, "signatures", from_nan));
+        if (!is_listed || !lists(known, "code", pair_code_hash(pair)))
             continue;
         // One signature can come from logic, from rounding or from NaN. An entry's own case has the
         // floats that its cause needs.
