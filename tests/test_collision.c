@@ -4,6 +4,7 @@
 #include "harness/schema/mutate.h"
 #include "packs/urt/targets/world.h"
 #include "tests/support/bsp_builder.h"
+#include "tests/support/packs.h"
 #include "tests/support/ports.h"
 
 #define WIDE "{'mins': [-512, -512, -512], 'maxs': [512, 512, 512]}"
@@ -18,12 +19,6 @@
 
 // NOLINTBEGIN(bugprone-suspicious-missing-comma): cases and paths are joined from macros
 static const char *const names[] = {"box-on-plane", "box-leafs", "world"};
-
-static const char *case_file(const char *target, const char *members) {
-    g_autofree char *text =
-        g_strdup_printf("{'format': 1, 'target': '%s', 'case': {%s}}", target, members);
-    return scratch_file("case.json", g_strdelimit(text, "'", '"'));
-}
 
 static void the_engine_and_the_reference_give_these_answers(void **state) {
     (void)state;

@@ -5,21 +5,14 @@
 #include "packs/urt/qvm/registry.h"
 #include "packs/urt/qvm/sample.h"
 #include "packs/urt/sides.h"
-#include "tests/support/program.h"
+#include "tests/support/packs.h"
 
 #define SERVER "Quake3-UrT-Ded.x86_64"
-
-// A case in JSON with ' for ".
-static const char *write_case(const char *target, const char *fields) {
-    g_autofree char *text =
-        g_strdup_printf("{'format':1,'target':'%s','case':{%s}}", target, fields);
-    return scratch_file("case.json", g_strdelimit(text, "'", '"'));
-}
 
 static void load_case(Pair *pair, const char *fields) {
     g_autoptr(GPtrArray) documents = documents_new();
     g_autoptr(GError) error = NULL;
-    if (!documents_read(documents, write_case(pair->target->name, fields), &error))
+    if (!documents_read(documents, case_file(pair->target->name, fields), &error))
         fail_msg("%s", error->message);
     case_unpack(pair->target, ((Document *)documents->pdata[0])->input, pair->input);
 }
@@ -173,7 +166,7 @@ static void faults_of_allocation_show(void **state) {
 
 static void debians_rules_are_refused(void **state) {
     (void)state;
-    const char *path = write_case("cvar-register", "");
+    const char *path = case_file("cvar-register", "");
     assert_contains(SLICEFUZZ(2, "run", path, "--image", DEBIAN_IMAGE)->err, "later rules");
 }
 

@@ -6,12 +6,8 @@
 #include "harness/schema/scale.h"
 #include "harness/schema/shrink.h"
 #include "packs/urt/targets/loop.h"
-#include "tests/support/program.h"
-
-#define FIND(target, port, ...)                                                                    \
-    SLICEFUZZ(1, "fuzz", target, "--port", FAULTY_PORT(port), "--image", DEBIAN_IMAGE, "--floats", \
-              "exact", "--no-corpus", "--first", "--time", "120", "--jobs", "1", "--json",         \
-              __VA_ARGS__)
+#include "tests/support/packs.h"
+#include "tests/support/ports.h"
 
 static void numerals_reach_the_edges_of_parsing(void **state) {
     (void)state;
@@ -64,13 +60,9 @@ static void a_loop_takes_the_steps_that_it_stands_for(void **state) {
     }
 }
 
-static json_t *original_of(const char *target, const char *format, const char *scale) {
-    g_autoptr(GString) text = g_string_new(format);
-    g_string_replace(text, "SCALE", scale, 1);
-    g_autofree char *document =
-        g_strdup_printf("{\"target\": \"%s\", \"case\": %s}", target, text->str);
+static json_t *original_of(const char *target, const char *fields) {
     const Run *run =
-        SLICEFUZZ(0, "run", scratch_file("case.json", document), "--image", DEBIAN_IMAGE, "--json");
+        SLICEFUZZ(0, "run", case_file(target, fields), "--image", DEBIAN_IMAGE, "--json");
     return json_incref(json_object_get(json_object_get(run->json, "observations"), "original"));
 }
 
@@ -81,12 +73,11 @@ static json_t *last_event(const json_t *observation, const char *type) {
 
 static void a_loop_fills_one_sector(void **state) {
     (void)state;
-    g_autoptr(json_t) seen =
-        original_of("world",
-                    "{\"last_entity\": 1023, \"steps\": [{\"kind\": \"link\"}, {\"kind\": "
-                    "\"query\", \"capacity\": 1024,"
-                    " \"box\": {\"mins\": [-1, -1, -1], \"maxs\": [1, 1, 1]}}], SCALE}",
-                    "\"loop\": {\"steps\": 1, \"times\": 1023, \"cycle\": 1024}");
+    g_autoptr(json_t) seen = original_of(
+        "world",
+        "'last_entity': 1023, 'steps': [{'kind': 'link'}, "
+        "{'kind': 'query', 'capacity': 1024, 'box': {'mins': [-1, -1, -1], 'maxs': [1, 1, 1]}}], "
+        "'loop': {'steps': 1, 'times': 1023, 'cycle': 1024}");
     assert_int_equal(json_integer_value(json_object_get(last_event(seen, "query"), "count")), 1024);
 }
 
@@ -94,41 +85,39 @@ static void slabs_put_a_tree_past_16_bits(void **state) {
     (void)state;
     g_autoptr(json_t) seen = original_of(
         "box-leafs",
-        "{\"capacity\": 8, \"box\": {\"mins\": [-1024.75, 0, 0], \"maxs\": [-9, 0, 0]}, SCALE}",
-        "\"slabs\": 70000");
+        "'capacity': 8, 'box': {'mins': [-1024.75, 0, 0], 'maxs': [-9, 0, 0]}, 'slabs': 70000");
     g_autoptr(json_t) leafs = json_pack("[iii]", 70001, 69999, 69998);
     assert_true(json_equal(json_object_get(last_event(seen, "query"), "leafs"), leafs));
 }
 
+// One trace hits a brush, one a patch and one a submodel.
+#define THREE_HITS                                                                                 \
+    "'map': {'brushes': [{'box': {'maxs': [64, 64, 64]}, 'contents': 1, 'flags': 16, "             \
+    "'planes': [{'normal': [1, 0, 1], 'distance': 96}]}, "                                         \
+    "{'box': {'maxs': [8, 8, 8]}, 'contents': 2, 'model': 1}], "                                   \
+    "'surfaces': [{'origin': [0, 0, 128], 'across': [32, 0, 0], 'down': [0, 32, 0], "              \
+    "'contents': 4}], "                                                                            \
+    "'splits': [{'axis': 'z', 'distance': 100}, {'axis': 'x', 'distance': 16}], "                  \
+    "'submodels': [{}]}, "                                                                         \
+    "'queries': [{'start': [90, 8, 90], 'end': [0, 8, 0], 'mask': 1}, "                            \
+    "{'start': [20, 8, 200], 'end': [20, 8, 110], 'mask': 4}, "                                    \
+    "{'start': [-9, 4, 4], 'end': [4, 4, 4], 'mask': 2, 'model': 1}]"
+
 static void bulk_changes_no_trace(void **state) {
     (void)state;
-    static const char format[] =
-        "{\"map\": {\"brushes\": [{\"box\": {\"maxs\": [64, 64, 64]}, \"contents\": 1, \"flags\": "
-        "16,"
-        "   \"planes\": [{\"normal\": [1, 0, 1], \"distance\": 96}]},"
-        "  {\"box\": {\"maxs\": [8, 8, 8]}, \"contents\": 2, \"model\": 1}],"
-        " \"surfaces\": [{\"origin\": [0, 0, 128], \"across\": [32, 0, 0], \"down\": [0, 32, 0], "
-        "\"contents\": 4}],"
-        " \"splits\": [{\"axis\": \"z\", \"distance\": 100}, {\"axis\": \"x\", \"distance\": 16}], "
-        "\"submodels\": [{}]},"
-        " \"queries\": [{\"start\": [90, 8, 90], \"end\": [0, 8, 0], \"mask\": 1},"
-        "  {\"start\": [20, 8, 200], \"end\": [20, 8, 110], \"mask\": 4},"
-        "  {\"start\": [-9, 4, 4], \"end\": [4, 4, 4], \"mask\": 2, \"model\": 1}], SCALE}";
-    g_autoptr(json_t) plain = original_of("box-trace", format, "\"bulk\": {}");
+    g_autoptr(json_t) plain = original_of("box-trace", THREE_HITS ", 'bulk': {}");
     size_t index;
     json_t *event;
     json_array_foreach (json_object_get(plain, "events"), index, event)
         assert_true(
             json_number_value(json_object_get(json_object_get(event, "trace"), "fraction")) < 1);
     assert_int_equal(index, 3);
-    g_autoptr(json_t) large = original_of("box-trace", format,
-                                          "\"bulk\": {\"shaders\": 300, \"planes\": 66000, "
-                                          "\"nodes\": 301, \"leafs\": 302, \"leaf_surfaces\": 303,"
-                                          " \"leaf_brushes\": 304, \"brushes\": 305, \"sides\": "
-                                          "306, \"vertices\": 307, \"surfaces\": 308,"
-                                          " \"clusters\": 309, \"last_area\": 9, \"entity_bytes\": "
-                                          "310, \"brush_sides\": 40, \"far_brushes\": 311,"
-                                          " \"far_patches\": 5}");
+    g_autoptr(json_t) large = original_of(
+        "box-trace",
+        THREE_HITS ", 'bulk': {'shaders': 300, 'planes': 66000, 'nodes': 301, 'leafs': 302, "
+                   "'leaf_surfaces': 303, 'leaf_brushes': 304, 'brushes': 305, 'sides': 306, "
+                   "'vertices': 307, 'surfaces': 308, 'clusters': 309, 'last_area': 9, "
+                   "'entity_bytes': 310, 'brush_sides': 40, 'far_brushes': 311, 'far_patches': 5}");
     assert_true(json_equal(plain, large));
 }
 
@@ -166,15 +155,15 @@ static void large_cases_agree_with_the_release(void **state) {
     check_large_cases(image, FLOATS_ALL);
 }
 
-static json_t *first_case(const Run *run) {
-    g_autoptr(json_t) finding = json_load_file(first_finding(run, "case"), 0, NULL);
-    return json_incref(json_object_get(finding, "case"));
-}
-
+// Either of two symptoms can come first, so fuzz_to_finding() does not fit.
 static void a_finding_shows_the_ports_limit(void **state) {
     (void)state;
-    g_autoptr(json_t) found = first_case(
-        FIND("box-leafs", "narrow_child", "--engine", "libfuzzer", "--out", scratch_directory()));
+    const Run *run =
+        SLICEFUZZ(1, "fuzz", "box-leafs", "--port", FAULTY_PORT("narrow_child"), "--image",
+                  DEBIAN_IMAGE, "--floats", "exact", "--no-corpus", "--first", "--time", "120",
+                  "--jobs", "1", "--json", "--engine", "libfuzzer", "--out", scratch_directory());
+    g_autoptr(json_t) finding = json_load_file(first_finding(run, "case"), 0, NULL);
+    const json_t *found = json_object_get(finding, "case");
     json_int_t nodes =
         (json_int_t)json_array_size(json_object_get(json_object_get(found, "tree"), "nodes"));
     assert_in_range(json_integer_value(json_object_get(found, "slabs")), 32768 - 2 * nodes, 32770);
@@ -182,8 +171,9 @@ static void a_finding_shows_the_ports_limit(void **state) {
 
 static void a_text_that_only_the_port_has_is_found(void **state) {
     (void)state;
-    g_autoptr(json_t) found = first_case(
-        FIND("cvar-update", "one_text", "--engine", "libfuzzer", "--out", scratch_directory()));
+    const json_t *found = json_object_get(
+        fuzz_to_finding(FAULTY_PORT("one_text"), "libfuzzer", "cvar-update/mirror.integer"),
+        "case");
     assert_string_equal(json_string_value(json_object_get(found, "string")), "timescale");
 }
 
@@ -191,8 +181,9 @@ static void an_operand_that_the_port_computes_is_found(void **state) {
     (void)state;
     static const char *const engines[] = {"libfuzzer", "afl"};
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        g_autoptr(json_t) found = first_case(
-            FIND("cvar-update", "computed", "--engine", engines[i], "--out", scratch_directory()));
+        const json_t *found = json_object_get(
+            fuzz_to_finding(FAULTY_PORT("computed"), engines[i], "cvar-update/mirror.integer"),
+            "case");
         uint32_t count = json_integer_value(json_object_get(found, "modification_count"));
         assert_int_equal((uint32_t)json_integer_value(json_object_get(found, "integer")),
                          (count ^ 0x5ca1ab1e) * 0x9e3779b1);

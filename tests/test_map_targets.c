@@ -1,6 +1,7 @@
 // map-load, box-trace and visibility on Debian's stripped build, and their ports.
 #include "packs/urt/map/plan.h"
 #include "tests/support/bsp_builder.h"
+#include "tests/support/packs.h"
 #include "tests/support/ports.h"
 
 #define DEBIAN "--image", DEBIAN_IMAGE
@@ -13,11 +14,6 @@
 
 // Areas 0 and 1, on the two sides of x = 0.
 #define TWO_AREAS "'map': {'splits': [{'front': {'cluster': 1, 'area': 1}}]}"
-
-static const char *case_file(const char *target, const char *members) {
-    g_autofree char *text = g_strdup_printf("{'target': '%s', 'case': {%s}}", target, members);
-    return scratch_file("case.json", g_strdelimit(text, "'", '"'));
-}
 
 static const char *port_of(const char *source) {
     const char *port = scratch_path("libport.so");
