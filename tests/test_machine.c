@@ -1,4 +1,4 @@
-// The traps of Unicorn that docs/emulation.md lists, on both word sizes and on the host CPU.
+// The traps of Unicorn that docs/design.md lists, on both word sizes and on the host CPU.
 #include "emu/machine/machine.h"
 #include "slicefuzz/code.h"
 #include "tests/support/machines.h"

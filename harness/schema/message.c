@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-// Past these limits a case is inconclusive. docs/emulation.md states them.
+// Past these limits a case is inconclusive. docs/verdicts.md states them.
 enum { MAX_ARGUMENTS = 32, LONGEST_FORMAT = 4096, LONGEST_TEXT = 32768 };
 enum { FORMATS_KEPT = 16, PRECISION_NONE = -1, PRECISION_GIVEN = -2 };
 

@@ -1,5 +1,5 @@
 // The map of a case: a file that the case names, or a small one that it describes. Any values
-// describe a sound file, and the defaults the smallest. See docs/generated-maps.md.
+// describe a sound file, and the defaults the smallest. See docs/maps.md.
 #pragma once
 
 #include "packs/urt/asset/bsp_format.h"

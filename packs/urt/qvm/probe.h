@@ -25,7 +25,7 @@ typedef struct {
     bool is_shallow; // no callee runs
 } QvmProbe;
 
-// An object with "function", "calls", "outcome", and "result" or "detail". docs/qvm.md has the
+// An object with "function", "calls", "outcome", and "result" or "detail". docs/formats.md has the
 // form.
 json_t *qvm_probe(const QvmProbe *probe, const Binary *binary, GError **error);
 void qvm_print_probe(FILE *out, const json_t *report);
