@@ -1,6 +1,7 @@
 #include "bench/bare.h"
 
 #include "emu/machine/backend.h"
+#include "emu/machine/unicorn_tuning.h"
 #include "harness/schema/codec.h"
 
 #include <time.h>
@@ -19,6 +20,7 @@ struct BareLoop {
     const Backend *backend;
     uc_engine *engine; // NULL on the host CPU
     uint64_t halt;     // where its calls return to
+    Tuning tuning;
 };
 
 static BareLoop *recording;
@@ -75,7 +77,7 @@ static void speed_up_stores(uc_engine *engine, Memory *memory) {
 }
 #else
 static void speed_up_stores(uc_engine *engine, Memory *memory) {
-    (void)engine, (void)memory; // the build has done what can be done
+    (void)engine, (void)memory; // the tuning has done what can be done
 }
 #endif
 
@@ -102,6 +104,7 @@ BareLoop *bare_loop_new(Original *original, const GPtrArray *cases) {
                        original->machine->backend,
                        original->cpu == CPU_UNICORN ? open_engine(original->machine) : NULL,
                        machine_runtime_address(original->machine, "machine_halt")};
+    loop->tuning.engine = loop->engine;
     note_calls(loop);
     return loop;
 }
@@ -112,7 +115,7 @@ void bare_loop_free(BareLoop *loop) {
     g_free(loop);
 }
 
-static bool call_on_unicorn(const BareLoop *loop, const Call *call) {
+static bool call_on_unicorn(BareLoop *loop, const Call *call) {
     static int registers[] = {UC_X86_REG_RDI, UC_X86_REG_RSI, UC_X86_REG_RDX, UC_X86_REG_RCX,
                               UC_X86_REG_R8,  UC_X86_REG_R9,  UC_X86_REG_RSP};
     enum { STACKED = MAILBOX_LONG_ARGUMENTS - REGISTER_ARGUMENTS };
@@ -124,7 +127,10 @@ static bool call_on_unicorn(const BareLoop *loop, const Call *call) {
     for (int i = 0; i < REGISTER_ARGUMENTS; i++)
         values[i] = (void *)&call->arguments[i];
     uc_reg_write_batch(loop->engine, registers, values, G_N_ELEMENTS(registers));
-    return uc_emu_start(loop->engine, call->function, 0, 0, 0) == UC_ERR_OK;
+    unicorn_tuning = machine_unicorn_is_fast() ? NULL : &loop->tuning;
+    uc_err status = uc_emu_start(loop->engine, call->function, 0, 0, 0);
+    unicorn_tuning = NULL;
+    return status == UC_ERR_OK;
 }
 
 static bool call_on_cpu(const Call *call) {

@@ -2,7 +2,6 @@
 
 #include "bench/baseline_services.h"
 #include "emu/machine/backend.h"
-#include "emu/machine/unicorn_fixes.h"
 #include "slicefuzz/bytecode.h"
 
 #include <unicorn/unicorn.h>
@@ -155,7 +154,6 @@ static GArray *list_copied_records(const Records *records) {
 static void run(Machine *machine, uint64_t entry) {
     Baseline *baseline = machine->backend_state;
     baseline->previous_block = 0;
-    unicorn_keeps_slow_stores = true;
     uc_context_restore(baseline->engine, baseline->start_state);
     if (machine->budget == baseline->original->budget) // the case's first call
         copy_records(baseline, true);
@@ -164,7 +162,6 @@ static void run(Machine *machine, uint64_t entry) {
     else
         uc_emu_start(baseline->engine, entry, RETURN_ADDRESS, 0, 0);
     copy_records(baseline, false);
-    unicorn_keeps_slow_stores = false;
 }
 
 static void protect(Machine *machine, uint64_t address, size_t size, int access) {

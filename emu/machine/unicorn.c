@@ -1,11 +1,11 @@
-// The Unicorn back end. docs/emulation.md says why it is set up as it is.
+// The Unicorn back end. docs/design.md says why it is set up as it is.
 #include "emu/base/fiber.h"
 #include "emu/machine/backend.h"
 #include "emu/machine/trust.h"
 #include "emu/machine/unicorn_alignment.h"
 #include "emu/machine/unicorn_check.h"
 #include "emu/machine/unicorn_fixes.h"
-#include "emu/machine/unicorn_x87.h"
+#include "emu/machine/unicorn_tuning.h"
 #include "emu/machine/x87_stack.h"
 
 #define HAS_FAST_STORES (UC_API_MAJOR * 10000 + UC_API_MINOR * 100 + UC_API_PATCH >= 20102)
@@ -37,6 +37,7 @@ typedef struct {
     Fiber fiber;
     bool waiting;
     uc_err status;
+    Tuning tuning;
 } Unicorn;
 
 static void halt(Unicorn *unicorn, Stop stop) {
@@ -153,6 +154,11 @@ static void on_gate(uc_engine *engine, uint32_t port, int size, uint32_t value, 
     }
 }
 
+static void drop_translations(Unicorn *unicorn, uint64_t address, uint64_t end) {
+    check(uc_ctl_remove_cache(unicorn->engine, address, end));
+    tuning_forget_jumps(&unicorn->tuning);
+}
+
 static void emulate(void *context) {
     Unicorn *unicorn = context;
     for (;;) {
@@ -160,11 +166,17 @@ static void emulate(void *context) {
         while (unicorn->stale) {
             uint64_t address = unicorn->stale;
             unicorn->stale = 0;
-            check(uc_ctl_remove_cache(unicorn->engine, address, unicorn->stale_end));
+            drop_translations(unicorn, address, unicorn->stale_end);
             unicorn->status = uc_emu_start(unicorn->engine, address, 0, 0, 0);
         }
         fiber_yield(&unicorn->fiber);
     }
+}
+
+static void resume(Unicorn *unicorn) {
+    unicorn_tuning = &unicorn->tuning;
+    fiber_resume(&unicorn->fiber);
+    unicorn_tuning = NULL;
 }
 
 // Ends the lasting run, since Unicorn's state must not change under it.
@@ -172,7 +184,7 @@ static void stop_waiting(Unicorn *unicorn) {
     if (!unicorn->waiting)
         return;
     unicorn->machine->mailbox->next = machine_runtime_address(unicorn->machine, "machine_halt");
-    fiber_resume(&unicorn->fiber);
+    resume(unicorn);
 }
 
 static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *context) {
@@ -242,6 +254,7 @@ static void add_hooks(Unicorn *unicorn) {
         check(
             uc_hook_add(engine, &hook, UC_HOOK_CODE, (void *)on_instruction, tracer, first, last));
     int accesses = (tracer->write ? UC_HOOK_MEM_WRITE : 0) | (tracer->read ? UC_HOOK_MEM_READ : 0);
+    unicorn->tuning.stops_at_accesses = accesses;
     if (accesses)
         check(uc_hook_add(engine, &hook, accesses, (void *)on_access, tracer, 1, 0));
 }
@@ -284,6 +297,7 @@ static bool start(Machine *machine, GError **error) {
     fiber_init(&unicorn->fiber, emulate, unicorn);
     check(uc_open(UC_ARCH_X86, machine->image->pointer_size == 8 ? UC_MODE_64 : UC_MODE_32,
                   &unicorn->engine));
+    unicorn->tuning.engine = unicorn->engine;
     // The default model refuses SSE4, and runs `lzcnt` as `bsr`.
     check(uc_ctl_set_cpu_model(unicorn->engine, UC_CPU_X86_HASWELL));
     unicorn->x87_blocks = g_array_new(false, false, sizeof(X87Block));
@@ -325,9 +339,7 @@ static void run(Machine *machine, uint64_t entry) {
     unicorn->x87_depth = machine->image->pointer_size == 4 ? 0 : X87_DEPTH_UNKNOWN;
     unicorn_unfaithful_mode = NULL;
     machine->mailbox->next = entry;
-    unicorn_x87_engine = unicorn->engine;
-    fiber_resume(&unicorn->fiber);
-    unicorn_x87_engine = NULL;
+    resume(unicorn);
     machine->budget = unicorn->budget;
     if (G_UNLIKELY(unicorn_unfaithful_mode))
         machine->stop = (Stop){STOP_UNTRUSTED, entry, unicorn_unfaithful_mode};
@@ -341,6 +353,7 @@ static void run(Machine *machine, uint64_t entry) {
         machine_fault(machine, "exception", 0);
     // A fault that is left pending would turn the next one into a double fault.
     check(uc_context_restore(unicorn->engine, unicorn->start_state));
+    unicorn->tuning.sse_rounding = 0;
 }
 
 static void forget_code(Machine *machine, uint64_t address, size_t size) {
@@ -351,7 +364,7 @@ static void forget_code(Machine *machine, uint64_t address, size_t size) {
     uint64_t end = MIN(address + size, unicorn->code + unicorn->code_size);
     stop_waiting(unicorn);
     alignment_forget(&unicorn->alignment, address, size);
-    check(uc_ctl_remove_cache(unicorn->engine, address, end));
+    drop_translations(unicorn, address, end);
     uint64_t first = address - MIN(address - unicorn->code, LONGEST_BLOCK);
     memset(unicorn->blocks + (first - unicorn->code), 0, (end - first) * sizeof *unicorn->blocks);
 }

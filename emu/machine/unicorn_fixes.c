@@ -1,13 +1,11 @@
-// Stand-ins for functions inside Unicorn. cmake/Unicorn.cmake sends its calls of them here.
+// Stand-ins for functions inside Unicorn that give other results than a CPU.
 #include "emu/machine/unicorn_fixes.h"
 
-#include <stdint.h>
-#include <string.h>
-#include <unicorn/unicorn.h>
-#include <xmmintrin.h>
+#include "emu/machine/unicorn_internals.h"
+#include "emu/machine/unicorn_tuning.h"
 
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
-#define INTERNAL __attribute__((visibility("hidden")))
+#include <string.h>
+#include <xmmintrin.h>
 
 // A real x87 makes a signalling NaN quiet as it loads it. Unicorn does not, so a float that a
 // 32-bit build copies through the x87 would wrongly keep its bits.
@@ -77,13 +75,13 @@ void __wrap_helper_fucomi_ST0_FT0_x86_64(void *cpu) {
 }
 
 // Unicorn divides on the host, and dies of the least dividend by -1. Any divisor overflows there,
-// so 0 gives the same fault. Its CPU state starts with the general registers.
-INTERNAL void helper_idivl_EAX_x86_64(uint64_t *registers, uint64_t divisor);
+// so 0 gives the same fault.
+INTERNAL void helper_idivl_EAX_x86_64(CpuState *cpu, uint64_t divisor);
 
-void __wrap_helper_idivl_EAX_x86_64(uint64_t *registers, uint64_t divisor) {
+void __wrap_helper_idivl_EAX_x86_64(CpuState *cpu, uint64_t divisor) {
     enum { EAX = 0, EDX = 2 };
-    bool is_least = (int32_t)registers[EDX] == INT32_MIN && (int32_t)registers[EAX] == 0;
-    helper_idivl_EAX_x86_64(registers, is_least ? 0 : divisor);
+    bool is_least = (int32_t)cpu->registers[EDX] == INT32_MIN && (int32_t)cpu->registers[EAX] == 0;
+    helper_idivl_EAX_x86_64(cpu, is_least ? 0 : divisor);
 }
 
 // Unicorn follows the rounding modes and the x87's precision. It never traps, and it applies SSE's
@@ -104,6 +102,8 @@ void __wrap_helper_ldmxcsr_x86_64(void *cpu, uint32_t control) {
     enum { FLAGS = 0x3f, MASKS = 0x1f80, ROUNDING = 0x6000 };
     if ((control & ~(FLAGS | ROUNDING)) != MASKS)
         unicorn_unfaithful_mode = "ldmxcsr with flush-to-zero or an unmasked exception";
+    if (unicorn_tuning)
+        unicorn_tuning->sse_rounding = control & ROUNDING;
     helper_ldmxcsr_x86_64(cpu, control);
 }
 
@@ -121,31 +121,7 @@ ON_HOST(rsqrtps, 4)
 ON_HOST(rcpss, 1)
 ON_HOST(rcpps, 4)
 
-bool unicorn_keeps_slow_stores;
-
-// On every guest store, 2.0 allocates a lock and searches for translated code to drop. A machine's
-// guest cannot write to code, so there is never any.
 #if UC_API_MAJOR == 2 && UC_API_MINOR == 0
-INTERNAL void *page_collection_lock_x86_64(void *engine, uint64_t start, uint64_t end);
-INTERNAL void page_collection_unlock_x86_64(void *pages);
-INTERNAL void tb_invalidate_phys_page_fast_x86_64(void *engine, void *pages, uint64_t start,
-                                                  int size, uintptr_t caller);
-
-void *__wrap_page_collection_lock_x86_64(void *engine, uint64_t start, uint64_t end) {
-    return unicorn_keeps_slow_stores ? page_collection_lock_x86_64(engine, start, end) : NULL;
-}
-
-void __wrap_tb_invalidate_phys_page_fast_x86_64(void *engine, void *pages, uint64_t start, int size,
-                                                uintptr_t caller) {
-    if (pages)
-        tb_invalidate_phys_page_fast_x86_64(engine, pages, start, size, caller);
-}
-
-void __wrap_page_collection_unlock_x86_64(void *pages) {
-    if (pages)
-        page_collection_unlock_x86_64(pages);
-}
-
 // 2.0 overwrites the CPU model's features with a set of its own, just before this call.
 INTERNAL void cpu_x86_update_cr0_x86_64(void *cpu, uint32_t value);
 

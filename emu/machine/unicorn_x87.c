@@ -1,18 +1,13 @@
 // Unicorn computes the x87's transcendentals and remainders in double precision, and without their
-// special cases. cmake/Unicorn.cmake sends them here, where the host's x87 runs them.
-#include "emu/machine/unicorn_x87.h"
-
+// special cases. The host's x87 runs them instead.
 #include "emu/machine/unicorn_check.h"
 #include "emu/machine/unicorn_fixes.h"
+#include "emu/machine/unicorn_internals.h"
+#include "emu/machine/unicorn_tuning.h"
 
 #include <math.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
-#define INTERNAL __attribute__((visibility("hidden")))
-
 enum { EXCEPTION_MASKS = 0x3f, C2 = 0x400, CONDITION_CODES = 0x4700 };
-
-uc_engine *unicorn_x87_engine;
 
 INTERNAL void helper_fpush_x86_64(void *cpu);
 INTERNAL void helper_fpop_x86_64(void *cpu);
@@ -25,9 +20,9 @@ typedef struct {
 static X87 read_x87(void) {
     X87 x87 = {0};
     uint64_t control = 0;
-    check(uc_reg_read(unicorn_x87_engine, UC_X86_REG_ST0, &x87.top));
-    check(uc_reg_read(unicorn_x87_engine, UC_X86_REG_ST1, &x87.next));
-    check(uc_reg_read(unicorn_x87_engine, UC_X86_REG_FPCW, &control));
+    check(uc_reg_read(unicorn_tuning->engine, UC_X86_REG_ST0, &x87.top));
+    check(uc_reg_read(unicorn_tuning->engine, UC_X86_REG_ST1, &x87.next));
+    check(uc_reg_read(unicorn_tuning->engine, UC_X86_REG_FPCW, &control));
     x87.control = control | EXCEPTION_MASKS;
     return x87;
 }
@@ -36,15 +31,15 @@ static X87 read_x87(void) {
 static void write_x87(void *cpu, const X87 *x87, int pushes, uint16_t codes) {
     if (pushes > 0) {
         helper_fpush_x86_64(cpu);
-        check(uc_reg_write(unicorn_x87_engine, UC_X86_REG_ST1, &x87->next));
+        check(uc_reg_write(unicorn_tuning->engine, UC_X86_REG_ST1, &x87->next));
     } else if (pushes < 0) {
         helper_fpop_x86_64(cpu);
     }
-    check(uc_reg_write(unicorn_x87_engine, UC_X86_REG_ST0, &x87->top));
+    check(uc_reg_write(unicorn_tuning->engine, UC_X86_REG_ST0, &x87->top));
     uint64_t status = 0;
-    check(uc_reg_read(unicorn_x87_engine, UC_X86_REG_FPSW, &status));
+    check(uc_reg_read(unicorn_tuning->engine, UC_X86_REG_FPSW, &status));
     status = (status & ~codes) | (x87->status & codes);
-    check(uc_reg_write(unicorn_x87_engine, UC_X86_REG_FPSW, &status));
+    check(uc_reg_write(unicorn_tuning->engine, UC_X86_REG_FPSW, &status));
 }
 
 // A CPU pushes nothing for such an angle, which the block hook's count of the stack cannot follow.
@@ -62,7 +57,7 @@ static void check_angle(X87 *x87) {
 #define ON_HOST(helper, pushes, codes, ...)                                                        \
     INTERNAL void helper_##helper##_x86_64(void *cpu);                                             \
     void __wrap_helper_##helper##_x86_64(void *cpu) {                                              \
-        if (!unicorn_x87_engine) {                                                                 \
+        if (!unicorn_tuning) {                                                                 \
             helper_##helper##_x86_64(cpu);                                                         \
             return;                                                                                \
         }                                                                                          \
