@@ -16,6 +16,7 @@ endfunction()
 
 add_machine_fixture(traps64 traps.S x86_64-linux-gnu -static -Wl,-e,seven)
 add_machine_fixture(traps32 traps.S i386-linux-gnu -static -Wl,-e,seven)
+add_machine_fixture(counting64 counting.S x86_64-linux-gnu -static -Wl,-e,keeps_flags)
 add_machine_fixture(probe64 probe.S x86_64-linux-gnu -static -Wl,-e,slot)
 add_machine_fixture(probe32 probe.S i386-linux-gnu -static -Wl,-e,slot)
 add_machine_fixture(engines/elf64 tiny_engine.c x86_64-linux-gnu -pie -Wl,-e,start)

@@ -140,7 +140,7 @@ static void test_a_shallow_fault_does_not_hide_a_deeper_one(void **state) {
     assert_int_equal(found, 2);
 }
 
-static void test_the_host_cpu_learns_edges_from_unicorn(void **state) {
+static void test_the_host_cpu_counts_edges(void **state) {
     (void)state;
 #if __has_feature(address_sanitizer)
     skip(); // ASan's shadow memory takes the guest's addresses
@@ -287,7 +287,7 @@ int main(void) {
         cmocka_unit_test(test_a_port_that_does_not_return_is_a_finding),
         cmocka_unit_test(test_it_goes_on_after_a_port_has_killed_a_worker),
         cmocka_unit_test(test_a_shallow_fault_does_not_hide_a_deeper_one),
-        cmocka_unit_test(test_the_host_cpu_learns_edges_from_unicorn),
+        cmocka_unit_test(test_the_host_cpu_counts_edges),
         cmocka_unit_test(test_inconclusive_cases_are_not_agreement),
         cmocka_unit_test(test_fuzzing_nothing_is_an_error),
         cmocka_unit_test(test_a_missing_or_broken_fuzzer_is_not_agreement),

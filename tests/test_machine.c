@@ -59,15 +59,15 @@ static void floats_and_thread_storage_start_as_on_the_platform(void **state) {
     on_machines(ALL_KINDS, check_start_state);
 }
 
-// If this ever matches the hardware, computed NaNs could be compared bit for bit.
+// Unicorn's own arithmetic would give the second.
 static void check_nan_payload(Machine *machine) {
     assert_int_equal(call(machine, "add_floats", 0x7fc00001, 0x7fc00002), STOP_RETURNED);
-    assert_int_equal((uint32_t)machine->mailbox->result, 0x7fc00002);
+    assert_int_equal((uint32_t)machine->mailbox->result, 0x7fc00001);
 }
 
-static void unicorn_picks_another_nan_payload(void **state) {
+static void sse_picks_the_first_nan_payload(void **state) {
     (void)state;
-    on_machines(EMULATED_KINDS, check_nan_payload);
+    on_machines(ALL_KINDS, check_nan_payload);
 }
 
 static bool is_nan(uint32_t word) {
@@ -248,7 +248,7 @@ int main(void) {
         cmocka_unit_test(faults_and_runaways_are_outcomes_and_do_not_pile_up),
         cmocka_unit_test(floats_and_thread_storage_start_as_on_the_platform),
         cmocka_unit_test(float_instructions_match_the_host_cpu),
-        cmocka_unit_test(unicorn_picks_another_nan_payload),
+        cmocka_unit_test(sse_picks_the_first_nan_payload),
         cmocka_unit_test(approximations_and_avx_are_never_trusted),
         cmocka_unit_test(what_unicorn_refuses_or_gets_wrong_is_named),
         cmocka_unit_test(what_unicorn_gets_right_is_trusted),

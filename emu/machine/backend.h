@@ -17,6 +17,9 @@ struct Backend {
 
 extern const Backend unicorn_backend, native_backend;
 
+// Takes addresses of the host for guest memory, until munmap().
+bool native_reserve(uint64_t address, size_t size);
+
 uint64_t machine_runtime_address(const Machine *machine, const char *name);
 
 // Runs from an entry of the runtime, and says how that ended.

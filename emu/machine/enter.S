@@ -85,6 +85,14 @@ function machine_native_exit
     .endr
     ret
 
+function machine_next_counts // a table, by which a counter saturates without a change of flags
+    .set count, 1
+    .rept 255
+    .byte count
+    .set count, count + 1
+    .endr
+    .byte 255
+
 #else
 
 #define KEPT_REGISTERS ebx, ebp, esi, edi

@@ -1,4 +1,5 @@
 #include "emu/machine/backend.h"
+#include "emu/machine/encoder.h"
 
 enum {
     IMPORT_TRAP_STRIDE = PAGE_BYTES,
@@ -136,15 +137,10 @@ void machine_allow_writes(Machine *machine, uint64_t address, size_t size, bool 
 }
 
 static void patch_transfer(Machine *machine, uint64_t from, uint64_t to, ZydisMnemonic mnemonic) {
-    bool wide = machine->image->pointer_size == 8;
-    ZydisEncoderRequest request = {
-        .machine_mode = wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-        .mnemonic = mnemonic,
-        .operand_count = 1,
-        .operands = {{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.u = to}}};
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    ZyanUSize size = sizeof bytes;
-    if (ZYAN_FAILED(ZydisEncoderEncodeInstructionAbsolute(&request, bytes, &size, from))) {
+    size_t size = encode_instruction(machine->image->pointer_size, mnemonic,
+                                     (Operand[2]){immediate((int64_t)to)}, from, bytes);
+    if (!size) {
         // Too far for 32 bits: go through r11, which carries nothing into a function.
         const uint8_t far[] = {0x41, 0xbb, to, to >> 8, to >> 16, to >> 24, 0x41, 0xff, 0xe3};
         memcpy(bytes, far, size = sizeof far);

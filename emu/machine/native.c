@@ -63,13 +63,17 @@ static void on_host_call(void) {
     running->host_call(running->host_context, running->mailbox);
 }
 
+bool native_reserve(uint64_t address, size_t size) {
+    return address + size <= (uint64_t)GUEST_GIGABYTES << 30 &&
+           mmap((void *)address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+                -1, 0) != MAP_FAILED;
+}
+
 static bool reserve_addresses(Native *native, GError **error) {
     const Memory *memory = &native->machine->memory;
     for (; native->reserved < memory->count; native->reserved++) {
         const Region *region = &memory->regions[native->reserved];
-        if (region->address + region->size > (uint64_t)GUEST_GIGABYTES << 30 ||
-            mmap((void *)region->address, region->size, PROT_NONE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+        if (!native_reserve(region->address, region->size))
             return sf_error_set(error, "the host CPU cannot have address 0x%" G_GINT64_MODIFIER "x",
                                 region->address);
     }

@@ -1,6 +1,7 @@
 #include "emu/machine/stub.h"
 
 #include "emu/machine/backend.h"
+#include "emu/machine/encoder.h"
 
 // Room above the arguments, where a function reads filler if it takes more than was declared.
 enum { CALL_HEADROOM = 64 };
@@ -8,18 +9,12 @@ enum { SLICE_STACK = MACHINE_STACK_TOP - 0x20000, SLICE_FRAME = SLICE_STACK + 0x
 enum { KEPT_VALUE = 0x5eed5eed };
 #define FILLER 0xa5a5a5a5a5a5a5a5
 
-typedef ZydisEncoderOperand Operand;
-
 static unsigned word_size(const Stubs *stubs) {
     return stubs->machine ? stubs->machine->image->pointer_size : sizeof(void *);
 }
 
 static uint64_t here(const Stubs *stubs) {
     return stubs->address + stubs->used;
-}
-
-static Operand named(ZydisRegister name) {
-    return (Operand){ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = name};
 }
 
 static Operand sized(unsigned number, unsigned size) {
@@ -38,33 +33,21 @@ static Operand vector(unsigned number) {
     return named(ZYDIS_REGISTER_XMM0 + number);
 }
 
-static Operand immediate(int64_t value) {
-    return (Operand){ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.s = value};
-}
-
 static Operand at(const Stubs *stubs, uint64_t address, unsigned size) {
     ZydisRegister base = word_size(stubs) == 8 ? ZYDIS_REGISTER_RIP : ZYDIS_REGISTER_NONE;
-    return (Operand){ZYDIS_OPERAND_TYPE_MEMORY,
-                     .mem = {base, .displacement = (int64_t)address, size}};
+    return in_memory(base, (int64_t)address, size);
 }
 
 static Operand on_stack(const Stubs *stubs, int32_t offset, unsigned size) {
-    return (Operand){ZYDIS_OPERAND_TYPE_MEMORY,
-                     .mem = {general(stubs, RSP).reg.value, .displacement = offset, size}};
+    return in_memory(general(stubs, RSP).reg.value, offset, size);
 }
 
 #define DATA(stubs, member, size) at(stubs, (stubs)->data + offsetof(StubData, member), size)
 
 static void encode(Stubs *stubs, ZydisMnemonic mnemonic, const Operand operands[2]) {
-    ZydisEncoderRequest request = {.machine_mode = word_size(stubs) == 8
-                                                       ? ZYDIS_MACHINE_MODE_LONG_64
-                                                       : ZYDIS_MACHINE_MODE_LEGACY_32,
-                                   .mnemonic = mnemonic,
-                                   .operand_count = !!operands[0].type + !!operands[1].type,
-                                   .operands = {operands[0], operands[1]}};
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    ZyanUSize size = sizeof bytes;
-    if (ZYAN_FAILED(ZydisEncoderEncodeInstructionAbsolute(&request, bytes, &size, here(stubs))))
+    size_t size = encode_instruction(word_size(stubs), mnemonic, operands, here(stubs), bytes);
+    if (!size)
         g_error("cannot encode a stub's %s", ZydisMnemonicGetString(mnemonic));
     if (stubs->used + size <= stubs->room)
         memcpy(stubs->bytes + stubs->used, bytes, size);

@@ -57,7 +57,7 @@ static void check_angle(X87 *x87) {
 #define ON_HOST(helper, pushes, codes, ...)                                                        \
     INTERNAL void helper_##helper##_x86_64(void *cpu);                                             \
     void __wrap_helper_##helper##_x86_64(void *cpu) {                                              \
-        if (!unicorn_tuning) {                                                                 \
+        if (!unicorn_tuning) {                                                                     \
             helper_##helper##_x86_64(cpu);                                                         \
             return;                                                                                \
         }                                                                                          \

@@ -13,12 +13,16 @@ enum { SAMPLES_PER_STEP = 32, LONGEST_GAP = 31, LONGEST_NATIVE_GAP = 127 };
 void executor_init(Executor *executor, Pair *pair, ThrottleMode mode) {
     *executor = (Executor){pair, throttle_new(pair, mode), .mode = mode};
     const Sides *sides = pair->sides;
-    // If Unicorn cannot run the target, only the port's edges guide the fuzzer. Those of bytecode
-    // are counted on either CPU.
-    if (sides->cpu == CPU_NATIVE && !pair->original->vm)
-        executor->emulated =
-            original_open(pair->target, sides->binary, CPU_UNICORN, pair->input, NULL, NULL);
-    executor->edges = &(executor->emulated ? executor->emulated : pair->original)->machine->edges;
+    Original *original = pair->original;
+    // Code that cannot be copied leaves only the port's edges to guide the fuzzer. Those of
+    // bytecode are counted on either CPU.
+    if (sides->cpu == CPU_NATIVE && !original->vm) {
+        executor->counting = counting_new(original->machine, original->entries);
+        if (pair->target->audit)
+            executor->emulated =
+                original_open(pair->target, sides->binary, CPU_UNICORN, pair->input, NULL, NULL);
+    }
+    executor->edges = &original->machine->edges;
     Counters *counters = &executor->counters;
     counters_add(counters, executor->edges->counters, executor->edges->size);
     if (pair->versus)
@@ -31,6 +35,7 @@ void executor_init(Executor *executor, Pair *pair, ThrottleMode mode) {
 }
 
 void executor_clear(Executor *executor) {
+    g_clear_pointer(&executor->counting, counting_free);
     g_clear_pointer(&executor->emulated, original_close);
     throttle_free(executor->throttle);
     g_free(executor->seen_counters);
@@ -57,22 +62,13 @@ static Verdict run_pair(Executor *executor) {
     return verdict;
 }
 
-// An original on the host CPU has no counters of its own.
-static bool has_new_counters(Executor *executor) {
-    const Counters *all = &executor->counters;
-    if (!executor->emulated)
-        return counters_are_new(all, executor->seen_counters);
-    Counters right_side = {.regions[0] = all->regions[1], .count = all->count - 1};
-    return counters_are_new(&right_side, executor->seen_counters + executor->edges->size);
-}
-
 static Feedback weigh_coverage(Executor *executor, bool may_skip) {
     const Pair *pair = executor->pair;
     if (MAX(pair->left->outcome, pair->right->outcome) > OUTCOME_ERROR)
         return FEEDBACK_UNUSABLE;
     if (G_UNLIKELY(case_is_large(pair->target, pair->input))) // it would slow each turn's start
         return FEEDBACK_SKIPPED;
-    if (has_new_counters(executor))
+    if (counters_are_new(&executor->counters, executor->seen_counters))
         return FEEDBACK_NEW;
     return may_skip && executor->until_sample-- ? FEEDBACK_SKIPPED : FEEDBACK_SAMPLED;
 }
@@ -82,17 +78,13 @@ static void refuse(Executor *executor) {
     executor->feedback = FEEDBACK_UNUSABLE;
 }
 
-// Unicorn sees accesses that the host CPU lets pass, and a target with an audit relies on that. For
-// any other, the host CPU has the answer that Unicorn lacks.
+// Unicorn sees accesses that the host CPU lets pass, and a target with an audit relies on that.
 static void emulate(Executor *executor) {
     sf_original_run(executor->emulated);
-    if (executor->pair->target->audit && executor->verdict != VERDICT_INCONCLUSIVE &&
+    if (executor->verdict != VERDICT_INCONCLUSIVE &&
         executor->emulated->seen->outcome == OUTCOME_INCONCLUSIVE) {
         executor->emulation_is_inconclusive = true;
         refuse(executor);
-    } else if (executor->feedback <= FEEDBACK_SAMPLED &&
-               counters_are_new(&executor->counters, executor->seen_counters)) {
-        executor->feedback = FEEDBACK_NEW;
     }
 }
 
@@ -148,6 +140,8 @@ static bool weigh_divergence(Executor *executor) {
 }
 
 static Verdict run_and_weigh(Executor *executor, bool may_skip) {
+    if (executor->counting)
+        counting_attach(executor->counting, true);
     executor->verdict = run_pair(executor);
     executor->feedback = weigh_coverage(executor, may_skip);
     executor->emulation_is_inconclusive = false;
@@ -193,6 +187,8 @@ char *executor_explain(Executor *executor) {
 }
 
 GPtrArray *executor_diagnose(Executor *executor, char **reason) {
+    if (executor->counting) // a finding must show on the image's own code
+        counting_attach(executor->counting, false);
     if (executor->full_hang_milliseconds)
         executor->pair->port->hang_milliseconds = executor->full_hang_milliseconds;
     executor->full_hang_milliseconds = 0;

@@ -2,12 +2,13 @@
 // coverage, the target's audit, or a diagnosis.
 #pragma once
 
+#include "emu/machine/counting.h"
 #include "harness/explore/counters.h"
 #include "harness/finding/throttle.h"
 
-// What a case's coverage is to a fuzzer. Weighing it costs libFuzzer more than the case did, and on
-// the host CPU it takes a run on Unicorn, so most cases show none at all. A part would not do: a
-// fuzzer never keeps a case whose coverage differs when it runs again.
+// What a case's coverage is to a fuzzer. Weighing it costs libFuzzer more than the case did, so
+// most cases show none at all. A part would not do: a fuzzer never keeps a case whose coverage
+// differs when it runs again.
 typedef enum {
     FEEDBACK_NEW,      // no earlier case had it
     FEEDBACK_SAMPLED,  // nothing new here, but the fuzzer may see more in it
@@ -20,7 +21,8 @@ typedef struct {
     Throttle *throttle;
     Counters counters;  // each case adds to them; the caller clears them
     const Edges *edges; // the original's part of those
-    Original *emulated; // gives the edges of an original on the host CPU
+    Counting *counting; // of those, on the host CPU
+    Original *emulated; // checks the accesses of a declared target there
 
     // Of the last case.
     Verdict verdict;
