@@ -1,5 +1,7 @@
 #include "harness/schema/codec.h"
 
+#include "harness/schema/codec_plan.h"
+
 #include <math.h>
 
 // With quarters up to 512, a sum of three products still fits the 24 bits of a float.
@@ -98,54 +100,57 @@ uint32_t sf_field_fit(const Field *field, FloatMode floats, uint32_t word) {
     return field_has_range(field) ? fit_range(word, field->min, field->max) : word;
 }
 
-static bool are_dense(const Field *member);
+#define FOR_EACH(Type, item, array)                                                                \
+    for (const Type *(item) = (const Type *)(array)->data, *end_ = (item) + (array)->len;          \
+         (item) < end_; (item)++)
 
-// Whether a value's struct has no unused room, so that it is its own packed form.
-static inline bool is_dense(const Field *field) {
-    return field->type == FIELD_RECORD ? are_dense(field->members) : field->type != FIELD_TEXT;
+static void fit_other(const Field *field, FloatMode floats, uint8_t *value) {
+    if (field_is_wide(field))
+        fit_wide_at(field, floats, value);
+    else
+        *(uint32_t *)value = sf_field_fit(field, floats, *(uint32_t *)value);
 }
 
-static bool are_dense(const Field *member) {
-    for (; member->name; member++)
-        if (member->capacity || !is_dense(member))
-            return false;
-    return true;
+// Of `count` records that lie `stride` apart: a member at a time, however long the list.
+static inline void fit_numbers(const CodecPlan *plan, FloatMode floats, uint8_t *records,
+                               size_t count, size_t stride) {
+    FOR_EACH(CodecFit, fit, plan->ranges) {
+        uint8_t *value = records + fit->offset;
+        int32_t min = fit->field->min, max = fit->field->max;
+        uint32_t span = (uint32_t)max - (uint32_t)min;
+        for (size_t left = count; left--; value += stride)
+            if (G_UNLIKELY(!fit->is_range || *(uint32_t *)value - (uint32_t)min > span))
+                fit_other(fit->field, floats, value);
+    }
+    if (floats != FLOATS_ALL)
+        FOR_EACH(CodecFit, fit, plan->reals) {
+            for (size_t i = 0; i < count; i++)
+                fit_other(fit->field, floats, records + fit->offset + i * stride);
+        }
 }
 
-static inline bool may_need_fitting(const Field *field, FloatMode floats) {
-    return field->type == FIELD_FLOAT || field->type == FIELD_FLOAT64
-               ? floats != FLOATS_ALL || field->is_bounded
-               : field->type == FIELD_RECORD || field_has_range(field);
+static inline uint8_t *items_of(const CodecStep *step, const void *record, uint32_t *count) {
+    uint8_t *start = (uint8_t *)record + step->offset;
+    *count = step->field->capacity ? ((const AnyList *)start)->count : step->field->repeat;
+    return start + (step->field->capacity ? sizeof(uint32_t) : 0);
 }
 
-// Fits `count` dense values that lie `stride` apart. A record is done a member at a time, so that
-// its table is read once however long the list.
-static void fit_values(const Field *field, FloatMode floats, uint8_t *value, size_t count,
-                       size_t stride) {
-    if (field->type == FIELD_RECORD) {
-        for (const Field *member = field->members; member->name; member++)
-            for (size_t i = 0; may_need_fitting(member, floats) && i < MAX(member->repeat, 1); i++)
-                fit_values(member, floats, value + member->offset + i * member->size, count,
-                           stride);
-    } else if (may_need_fitting(field, floats)) {
-        for (; count--; value += stride)
-            if (G_UNLIKELY(field_is_wide(field)))
-                fit_wide_at(field, floats, value);
-            else
-                *(uint32_t *)value = sf_field_fit(field, floats, *(uint32_t *)value);
+static void fit_records(const CodecPlan *plan, FloatMode floats, uint8_t *records, size_t count,
+                        size_t stride) {
+    fit_numbers(plan, floats, records, count, stride);
+    FOR_EACH(CodecStep, step, plan->steps) {
+        for (size_t i = 0; step->item && i < count; i++) {
+            uint32_t item_count;
+            uint8_t *items = items_of(step, records + i * stride, &item_count);
+            fit_records(step->item, floats, items, item_count, step->size);
+        }
     }
 }
 
-void record_fit(const Field *field, FloatMode floats, void *record) {
-    for (; field->name; field++) {
-        uint32_t count;
-        uint8_t *value = field_values(field, record, &count);
-        if (is_dense(field))
-            fit_values(field, floats, value, count, field->size);
-        else
-            for (; field->type == FIELD_RECORD && count--; value += field->size)
-                record_fit(field->members, floats, value);
-    }
+void case_fit(const Target *target, FloatMode floats, void *input) {
+    const CodecPlan *plan = codec_plan_get(target);
+    fit_records(plan, floats, input, 1, 0);
+    codec_plan_release(plan);
 }
 
 // Zeros follow the end of the input.
@@ -175,27 +180,34 @@ static void read_text(Reader *reader, const Field *field, AnyText *text) {
     memset(text->bytes + text->length, 0, 4 - text->length % 4);
 }
 
-static void read_record(Reader *reader, const Field *field, void *record) {
-    for (; field->name; field++) {
-        uint32_t *first = (uint32_t *)((uint8_t *)record + field->offset);
-        if (field->capacity)
-            *first = fit_range(read_word(reader), field->least, field->capacity);
-        uint32_t count;
-        uint8_t *value = field_values(field, record, &count);
-        if (count > 1 ? is_dense(field) : field_is_wide(field)) {
-            read_bytes(reader, value, (size_t)count * field->size);
-            fit_values(field, reader->floats, value, count, field->size);
-            continue;
-        }
-        for (; count--; value += field->size) {
-            if (field->type == FIELD_RECORD)
-                read_record(reader, field->members, value);
-            else if (field->type == FIELD_TEXT)
-                read_text(reader, field, (AnyText *)value);
-            else
-                *(uint32_t *)value = sf_field_fit(field, reader->floats, read_word(reader));
-        }
+static void read_record(Reader *reader, const CodecPlan *plan, uint8_t *record);
+
+static void read_items(Reader *reader, const CodecStep *step, uint8_t *record) {
+    const Field *field = step->field;
+    if (field->capacity)
+        ((AnyList *)(record + step->offset))->count =
+            fit_range(read_word(reader), field->least, field->capacity);
+    uint32_t count;
+    uint8_t *items = items_of(step, record, &count);
+    if (step->item->is_dense) {
+        read_bytes(reader, items, (size_t)count * step->size);
+        fit_numbers(step->item, reader->floats, items, count, step->size);
+    } else {
+        for (; count--; items += step->size)
+            read_record(reader, step->item, items);
     }
+}
+
+static void read_record(Reader *reader, const CodecPlan *plan, uint8_t *record) {
+    FOR_EACH(CodecStep, step, plan->steps) {
+        if (!step->field)
+            read_bytes(reader, record + step->offset, step->size);
+        else if (step->item)
+            read_items(reader, step, record);
+        else
+            read_text(reader, step->field, (AnyText *)(record + step->offset));
+    }
+    fit_numbers(plan, reader->floats, record, 1, 0);
 }
 
 const char *case_constrain(const Target *target, FloatMode floats, void *input) {
@@ -207,7 +219,9 @@ const char *case_constrain(const Target *target, FloatMode floats, void *input) 
 static void read_case(const Target *target, FloatMode floats, const void *bytes, size_t size,
                       void *input) {
     const uint8_t *start = size ? bytes : (const uint8_t *)"";
-    read_record(&(Reader){start, start + size, floats}, target->fields, input);
+    const CodecPlan *plan = codec_plan_get(target);
+    read_record(&(Reader){start, start + size, floats}, plan, input);
+    codec_plan_release(plan);
 }
 
 const char *case_decode(const Target *target, FloatMode floats, const void *bytes, size_t size,
@@ -220,27 +234,33 @@ void case_unpack_as_stored(const Target *target, GBytes *packed, void *input) {
     read_case(target, FLOATS_ALL, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), input);
 }
 
-static uint32_t *write_record(uint32_t *out, const Field *field, const void *record) {
-    for (; field->name; field++) {
+static uint32_t *write_record(uint32_t *out, const CodecPlan *plan, const uint8_t *record) {
+    FOR_EACH(CodecStep, step, plan->steps) {
+        const uint8_t *value = record + step->offset;
+        if (!step->item) {
+            out = put_words(out, value,
+                            step->field ? 1 + text_words(((const AnyText *)value)->length)
+                                        : step->size / 4);
+            continue;
+        }
         uint32_t count;
-        const uint8_t *value = field_values(field, (void *)record, &count);
-        if (field->capacity)
+        value = items_of(step, record, &count);
+        if (step->field->capacity)
             *out++ = count;
-        if (field->size == sizeof *out && count == 1)
-            out = put_words(out, value, 1);
-        else if (is_dense(field))
-            out = put_words(out, value, count * field->size / 4);
+        if (step->item->is_dense)
+            out = put_words(out, value, count * step->size / 4);
         else
-            for (; count--; value += field->size)
-                out = field->type == FIELD_RECORD
-                          ? write_record(out, field->members, value)
-                          : put_words(out, value, 1 + text_words(((AnyText *)value)->length));
+            for (; count--; value += step->size)
+                out = write_record(out, step->item, value);
     }
     return out;
 }
 
 size_t case_encode(const Target *target, const void *input, void *bytes) {
-    return (uint8_t *)write_record(bytes, target->fields, input) - (uint8_t *)bytes;
+    const CodecPlan *plan = codec_plan_get(target);
+    size_t size = (uint8_t *)write_record(bytes, plan, input) - (uint8_t *)bytes;
+    codec_plan_release(plan);
+    return size;
 }
 
 GBytes *case_pack(const Target *target, const void *input) {

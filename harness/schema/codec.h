@@ -51,5 +51,5 @@ void field_set_real(const Field *field, void *value, double real);
 
 void text_set(AnyText *text, const char *value); // it must have the room
 
-// Brings each number of a record within its range, and each float within the mode.
-void record_fit(const Field *fields, FloatMode floats, void *record);
+// Brings each number within its range, and each float within the mode.
+void case_fit(const Target *target, FloatMode floats, void *input);

@@ -49,7 +49,7 @@ void mutator_constrain(const Mutator *mutator, void *input) {
 void mutator_run_hook(Mutator *mutator, void (*hook)(void *, Mutator *), void *input) {
     hook(input, mutator);
     if (mutator->floats != FLOATS_ALL)
-        record_fit(mutator->target->fields, mutator->floats, input);
+        case_fit(mutator->target, mutator->floats, input);
 }
 
 static void renew(Mutator *mutator, void *input) {
