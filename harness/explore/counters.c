@@ -39,7 +39,7 @@ static inline Bytes add_ranges(const uint8_t *counters, uint8_t *seen, size_t si
     static const uint8_t thresholds[] = {128, 32, 16, 8, 4, 3, 2, 1};
     Bytes counts = {0}, earlier = {0}, reached = {0};
     memcpy(&counts, counters, size);
-    if (is_zero(counts)) // most of a port's counters belong to other targets
+    if (is_zero(counts))
         return counts;
     for (size_t i = 0; i < sizeof thresholds; i++)
         reached += reached - (Bytes)(counts >= thresholds[i]); // a true comparison is -1
@@ -50,11 +50,26 @@ static inline Bytes add_ranges(const uint8_t *counters, uint8_t *seen, size_t si
     return range & ~earlier;
 }
 
+typedef Bytes Line[4];
+
+static inline Bytes add_line(const uint8_t *counters, uint8_t *seen) {
+    Line line;
+    memcpy(line, counters, sizeof line);
+    Bytes news = {0};
+    if (is_zero(line[0] | line[1] | line[2] | line[3])) // most of a port's are for other targets
+        return news;
+    for (size_t at = 0; at < sizeof line; at += sizeof news)
+        news |= add_ranges(counters + at, seen + at, sizeof news);
+    return news;
+}
+
 bool counters_are_new(const Counters *counters, uint8_t *seen) {
     Bytes news = {0};
     for (unsigned i = 0; i < counters->count; seen += counters->regions[i++].size) {
         const uint8_t *bytes = counters->regions[i].bytes;
         size_t size = counters->regions[i].size, done = 0;
+        for (; done + sizeof(Line) <= size; done += sizeof(Line))
+            news |= add_line(bytes + done, seen + done);
         for (; done + sizeof news <= size; done += sizeof news)
             news |= add_ranges(bytes + done, seen + done, sizeof news);
         if (done < size)

@@ -35,31 +35,6 @@ const char *sf_outcome_name(Outcome outcome) {
     return names[outcome];
 }
 
-uint32_t *sf_observe_begin(Observation *seen, uint32_t type) {
-    return observe(seen, type, 0) - 1;
-}
-
-void sf_observe_append(Observation *seen, const void *words, uint32_t count) {
-    put_words(seen->words + seen->used, words, count);
-    seen->used += count;
-}
-
-void sf_observe_append_word(Observation *seen, uint32_t word) {
-    seen->words[seen->used++] = word;
-}
-
-void sf_observe_append_text(Observation *seen, const char *text, size_t length) {
-    sf_observe_append_word(seen, length);
-    uint32_t *words = seen->words + seen->used;
-    words[length / 4] = 0;
-    memcpy(words, text, length);
-    seen->used += text_words(length);
-}
-
-void sf_observe_end(Observation *seen, uint32_t *event) {
-    *event |= (uint32_t)(seen->words + seen->used - event - 1) << EVENT_TYPE_BITS;
-}
-
 void sf_observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte) {
     uint32_t *event = sf_observe_begin(seen, EVENT_STRAY_WRITE);
     sf_observe_append_text(seen, near, strlen(near));

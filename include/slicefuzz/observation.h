@@ -85,11 +85,30 @@ void sf_observation_copy(Observation *to, const Observation *from);
 const char *sf_outcome_name(Outcome outcome);
 
 // For events of unknown length: begin, append, end.
-uint32_t *sf_observe_begin(Observation *seen, uint32_t type);
-void sf_observe_append(Observation *seen, const void *words, uint32_t count);
-void sf_observe_append_word(Observation *seen, uint32_t word);
-void sf_observe_append_text(Observation *seen, const char *text, size_t length);
-void sf_observe_end(Observation *seen, uint32_t *event);
+static inline uint32_t *sf_observe_begin(Observation *seen, uint32_t type) {
+    return observe(seen, type, 0) - 1;
+}
+
+static inline void sf_observe_append(Observation *seen, const void *words, uint32_t count) {
+    put_words(seen->words + seen->used, words, count);
+    seen->used += count;
+}
+
+static inline void sf_observe_append_word(Observation *seen, uint32_t word) {
+    seen->words[seen->used++] = word;
+}
+
+static inline void sf_observe_append_text(Observation *seen, const char *text, size_t length) {
+    sf_observe_append_word(seen, length);
+    uint32_t *words = seen->words + seen->used;
+    words[length / 4] = 0;
+    __builtin_memcpy(words, text, length);
+    seen->used += text_words(length);
+}
+
+static inline void sf_observe_end(Observation *seen, uint32_t *event) {
+    *event |= (uint32_t)(seen->words + seen->used - event - 1) << EVENT_TYPE_BITS;
+}
 
 void sf_observe_stray_write(Observation *seen, const char *near, int32_t offset, uint8_t byte);
 

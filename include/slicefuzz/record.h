@@ -68,7 +68,8 @@ static inline void record_mark(Record record, size_t offset, Mark mark, size_t s
 
 static inline void record_put(Record record, size_t offset, const void *bytes, size_t size) {
     memcpy(record.bytes + offset, bytes, size);
-    memcpy(record.shadow + offset, bytes, size);
+    if (record.shadow != record.bytes)
+        memcpy(record.shadow + offset, bytes, size);
     record_mark(record, offset, MARK_FILLED, size);
 }
 

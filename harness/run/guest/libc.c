@@ -37,6 +37,7 @@ void *memset(void *memory, int byte, size_t size) {
     if (size > LARGE)
         return ON_HOST(memset, LIBC_MEMSET)(memory, byte, size);
     char *to = memory;
+#pragma unroll 8
     for (; size >= sizeof(Word); size -= sizeof(Word), to += sizeof(Word))
         *(Word *)to = (Word)-1 / 0xff * (uint8_t)byte;
     while (size--)

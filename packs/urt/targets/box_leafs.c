@@ -9,6 +9,7 @@ typedef struct {
 } Case;
 
 enum { QUERY = EVENT_FIRST_OWN };
+enum { USUAL_REACH = 512 }; // so many leafs leave one page to check
 
 static const Field fields[] = {
     {SCALAR(Case, tree, RECORD), .members = tree_fields},
@@ -76,6 +77,7 @@ static bool prepare(Original *original, GError **error) {
         return false;
     const Bsp *map = map_of(&original->binary->assets);
     size_t reach = 1 + MAX(TREE_MAX_NODES, map ? map->node_count : 0);
+    size_t usual_reach = map ? reach : USUAL_REACH;
     Records *records = &original->records;
     State *state = original->state = g_new0(State, 1);
     trees_prepare(&state->trees, original);
@@ -84,7 +86,7 @@ static bool prepare(Original *original, GError **error) {
     state->last_leaf = sf_records_add(records, "last leaf", sizeof(int32_t), WRITABLE);
     size_t room = (reach + TREE_MAX_SLABS) * sizeof(int32_t);
     state->leafs = sf_records_add(records, "leafs", room, WRITABLE);
-    sf_records_spare(records, state->leafs.address + reach * sizeof(int32_t),
+    sf_records_spare(records, state->leafs.address + usual_reach * sizeof(int32_t),
                      state->leafs.address + room + PAGE_BYTES);
     sf_original_add_slice(original, original_site(original, SITE_CM_BoxLeafnums));
     return true;
@@ -136,7 +138,7 @@ static void run_original(Original *original, const void *input) {
     Observation *seen = original->seen;
     if (!trees_put(&state->trees, original, &c->tree))
         return;
-    sf_records_lend_spare(&original->records, c->tree.slabs);
+    sf_records_lend_spare(&original->records, c->tree.slabs || c->tree.nodes.count >= USUAL_REACH);
     call_query(original, c);
     uint32_t *event = sf_observe_begin(seen, QUERY);
     slots_take(original, state->leafs, slot_count(c, &original->binary->assets));

@@ -72,7 +72,7 @@ sf_box tree_map_bounds(const Bsp *map) {
 void tree_build(const Tree *tree, sf_node *nodes) {
     int32_t root, *places[TREE_MAX_NODES + 1];
     places[0] = &root;
-    for (int32_t number = 0; number < (int32_t)tree->nodes.count; number++) {
+    for (int32_t number = 0, count = (int32_t)tree->nodes.count; number < count; number++) {
         const Split *split = &tree->nodes.items[number];
         sf_node *node = &nodes[number];
         *node = (sf_node){split->plane, {~(2 * number), ~(2 * number + 1)}};
@@ -83,13 +83,19 @@ void tree_build(const Tree *tree, sf_node *nodes) {
     }
 }
 
-static sf_leaf generated_leaf(const Tree *tree, uint32_t number) {
-    const Split *split = &tree->nodes.items[number / 2];
-    return number % 2 ? split->back : split->front;
+static void build_with_leafs(const Tree *tree, sf_node *nodes, sf_leaf *leafs) {
+    tree_build(tree, nodes);
+    for (uint32_t i = 0, count = tree->nodes.count; i < count; i++) {
+        *leafs++ = tree->nodes.items[i].front;
+        *leafs++ = tree->nodes.items[i].back;
+    }
 }
 
-static sf_leaf map_leaf(const Bsp *map, int32_t number) {
-    return (sf_leaf){map->leafs[number].cluster, map->leafs[number].area};
+static void copy_map(const Bsp *map, sf_node *nodes, sf_leaf *leafs) {
+    for (int32_t i = 0; i < map->node_count; i++)
+        nodes[i] = tree_map_node(map, i);
+    for (int32_t i = 0; i < map->leaf_count; i++)
+        leafs[i] = (sf_leaf){map->leafs[i].cluster, map->leafs[i].area};
 }
 
 float tree_slab_start(const Tree *tree, int32_t slab) {
@@ -110,20 +116,16 @@ static int32_t build_slabs(const Tree *tree, sf_node *nodes, int32_t first, int3
     return middle;
 }
 
-static void build_with_slabs(const Tree *tree, sf_node *nodes) {
+// One slab in four is solid.
+static void build_with_slabs(const Tree *tree, sf_node *nodes, sf_leaf *leafs) {
     int32_t slabs = tree->slabs;
-    tree_build(tree, nodes + slabs);
+    for (int32_t i = 0; i < slabs; i++)
+        leafs[i] = i % 4 == 3 ? (sf_leaf){-1, -1} : (sf_leaf){i, i / 512};
+    build_with_leafs(tree, nodes + slabs, leafs + slabs);
     for (sf_node *node = nodes + slabs; node < nodes + slabs + tree->nodes.count; node++)
         for (int side = 0; side < 2; side++)
             node->children[side] += node->children[side] < 0 ? -slabs : slabs;
     nodes[0] = slab_node(tree, slabs, slabs, build_slabs(tree, nodes, 0, slabs));
-}
-
-// One slab in four is solid.
-static sf_leaf leaf_with_slabs(const Tree *tree, int32_t number) {
-    return number >= tree->slabs ? generated_leaf(tree, number - tree->slabs)
-           : number % 4 == 3     ? (sf_leaf){-1, -1}
-                                 : (sf_leaf){number, number / 512};
 }
 
 uint32_t tree_reach(const Tree *tree, const Assets *assets) {
@@ -155,17 +157,32 @@ static GuestTree add_large_tree(Original *original) {
                        sf_records_add_heap(&original->records, most * layout->leaf.size)};
 }
 
-static void append_node(GuestTree *tree, const Layout *layout, const sf_node *node) {
-    Record plane = record_at(tree->planes, (size_t)tree->node_count * layout->plane.size);
-    Record record = record_at(tree->nodes, (size_t)tree->node_count++ * layout->node.size);
-    fields_put(plane, layout, FIELD_SET(plane, sf_plane), &node->plane);
-    record_put_pointer(record, layout->node.plane, plane.address);
-    fields_put(record, layout, FIELD_SET(node, sf_node), node);
+// The original only reads a tree, so its records have no shadow.
+static inline Record item_of(Record table, uint32_t number, uint32_t size) {
+    table.shadow = table.bytes;
+    return record_at(table, (size_t)number * size);
 }
 
-static void append_leaf(GuestTree *tree, const Layout *layout, sf_leaf leaf) {
-    Record record = record_at(tree->leafs, (size_t)tree->leaf_count++ * layout->leaf.size);
-    fields_put(record, layout, FIELD_SET(leaf, sf_leaf), &leaf);
+static void put_nodes(GuestTree *tree, const Layout *restrict layout, const sf_node *nodes,
+                      uint32_t count) {
+    const Record planes = tree->planes, records = tree->nodes;
+    for (uint32_t i = 0; i < count; i++) {
+        Record plane = item_of(planes, i, layout->plane.size);
+        Record record = item_of(records, i, layout->node.size);
+        fields_put(plane, layout, FIELD_SET(plane, sf_plane), &nodes[i].plane);
+        record_put_pointer(record, layout->node.plane, plane.address);
+        fields_put(record, layout, FIELD_SET(node, sf_node), &nodes[i]);
+    }
+    tree->node_count = count;
+}
+
+static void put_leafs(GuestTree *tree, const Layout *restrict layout, const sf_leaf *leafs,
+                      uint32_t count) {
+    const Record records = tree->leafs;
+    for (uint32_t i = 0; i < count; i++)
+        fields_put(item_of(records, i, layout->leaf.size), layout, FIELD_SET(leaf, sf_leaf),
+                   &leafs[i]);
+    tree->leaf_count = count;
 }
 
 void trees_prepare(GuestTrees *trees, Original *original) {
@@ -178,33 +195,34 @@ void trees_prepare(GuestTrees *trees, Original *original) {
     if (!map)
         return;
     trees->map = add_guest_tree(original, map->node_count, map->leaf_count);
-    for (int32_t i = 0; i < map->node_count; i++) {
-        sf_node node = tree_map_node(map, i);
-        append_node(&trees->map, layout, &node);
-    }
-    for (int32_t i = 0; i < map->leaf_count; i++)
-        append_leaf(&trees->map, layout, map_leaf(map, i));
+    g_autofree sf_node *nodes = g_new(sf_node, map->node_count);
+    g_autofree sf_leaf *leafs = g_new(sf_leaf, map->leaf_count);
+    copy_map(map, nodes, leafs);
+    put_nodes(&trees->map, layout, nodes, map->node_count);
+    put_leafs(&trees->map, layout, leafs, map->leaf_count);
     original->budget += (int64_t)map->node_count * BLOCKS_PER_ITEM;
 }
 
 // So that code which reads past a tree finds the same there, whatever ran before.
-static void empty_guest_tree(GuestTree *tree, const Layout *layout) {
-    record_fill(tree->planes, 0, PATTERN_BYTE, (size_t)tree->node_count * layout->plane.size);
-    record_fill(tree->nodes, 0, PATTERN_BYTE, (size_t)tree->node_count * layout->node.size);
-    record_fill(tree->leafs, 0, PATTERN_BYTE, (size_t)tree->leaf_count * layout->leaf.size);
-    tree->node_count = tree->leaf_count = 0;
+static void cut_guest_tree(GuestTree *tree, const Layout *layout, size_t kept) {
+    if (tree->node_count <= kept)
+        return;
+    size_t cut = tree->node_count - kept;
+    record_fill(tree->planes, kept * layout->plane.size, PATTERN_BYTE, cut * layout->plane.size);
+    record_fill(tree->nodes, kept * layout->node.size, PATTERN_BYTE, cut * layout->node.size);
+    record_fill(tree->leafs, 2 * kept * layout->leaf.size, PATTERN_BYTE,
+                2 * cut * layout->leaf.size);
+    tree->node_count = kept;
 }
 
 static void put_with_slabs(GuestTree *large, Original *original, const Tree *tree) {
     const Layout *layout = layout_of(original);
     int32_t own = (int32_t)tree->nodes.count;
     g_autofree sf_node *nodes = g_new(sf_node, tree->slabs + own);
-    build_with_slabs(tree, nodes);
-    large->node_count = large->leaf_count = 0;
-    for (int32_t i = 0; i < tree->slabs + own; i++)
-        append_node(large, layout, &nodes[i]);
-    for (int32_t i = 0; i < tree->slabs + 2 * own; i++)
-        append_leaf(large, layout, leaf_with_slabs(tree, i));
+    g_autofree sf_leaf *leafs = g_new(sf_leaf, tree->slabs + 2 * own);
+    build_with_slabs(tree, nodes, leafs);
+    put_nodes(large, layout, nodes, tree->slabs + own);
+    put_leafs(large, layout, leafs, tree->slabs + 2 * own);
     sf_original_extend_budget(original, (int64_t)tree->slabs * BLOCKS_PER_ITEM);
 }
 
@@ -215,15 +233,13 @@ bool trees_put(GuestTrees *trees, Original *original, const Tree *tree) {
                                          : &trees->generated;
     if (tree->map.length && !tree_map(tree, &original->binary->assets))
         return give_up(original->seen);
-    empty_guest_tree(&trees->generated, layout);
+    cut_guest_tree(&trees->generated, layout, chosen == &trees->generated ? tree->nodes.count : 0);
     if (G_UNLIKELY(chosen == &trees->large)) {
         put_with_slabs(chosen, original, tree);
     } else if (!tree->map.length) {
-        tree_build(tree, trees->nodes);
-        for (uint32_t i = 0; i < tree->nodes.count; i++)
-            append_node(chosen, layout, &trees->nodes[i]);
-        for (uint32_t i = 0; i < 2 * tree->nodes.count; i++)
-            append_leaf(chosen, layout, generated_leaf(tree, i));
+        build_with_leafs(tree, trees->nodes, trees->leafs);
+        put_nodes(chosen, layout, trees->nodes, tree->nodes.count);
+        put_leafs(chosen, layout, trees->leafs, 2 * tree->nodes.count);
     }
     record_put_pointer(trees->cm, layout->cm.nodes, chosen->nodes.address);
     record_put_pointer(trees->cm, layout->cm.leafs, chosen->leafs.address);
@@ -241,10 +257,7 @@ typedef struct {
 static sf_tree map_for_port(const PortSide *side, PortTrees *trees, const Bsp *map) {
     sf_leaf *leafs = (sf_leaf *)(trees->map_nodes + map->node_count);
     if (trees->map_is_copied != 1) {
-        for (int32_t i = 0; i < map->node_count; i++)
-            trees->map_nodes[i] = tree_map_node(map, i);
-        for (int32_t i = 0; i < map->leaf_count; i++)
-            leafs[i] = map_leaf(map, i);
+        copy_map(map, trees->map_nodes, leafs);
         trees->map_is_copied = 1;
     }
     return (sf_tree){port_table_view(side, trees->map_nodes), port_table_view(side, leafs),
@@ -257,9 +270,7 @@ static sf_tree slabs_for_port(PortSide *side, const Tree *tree) {
     int32_t leaf_count = node_count + (int32_t)tree->nodes.count;
     sf_node *nodes = sf_port_output(side, "nodes", node_count * sizeof *nodes);
     sf_leaf *leafs = sf_port_output(side, "tree's leafs", leaf_count * sizeof *leafs);
-    build_with_slabs(tree, nodes);
-    for (int32_t i = 0; i < leaf_count; i++)
-        leafs[i] = leaf_with_slabs(tree, i);
+    build_with_slabs(tree, nodes, leafs);
     return (sf_tree){nodes, leafs, node_count, leaf_count};
 }
 
@@ -278,9 +289,7 @@ bool tree_for_port(PortSide *side, const Tree *tree, sf_tree *view) {
         return true;
     }
     int32_t count = (int32_t)tree->nodes.count;
-    tree_build(tree, trees->nodes);
-    for (int32_t i = 0; i < 2 * count; i++)
-        trees->leafs[i] = generated_leaf(tree, i);
+    build_with_leafs(tree, trees->nodes, trees->leafs);
     *view = (sf_tree){port_table_view(side, trees->nodes), port_table_view(side, trees->leafs),
                       count, 2 * count};
     return true;

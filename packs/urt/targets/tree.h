@@ -58,6 +58,7 @@ typedef struct {
     Record cm;
     GuestTree generated, large, map;
     sf_node nodes[TREE_MAX_NODES];
+    sf_leaf leafs[TREE_MAX_LEAFS];
 } GuestTrees;
 
 // Also gives the original a budget for one walk of a map, or of a tree with no slabs.
