@@ -23,7 +23,8 @@ foreach(operation add sub mul div sqrt)
 endforeach()
 foreach(instruction fsin fcos f2xm1 fprem fprem1 fscale fpatan fyl2x fyl2xp1 fsincos fptan fxtract
                     fldpi_ST0 fldl2e_ST0 fldl2t_ST0 fldlg2_ST0 fldln2_ST0
-                    cvtss2sd cvtsd2ss comiss ucomiss comisd ucomisd)
+                    cvtss2sd cvtsd2ss comiss ucomiss comisd ucomisd pand_xmm pandn_xmm por_xmm
+                    pxor_xmm)
   list(APPEND wrapped helper_${instruction})
 endforeach()
 if(unicorn_version VERSION_LESS 2.1)
