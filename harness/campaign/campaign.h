@@ -1,4 +1,4 @@
-// A campaign's directory, which docs/campaigns.md describes. harness/explore/store.h reads its
+// A campaign's directory, which docs/formats.md describes. harness/explore/store.h reads its
 // queues, and timeline.h its progress.
 #pragma once
 

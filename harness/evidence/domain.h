@@ -1,5 +1,5 @@
 // A finite set of cases, numbered from 0: each field of a target's table has a few values, and each
-// list a few lengths. docs/evidence.md describes the terms that choose them.
+// list a few lengths. docs/formats.md describes the terms that choose them.
 #pragma once
 
 #include "harness/schema/targets.h"

@@ -1,5 +1,5 @@
 // Stated reasons why a branch direction cannot be reached, or a mutant cannot be killed. They hold
-// for one target on one code hash. docs/evidence.md describes the file.
+// for one target on one code hash. docs/formats.md describes the file.
 #pragma once
 
 #include "harness/run/original.h"

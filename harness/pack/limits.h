@@ -1,4 +1,4 @@
-// The limits of a pack. docs/packs.md states them.
+// The limits of a pack. docs/declarations.md states them.
 #pragma once
 
 enum {

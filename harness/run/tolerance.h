@@ -1,5 +1,5 @@
 // Which differences between two observations rounding can explain, by how each side's own
-// observation varies with the rounding mode. docs/accepting.md gives the rules.
+// observation varies with the rounding mode. docs/design.md gives the rules.
 #pragma once
 
 #include "harness/run/compare.h"

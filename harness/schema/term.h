@@ -1,5 +1,5 @@
 // A term names a field of a target's case, with values or lengths: "items.kind=-1,0", "items=0..4".
-// docs/evidence.md describes them.
+// docs/formats.md describes them.
 #pragma once
 
 #include "harness/schema/codec.h"

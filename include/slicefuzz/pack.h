@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Declarations for a pack's header; docs/packs.md explains them. To a compiler they are nothing, so
-// a port can include the same header.
+// Declarations for a pack's header; docs/declarations.md explains them. To a compiler they are
+// nothing, so a port can include the same header.
 #ifndef SLICEFUZZ_PACK_H
 #define SLICEFUZZ_PACK_H
 
