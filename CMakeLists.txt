@@ -46,12 +46,15 @@ target_include_directories(public_headers INTERFACE include)
 target_compile_definitions(public_headers INTERFACE _GNU_SOURCE SLICEFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(public_headers INTERFACE PkgConfig::libraries ${ZYDIS_LIBRARY} m)
 
-add_layer(emu unicorn PkgConfig::libelf)
+add_layer(emu PkgConfig::libelf pthread)
 target_sources(emu_layer PRIVATE ${UNICORN_OBJECTS})
 foreach(layer base schema run pack finding explore campaign evidence corpus report cli)
   add_layer(harness/${layer})
 endforeach()
 add_layer(bench)
+foreach(layer emu bench) # only these are compiled again for another Unicorn
+  target_include_directories(${layer}_objects SYSTEM PRIVATE "${UNICORN_INCLUDE_DIR}")
+endforeach()
 target_link_libraries(run_objects PUBLIC PkgConfig::libdw)
 
 file(GLOB guest_files CONFIGURE_DEPENDS emu/machine/enter.S harness/run/guest/*)

@@ -1,4 +1,4 @@
-# Defines the target unicorn, and UNICORN_OBJECTS to link. UNICORN_ROOT is searched first.
+# Sets UNICORN_INCLUDE_DIR, and UNICORN_OBJECTS to link. UNICORN_ROOT is searched first.
 find_path(UNICORN_INCLUDE_DIR unicorn/unicorn.h HINTS "${UNICORN_ROOT}/include" REQUIRED)
 find_library(UNICORN_LIBRARY libunicorn.a HINTS "${UNICORN_ROOT}/lib" REQUIRED)
 
@@ -6,10 +6,6 @@ file(STRINGS "${UNICORN_INCLUDE_DIR}/unicorn/unicorn.h" unicorn_version
      REGEX "define UC_API_(MAJOR|MINOR|PATCH) ")
 list(TRANSFORM unicorn_version REPLACE ".* " "")
 list(JOIN unicorn_version . unicorn_version)
-
-add_library(unicorn INTERFACE)
-target_include_directories(unicorn SYSTEM INTERFACE "${UNICORN_INCLUDE_DIR}")
-target_link_libraries(unicorn INTERFACE m pthread)
 
 # Unicorn's calls of these go to stand-ins in emu/machine/unicorn_*.c, which is why it is
 # linked statically.
