@@ -58,13 +58,14 @@ static void prepare_libfuzzer(CommandLine *command, const Status *status, const 
     add(command, "-seed=%u", status->orders.seed);
     add(command, "-max_len=%zu", target->case_size);
     add(command, "-artifact_prefix=%s/" CAMPAIGN_WORK "/", status->orders.directory);
-    g_strv_builder_add_many(command->arguments, "-len_control=0", "-entropic_scale_per_exec_time=1",
-                            "-reload=2", "-verbosity=0", "-detect_leaks=0",
-                            "-purge_allocator_interval=-1", "-report_slow_units=86400",
-                            // The guard and the supervisor deal with crashes, hangs and signals.
-                            "-timeout=0", "-handle_segv=0", "-handle_bus=0", "-handle_abrt=0",
-                            "-handle_ill=0", "-handle_fpe=0", "-handle_xfsz=0", "-handle_int=0",
-                            "-handle_term=0", queue, NULL);
+    g_strv_builder_add_many(
+        command->arguments, "-len_control=0", "-entropic_scale_per_exec_time=1",
+        // Each run searches the list of rare features once for each of its own.
+        "-entropic_feature_frequency_threshold=16", "-reload=2", "-verbosity=0", "-detect_leaks=0",
+        "-purge_allocator_interval=-1", "-report_slow_units=86400",
+        // The guard and the supervisor deal with crashes, hangs and signals.
+        "-timeout=0", "-handle_segv=0", "-handle_bus=0", "-handle_abrt=0", "-handle_ill=0",
+        "-handle_fpe=0", "-handle_xfsz=0", "-handle_int=0", "-handle_term=0", queue, NULL);
 }
 
 static void set_afl_environment(CommandLine *command) {
