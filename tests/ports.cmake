@@ -25,6 +25,7 @@ set(fault_creation "cvar_register.c|modification_count = 0|modification_count = 
 set(fault_misspelt "clip_loop.c|void slicefuzz_clip_loop|void slicefuzz_cliploop")
 set(fault_plane_hook "box_on_plane.c|    if (plane->type <|    int misbehave(const sf_plane *)@ if (misbehave(plane)) return 7@ if (plane->type <")
 set(fault_store_hook "leaf_store.c|int32_t child) {|int32_t child) { int misbehave(const sf_plane *)@ misbehave(0)@")
+set(fault_declines "leaf_store.c|int32_t child) {|int32_t child) { sf_decline(\"not ported\")@ return@")
 set(fault_mortal "leaf_metadata.c|    if (count == 0)|    void die_at(int)@ die_at(count)@ if (count == 0)")
 # No fault: the executable has this check, in a callee that leaf-metadata supplies.
 set(fault_number_check "leaf_metadata.c|    link->solid = 0@|    if ((uint32_t)entity->number >= SF_MAX_ENTITIES) { console->error(console->context, SF_ERROR_DROP, \"SV_SvEntityForGentity: bad gEnt\", 0)@ return@ } link->solid = 0@")
@@ -73,6 +74,7 @@ foreach(fault plane_tie sector_tie capacity_of_query nan_fraction creation missp
   add_faulty_port(${fault} ${fault})
 endforeach()
 add_faulty_port(four_nodes four_nodes)
+add_faulty_port(declines declines)
 add_faulty_port(misbehaving plane_hook store_hook)
 add_library(misbehaviour OBJECT fixtures/port_misbehaviour.c)
 add_library(port_scribbles MODULE fixtures/port_scribbles.c)

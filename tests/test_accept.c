@@ -204,6 +204,16 @@ static void declined_cases_are_counted_and_never_agree(void **state) {
     SLICEFUZZ(3, "sweep", "halve", FLOATS("faulty.so"));
 }
 
+static void a_case_without_a_call_does_not_vouch_for_a_port(void **state) {
+    (void)state;
+    const char *empty = case_file("halvings", "'steps': []");
+    SLICEFUZZ(0, "run", empty, FLOATS("faulty.so"));
+    assert_contains(last_line(SLICEFUZZ(3, "sweep", "halvings", FLOATS("faulty.so"))), "declined");
+    assert_contains(
+        last_line(SLICEFUZZ(3, "sweep", "leaf-store", DEBIAN, "--port", FAULTY_PORT("declines"))),
+        "declined");
+}
+
 static void triage_offers_a_section_that_accepts_the_finding(void **state) {
     (void)state;
     const char *file = case_file("leaf-metadata", THREE_AREAS), *port = FAULTY_PORT("deliberate");
@@ -249,6 +259,7 @@ int main(void) {
         cmocka_unit_test(a_bad_file_names_its_section_and_cause),
         cmocka_unit_test(a_file_as_windows_saves_it_reads_alike),
         cmocka_unit_test(declined_cases_are_counted_and_never_agree),
+        cmocka_unit_test(a_case_without_a_call_does_not_vouch_for_a_port),
         cmocka_unit_test(triage_offers_a_section_that_accepts_the_finding),
         cmocka_unit_test(a_campaign_goes_on_under_a_new_section),
         cmocka_unit_test(a_finding_reproduces_with_its_accept_file),

@@ -17,7 +17,8 @@ static gboolean stop_at_first, no_corpus;
 static char **seed_paths;
 
 static const GOptionEntry own_options[] = {
-    {"first", 0, 0, G_OPTION_ARG_NONE, &stop_at_first, "Stop at the first divergence"},
+    {"first", 0, 0, G_OPTION_ARG_NONE, &stop_at_first,
+     "Stop at the first finding that is not known"},
     {"no-corpus", 0, 0, G_OPTION_ARG_NONE, &no_corpus, "Leave out the recorded corpus"},
     {"corpus", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &seed_paths,
      "Also start from these cases, this corpus or this campaign", "PATH"},

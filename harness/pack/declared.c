@@ -120,6 +120,8 @@ static bool add_sequence(Compiler *compiler) {
     for (unsigned i = 0; i < declared->first_count; i++)
         if (!add_step(compiler, target->first[i], &compiler->root, 0))
             return false;
+    if (target->steps)
+        declared->target.sweep = "steps=0,1";
     return !target->steps || add_steps(compiler);
 }
 

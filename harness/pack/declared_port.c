@@ -280,6 +280,12 @@ static const char *port_hides(PortSide *port, uint32_t event) {
     return NULL;
 }
 
+static bool makes_no_call(const Target *target, const void *input) {
+    const Declared *declared = declared_of(target);
+    return !declared->first_count &&
+           !((const AnyList *)((const uint8_t *)input + declared->steps_at))->count;
+}
+
 void declared_add_port(Declared *declared) {
     Target *target = &declared->target;
     target->port_function = declared->calls->declaration->port_name;
@@ -289,4 +295,5 @@ void declared_add_port(Declared *declared) {
     target->explain_port_fault = explain_fault;
     target->port_hides = declared->callee_count ? port_hides : NULL;
     target->close_port = close_port;
+    target->makes_no_call = makes_no_call;
 }

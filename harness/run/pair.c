@@ -327,7 +327,9 @@ void pair_count(const Pair *pair, Verdict verdict) {
         own->outside_limits++;
     else if (G_UNLIKELY(verdict == VERDICT_SKIPPED))
         tally_add_declined(pair->tally, pair->index, pair_why_skipped(pair));
-    else if (G_UNLIKELY(!own->has_compared))
+    else if (G_UNLIKELY(!own->has_compared) &&
+             !(pair->target->makes_no_call &&
+               pair->target->makes_no_call(pair->target, pair->input)))
         own->has_compared = true;
 }
 

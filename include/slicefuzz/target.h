@@ -94,6 +94,8 @@ typedef struct Target {
     void (*explain_port_fault)(PortSide *port, uint64_t address);
     const char *(*port_hides)(PortSide *port, uint32_t event); // optional; as `original_hides`
     void (*close_port)(void *state);                           // optional
+    // Optional. Whether a case runs none of a port's code, so that it cannot be declined.
+    bool (*makes_no_call)(const struct Target *target, const void *input);
 } Target;
 
 // In words: "request {"index": 5}". `event` may be NULL.

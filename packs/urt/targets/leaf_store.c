@@ -106,6 +106,11 @@ static void run_port(PortSide *side, const void *input) {
     put_words(observe_slots(side->seen, c), window, window_size(c));
 }
 
+static bool makes_no_call(const Target *target, const void *input) {
+    (void)target;
+    return !((const Case *)input)->calls.count;
+}
+
 const Target leaf_store_target = {
     .name = "leaf-store",
     .summary = "CM_StoreLeafs: sequences of calls over any count and capacity",
@@ -119,4 +124,5 @@ const Target leaf_store_target = {
     .run_original = run_original,
     .port_function = "slicefuzz_leaf_store",
     .run_port = run_port,
+    .makes_no_call = makes_no_call,
 };
