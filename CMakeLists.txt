@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 if(NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
   set(CMAKE_C_COMPILER clang)
 endif()
-project(slicefuzz VERSION 0.5.0 LANGUAGES C
+project(slicefuzz VERSION 0.6.0 LANGUAGES C
         DESCRIPTION "Differential fuzzer for ports of x86 executables and libraries")
 
 option(SLICEFUZZ_SANITIZE "Build with ASan and UBSan" OFF)
