@@ -32,7 +32,8 @@ typedef struct {
 struct Tolerance {
     const Comparator *comparator;
     SideVariation sides[2];
-    GHashTable *fates; // of each difference, by key_of()
+    GArray *differences; // of Difference: all between the two sides
+    GHashTable *fates;   // of each difference, by key_of()
     double scale;
     bool is_undefined_in_a_mode;
     // A float has lost most of its bits. What follows from it may differ where no mode shows that.
@@ -54,6 +55,7 @@ void tolerance_free(Tolerance *tolerance) {
         g_free(tolerance->sides[side].seen);
         g_hash_table_unref(tolerance->sides[side].variations);
     }
+    g_array_unref(tolerance->differences);
     g_hash_table_unref(tolerance->fates);
     g_hash_table_unref(tolerance->cancelled_queries);
     g_free(tolerance);
@@ -143,8 +145,17 @@ static Symptoms compare_own(Tolerance *tolerance, bool (*overlooks)(void *, cons
     return compare_with(tolerance, tolerance->sides[0].seen, tolerance->sides[1].seen, overlooks);
 }
 
+// Far quicker than comparing them again.
+static void visit_own(Tolerance *tolerance, void (*visit)(Tolerance *, const Difference *)) {
+    for (int side = 0; side < 2; side++)
+        tolerance->compared[side] = tolerance->sides[side].seen;
+    for (unsigned i = 0; i < tolerance->differences->len; i++)
+        visit(tolerance, &g_array_index(tolerance->differences, Difference, i));
+}
+
 static bool note_difference(void *context, const Difference *difference) {
     Tolerance *tolerance = context;
+    g_array_append_vals(tolerance->differences, difference, 1);
     g_hash_table_insert(tolerance->fates, key_of(tolerance, difference),
                         g_memdup2(&(Fate){distance_of(difference)}, sizeof(Fate)));
     return true;
@@ -153,8 +164,9 @@ static bool note_difference(void *context, const Difference *difference) {
 Tolerance *tolerance_new(const Comparator *comparator, const Observation *left,
                          const Observation *right, double scale) {
     Tolerance *tolerance = g_new(Tolerance, 1);
-    *tolerance = (Tolerance){comparator, .fates = table_new(), .scale = scale,
-                             .cancelled_queries = g_hash_table_new(NULL, NULL)};
+    *tolerance = (Tolerance){
+        comparator, .differences = g_array_new(false, false, sizeof(Difference)),
+        .fates = table_new(), .scale = scale, .cancelled_queries = g_hash_table_new(NULL, NULL)};
     for (int i = 0; i < 2; i++) {
         SideVariation *side = &tolerance->sides[i];
         side->seen = observation_duplicate(i ? right : left);
@@ -237,15 +249,13 @@ static void *left_event_of(const Tolerance *tolerance, const Difference *differe
     return (void *)offset_of(tolerance, 0, difference->events[0]);
 }
 
-static bool note_cancellation(void *context, const Difference *difference) {
-    Tolerance *tolerance = context;
+static void note_cancellation(Tolerance *tolerance, const Difference *difference) {
     if (!is_within_spread(tolerance, difference) || is_small(difference, 0))
-        return true;
+        return;
     if (is_of_query(tolerance, difference))
         g_hash_table_add(tolerance->cancelled_queries, left_event_of(tolerance, difference));
     else
         tolerance->has_cancellation = true;
-    return true;
 }
 
 static bool varies_in_set_up(const Tolerance *tolerance, const Difference *difference) {
@@ -279,20 +289,18 @@ static bool has_gone(const Tolerance *tolerance, const Difference *difference) {
     return fate && fate->has_gone;
 }
 
-static bool note_unsettled(void *context, const Difference *difference) {
-    Tolerance *tolerance = context;
+static void note_unsettled(Tolerance *tolerance, const Difference *difference) {
     Grounds grounds = grounds_for(tolerance, difference);
     bool stays = grounds != GROUNDS_ENOUGH && !has_gone(tolerance, difference);
     tolerance->unsettled.lacks_grounds |= grounds == GROUNDS_NONE;
     tolerance->unsettled.stays_without_grounds |= grounds == GROUNDS_NONE && stays;
     tolerance->unsettled.is_in_doubt |= grounds == GROUNDS_IF_IT_GOES && stays;
-    return true;
 }
 
 Unsettled tolerance_unsettled(Tolerance *tolerance) {
     tolerance->unsettled = (Unsettled){0};
-    compare_own(tolerance, note_cancellation);
-    compare_own(tolerance, note_unsettled);
+    visit_own(tolerance, note_cancellation);
+    visit_own(tolerance, note_unsettled);
     return tolerance->unsettled;
 }
 
@@ -326,7 +334,7 @@ static bool is_explained(void *context, const Difference *difference) {
 }
 
 Symptoms tolerance_rest(Tolerance *tolerance, bool *has_excused) {
-    compare_own(tolerance, note_cancellation);
+    visit_own(tolerance, note_cancellation);
     Symptoms rest = compare_own(tolerance, is_explained);
     *has_excused = tolerance->has_excused;
     return rest;
