@@ -53,6 +53,37 @@ static void two_faults_are_two_minimal_findings(void **state) {
     assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
 }
 
+static void copies_of_a_fault_are_not_all_shrunk(void **state) {
+    (void)state;
+    const Run *run = SLICEFUZZ(1, "triage", SOURCE_DIR "/corpus/leaf-metadata.jsonl", DEBIAN,
+                               "--port", FAULTY_PORT("three"), "--json");
+    assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.area2")), 3);
+    assert_int_equal(leaf_count(finding_named(run, "leaf-metadata/link.last_cluster")), 15);
+    assert_true(run_integer(run, "alike") > 100);
+}
+
+// Both faults show as a wrong last leaf. The first is in every tree of four nodes.
+static void a_limit_is_shrunk_after_many_cases_that_look_like_it(void **state) {
+    (void)state;
+    g_autoptr(GString) cases = g_string_new(NULL);
+    enum { SMALL_CASES = 300 };
+    for (int i = 0; i < SMALL_CASES; i++)
+        g_string_append(cases,
+                        "{'target': 'box-leafs', 'case': {'tree': {'nodes': [{}, {}, {}, {}]}}}\n");
+    const char *argument = scratch_file("small.jsonl", g_strdelimit(cases->str, "'", '"'));
+    json_int_t alike = run_integer(SLICEFUZZ(1, "triage", argument, DEBIAN, "--port",
+                                             FAULTY_PORT("four_nodes_and_limit"), "--json"),
+                                   "alike");
+    assert_true(alike > 0);
+    g_string_append(cases, "{'target': 'box-leafs', 'case': {'slabs': 9000}}\n");
+    argument = scratch_file("both.jsonl", g_strdelimit(cases->str, "'", '"'));
+    const Run *run = SLICEFUZZ(1, "triage", argument, DEBIAN, "--port",
+                               FAULTY_PORT("four_nodes_and_limit"), "--json");
+    assert_int_equal(run_integer(run, "alike"), alike);
+    const json_t *input = json_object_get(finding_named(run, "box-leafs/query.last_leaf"), "input");
+    assert_int_equal(json_integer_value(json_object_get(input, "slabs")), 5000);
+}
+
 #define STEPS(steps) case_file("cvar-register", "'steps': [" steps "]")
 #define GET_AND_SET "{'name': 'a'}, {'operation': 'set', 'name': 'A'}"
 
@@ -342,6 +373,8 @@ static void the_baseline_gives_the_same_verdicts(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_faults_are_two_minimal_findings),
+        cmocka_unit_test(copies_of_a_fault_are_not_all_shrunk),
+        cmocka_unit_test(a_limit_is_shrunk_after_many_cases_that_look_like_it),
         cmocka_unit_test(shrinking_keeps_to_the_fault_that_it_was_given),
         cmocka_unit_test(two_faults_of_one_concern_are_two_findings),
         cmocka_unit_test(a_fault_in_every_case_hides_none_of_its_concern),

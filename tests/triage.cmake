@@ -8,7 +8,9 @@ set(fault_error_text "cvar_register.c|    table->console->error(table->console->
 set(fault_short_hang "leaf_metadata.c|    if (count == 0)|    if (count < 15) for (@@) __asm__ volatile(\"\")@ if (count == 0)")
 set(fault_link_count "leaf_metadata.c|link->link_count + 1)|link->link_count + 2)")
 set(fault_linked "leaf_metadata.c|link->linked = 1|link->linked = link->link_count == 79 ? 2 : 1")
+set(fault_many_nodes "box_leafs.c|list, leafs}, 0)@|list, leafs}, 0)@ list->last_leaf += tree->node_count > 5000@")
 
+add_faulty_port(four_nodes_and_limit four_nodes many_nodes)
 add_faulty_port(link_fields link_count linked)
 add_faulty_port(leaf_and_areas last_leaf areas)
 add_faulty_port(case_and_update case_sensitive no_update)

@@ -2,6 +2,7 @@
 #include "harness/cli/scope.h"
 #include "harness/finding/artifact.h"
 #include "harness/finding/print.h"
+#include "harness/finding/quota.h"
 #include "harness/finding/repeats.h"
 #include "harness/report/triage_page.h"
 #include "harness/run/describe.h"
@@ -21,6 +22,7 @@ typedef struct {
     const char *path;
     GPtrArray *findings; // of SavedFinding
     unsigned agreeing, inconclusive;
+    unsigned alike; // cases that diverge as earlier ones did, and were not shrunk
     Sides *sides;
     Scope *scope; // of no target, if the findings are shown as stored
 } Triage;
@@ -60,7 +62,7 @@ static bool take_stored(Triage *triage, GPtrArray *documents) {
     return true;
 }
 
-static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
+static void diagnose_case(Triage *triage, Pair *pair, const Document *document, Quota *quota,
                           GPtrArray *distinct) {
     g_autofree char *reason = pair_lacks(pair, document);
     scope_add(triage->scope, pair->target, !reason);
@@ -68,8 +70,10 @@ static void diagnose_case(Triage *triage, Pair *pair, const Document *document,
     if (!reason)
         pair_count(pair, verdict);
     triage->agreeing += verdict == VERDICT_AGREE;
-    if (verdict == VERDICT_DIVERGE)
-        findings_merge(distinct, findings_diagnose(pair, &reason));
+    GPtrArray *findings = verdict == VERDICT_DIVERGE ? quota_diagnose(quota, pair, &reason) : NULL;
+    triage->alike += verdict == VERDICT_DIVERGE && !findings;
+    if (findings)
+        findings_merge(distinct, findings);
     if ((verdict != VERDICT_INCONCLUSIVE && !reason) || triage->inconclusive++)
         return;
     if (!reason)
@@ -91,13 +95,14 @@ static bool diagnose_target(Triage *triage, const Target *target, const GPtrArra
                             const char *directory, GError **error) {
     g_autoptr(Pair) pair = NULL;
     g_autoptr(GPtrArray) distinct = findings_new();
+    g_autoptr(Quota) quota = quota_new();
     g_autoptr(GPtrArray) groups = sides_group_documents(triage->sides, target, documents);
     for (unsigned member = 0; member < groups->len; member++) {
         const GPtrArray *group = groups->pdata[member];
         if (group->len && !follow_case(triage, &pair, group->pdata[0], error))
             return false;
         for (unsigned i = 0; i < group->len; i++)
-            diagnose_case(triage, pair, group->pdata[i], distinct);
+            diagnose_case(triage, pair, group->pdata[i], quota, distinct);
     }
     for (unsigned i = 0; i < distinct->len; i++) {
         const Finding *finding = distinct->pdata[i];
@@ -155,8 +160,9 @@ static bool write_page(const Triage *triage, const Campaign *campaign, GError **
 }
 
 static ExitStatus report(const Triage *triage) {
-    g_autoptr(json_t) lists = json_pack("{s[] s[] si si}", "findings", "known", "agreeing",
-                                        triage->agreeing, "inconclusive", triage->inconclusive);
+    g_autoptr(json_t) lists =
+        json_pack("{s[] s[] si si si}", "findings", "known", "agreeing", triage->agreeing,
+                  "inconclusive", triage->inconclusive, "alike", triage->alike);
     size_t of_emulator = saved_findings_count(triage->findings, NULL, FINDING_EMULATOR);
     for (unsigned i = 0; i < triage->findings->len; i++) {
         const SavedFinding *finding = triage->findings->pdata[i];
@@ -175,6 +181,9 @@ static ExitStatus report(const Triage *triage) {
         scope_add_to_json(triage->scope, lists);
     if (has_run && !triage->options->json)
         scope_print_exceptions(triage->scope);
+    if (triage->alike && !triage->options->json)
+        sf_terminal_print(stdout, "not shrunk, since they diverge as earlier ones did: %u case%s\n",
+                          triage->alike, triage->alike == 1 ? "" : "s");
     if (triage->options->json)
         sf_cli_print_json(lists);
     else

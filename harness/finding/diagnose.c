@@ -154,9 +154,9 @@ static bool has_unknown(const GPtrArray *findings) {
     return false;
 }
 
-GPtrArray *findings_diagnose(Pair *pair, char **reason) {
+GPtrArray *findings_diagnose_among(Pair *pair, Symptoms concerns, char **reason) {
     GPtrArray *findings = findings_new();
-    Symptoms symptoms = pair->symptoms, port_faults = pair_port_faults(pair);
+    Symptoms symptoms = pair->symptoms & concerns, port_faults = pair_port_faults(pair);
     g_autoptr(Finding) as_found = finding_of_last_run(pair, symptoms_first(symptoms));
     if (as_found->emulator || (as_found->known && known_as_found(pair)) ||
         recurrence_explain(as_found, pair) || !pair->original) {
@@ -174,4 +174,8 @@ GPtrArray *findings_diagnose(Pair *pair, char **reason) {
     if (!(*reason = filler_reason(pair, as_found)))
         findings_add(findings, g_steal_pointer(&as_found));
     return findings;
+}
+
+GPtrArray *findings_diagnose(Pair *pair, char **reason) {
+    return findings_diagnose_among(pair, ~(Symptoms)0, reason);
 }

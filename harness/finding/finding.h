@@ -30,6 +30,9 @@ void findings_merge(GPtrArray *findings, GPtrArray *more);
 // some milliseconds, and overwrites the pair's case and observations.
 GPtrArray *findings_diagnose(Pair *pair, char **reason);
 
+// Likewise, for only those of its symptoms that are in `concerns`. There must be some.
+GPtrArray *findings_diagnose_among(Pair *pair, Symptoms concerns, char **reason);
+
 // Runs the finding's case again. If the port did as the reference does, that stands in for it, so
 // that a port never runs where nobody would see it die.
 void finding_rerun(const Finding *finding, Pair *pair);
