@@ -1,4 +1,5 @@
 // Which diverging cases are diagnosed.
+#include "harness/finding/known.h"
 #include "harness/finding/throttle.h"
 #include "tests/support/program.h"
 
@@ -38,9 +39,50 @@ static void without_a_reference_every_new_kind_is_diagnosed(void **state) {
     assert_true(admits_new_combination(&without));
 }
 
+// Only those may wait for their diagnosis. Debian's build differs on NaN, and this port in its
+// areas.
+static void no_fault_of_a_port_fits_a_known_finding(void **state) {
+    (void)state;
+    g_auto(Sides) sides;
+    SidesChoice choice = {DEBIAN_IMAGE, .port = FAULTY_PORT("areas")};
+    assert_true(sides_open(&choice, true, false, &sides, NULL));
+    const Target *target = target_named("world", NULL);
+    g_autoptr(Pair) pair = pair_open(target, &sides, NULL);
+    g_autoptr(GPtrArray) corpus = documents_read_recorded(target, NULL);
+    unsigned fitting = 0, faults = 0;
+    for (unsigned i = 0; !fitting || !faults; i++) {
+        assert_true(i < corpus->len);
+        if (pair_run_document(pair, corpus->pdata[i]) != VERDICT_DIVERGE)
+            continue;
+        bool fits = known_fits_all(pair), is_fault = pair_port_faults(pair) != 0;
+        assert_false(fits && is_fault);
+        fitting += fits;
+        faults += is_fault;
+        pair->cause = CAUSE_LOGIC;
+        assert_false(known_fits_all(pair));
+    }
+}
+
+// Nudging would take it to twice the limit.
+static void a_known_difference_is_not_nudged(void **state) {
+    (void)state;
+    g_auto(Sides) sides;
+    assert_true(sides_open(&(SidesChoice){.image = DEBIAN_IMAGE}, true, false, &sides, NULL));
+    g_autoptr(Pair) pair = pair_open(target_named("world", NULL), &sides, NULL);
+    g_autoptr(GPtrArray) documents = documents_new();
+    assert_true(documents_read(documents, SOURCE_DIR "/crashes/known/world.nan.json", NULL));
+    assert_int_equal(pair_run_document(pair, documents->pdata[0]), VERDICT_DIVERGE);
+    g_autofree char *reason = NULL;
+    g_autoptr(GPtrArray) findings = findings_diagnose(pair, &reason);
+    assert_non_null(((Finding *)findings->pdata[0])->known);
+    assert_in_range(pair->effort, 1, 70000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_reference_every_new_kind_is_diagnosed),
+        cmocka_unit_test(no_fault_of_a_port_fits_a_known_finding),
+        cmocka_unit_test(a_known_difference_is_not_nudged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

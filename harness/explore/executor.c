@@ -1,7 +1,6 @@
 #include "harness/explore/executor.h"
 
 #include "harness/finding/known.h"
-#include "harness/run/cause.h"
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/json.h"
@@ -121,7 +120,7 @@ static void schedule_sample(Executor *executor) {
 }
 
 // Where a build differs from the reference in most cases, and the port has no part in that, telling
-// those differences apart gets half of the effort.
+// those differences apart gets only a part of the time.
 static bool seems_known(Executor *executor) {
     Pair *pair = executor->pair;
     return executor->mode == THROTTLE_TIMED && !(pair->symptoms & ~executor->known) &&
@@ -138,11 +137,11 @@ static bool weigh_divergence(Executor *executor) {
     if (is_on_record && !throttle_admits(executor->throttle))
         return false;
     bool is_known = !is_on_record && seems_known(executor);
-    if (is_known && 2 * executor->known_effort > pair->effort)
+    if (is_known && !throttle_admits_known_cause(executor->throttle))
         return false;
-    int64_t start = pair->effort;
-    executor->verdict = cause_find(pair);
-    executor->known_effort += is_known ? pair->effort - start : 0;
+    executor->verdict = throttle_find_cause(executor->throttle, is_known);
+    if (!is_known && executor->verdict == VERDICT_DIVERGE && known_fits_all(pair))
+        executor->known |= pair->symptoms;
     return executor->verdict == VERDICT_DIVERGE &&
            (is_on_record || throttle_admits(executor->throttle));
 }

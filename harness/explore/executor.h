@@ -28,9 +28,8 @@ typedef struct {
     bool needs_diagnosis;
     bool emulation_is_inconclusive;
 
-    Symptoms faults;      // findings on record have these from logic
-    Symptoms known;       // and known ones these
-    int64_t known_effort; // that causes have taken to find, in cases with only those
+    Symptoms faults; // findings on record have these from logic
+    Symptoms known;  // and known ones these
     ThrottleMode mode;
     uint8_t *seen_counters, *kept_counters;
     uint64_t samples_in_vain, until_sample;

@@ -102,27 +102,40 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair) {
     return cause && (pack->reference || pair_port_gives_answers(pair)) ? cause : NULL;
 }
 
+static bool may_be_known(Pair *pair) {
+    return pair->original && pair->sides->reference &&
+           !(pair->symptoms & symptom_bit(SYMPTOM_OUTCOME)) && pair_port_matches_reference(pair);
+}
+
+// The first symptom's, if each has one when it is put down to `cause`.
+static const char *cause_of_all(Pair *pair, Cause cause) {
+    g_autoptr(GBytes) input = case_pack(pair->target, pair->input);
+    Pair view = *pair;
+    view.cause = cause;
+    const char *first = NULL;
+    for (Symptoms left = pair->symptoms; left; left &= left - 1) {
+        g_autofree char *signature = describe_signature(&view, symptoms_first(left));
+        const char *known = known_cause(signature, input, pair);
+        if (!known)
+            return NULL;
+        first = first ? first : known;
+    }
+    return first;
+}
+
+bool known_fits_all(Pair *pair) {
+    return may_be_known(pair) && cause_of_all(pair, pair->cause);
+}
+
 // The experiment on a case of this many blocks would take seconds.
 enum { HEAVY_CASE = 500000 };
 
 const char *known_as_found(Pair *pair) {
     bool is_costly = pair->target->effort || case_is_large(pair->target, pair->input);
-    if (!is_costly || !pair->original || !pair->sides->reference ||
-        pair->symptoms & symptom_bit(SYMPTOM_OUTCOME) || !pair_port_matches_reference(pair))
+    if (!is_costly || !may_be_known(pair))
         return NULL;
     if (pair->sides->is_stand_in)
         return "The stand-in differs from the model here, and the port follows the model.";
-    g_autoptr(GBytes) input = case_pack(pair->target, pair->input);
-    Pair view = *pair;
-    if (view.cause == CAUSE_LOGIC && pair->original->spent > HEAVY_CASE)
-        view.cause = CAUSE_ROUNDING;
-    const char *first = NULL;
-    for (Symptoms left = pair->symptoms; left; left &= left - 1) {
-        g_autofree char *signature = describe_signature(&view, symptoms_first(left));
-        const char *cause = known_cause(signature, input, pair);
-        if (!cause)
-            return NULL;
-        first = first ? first : cause;
-    }
-    return first;
+    bool is_heavy = pair->cause == CAUSE_LOGIC && pair->original->spent > HEAVY_CASE;
+    return cause_of_all(pair, is_heavy ? CAUSE_ROUNDING : pair->cause);
 }

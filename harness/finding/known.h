@@ -12,3 +12,7 @@ const char *known_cause(const char *signature, GBytes *input, Pair *pair);
 // takes entries which hold for any cause; or for rounding, if the case is too heavy for the
 // experiment.
 const char *known_as_found(Pair *pair);
+
+// Whether the port has no part in the last run's divergence, and the list has each of its symptoms
+// for this case and cause. Only a diagnosis makes it known.
+bool known_fits_all(Pair *pair);

@@ -1,5 +1,6 @@
 #include "harness/finding/minimal.h"
 
+#include "harness/finding/known.h"
 #include "harness/run/describe.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/shrink.h"
@@ -283,11 +284,14 @@ static unsigned lower_symptom(Diagnosis *diagnosis, unsigned best, Symptoms *ref
     if (!lower || !(diagnosis->pair->symptoms & diagnosis->concern) ||
         !is_same_kind(diagnosis, lower))
         return best;
-    for (; lower; lower &= lower - 1) {
+    while (lower) {
         unsigned symptom = symptoms_first(lower);
         bool stands_alone = diagnosis->background && (symptom_bit(symptom) & diagnosis->concern);
-        if (!needs_whole_case(diagnosis, stands_alone ? symptom_bit(symptom)
-                                                      : concern_of(diagnosis->pair, symptom)))
+        Symptoms probed =
+            stands_alone ? symptom_bit(symptom) : concern_of(diagnosis->pair, symptom);
+        bool is_candidate = needs_whole_case(diagnosis, probed);
+        lower &= ~(is_candidate ? symptom_bit(symptom) : probed);
+        if (!is_candidate)
             continue;
         if (is_same_fault(diagnosis, symptom, best)) {
             diagnosis->required |= symptom_bit(symptom);
@@ -308,7 +312,9 @@ static unsigned sharpen(Diagnosis *diagnosis) {
     Shrinker *shrinker = &diagnosis->shrinker;
     Symptoms refused = 0, symptoms = trial_run(diagnosis->pair) & diagnosis->required;
     unsigned best = symptoms_first(symptoms ? symptoms : diagnosis->required);
-    if (best == SYMPTOM_OUTCOME)
+    // Nudging is most of the work, and a known difference needs no better name.
+    if (best == SYMPTOM_OUTCOME ||
+        (!diagnosis->background && symptoms && known_fits_all(diagnosis->pair)))
         return best;
     best = keep_if_lower(diagnosis, best, &refused);
     Mutator mutator = mutator_of(diagnosis);

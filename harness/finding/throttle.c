@@ -1,9 +1,15 @@
 #include "harness/finding/throttle.h"
 
+#include "harness/finding/known.h"
+#include "harness/run/cause.h"
+
 enum {
     KIND_BITS = 12,
     MAX_KINDS = (1 << KIND_BITS) / 2,
     DIAGNOSIS_PERCENT = 15,
+    KNOWN_CAUSES_PERCENT = 15,
+    EXPERIMENTS_IN_A_DIAGNOSIS = 50,
+    MICROSECONDS_FOR_A_FIRST_FINDING = 500000,
 };
 
 // The cases that look alike before a diagnosis. They may still have several causes.
@@ -31,7 +37,7 @@ struct Throttle {
     uint8_t diagnoses[CLASS_COUNT][MAX_SYMPTOMS];
     Symptoms exhausted[CLASS_COUNT]; // they have had all their diagnoses
     Found found;
-    int64_t start, spent; // microseconds
+    int64_t start, spent, spent_on_known_causes, last_experiment; // microseconds
 };
 
 Throttle *throttle_new(Pair *pair, ThrottleMode mode) {
@@ -94,22 +100,51 @@ static bool is_urgent(const Throttle *throttle, const DivergenceKind *kind) {
            (throttle->found == FOUND_KNOWN && kind->class % CLASSES_OF_A_CAUSE == CLASS_PORTS_OWN);
 }
 
-static bool has_time(const Throttle *throttle) {
+static bool is_within_share(const Throttle *throttle, int64_t spent, unsigned percent) {
     return throttle->mode == THROTTLE_TIMED &&
-           throttle->spent * 100 <= (g_get_monotonic_time() - throttle->start) * DIAGNOSIS_PERCENT;
+           spent * 100 <= (g_get_monotonic_time() - throttle->start) * percent;
+}
+
+static bool has_time(const Throttle *throttle, int64_t more) {
+    return is_within_share(throttle, throttle->spent + more, DIAGNOSIS_PERCENT);
+}
+
+static bool is_due(const Throttle *throttle, const DivergenceKind *kind) {
+    switch (novelty_of(throttle, kind)) {
+    case NEW_SYMPTOM:
+        return true;
+    case NEW_KIND:
+        return is_urgent(throttle, kind) || has_time(throttle, 0);
+    default:
+        return kind->count >= kind->due && has_time(throttle, 0);
+    }
+}
+
+// A build's known differences have dozens of symptoms and classes, and each worker meets them anew.
+// So those wait until the time for their diagnosis has been saved up.
+static bool must_wait(const Throttle *throttle) {
+    int64_t cost = throttle->last_experiment * EXPERIMENTS_IN_A_DIAGNOSIS -
+                   (throttle->found == FOUND_NOTHING ? MICROSECONDS_FOR_A_FIRST_FINDING : 0);
+    return throttle->mode == THROTTLE_TIMED && !has_time(throttle, cost) &&
+           known_fits_all(throttle->pair);
 }
 
 bool throttle_admits(Throttle *throttle) {
     DivergenceKind *kind = throttle->last = classify(throttle);
     kind->count++;
-    switch (novelty_of(throttle, kind)) {
-    case NEW_SYMPTOM:
-        return true;
-    case NEW_KIND:
-        return is_urgent(throttle, kind) || has_time(throttle);
-    default:
-        return kind->count >= kind->due && has_time(throttle);
-    }
+    return is_due(throttle, kind) && !must_wait(throttle);
+}
+
+bool throttle_admits_known_cause(const Throttle *throttle) {
+    return is_within_share(throttle, throttle->spent_on_known_causes, KNOWN_CAUSES_PERCENT);
+}
+
+Verdict throttle_find_cause(Throttle *throttle, bool seems_known) {
+    int64_t start = g_get_monotonic_time();
+    Verdict verdict = cause_find(throttle->pair);
+    throttle->last_experiment = g_get_monotonic_time() - start;
+    throttle->spent_on_known_causes += seems_known ? throttle->last_experiment : 0;
+    return verdict;
 }
 
 static void count_diagnosis(Throttle *throttle) {

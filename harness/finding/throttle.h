@@ -4,8 +4,9 @@
 
 #include "harness/finding/finding.h"
 
-// Each diagnoses the first case with a new symptom. They differ in what they do about later ones,
-// which may have another cause.
+// Each diagnoses the first case with a new symptom; the timed one only if it has the time, where
+// the case fits a known finding. They differ in what they do about later ones, which may have
+// another cause.
 typedef enum {
     THROTTLE_ONCE,   // nothing
     THROTTLE_THRICE, // the next two as well
@@ -17,6 +18,11 @@ typedef struct Throttle Throttle;
 Throttle *throttle_new(Pair *pair, ThrottleMode mode);
 void throttle_free(Throttle *throttle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Throttle, throttle_free)
+
+// Whether there is time to find the cause of a divergence that seems known.
+bool throttle_admits_known_cause(const Throttle *throttle);
+
+Verdict throttle_find_cause(Throttle *throttle, bool seems_known); // as cause_find()
 
 // The pair's last run diverged. Counts it, and returns whether it is to be diagnosed.
 bool throttle_admits(Throttle *throttle);
