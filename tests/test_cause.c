@@ -1,4 +1,5 @@
 // Rounding and NaN are told from logic by experiment.
+#include "harness/run/experiment.h"
 #include "tests/support/bsp_builder.h"
 #include "tests/support/packs.h"
 
@@ -212,6 +213,22 @@ static void close_cases_add_to_the_modes(void **state) {
         NULL);
 }
 
+static void a_heavy_case_costs_effort_on_a_port_too(void **state) {
+    (void)state;
+    g_auto(Sides) sides;
+    assert_true(sides_open(&(SidesChoice){.image = DEBIAN_IMAGE}, true, false, &sides, NULL));
+    g_autoptr(Pair) pair = pair_open(target_named("box-trace", NULL), &sides, NULL);
+    g_autoptr(GPtrArray) corpus = documents_read_recorded(pair->target, NULL);
+    pair_compare_document(pair, corpus->pdata[0]);
+    pair->original->spent = INT64_C(1) << 40;
+    Experiment experiment;
+    experiment_begin(&experiment, pair);
+    experiment_run_port(&experiment, pair->port, ROUND_UP);
+    assert_true(experiment_has_time(&experiment));
+    experiment_end(&experiment);
+    assert_true(pair->effort > INT64_C(1) << 30);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(each_cause_has_a_signature_and_a_section_of_its_own,
@@ -229,6 +246,7 @@ int main(void) {
         cmocka_unit_test_setup(a_case_that_another_mode_makes_undefined_hangs_on_rounding,
                                use_scratch_cache),
         cmocka_unit_test_setup(close_cases_add_to_the_modes, use_scratch_cache),
+        cmocka_unit_test(a_heavy_case_costs_effort_on_a_port_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

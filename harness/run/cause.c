@@ -14,7 +14,7 @@ enum {
 };
 
 // `before` is what the sides did with the case in hand, to nearest.
-static void try_modes(const Experiment *experiment, Tolerance *tolerance,
+static void try_modes(Experiment *experiment, Tolerance *tolerance,
                       const Observation *const before[2]) {
     for (Rounding mode = ROUND_DOWN; mode < ROUNDING_MODES; mode++) {
         const Observation *seen[2];
@@ -34,14 +34,14 @@ static bool is_settled(Tolerance *tolerance) {
 }
 
 // `seen` is what the sides have just done with some other case or asset, to nearest.
-static void try_modes_of(const Experiment *experiment, Tolerance *tolerance,
+static void try_modes_of(Experiment *experiment, Tolerance *tolerance,
                          const Observation *const seen[2]) {
     g_autofree Observation *left = observation_duplicate(seen[0]);
     g_autofree Observation *right = observation_duplicate(seen[1]);
     try_modes(experiment, tolerance, (const Observation *[]){left, right});
 }
 
-static void try_replicas(const Experiment *experiment, Tolerance *tolerance) {
+static void try_replicas(Experiment *experiment, Tolerance *tolerance) {
     Pair *pair = experiment->pair;
     if (!pair->target->has_nearby_assets || !experiment->reference || is_settled(tolerance) ||
         !target_asset_use(pair->target, pair->input, &pair->sides->assets))
@@ -64,7 +64,7 @@ static void try_replicas(const Experiment *experiment, Tolerance *tolerance) {
 
 // Three modes are a small sample, in which errors can cancel. Cases that differ only in their last
 // bits add to it. What stays in several of those is a fault, and then the rest does not matter.
-static void try_close_cases(const Experiment *experiment, Tolerance *tolerance, Nearby *nearby) {
+static void try_close_cases(Experiment *experiment, Tolerance *tolerance, Nearby *nearby) {
     const Pair *pair = experiment->pair;
     // Short computations of integers seldom need them, and each step of shrinking would pay.
     if (!pair->target->effort && !(pair->symptoms & pair->comparator.of_floats))
@@ -86,7 +86,7 @@ static void try_close_cases(const Experiment *experiment, Tolerance *tolerance, 
 }
 
 // The longest moves settle most, so they come first.
-static void try_nearby_cases(const Experiment *experiment, Tolerance *tolerance, Nearby *nearby,
+static void try_nearby_cases(Experiment *experiment, Tolerance *tolerance, Nearby *nearby,
                              unsigned count) {
     Random random = {count};
     for (unsigned i = 0;
@@ -102,8 +102,8 @@ static void try_nearby_cases(const Experiment *experiment, Tolerance *tolerance,
 }
 
 // For the case in hand, of which those are the observations.
-static Tolerance *measure_rounding(const Experiment *experiment, Nearby *nearby,
-                                   const Observation *left, const Observation *right) {
+static Tolerance *measure_rounding(Experiment *experiment, Nearby *nearby, const Observation *left,
+                                   const Observation *right) {
     Tolerance *tolerance =
         tolerance_new(&experiment->pair->comparator, left, right, nearby_scale(nearby));
     try_modes(experiment, tolerance,
@@ -118,8 +118,7 @@ static Tolerance *measure_rounding(const Experiment *experiment, Nearby *nearby,
 
 // Those of `symptoms` that the case in hand shows too, and not from rounding. Without a left side
 // to run, those in which the right one has not changed.
-static Symptoms still_shown(const Experiment *experiment, const Tolerance *first,
-                            Symptoms symptoms) {
+static Symptoms still_shown(Experiment *experiment, const Tolerance *first, Symptoms symptoms) {
     const Pair *pair = experiment->pair;
     const Observation *seen[2];
     if (!experiment_run(experiment, ROUND_TO_NEAREST, seen))
@@ -138,7 +137,7 @@ static Symptoms still_shown(const Experiment *experiment, const Tolerance *first
 }
 
 // Those of `symptoms` that are not from NaN alone: some number in its place shows them too.
-static Symptoms without_nans(const Experiment *experiment, Nearby *nearby, const Tolerance *first,
+static Symptoms without_nans(Experiment *experiment, Nearby *nearby, const Tolerance *first,
                              Symptoms symptoms) {
     static const double numbers[] = {1, -1000, 100000};
     Symptoms kept = 0;
@@ -152,7 +151,7 @@ static Symptoms without_nans(const Experiment *experiment, Nearby *nearby, const
 }
 
 // A side that keeps state varies by itself, and then the experiment shows nothing.
-static bool comes_again(const Experiment *experiment, const Tolerance *tolerance) {
+static bool comes_again(Experiment *experiment, const Tolerance *tolerance) {
     Pair *pair = experiment->pair;
     const Observation *seen[2];
     bool is_same = experiment_run(experiment, ROUND_TO_NEAREST, seen);

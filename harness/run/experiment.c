@@ -1,15 +1,15 @@
 #include "harness/run/experiment.h"
 
-enum { MOST_REPLICAS = 8, MOST_EFFORT = 100000000 };
+enum { MOST_REPLICAS = 8, MOST_EFFORT = 100000000, SPEED_OF_A_PORT = 16 };
 
-const Observation *experiment_run_port(const Experiment *experiment, PortSide *port,
-                                       Rounding mode) {
+const Observation *experiment_run_port(Experiment *experiment, PortSide *port, Rounding mode) {
     port->rounding = mode;
     port->is_experiment = true;
     port_side_run(port);
     port->rounding = ROUND_TO_NEAREST;
     port->is_experiment = false;
     pair_add_effort(experiment->pair, port->seen);
+    experiment->port_runs++;
     return port->seen;
 }
 
@@ -24,7 +24,7 @@ static const Observation *run_original(const Experiment *experiment, Original *o
     return original->seen;
 }
 
-static bool reference_agrees_with_left(const Experiment *experiment) {
+static bool reference_agrees_with_left(Experiment *experiment) {
     const Pair *pair = experiment->pair;
     return pair->reference && !pair->spares_port &&
            compare_verdict(&pair->comparator, pair->left,
@@ -47,7 +47,8 @@ static PortSide *reference_of(const Pair *pair) {
 
 void experiment_begin(Experiment *experiment, Pair *pair) {
     *experiment = (Experiment){pair, .reference = reference_of(pair),
-                               .last_effort = pair->effort + MOST_EFFORT};
+                               .last_effort = pair->effort + MOST_EFFORT,
+                               .blocks = pair->original ? pair->original->spent : 0};
     for (int side = 0; side < 2; side++) {
         Original *original = pair_original(pair, side);
         if (original && !side && reference_agrees_with_left(experiment))
@@ -63,6 +64,8 @@ void experiment_begin(Experiment *experiment, Pair *pair) {
 }
 
 void experiment_end(Experiment *experiment) {
+    // A heavy case is slow on a port too. That limits shrinking, but must not cut this short.
+    experiment->pair->effort += experiment->port_runs * experiment->blocks / SPEED_OF_A_PORT;
     for (int side = 0; side < 2; side++) {
         Span counters = experiment->counters[side];
         port_memory_copy(counters.start, experiment->kept_counters[side], counters.size);
@@ -74,7 +77,7 @@ bool experiment_can_run(const Experiment *experiment, int side) {
     return experiment->originals[side] || experiment->ports[side];
 }
 
-bool experiment_run(const Experiment *experiment, Rounding mode, const Observation *seen[2]) {
+bool experiment_run(Experiment *experiment, Rounding mode, const Observation *seen[2]) {
     const Pair *pair = experiment->pair;
     PortSide *screen = pair->target->has_undefined_cases ? experiment->reference : NULL;
     if (screen && experiment_run_port(experiment, screen, mode)->outcome == OUTCOME_DECLINED)

@@ -13,7 +13,8 @@ typedef struct {
     PortSide *reference; // or NULL
     Span counters[2];
     void *kept_counters[2];
-    int64_t last_effort; // the pair's, after which no further cases are tried
+    int64_t last_effort;       // the pair's, after which no further cases are tried
+    int64_t blocks, port_runs; // of the original on the case as it was given; and since
 } Experiment;
 
 // The caller puts the pair's observations back.
@@ -29,9 +30,9 @@ bool experiment_can_run(const Experiment *experiment, int side);
 
 // A side that cannot run stays as it was. Returns false, and spares both sides, if the original has
 // no defined answer.
-bool experiment_run(const Experiment *experiment, Rounding mode, const Observation *seen[2]);
+bool experiment_run(Experiment *experiment, Rounding mode, const Observation *seen[2]);
 
-const Observation *experiment_run_port(const Experiment *experiment, PortSide *port, Rounding mode);
+const Observation *experiment_run_port(Experiment *experiment, PortSide *port, Rounding mode);
 
 // What set-up computes from an asset is computed once, so no run shows how exact it is. A replica
 // is a copy of a port's side that is set up in another mode, with the last bits of the asset's
