@@ -67,7 +67,11 @@ void origins_write(Origins *origins, uint64_t address, unsigned size, Origin oth
         Origin origin = origins->stored < origins->store_size
                             ? origins->store.bytes[origins->stored++ % PLACE_SIZE]
                             : otherwise;
-        g_hash_table_insert(origins->memory, (void *)at, g_memdup2(&origin, sizeof origin));
+        Origin *present = g_hash_table_lookup(origins->memory, (void *)at);
+        if (present)
+            *present = origin;
+        else
+            g_hash_table_insert(origins->memory, (void *)at, g_memdup2(&origin, sizeof origin));
     }
 }
 

@@ -10,13 +10,14 @@ enum { LINES_BEFORE = 6, BYTECODE_LINES_BEFORE = 12, LINES_AFTER = 3 };
 struct Provenance {
     Original *original;
     Origins *origins;
-    GHashTable *slice;   // its instructions' addresses
-    GHashTable *returns; // the address after each call that has run
-    GHashTable *writers; // the last instruction to write each word
-    GArray *requests;    // for each word of the observation, the call that was running, or 0
-    GArray *outputs;     // an Origin for each byte of the observation
-    Instruction last;    // of the slice
-    bool may_have_left;  // it is a call or a jump, and nothing has been seen since
+    GHashTable *slice;       // its instructions by address, each NULL until it has run
+    GHashTable *returns;     // the address after each call that has run
+    GHashTable *writers;     // the last instruction to write each word
+    GArray *requests;        // for each word of the observation, the call that was running, or 0
+    GArray *outputs;         // an Origin for each byte of the observation
+    const Instruction *last; // of the slice
+    uint64_t address;        // of that, or of the last bytecode
+    bool may_have_left;      // it is a call or a jump, and nothing has been seen since
 };
 
 static uint32_t words_seen(const Provenance *provenance) {
@@ -29,13 +30,13 @@ static Origin origin_outside(const Provenance *provenance) {
         return (Origin){0};
     bool is_supplied =
         words_seen(provenance) > provenance->requests->len ||
-        sf_code_list_has(provenance->original->barriers, sf_code_branch_target(&provenance->last));
-    return (Origin){provenance->last.address, is_supplied ? ORIGIN_COPY : ORIGIN_COMPUTED};
+        sf_code_list_has(provenance->original->barriers, sf_code_branch_target(provenance->last));
+    return (Origin){provenance->address, is_supplied ? ORIGIN_COPY : ORIGIN_COMPUTED};
 }
 
 // The run has come to `address`, or is back in the harness if that is 0.
 static void arrive(Provenance *provenance, uint64_t address) {
-    const Instruction *last = &provenance->last;
+    const Instruction *last = provenance->last;
     bool is_expected = address && address == sf_code_branch_target(last);
     bool is_entry = sf_code_list_has(provenance->original->entries, address);
     if (is_entry && !is_expected && sf_code_flow(&last->decoded) != FLOW_CALL &&
@@ -50,12 +51,21 @@ static void arrive(Provenance *provenance, uint64_t address) {
     provenance->may_have_left = false;
 }
 
+static Instruction *decode_once(Provenance *provenance, uint64_t address) {
+    g_autofree Instruction *instruction = g_new(Instruction, 1);
+    if (!sf_code_decode(provenance->original->binary->image, address, instruction))
+        return NULL;
+    g_hash_table_insert(provenance->slice, (void *)address, instruction);
+    return g_steal_pointer(&instruction);
+}
+
 static void on_instruction(void *context, uint64_t address) {
     Provenance *provenance = context;
-    Instruction *last = &provenance->last;
+    const Instruction *last = provenance->last;
+    Instruction *next;
     if (!provenance->original)
         return;
-    if (!g_hash_table_contains(provenance->slice, (void *)address)) {
+    if (!g_hash_table_lookup_extended(provenance->slice, (void *)address, NULL, (void **)&next)) {
         // A jump to where a slice stops calls nothing.
         provenance->may_have_left &=
             sf_code_flow(&last->decoded) == FLOW_CALL ||
@@ -64,8 +74,10 @@ static void on_instruction(void *context, uint64_t address) {
         return;
     }
     arrive(provenance, address);
-    if (!sf_code_decode(provenance->original->binary->image, address, last))
+    if (!next && !(next = decode_once(provenance, address)))
         return;
+    last = provenance->last = next;
+    provenance->address = address;
     Flow flow = sf_code_flow(&last->decoded);
     provenance->may_have_left = flow == FLOW_CALL || flow == FLOW_JUMP || flow == FLOW_BRANCH;
     if (flow == FLOW_CALL)
@@ -79,15 +91,15 @@ static void on_write(void *context, uint64_t address, unsigned size) {
         return;
     origins_write(provenance->origins, address, size, origin_outside(provenance));
     for (uint64_t word = address / 4; word <= (address + size - 1) / 4; word++)
-        g_hash_table_insert(provenance->writers, (void *)word, (void *)provenance->last.address);
+        g_hash_table_insert(provenance->writers, (void *)word, (void *)provenance->address);
 }
 
 // Bytecode's machine follows its values by itself.
 static void on_bytecode(void *context, uint64_t instruction) {
     Provenance *provenance = context;
     while (provenance->original && provenance->requests->len < words_seen(provenance))
-        g_array_append_val(provenance->requests, provenance->last.address);
-    provenance->last.address = instruction;
+        g_array_append_val(provenance->requests, provenance->address);
+    provenance->address = instruction;
 }
 
 static Origin origin_at(const Provenance *provenance, uint64_t address) {
@@ -101,7 +113,7 @@ static Origin origin_at(const Provenance *provenance, uint64_t address) {
 
 static void end_call(Provenance *provenance) {
     if (provenance->original->vm)
-        on_bytecode(provenance, provenance->last.address);
+        on_bytecode(provenance, provenance->address);
     else
         arrive(provenance, 0);
 }
@@ -173,7 +185,7 @@ static uint64_t find_origin(Provenance *provenance, const Observation *seen, boo
     const Original *original = provenance->original;
     *role = "ran last";
     if (difference->symptom == SYMPTOM_OUTCOME)
-        return seen->outcome > OUTCOME_ERROR ? provenance->last.address : 0;
+        return seen->outcome > OUTCOME_ERROR ? provenance->address : 0;
     if (!event)
         return 0;
     *role = "wrote it";
@@ -193,14 +205,17 @@ static uint64_t find_origin(Provenance *provenance, const Observation *seen, boo
 }
 
 json_t *provenance_explain(const Pair *pair, bool right, const Difference *difference) {
+    const Original *untraced = right ? pair->versus : pair->original;
+    if (untraced && untraced->most_spent > MOST_BLOCKS_TRACED) // it would be cut short
+        return NULL;
     const Binary *binary = right ? pair->sides->versus : pair->sides->binary;
-    g_autoptr(GHashTable) slice = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) slice = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) returns = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) writers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) requests = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) outputs = g_array_new(false, true, sizeof(Origin));
-    Provenance provenance = {NULL, NULL, slice, returns, writers, requests, outputs};
-    const Original *untraced = right ? pair->versus : pair->original;
+    static const Instruction none;
+    Provenance provenance = {NULL, NULL, slice, returns, writers, requests, outputs, &none};
     Tracer tracer = {untraced && untraced->vm ? on_bytecode : on_instruction, on_write,
                      &provenance};
     g_autoptr(Original) original =
@@ -208,7 +223,8 @@ json_t *provenance_explain(const Pair *pair, bool right, const Difference *diffe
     if (!original) // it runs only on the host CPU
         return NULL;
     for (unsigned i = 0; i < original->instructions->len; i++)
-        g_hash_table_add(slice, (void *)g_array_index(original->instructions, uint64_t, i));
+        g_hash_table_insert(slice, (void *)g_array_index(original->instructions, uint64_t, i),
+                            NULL);
     provenance.original = original;
     provenance.origins = origins_new(original->machine);
     original->provenance = &provenance;
