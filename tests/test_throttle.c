@@ -1,4 +1,5 @@
 // Which diverging cases are diagnosed.
+#include "harness/finding/background.h"
 #include "harness/finding/known.h"
 #include "harness/finding/throttle.h"
 #include "tests/support/program.h"
@@ -78,11 +79,26 @@ static void a_known_difference_is_not_nudged(void **state) {
     assert_in_range(pair->effort, 1, 70000);
 }
 
+static void a_trial_costs_by_the_scale_of_its_case(void **state) {
+    (void)state;
+    g_auto(Sides) sides;
+    assert_true(sides_open(&(SidesChoice){.image = DEBIAN_IMAGE}, true, false, &sides, NULL));
+    g_autoptr(Pair) pair = pair_open(target_named("box-leafs", NULL), &sides, NULL);
+    g_autoptr(GPtrArray) documents = documents_new();
+    const char *text = "{\"target\": \"box-leafs\", \"case\": {\"slabs\": 100000}}";
+    assert_true(documents_read(documents, scratch_file("large.json", text), NULL));
+    pair_run_document(pair, documents->pdata[0]);
+    pair->effort = 0;
+    trial_run(pair);
+    assert_true(pair->effort >= 100000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_reference_every_new_kind_is_diagnosed),
         cmocka_unit_test(no_fault_of_a_port_fits_a_known_finding),
         cmocka_unit_test(a_known_difference_is_not_nudged),
+        cmocka_unit_test(a_trial_costs_by_the_scale_of_its_case),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,12 +3,26 @@
 #include "harness/run/cause.h"
 #include "harness/schema/codec.h"
 #include "harness/schema/mutate.h"
+#include "harness/schema/scale.h"
 
-enum { MOST_EFFORT = 2000000, OFTEN_IS_ONE_IN = 10 };
+enum { MOST_EFFORT = 2000000, OFTEN_IS_ONE_IN = 10, EFFORT_WITH_A_CAUSE = 4 };
+
+// About how many records its scale stands for. Each side builds them anew for each run.
+static int64_t scale_size(const Target *target, const void *input) {
+    int64_t size = 0;
+    for (const Field *field = scale_fields(target); field->name; field++)
+        for (uint32_t at = field->offset; at < field->offset + field->size; at += sizeof(uint32_t))
+            size += *(const uint32_t *)((const uint8_t *)input + at);
+    return size;
+}
 
 Symptoms trial_shows(Pair *pair, Symptoms wanted) {
-    if (pair_compare(pair) == VERDICT_DIVERGE && pair->symptoms & wanted)
+    bool is_shown = pair_compare(pair) == VERDICT_DIVERGE && pair->symptoms & wanted;
+    if (is_shown)
         cause_find(pair);
+    if (!pair->target->effort) // else its blocks have counted
+        pair->effort +=
+            scale_size(pair->target, pair->input) * (is_shown ? EFFORT_WITH_A_CAUSE : 1);
     if (pair->port && pair->right->outcome == OUTCOME_BUDGET)
         pair->port->hang_milliseconds = PORT_SHORT_HANG_MILLISECONDS;
     return pair->symptoms & wanted;
