@@ -42,7 +42,12 @@ const uint32_t *packed_skip_value(const Field *field, const uint32_t *at, const 
 const uint32_t *packed_skip_field(const Field *field, const uint32_t *at, const uint32_t *end) {
     if (at >= end)
         return NULL;
-    for (uint32_t count = packed_count(field, &at); at && count; count--)
+    uint32_t count = packed_count(field, &at);
+    if (field->type != FIELD_RECORD && field->type != FIELD_TEXT) { // all have one size
+        size_t words = count * words_of(field, at);
+        return words <= (size_t)(end - at) ? at + words : NULL;
+    }
+    for (; at && count; count--)
         at = packed_skip_value(field, at, end);
     return at;
 }
