@@ -174,9 +174,10 @@ static void emulate(void *context) {
 }
 
 static void resume(Unicorn *unicorn) {
+    Tuning *outer = unicorn_tuning; // a host call may run another machine
     unicorn_tuning = &unicorn->tuning;
     fiber_resume(&unicorn->fiber);
-    unicorn_tuning = NULL;
+    unicorn_tuning = outer;
 }
 
 // Ends the lasting run, since Unicorn's state must not change under it.
