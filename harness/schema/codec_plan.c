@@ -4,11 +4,12 @@
 
 enum { MOST_BYTES_SPELLED_OUT = 256 }; // of an array
 
+// With room for one, even an empty array has data to point to.
 static CodecPlan *plan_new(void) {
     CodecPlan *plan = g_new0(CodecPlan, 1);
-    plan->steps = g_array_new(false, false, sizeof(CodecStep));
-    plan->ranges = g_array_new(false, false, sizeof(CodecFit));
-    plan->reals = g_array_new(false, false, sizeof(CodecFit));
+    plan->steps = g_array_sized_new(false, false, sizeof(CodecStep), 1);
+    plan->ranges = g_array_sized_new(false, false, sizeof(CodecFit), 1);
+    plan->reals = g_array_sized_new(false, false, sizeof(CodecFit), 1);
     return plan;
 }
 
