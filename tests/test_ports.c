@@ -245,7 +245,8 @@ static void a_panic_shows_its_place_and_the_users_backtrace(void **state) {
         "#[no_mangle] extern \"C\" fn slicefuzz_leaf_access(\n"
         "    _: usize, _: usize, _: i32, _: i32, leaf: i32) -> i32 { look(leaf) + 1 }\n");
     const char *path = scratch_file("case.json", LEAF_CASE("3"));
-    const char *script = "rustc --crate-type=cdylib $1 \"$2\" -o \"$3\"\n"
+    // With panic=abort, Debian's rustc writes no unwind tables unless it is asked to.
+    const char *script = "rustc --crate-type=cdylib -Cforce-unwind-tables $1 \"$2\" -o \"$3\"\n"
                          "RUST_BACKTRACE=$4 \"$0\" run \"$5\" --image \"$6\" --port \"$3\"";
     const Run *run = SHELL(1, script, "-g -Cpanic=abort", source, scratch_path("port.so"), "1",
                            path, DEBIAN_IMAGE);
