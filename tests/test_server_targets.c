@@ -54,12 +54,25 @@ static void debians_build_differs_only_in_known_ways(void **state) {
     assert_int_equal(run_integer(run, "targets_ran"), 2);
 }
 
+// Each look lists over 1,000 entities, so all would not fit an observation.
+static void a_flood_of_events_ends_both_sides_alike(void **state) {
+    (void)state;
+    g_autofree char *image = official_image("Quake3-UrT-Ded.x86_64");
+    g_autofree char *json = g_strdup(
+        "{'target': 'snapshot', 'case': {'state': 2, 'entities': [{'flags': 32, " CUBE "}], "
+        "'steps': [{'look': {'listed': 1004}}], 'loop': {'steps': 1, 'times': 4096}}}");
+    const char *path = scratch_file("case.json", g_strdelimit(json, "'", '"'));
+    assert_int_equal(run_integer(SLICEFUZZ(0, "replay", path, "--image", image, "--json"), "agree"),
+                     1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(of_two_entities_at_one_fraction_the_last_linked_is_hit),
         cmocka_unit_test(a_closed_portal_hides_an_entity),
         cmocka_unit_test(the_recorded_answers_catch_faults),
         cmocka_unit_test(debians_build_differs_only_in_known_ways),
+        cmocka_unit_test(a_flood_of_events_ends_both_sides_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

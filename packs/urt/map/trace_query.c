@@ -81,7 +81,7 @@ void trace_queries_run(MapSide *side, const TraceQuery *queries, uint32_t count,
                        Record result, uint32_t first_event) {
     enum { WORDS = sizeof(sf_trace) / 4 };
     uint32_t model, total = loop_total(loop, count);
-    for (uint32_t i = 0; i < total; i++) {
+    for (uint32_t i = 0; i < total && loop_has_room(side->seen); i++) {
         const TraceQuery *query = &queries[loop_step(loop, count, i).index];
         bool is_trace = query_is_trace(query);
         if (!choose_model(side, query, &model) ||

@@ -1,8 +1,7 @@
 // A run of a case's steps that is taken many times, so that a small case can be a long one.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "slicefuzz/observation.h"
 
 enum { LOOP_MAX_REPEATED = 4096 }; // steps, in all the passes after the first
 
@@ -22,6 +21,11 @@ typedef struct {
 static inline uint32_t loop_length(const Loop *loop, uint32_t count) {
     uint32_t left = count > (uint32_t)loop->first ? count - loop->first : 0;
     return left < (uint32_t)loop->steps ? left : (uint32_t)loop->steps;
+}
+
+// For one more step's events. Sides that agree so far run out at the same step.
+static inline bool loop_has_room(const Observation *seen) {
+    return seen->used <= (11 << 20) / 4;
 }
 
 // Of a list of `count`.

@@ -137,7 +137,8 @@ static void play(MapSide *side, const void *input) {
     Game game;
     bool goes_on = game_start(&game, side, &c->game, passed_slots);
     const Loop *loop = &c->game.loop;
-    for (uint32_t i = 0; goes_on && i < loop_total(loop, c->steps.count); i++)
+    for (uint32_t i = 0;
+         goes_on && loop_has_room(side->seen) && i < loop_total(loop, c->steps.count); i++)
         goes_on = take_step(&game, &steps[loop_step(loop, c->steps.count, i).index]);
     game_finish(&game);
 }

@@ -67,7 +67,7 @@ static const char *constrain(void *input) {
 static void play(MapSide *side, const void *input) {
     const Case *c = input;
     uint32_t total = loop_total(&c->loop, c->steps.count);
-    for (uint32_t i = 0; i < total; i++) {
+    for (uint32_t i = 0; i < total && loop_has_room(side->seen); i++) {
         LoopStep step = loop_step(&c->loop, c->steps.count, i);
         if (!probe_run(side, &c->steps.items[step.index], step.thing))
             return;

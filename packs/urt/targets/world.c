@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-// Only a flood of messages gets here. It leaves room for one more step.
-enum { MOST_OBSERVED_WORDS = (11 << 20) / 4 };
-
 // An origin plus a size, padded, is then small enough for a plane test to be exact.
 enum { EXACT_REACH = 340 };
 
@@ -145,7 +142,7 @@ void world_play(const WorldCase *c, Observation *seen, WorldCaller *call, void *
     call(context, &(sf_world_call){SF_WORLD_CLEAR});
     uint32_t total = loop_total(&c->loop, c->steps.count);
     for (uint32_t i = 0; i < total && seen->outcome == OUTCOME_RETURNED; i++) {
-        if (seen->used > MOST_OBSERVED_WORDS) {
+        if (!loop_has_room(seen)) {
             observe_word(seen, WORLD_CUT, i);
             return;
         }
