@@ -245,16 +245,17 @@ static void a_panic_shows_its_place_and_the_users_backtrace(void **state) {
         "#[no_mangle] extern \"C\" fn slicefuzz_leaf_access(\n"
         "    _: usize, _: usize, _: i32, _: i32, leaf: i32) -> i32 { look(leaf) + 1 }\n");
     const char *path = scratch_file("case.json", LEAF_CASE("3"));
-    // With panic=abort, Debian's rustc writes no unwind tables unless it is asked to.
-    const char *script = "rustc --crate-type=cdylib -Cforce-unwind-tables $1 \"$2\" -o \"$3\"\n"
+    // No stack can be walked from within the abort of Debian's Rust.
+    bool names_function = !strstr(SHELL(0, "rustc \"$1\"", "--version")->out, " 1.63.");
+    const char *script = "rustc --crate-type=cdylib $1 \"$2\" -o \"$3\"\n"
                          "RUST_BACKTRACE=$4 \"$0\" run \"$5\" --image \"$6\" --port \"$3\"";
     const Run *run = SHELL(1, script, "-g -Cpanic=abort", source, scratch_path("port.so"), "1",
                            path, DEBIAN_IMAGE);
-    assert_contains(run->out, "value, in look at port.rs:2)");
+    assert_contains(run->out, names_function ? "value, in look at port.rs:2)" : "port.rs:2:70)");
     assert_int_equal(count_in(run->err, "stack backtrace:"), 1);
     run = SHELL(1, script, "-Cstrip=debuginfo -Cpanic=abort", source, scratch_path("port.so"), "0",
                 path, DEBIAN_IMAGE);
-    assert_contains(run->out, "look)");
+    assert_contains(run->out, names_function ? "look)" : "port.rs:2:70)");
     assert_int_equal(count_in(run->err, "panicked at"), 1);
     assert_int_equal(count_in(run->err, "stack backtrace:"), 0);
     run = SHELL(1, script, "-g -Cpanic=unwind", source, scratch_path("port.so"), "0", path,
